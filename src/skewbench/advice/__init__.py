@@ -1,0 +1,1 @@
+"""Recommendation, calibration and stored recipes."""

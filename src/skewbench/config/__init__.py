@@ -1,0 +1,1 @@
+"""The validated settings. Nothing here imports a numerical library."""

@@ -1,0 +1,26 @@
+"""Errors whose message is meant for the user and is shown without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SkewbenchError(ValueError):
+    """Bad input. The message names the cause and the remedy, on one line."""
+
+
+class Unavailable(SkewbenchError):
+    """A data set cannot be had at present."""
+
+
+class NotApplicable(SkewbenchError):
+    """A method cannot work with this data, classifier or metric."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> SkewbenchError:
+    """Build the error for a misspelt name, with the nearest match or else the choices."""
+    choices = list(known)
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    if near := get_close_matches(name.lower(), by_lower_case, n=1):
+        return SkewbenchError(f"Unknown {kind} {name!r}. Did you mean {by_lower_case[near[0]]!r}?")
+    shown = ", ".join(choices[:30]) + (", ..." if len(choices) > 30 else "")
+    return SkewbenchError(f"Unknown {kind} {name!r}. Choose from: {shown}.")

@@ -1,0 +1,1 @@
+"""Protocols, running a cell, and result records."""

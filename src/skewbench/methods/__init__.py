@@ -1,0 +1,1 @@
+"""Each benchmarked method behind one interface."""

@@ -1,0 +1,232 @@
+"""One definition of each metric. Labels are 0 and 1, and higher is always better."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from skewbench.errors import SkewbenchError, unknown
+
+
+@dataclass(frozen=True)
+class Curve:
+    """True and false positives when flagging scores at or above each threshold, highest first."""
+
+    thresholds: np.ndarray
+    tp: np.ndarray
+    fp: np.ndarray
+
+    @classmethod
+    def of(cls, y: np.ndarray, scores: np.ndarray) -> "Curve":
+        ordered = np.sort(scores)
+        if np.isnan(ordered[-1]):
+            raise ValueError("The classifier's scores contain NaN.")
+        first = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])[::-1]
+        thresholds = ordered[first]
+        place = np.searchsorted(thresholds[::-1], scores[y == 1])
+        tp = np.bincount(place, minlength=len(first))[::-1].cumsum()
+        return cls(thresholds, tp, len(scores) - first - tp)
+
+    @classmethod
+    def of_groups(cls, scores: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> "Curve":
+        """Build the curve from groups of rows that share a score, such as a tree's leaves."""
+        used = positives + negatives > 0
+        values, group = np.unique(-scores[used], return_inverse=True)
+        tp, fp = (np.bincount(group, count[used]).cumsum() for count in (positives, negatives))
+        return cls(-values, tp, fp)
+
+    @property
+    def precision(self) -> np.ndarray:
+        return self.tp / (self.tp + self.fp)
+
+    @property
+    def recall(self) -> np.ndarray:
+        return self.tp / self.tp[-1]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A metric of predicted labels (`of_counts`) or of a ranking (`of_curve`).
+
+    `of_counts(tp, fp, fn, tn)` takes numbers or arrays. `cut`, for a ranking metric that
+    implies an operating point, gives that point's index on a curve, or -1 to flag nothing.
+    """
+
+    name: str
+    title: str
+    of_counts: Callable[..., Any] | None = None
+    of_curve: Callable[[Curve], float] | None = None
+    cut: Callable[[Curve], int] | None = None
+    beta: float | None = None
+
+    @property
+    def ranks(self) -> bool:
+        """Whether the metric judges continuous scores and so ignores any threshold."""
+        return self.of_curve is not None
+
+    def __call__(self, y: np.ndarray, output: np.ndarray) -> float:
+        """Score `output`: continuous scores if the metric `ranks`, else predicted labels."""
+        if self.of_counts is not None:
+            return float(self.of_counts(*confusion(y, output)))
+        assert self.of_curve is not None
+        curve = Curve.of(y, output)
+        if curve.tp[-1] == 0 or curve.fp[-1] == 0:
+            raise SkewbenchError(f"{self.title} needs rows of both classes; use fewer folds.")
+        return float(self.of_curve(curve))
+
+    def worst(self, y: np.ndarray) -> float:
+        """The score of getting every row wrong."""
+        return 0.0 if self.ranks else self(y, y == 0)
+
+
+def confusion(y: np.ndarray, predicted: np.ndarray) -> tuple[int, int, int, int]:
+    """Count true positives, false positives, false negatives and true negatives."""
+    tp = int(np.count_nonzero(np.logical_and(y, predicted)))
+    fp, fn = int(np.count_nonzero(predicted)) - tp, int(np.count_nonzero(y)) - tp
+    return tp, fp, fn, len(y) - tp - fp - fn
+
+
+def ranking_scores(model: Any, X: Any) -> np.ndarray:
+    """A fitted classifier's scores for class 1: its decision function, else its probability."""
+    if hasattr(model, "decision_function"):
+        return np.asarray(model.decision_function(X), dtype=float)
+    return np.asarray(model.predict_proba(X)[:, 1], dtype=float)
+
+
+def score_model(metric: Metric, model: Any, X: Any, y: np.ndarray) -> float:
+    return metric(y, ranking_scores(model, X) if metric.ranks else model.predict(X))
+
+
+def best_threshold(metric: Metric, y: np.ndarray, scores: np.ndarray) -> float:
+    """The threshold t at which `scores > t` serves the metric best, midway between two scores.
+
+    A ranking metric with no operating point of its own takes MCC's.
+    """
+    curve = Curve.of(y, scores)
+    if metric.cut is not None:
+        flagged = metric.cut(curve) + 1
+    else:
+        tp, fp = np.r_[0.0, curve.tp], np.r_[0.0, curve.fp]
+        flagged = int(np.argmax((metric.of_counts or _mcc)(tp, fp, tp[-1] - tp, fp[-1] - fp)))
+    if flagged == 0:
+        return float(curve.thresholds[0])
+    lowest = curve.thresholds[flagged - 1]
+    just_below = np.nextafter(lowest, -np.inf)
+    if flagged == len(curve.thresholds):
+        return float(just_below)
+    return float(min((lowest + curve.thresholds[flagged]) / 2, just_below))
+
+
+def _ratio(above: Any, below: Any) -> Any:
+    """Divide, with 0/0 = 0 as scikit-learn has it."""
+    return above / (below + (below == 0))
+
+
+def _gmean(tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
+    return (_ratio(tp, tp + fn) * _ratio(tn, tn + fp)) ** 0.5
+
+
+def _mcc(tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
+    spread = (1.0 * (tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)) ** 0.5
+    return _ratio(1.0 * tp * tn - 1.0 * fp * fn, spread)
+
+
+def _fbeta(beta: float, tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
+    return _ratio((1 + beta**2) * tp, (1 + beta**2) * tp + beta**2 * fn + fp)
+
+
+def _f1_macro(tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
+    return (_fbeta(1, tp, fp, fn, tn) + _fbeta(1, tn, fn, fp, tp)) / 2
+
+
+def _balanced_accuracy(tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
+    return (_ratio(tp, tp + fn) + _ratio(tn, tn + fp)) / 2
+
+
+def _savings(alarm: float, miss: float, tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
+    """The share of cost saved against the cheaper of flagging every row and flagging none."""
+    return 1 - _ratio(alarm * fp + miss * fn, np.minimum(alarm * (fp + tn), miss * (tp + fn)))
+
+
+def _roc_auc(curve: Curve) -> float:
+    return float(np.trapezoid(np.r_[0, curve.recall], np.r_[0, curve.fp / curve.fp[-1]]))
+
+
+def _average_precision(curve: Curve) -> float:
+    return float((np.diff(curve.tp, prepend=0) * curve.precision).sum() / curve.tp[-1])
+
+
+def _auprc_trapezoid(curve: Curve) -> float:
+    return float(np.trapezoid(np.r_[1, curve.precision], np.r_[0, curve.recall]))
+
+
+def _cut_at_precision(precision: float, curve: Curve) -> int:
+    caught = np.where(curve.precision >= precision, curve.tp, 0)
+    return int(np.argmax(caught)) if caught.any() else -1
+
+
+def _recall_at_precision(precision: float, curve: Curve) -> float:
+    return float(np.r_[0, curve.recall][_cut_at_precision(precision, curve) + 1])
+
+
+def _cut_at_top(share: float, curve: Curve) -> int:
+    flagged = curve.tp + curve.fp
+    return int(np.searchsorted(flagged, share * flagged[-1] + 1e-9, side="right")) - 1
+
+
+def _recall_at_top(share: float, curve: Curve) -> float:
+    """Rows tied at the edge of the capacity count as if drawn at random."""
+    flagged = np.r_[0, curve.tp + curve.fp]
+    return float(np.interp(share * flagged[-1], flagged, np.r_[0, curve.recall]))
+
+
+_FIXED = {
+    metric.name: metric
+    for metric in (
+        Metric("gmean", "G-mean", _gmean),
+        Metric("mcc", "MCC", _mcc),
+        Metric("f1_macro", "macro-F1", _f1_macro),
+        Metric("balanced_accuracy", "balanced accuracy", _balanced_accuracy),
+        Metric("roc_auc", "ROC AUC", of_curve=_roc_auc),
+        Metric("average_precision", "average precision", of_curve=_average_precision),
+        Metric("auprc_trapezoid", "trapezoid PR area", of_curve=_auprc_trapezoid),
+    )
+}
+METRIC_NAMES = (*_FIXED, "f1", "f0.5")
+_NUMBER = r"(\d+(?:\.\d*)?(?:e[-+]?\d+)?|\.\d+)"
+
+
+def get_metric(name: str) -> Metric:
+    """Look a metric up.
+
+    Besides `METRIC_NAMES` there are `f<beta>`, `savings:<cost of a false alarm>:<cost of a
+    miss>`, `recall_at_precision:<precision>` and `recall_at_top:<share of rows>`.
+
+    >>> round(get_metric("gmean")(np.array([1, 1, 1, 0]), np.array([1, 0, 0, 0])), 3)
+    0.577
+    """
+    if name in _FIXED:
+        return _FIXED[name]
+    if (match := re.fullmatch(f"f{_NUMBER}", name)) and (beta := float(match[1])) > 0:
+        return Metric(name, f"F{beta:g}", partial(_fbeta, beta), beta=beta)
+    if match := re.fullmatch(f"savings:{_NUMBER}:{_NUMBER}", name):
+        alarm, miss = float(match[1]), float(match[2])
+        if min(alarm, miss) == 0:
+            raise SkewbenchError(f"Both costs in {name!r} must be above 0.")
+        title = f"share of cost saved ({alarm:g} a false alarm, {miss:g} a miss)"
+        return Metric(name, title, partial(_savings, alarm, miss))
+    if match := re.fullmatch(f"recall_at_(precision|top):{_NUMBER}", name):
+        level = float(match[2])
+        if not 0 < level <= 1:
+            raise SkewbenchError(f"The level in {name!r} must be above 0 and at most 1, like 0.1.")
+        title, score, cut = {
+            "precision": ("recall at {:g}% precision", _recall_at_precision, _cut_at_precision),
+            "top": ("recall in the top {:g}%", _recall_at_top, _cut_at_top),
+        }[match[1]]
+        title = title.format(100 * level)
+        return Metric(name, title, of_curve=partial(score, level), cut=partial(cut, level))
+    examples = ("savings:1:10", "recall_at_precision:0.9", "recall_at_top:0.1")
+    raise unknown("metric", name, (*METRIC_NAMES, *examples))

@@ -1,0 +1,1 @@
+"""Preprocessing, classifier candidates and their cross-validated selection."""

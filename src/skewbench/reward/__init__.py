@@ -1,0 +1,1 @@
+"""Subset of rows -> score."""
