@@ -1,0 +1,32 @@
+"""How every kernel is compiled."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+# Loops may be reordered and fused so that they vectorise, but NaN and infinity keep their meaning.
+VECTORISE = {"reassoc", "contract", "nsz", "arcp"}
+
+
+def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Compile with numba, without the GIL, and cache the result on disk.
+
+    Numba writes its cache atomically, beside the source or else in the user's cache folder.
+    It notices a change only in the kernel's own file, so a kernel calls no other file's kernels.
+    """
+    options = {"nogil": True, "error_model": "numpy"} | options
+
+    def compile_lazily(function: Callable[..., Any]) -> Any:
+        try:
+            return numba.njit(cache=True, **options)(function)
+        except RuntimeError:
+            warnings.warn(
+                "No folder can hold skewbench's compiled kernels, so each process compiles them "
+                "again. Set NUMBA_CACHE_DIR to a writable folder.",
+                stacklevel=1,
+            )
+            return numba.njit(**options)(function)
+
+    return compile_lazily
