@@ -1,0 +1,67 @@
+"""The path for any classifier: fit the real thing."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from skewbench.metrics import Metric, ranking_scores, score_model
+from skewbench.reward.base import Path, Task
+
+
+class GeneralPath(Path):
+    """Checks the estimator's settings until one fit has passed, and the data once."""
+
+    name = "general"
+    releases_gil = False
+
+    def __init__(self, estimator: Any, task: Task) -> None:
+        self.task = task
+        self.cut = 0.0 if hasattr(estimator, "decision_function") else 0.5
+        self._template = clone(estimator)
+        self._weight_name = _weight_name(estimator)
+        self._validated = False
+        # A step inside a composite estimator can make NaN out of finite input.
+        composite = any(hasattr(value, "fit") for value in estimator.get_params().values())
+        self._finite = not composite and _is_finite(task.X) and _is_finite(task.X_eval)
+
+    def scores(self, keep: np.ndarray) -> np.ndarray:
+        return self.judge(keep, lambda model, X, _: ranking_scores(model, X))
+
+    def reward(self, keep: np.ndarray, metric: Metric) -> float:
+        return self.judge(keep, partial(score_model, metric))
+
+    def judge(self, keep: np.ndarray, scorer: Callable[[Any, Any, np.ndarray], Any]) -> Any:
+        """Fit on the kept rows and return `scorer(model, X_eval, y_eval)`."""
+        task, rows = self.task, np.flatnonzero(keep)
+        X = task.X.iloc[rows] if hasattr(task.X, "iloc") else task.X[rows]
+        extra = {} if task.weight is None else {self._weight_name: task.weight[rows]}
+        model = deepcopy(self._template)
+        with config_context(
+            skip_parameter_validation=self._validated or None, assume_finite=self._finite or None
+        ):
+            model.fit(X, task.y[rows], **extra)
+        self._validated = True
+        return scorer(model, task.X_eval, task.y_eval)
+
+
+def _weight_name(estimator: Any) -> str:
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        return f"{name}__{_weight_name(last)}"
+    return "sample_weight"
+
+
+def _is_finite(X: Any) -> bool:
+    values = X.data if sparse.issparse(X) else X
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "biuf":
+        return False
+    # Trees cast to float32, where a larger number is infinite.
+    limit = float(np.finfo(np.float32).max)
+    return -limit <= float(values.min(initial=0)) and float(values.max(initial=0)) <= limit

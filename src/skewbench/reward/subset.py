@@ -1,0 +1,137 @@
+"""The reward of a subset: fit on its rows, score on all."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
+
+from skewbench.errors import SkewbenchError
+from skewbench.metrics import Metric
+from skewbench.reward.base import Task
+from skewbench.reward.choose import fast_path
+from skewbench.reward.general import GeneralPath
+
+
+class SubsetReward:
+    """Scores subsets of the training rows by the classifier that each of them trains.
+
+    A reward depends on the subset alone. The object can be pickled and shared between threads.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Unfitted, with its `random_state` fixed.
+    X, y : array, sparse matrix or DataFrame; array of 0 and 1
+        The training rows. They must not be changed while the reward is in use.
+    scoring : Metric or callable
+        A callable is a scikit-learn scorer, `scoring(model, X, y)`, and takes the general path.
+    X_eval, y_eval : optional
+        The rows to score on; by default the training rows.
+    sample_weight : array, optional
+        The kept rows' weights go to `fit`. The metric is unweighted.
+    fast : bool
+        Whether a fast path may stand in for the classifier.
+
+    Attributes
+    ----------
+    path : str
+        `general`, or the name of the fast path.
+    worst : float
+        The reward of a subset that cannot be fitted.
+    cut : float
+        A row is predicted positive when its score is above this.
+    releases_gil : bool
+        Whether threads can compute rewards side by side.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from skewbench.metrics import get_metric
+    >>> X, y = np.array([[0.0], [1.0], [2.0], [3.0]]), np.array([0, 0, 0, 1])
+    >>> reward = SubsetReward(DecisionTreeClassifier(random_state=0), X, y, get_metric("f1"))
+    >>> reward(np.array([False, False, True, True])), reward(np.array([True, False, False, True]))
+    (1.0, 0.6666666666666666)
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        X: Any,
+        y: Any,
+        scoring: Metric | Callable[..., float],
+        *,
+        X_eval: Any = None,
+        y_eval: Any = None,
+        sample_weight: Any = None,
+        fast: bool = True,
+    ) -> None:
+        if (X_eval is None) != (y_eval is None):
+            raise SkewbenchError("Give both X_eval and y_eval, or neither.")
+        train = _labelled(X, y)
+        same = X_eval is None or (X_eval is X and y_eval is y)
+        weight = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        if weight is not None and weight.shape != train[1].shape:
+            raise SkewbenchError("sample_weight must hold one number for each row of X.")
+        task = Task(*train, *(train if same else _labelled(X_eval, y_eval)), weight)
+
+        self._scoring = scoring
+        is_metric = isinstance(scoring, Metric)
+        chosen = fast_path(estimator, task) if fast and is_metric else None
+        self._path = chosen or GeneralPath(estimator, task)
+        self._positives = np.flatnonzero(task.y)
+        self._shape = task.y.shape
+        self._fewest = _fewest_rows(estimator)
+        self.path, self.cut = self._path.name, self._path.cut
+        self.releases_gil = self._path.releases_gil
+        self.worst = scoring.worst(task.y_eval) if isinstance(scoring, Metric) else -np.inf
+
+    def __call__(self, keep: np.ndarray) -> float:
+        keep = self._mask(keep)
+        if not self._enough(keep):
+            return self.worst
+        if isinstance(self._scoring, Metric):
+            return self._path.reward(keep, self._scoring)
+        assert isinstance(self._path, GeneralPath)
+        return float(self._path.judge(keep, self._scoring))
+
+    def scores(self, keep: np.ndarray) -> np.ndarray:
+        """The fitted model's decision function, or else probability, on the evaluation rows."""
+        keep = self._mask(keep)
+        if not self._enough(keep):
+            raise SkewbenchError("This subset lacks a class or has too few rows; keep more rows.")
+        return self._path.scores(keep)
+
+    def can_fit(self, keep: np.ndarray) -> bool:
+        """Whether the subset has both classes, and as many rows as the classifier needs."""
+        return self._enough(self._mask(keep))
+
+    def _enough(self, keep: np.ndarray) -> bool:
+        kept = np.count_nonzero(keep)
+        return bool(kept >= self._fewest and 0 < np.count_nonzero(keep[self._positives]) < kept)
+
+    def _mask(self, keep: np.ndarray) -> np.ndarray:
+        keep = np.ascontiguousarray(keep)
+        if keep.dtype != bool or keep.shape != self._shape:
+            raise SkewbenchError(f"A subset must be {self._shape[0]} booleans, one for each row.")
+        return keep
+
+
+def _labelled(X: Any, y: Any) -> tuple[Any, np.ndarray]:
+    if sparse.issparse(X):
+        X = X.tocsr()
+    elif not hasattr(X, "iloc"):
+        X = np.asarray(X)
+    y = np.asarray(y)
+    if y.shape != X.shape[:1] or not np.all((y == 0) | (y == 1)):
+        raise SkewbenchError("Labels must be 0 or 1, one for each row.")
+    return X, y.astype(np.int8)
+
+
+def _fewest_rows(estimator: Any) -> int:
+    while isinstance(estimator, Pipeline):
+        estimator = estimator[-1]
+    k = estimator.n_neighbors if isinstance(estimator, KNeighborsClassifier) else None
+    return int(k) if isinstance(k, int | np.integer) else 2
