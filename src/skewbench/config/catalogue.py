@@ -1,0 +1,47 @@
+"""The built-in data sets, as raw entries for :class:`~skewbench.config.sources.Source`."""
+
+import csv
+from copy import deepcopy
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+
+def workflow_root() -> Path:
+    """Find the folder that holds the Snakefile, config.yaml and workflow/."""
+    package = Path(__file__).resolve().parents[1]
+    bundle = package / "bundle"
+    return bundle if bundle.is_dir() else package.parents[1]
+
+
+def catalogue() -> dict[str, dict[str, Any]]:
+    """Return each built-in data set's entry by name. The caller may change the result."""
+    listed = _listed()
+    entries = dict(listed["datasets"])
+    for row in _suite():
+        own = {"family": row["family"], "member": row["member"], "sha256": row["sha256"]}
+        entries[row["name"]] = listed["collections"][row["collection"]] | own
+    entries |= listed["further_suite"]
+    return {name: {"title": name} | deepcopy(entry) for name, entry in entries.items()}
+
+
+def suite_names() -> list[str]:
+    return [row["name"] for row in _suite()]
+
+
+def further_suite_names() -> list[str]:
+    """Name the sets of imbalanced-learn's benchmark that lie outside the suite."""
+    return list(_listed()["further_suite"])
+
+
+@cache
+def _listed() -> dict[str, Any]:
+    return yaml.safe_load((workflow_root() / "workflow/datasets.yaml").read_text(encoding="utf-8"))
+
+
+@cache
+def _suite() -> list[dict[str, str]]:
+    with (workflow_root() / "workflow/suite.csv").open(encoding="utf-8", newline="") as stream:
+        return list(csv.DictReader(stream))

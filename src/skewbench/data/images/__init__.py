@@ -1,0 +1,1 @@
+"""Images as rows of features, through a frozen pretrained backbone."""

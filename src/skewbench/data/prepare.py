@@ -1,0 +1,43 @@
+"""Parse fetched files into a data set. Nothing here learns from the rows."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+from skewbench.config.sources import Source
+from skewbench.data.dataset import Dataset
+from skewbench.data.generators import GENERATORS
+from skewbench.data.readers import READERS
+from skewbench.data.roles import assign_roles
+from skewbench.errors import SkewbenchError
+
+
+def prepare(source: Source, manifest: dict[str, Any]) -> Dataset:
+    """Build the data set from the manifest that :func:`~skewbench.data.fetch.fetch` returned."""
+    dataset = _parse(source, manifest)
+    return replace(dataset, notes=[source.note, *dataset.notes]) if source.note else dataset
+
+
+def _parse(source: Source, manifest: dict[str, Any]) -> Dataset:
+    if source.has_images:
+        from skewbench.data.images.prepare import prepare_images
+
+        return prepare_images(source, manifest)
+    paths = [Path(path) for path in manifest["files"]]
+    if source.generator and not paths:
+        return GENERATORS[source.generator](source.ratio)
+    if source.format == "table":
+        from skewbench.data.tables.load import load_table
+
+        return load_table(paths[0], source)
+    try:
+        frame, target = READERS[source.format](b"\n".join(path.read_bytes() for path in paths))
+    except SkewbenchError:
+        raise
+    except (ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise SkewbenchError(
+            f"{paths[0].name} is not in the format {source.format!r} ({str(error).strip()}). "
+            "Replace the file, or set `format: table` to infer its layout."
+        ) from error
+    return assign_roles(frame, source.target or target, source)
