@@ -1,0 +1,76 @@
+"""BalanceCascade (Liu, Wu and Zhou, 2009)."""
+
+from typing import Any
+
+import numpy as np
+
+from skewbench.sampling.base import check_count, check_positive, probability
+from skewbench.sampling.ensemble import SubsetEnsemble
+from skewbench.sampling.problem import Problem, take
+
+
+class BalanceCascadeClassifier(SubsetEnsemble):
+    """Fit members in turn, each time removing the negatives that the last one found easiest.
+
+    The pool of negatives shrinks geometrically to the size of one subset. A member's threshold
+    is the score that divides the removed rows from the rest, and the ensemble flags a row when
+    its members' scores exceed their thresholds in sum.
+
+    Parameters
+    ----------
+    estimator, pos_label, random_state
+        As for :class:`~skewbench.TrainableUnderSampler`.
+    n_estimators : int, default=10
+    ratio : float, default=1
+        Negatives for each positive in a subset.
+
+    Attributes
+    ----------
+    pools_ : list of ndarray
+        The negatives from which each member drew.
+    thresholds_ : list of float
+
+    Examples
+    --------
+    >>> X, y = np.random.default_rng(0).normal(size=(280, 2)), np.arange(280) < 10
+    >>> [len(p) for p in BalanceCascadeClassifier(n_estimators=4).fit(X, y).pools_]
+    [270, 90, 30, 10]
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 10,
+        ratio: float = 1.0,
+        pos_label: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.ratio = ratio
+        self.pos_label = pos_label
+        self.random_state = random_state
+
+    def _fit(self, problem: Problem, groups: Any) -> None:
+        check_count(self.n_estimators, "n_estimators", least=2)
+        check_positive(self.ratio, "ratio")
+        pool = problem.negatives
+        total, smallest = len(pool), len(problem.draw(self.ratio))
+        rate = (smallest / total) ** (1 / (self.n_estimators - 1))
+        self._start()
+        self.pools_, self.thresholds_ = [], []
+        for stage in range(1, self.n_estimators + 1):
+            self.pools_.append(pool)
+            member = self._add_member(
+                problem, problem.with_negatives(problem.draw(self.ratio, pool))
+            )
+            shuffled = problem.rng.permutation(pool)  # trees tie heavily
+            scores = probability(member, take(problem.X, shuffled))
+            self.thresholds_.append(float(np.quantile(scores, 1 - rate)))
+            size = max(smallest, round(total * rate**stage))
+            pool = np.sort(shuffled[np.argsort(-scores, kind="stable")[:size]])
+        self.n_fits_ = self.n_estimators
+
+    def _margin(self, X: Any) -> np.ndarray:
+        return self._mean_probability(X) - np.mean(self.thresholds_)

@@ -1,0 +1,122 @@
+"""What our samplers share, and what our classifiers share."""
+
+from abc import abstractmethod
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from imblearn.base import BaseSampler
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, check_scalar
+
+from skewbench.sampling.problem import Problem, checked_rows, default_estimator, take
+
+
+def check_count(value: Any, name: str, least: int = 1) -> None:
+    check_scalar(value, name, Integral, min_val=least)
+
+
+def check_positive(value: Any, name: str) -> None:
+    check_scalar(value, name, Real, min_val=0, include_boundaries="neither")
+
+
+def probability(model: Any, X: Any) -> np.ndarray:
+    """Of class 1. A model with none, such as an SVM, gives its squashed decision function."""
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(X)[:, 1]
+    return expit(model.decision_function(X))
+
+
+def _inherit_input_tags(tags: Any, estimator: Any) -> Any:
+    inner = get_tags(default_estimator() if estimator is None else estimator).input_tags
+    tags.input_tags.allow_nan, tags.input_tags.sparse = inner.allow_nan, inner.sparse
+    return tags
+
+
+class RowSampler(BaseSampler):
+    """An imbalanced-learn sampler that returns some of the given rows, unchanged and in order."""
+
+    _sampling_type = "bypass"
+    _parameter_constraints: ClassVar[dict[str, Any]] = {}
+    estimator: Any
+
+    @abstractmethod
+    def _select(self, problem: Problem, groups: Any) -> np.ndarray:
+        """Return the indices to keep, in increasing order."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Choose the rows and store their positions in `sample_indices_`.
+
+        `sample_weight` goes to the estimator. Rows that share a value of `groups` share a fold
+        wherever the sampler makes folds.
+        """
+        problem = Problem.of(self, X, y, sample_weight)
+        self.sample_indices_ = self._select(problem, groups)
+        self.pos_label_ = problem.labels[1]
+        counts = np.bincount(problem.y[self.sample_indices_], minlength=2)
+        self.sampling_strategy_ = dict(zip(problem.labels.tolist(), counts.tolist(), strict=True))
+        return self
+
+    def fit_resample(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> tuple[Any, Any]:
+        """Choose the rows and return them, in the containers and labels that they came in."""
+        rows = self.fit(X, y, sample_weight, groups).sample_indices_
+        return take(X, rows), take(y, rows)
+
+    def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        return self.fit_resample(X, y)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.sampler_tags.sample_indices = True
+        return _inherit_input_tags(tags, self.estimator)
+
+
+class BinaryClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier in the user's labels, over one that calls the positive class 1.
+
+    A subclass defines `_fit` and one of `_probability` and `_margin`, for the positive class.
+    """
+
+    estimator: Any
+
+    @abstractmethod
+    def _fit(self, problem: Problem, groups: Any) -> None: ...
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        problem = Problem.of(self, X, y, sample_weight)
+        self._fit(problem, groups)
+        self.pos_label_ = problem.labels[1]
+        self.classes_ = np.sort(problem.labels)
+        return self
+
+    @available_if(lambda self: hasattr(self, "_probability"))
+    def predict_proba(self: Any, X: Any) -> np.ndarray:
+        positive = self._probability(self._rows(X))
+        return np.column_stack([1 - positive, positive])[:, :: self._sign]
+
+    @available_if(lambda self: hasattr(self, "_margin"))
+    def decision_function(self: Any, X: Any) -> np.ndarray:
+        return self._margin(self._rows(X)) * self._sign
+
+    def predict(self: Any, X: Any) -> np.ndarray:
+        X = self._rows(X)
+        flagged = self._margin(X) > 0 if hasattr(self, "_margin") else self._probability(X) >= 0.5
+        return self.classes_[:: self._sign][flagged.astype(int)]
+
+    @property
+    def _sign(self) -> int:
+        return 1 if self.classes_[1] == self.pos_label_ else -1
+
+    def _rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return checked_rows(self, X, reset=False)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return _inherit_input_tags(tags, self.estimator)

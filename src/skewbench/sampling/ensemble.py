@@ -1,0 +1,27 @@
+"""What the ensembles share: members fitted on subsets."""
+
+from typing import Any
+
+import numpy as np
+
+from skewbench.sampling.base import BinaryClassifier, probability
+from skewbench.sampling.problem import Problem, seeded
+
+
+class SubsetEnsemble(BinaryClassifier):
+    """Keeps `estimators_`, which predict 1 for `pos_label_`, and their `estimators_samples_`."""
+
+    def _start(self) -> None:
+        self.estimators_: list[Any] = []
+        self.estimators_samples_: list[np.ndarray] = []
+
+    def _add_member(self, problem: Problem, rows: np.ndarray, estimator: Any = None) -> Any:
+        """Fit a member, with a seed of its own."""
+        estimator = problem.estimator if estimator is None else estimator
+        member = problem.fit(rows, seeded(estimator, int(problem.rng.integers(2**31)), force=True))
+        self.estimators_.append(member)
+        self.estimators_samples_.append(rows)
+        return member
+
+    def _mean_probability(self, X: Any) -> np.ndarray:
+        return np.mean([probability(member, X) for member in self.estimators_], axis=0)

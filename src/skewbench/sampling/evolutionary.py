@@ -1,0 +1,117 @@
+"""Evolutionary undersampling (García and Herrera, 2009)."""
+
+from typing import Any
+
+import numpy as np
+
+from skewbench.sampling.base import RowSampler, check_count
+from skewbench.sampling.problem import Problem, Scoring
+from skewbench.sampling.search import Budget, Search
+
+SWITCH_ON = 0.25
+RESTART_SHARE = 0.35
+
+
+class EvolutionaryUnderSampler(RowSampler):
+    """Search over subsets of the negatives with the CHC genetic algorithm.
+
+    Parameters
+    ----------
+    estimator, scoring, max_fits, max_seconds, patience, pos_label, n_jobs, verbose, random_state
+        As for :class:`~skewbench.TrainableUnderSampler`.
+    population : int, default=50
+    balance_penalty : float, default=0
+        Fitness is the score on all rows less this times |1 − kept negatives / positives|.
+        The original algorithm uses 0.2.
+
+    Attributes
+    ----------
+    sample_indices_, best_score_, n_fits_, history_, stop_reason_
+        As for :class:`~skewbench.TrainableUnderSampler`; `best_score_` is the fitness.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> X, y = make_classification(200, weights=[0.9], random_state=0)
+    >>> EvolutionaryUnderSampler(max_fits=100, random_state=0).fit(X, y).n_fits_
+    100
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        scoring: Scoring = "mcc",
+        max_fits: int = 2000,
+        population: int = 50,
+        balance_penalty: float = 0.0,
+        max_seconds: float | None = None,
+        patience: int | None = None,
+        pos_label: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.scoring = scoring
+        self.max_fits = max_fits
+        self.population = population
+        self.balance_penalty = balance_penalty
+        self.max_seconds = max_seconds
+        self.patience = patience
+        self.pos_label = pos_label
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def _select(self, problem: Problem, groups: Any) -> np.ndarray:
+        check_count(self.population, "population", least=2)
+        search = Search(problem.reward(), Budget.of(self))
+        rng, negatives = problem.rng, problem.negatives
+        length = len(negatives)
+
+        def evaluated(genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            genes = genes[: search.allowed(len(genes))]
+            if len(genes) == 0:
+                return genes, np.empty(0)
+            keeps = np.ones((len(genes), len(problem.y)), dtype=bool)
+            keeps[:, negatives] = genes
+            imbalance = np.abs(1 - genes.sum(axis=1) / problem.y.sum())
+            return genes, search.evaluate(keeps, self.balance_penalty * imbalance)
+
+        with search.running():
+            genes, fitness = evaluated(_coins(rng, (self.population, length), 0.5))
+            threshold = length // 4
+            while search.allowed(1):
+                pairs = rng.permutation(len(genes))[: len(genes) // 2 * 2].reshape(-1, 2)
+                children, theirs = evaluated(_offspring(genes[pairs], threshold, rng))
+                merged = np.r_[fitness, theirs]
+                survivors = np.argsort(-merged, kind="stable")[: self.population]
+                threshold -= int(survivors.max() < len(genes))
+                genes, fitness = np.vstack([genes, children])[survivors], merged[survivors]
+                if threshold <= 0:
+                    shape = (self.population - 1, length)
+                    redrawn = _coins(rng, shape, RESTART_SHARE)
+                    copies, theirs = evaluated(
+                        np.where(redrawn, _coins(rng, shape, SWITCH_ON), genes[0])
+                    )
+                    genes, fitness = np.vstack([genes[:1], copies]), np.r_[fitness[:1], theirs]
+                    threshold = int(RESTART_SHARE * (1 - RESTART_SHARE) * length)
+                elif len(children) == 0:
+                    # Skip the generations in which no pair at all could mate.
+                    threshold = min(threshold, int((genes != genes[0]).sum(axis=1).max()))
+        return search.record(self)
+
+
+def _coins(rng: np.random.Generator, shape: tuple[int, ...], chance: float) -> np.ndarray:
+    return rng.random(shape, dtype=np.float32) < chance
+
+
+def _offspring(couples: np.ndarray, threshold: int, rng: np.random.Generator) -> np.ndarray:
+    """HUX crossover, biased to drop rows, of the couples that differ enough to mate."""
+    differ = couples[:, 0] != couples[:, 1]
+    mating = differ.sum(axis=1) // 2 > threshold
+    parents, differ = couples[mating], differ[mating]
+    swapped = (differ & _coins(rng, differ.shape, 0.5))[:, None]
+    children = np.where(swapped, ~parents & _coins(rng, parents.shape, SWITCH_ON), parents)
+    return children.reshape(-1, couples.shape[2])

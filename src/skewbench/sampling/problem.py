@@ -1,0 +1,226 @@
+"""From a user's arguments to a binary problem with labels 0 and 1."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.pipeline import Pipeline
+from sklearn.utils import check_array, check_consistent_length, check_random_state, get_tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d, has_fit_parameter, validate_data
+
+from skewbench.errors import NotApplicable, SkewbenchError
+from skewbench.metrics import METRIC_NAMES, Metric, get_metric, score_model
+from skewbench.reward.subset import SubsetReward
+
+Scoring = str | Metric | Callable[..., float]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Checked rows, with an unfitted, seeded estimator and a scoring that both take `y`.
+
+    `labels` holds the user's negative and positive label; `y` indexes it.
+    """
+
+    X: Any
+    y: np.ndarray
+    labels: np.ndarray
+    estimator: Any
+    scoring: Metric | Callable[..., float]
+    sample_weight: np.ndarray | None
+    rng: np.random.Generator
+
+    @classmethod
+    def of(cls, owner: Any, X: Any, y: Any, sample_weight: Any = None) -> "Problem":
+        """Check the arguments of `owner.fit`, and set its `n_features_in_`."""
+        if y is None:
+            raise ValueError(
+                f"{type(owner).__name__} requires y to be passed, but the target y is None."
+            )
+        X = checked_rows(owner, X, reset=True)
+        labels, encoded = _encode(y, owner.pos_label)
+        check_consistent_length(X, encoded, sample_weight)
+        rng = _generator(owner.random_state)
+        estimator = default_estimator() if owner.estimator is None else owner.estimator
+        estimator = seeded(estimator, int(rng.integers(2**31)))
+        _refuse_missing(estimator, X)
+        if sample_weight is not None:
+            sample_weight = column_or_1d(sample_weight, dtype=float, input_name="sample_weight")
+            if not has_fit_parameter(estimator, "sample_weight"):
+                raise NotApplicable(
+                    f"{type(estimator).__name__} takes no sample_weight; leave the weights out."
+                )
+        scoring = _resolve(getattr(owner, "scoring", "mcc"))
+        if isinstance(scoring, Metric) or scoring is not getattr(owner, "scoring", None):
+            _encode_class_weights(estimator, labels)
+        else:
+            estimator, scoring = _InUserLabels(estimator, labels), _UserScorer(scoring, labels)
+        return cls(X, encoded, labels, estimator, scoring, sample_weight, rng)
+
+    @property
+    def positives(self) -> np.ndarray:
+        return np.flatnonzero(self.y == 1)
+
+    @property
+    def negatives(self) -> np.ndarray:
+        return np.flatnonzero(self.y == 0)
+
+    def reward(self, **others: Any) -> SubsetReward:
+        return SubsetReward(
+            self.estimator, self.X, self.y, self.scoring, sample_weight=self.sample_weight, **others
+        )
+
+    def fit(self, rows: np.ndarray, estimator: Any = None) -> Any:
+        """Fit a copy of the real estimator on the rows with these indices."""
+        weights = {} if self.sample_weight is None else {"sample_weight": self.sample_weight[rows]}
+        model = clone(self.estimator if estimator is None else estimator)
+        return model.fit(take(self.X, rows), self.y[rows], **weights)
+
+    def score(self, model: Any) -> float:
+        if isinstance(self.scoring, Metric):
+            return score_model(self.scoring, model, self.X, self.y)
+        return float(self.scoring(model, self.X, self.y))
+
+    def with_negatives(self, negatives: np.ndarray) -> np.ndarray:
+        """The indices of these negatives and of every positive, in row order."""
+        return np.sort(np.r_[self.positives, negatives])
+
+    def draw(self, ratio: float, pool: np.ndarray | None = None) -> np.ndarray:
+        """Draw `ratio` negatives for each positive, without replacement, or else all."""
+        pool = self.negatives if pool is None else pool
+        count = int(np.clip(ratio * self.y.sum() + 1e-9, 1, len(pool)))
+        return self.rng.choice(pool, count, replace=False)
+
+
+def default_estimator() -> LogisticRegression:
+    return LogisticRegression(max_iter=1000)
+
+
+def take(X: Any, rows: np.ndarray) -> Any:
+    """Select rows by position and keep the container's type."""
+    if hasattr(X, "iloc"):
+        return X.iloc[rows]
+    if sparse.issparse(X):
+        return X.tocsr()[rows].asformat(X.format)
+    return [X[row] for row in rows] if isinstance(X, list) else np.asarray(X)[rows]
+
+
+def seeded(estimator: Any, seed: int, *, force: bool = False) -> Any:
+    """Clone with every unset `random_state` fixed, so that a subset has one reward."""
+    loose = {
+        name: seed
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and (force or not isinstance(value, int))
+    }
+    return clone(estimator).set_params(**loose)
+
+
+def checked_rows(owner: Any, X: Any, *, reset: bool) -> Any:
+    """A DataFrame stays one, since the estimator may be a pipeline that picks columns."""
+    if not isinstance(X, pd.DataFrame):
+        is_text = np.ndim(X) == 2 and getattr(X, "dtype", np.dtype(float)).kind in "OUS"
+        X = check_array(
+            X, accept_sparse="csr", dtype=None if is_text else "numeric", ensure_all_finite=False
+        )
+    return validate_data(owner, X, reset=reset, skip_check_array=True)
+
+
+def _generator(random_state: Any) -> np.random.Generator:
+    """None means fresh entropy, so NumPy's global generator is never drawn from."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = check_random_state(random_state).randint(2**31)
+    return np.random.default_rng(random_state)
+
+
+def _encode(y: Any, pos_label: Any) -> tuple[np.ndarray, np.ndarray]:
+    y = column_or_1d(y, warn=True)
+    if pd.isna(y).any():
+        raise SkewbenchError("y contains NaN; drop the rows that have no label.")
+    check_classification_targets(y)
+    classes, counts = np.unique(y, return_counts=True)
+    if len(classes) == 1:
+        raise SkewbenchError(f"y needs two classes, but has only one class: {classes[0]}.")
+    if len(classes) > 2:
+        raise SkewbenchError(
+            f"Only binary classification is supported. y has {len(classes)} classes; "
+            "pass `y == label` for one against the rest."
+        )
+    if pos_label is None:
+        positive = int(counts[1] <= counts[0])
+    elif pos_label in classes.tolist():
+        positive = classes.tolist().index(pos_label)
+    else:
+        raise SkewbenchError(f"pos_label={pos_label!r} is not in y, which has {classes.tolist()}.")
+    return classes[[1 - positive, positive]], (y == classes[positive]).astype(np.int8)
+
+
+def _resolve(scoring: Scoring) -> Metric | Callable[..., float]:
+    if not isinstance(scoring, str):
+        return scoring
+    if scoring == "matthews_corrcoef":
+        return get_metric("mcc")
+    if scoring in get_scorer_names() and scoring not in METRIC_NAMES:
+        return get_scorer(scoring)
+    return get_metric(scoring)
+
+
+def _refuse_missing(estimator: Any, X: Any) -> None:
+    """A pipeline may impute, which its tags do not tell, so it is left to decide for itself."""
+    if isinstance(estimator, Pipeline) or get_tags(estimator).input_tags.allow_nan:
+        return
+    if sparse.issparse(X):
+        columns = np.unique(X.indices[np.isnan(X.data)]).tolist()
+    else:
+        frame = pd.DataFrame(X, copy=False)
+        columns = frame.columns[frame.isna().any()].tolist()
+    if columns:
+        raise SkewbenchError(
+            f"Column {columns[0]!r} contains NaN, which {type(estimator).__name__} does not "
+            "accept. Impute first, or use a classifier that accepts NaN."
+        )
+
+
+def _encode_class_weights(estimator: Any, labels: np.ndarray) -> None:
+    codes = {label: code for code, label in enumerate(labels.tolist())}
+    for name, value in estimator.get_params().items():
+        if name.rpartition("__")[2] == "class_weight" and isinstance(value, dict):
+            estimator.set_params(**{name: {codes.get(k, k): w for k, w in value.items()}})
+
+
+class _InUserLabels(BaseEstimator):
+    """Fits in the user's labels, which the user's own scorer may name."""
+
+    def __init__(self, estimator: Any, labels: np.ndarray) -> None:
+        self.estimator = estimator
+        self.labels = labels
+
+    def fit(self, X: Any, y: np.ndarray, sample_weight: Any = None) -> "_InUserLabels":
+        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+        self.model_ = clone(self.estimator).fit(X, self.labels[y.astype(int)], **weights)
+        self.classes_ = np.array([0, 1])
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return (self.model_.predict(X) == self.labels[1]).astype(np.int8)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        sign = 1 if self.model_.classes_[1] == self.labels[1] else -1
+        if hasattr(self.model_, "decision_function"):
+            return sign * self.model_.decision_function(X)
+        return sign * (self.model_.predict_proba(X)[:, 1] - 0.5)
+
+
+@dataclass(frozen=True)
+class _UserScorer:
+    scorer: Callable[..., float]
+    labels: np.ndarray
+
+    def __call__(self, model: _InUserLabels, X: Any, y: np.ndarray) -> float:
+        return self.scorer(model.model_, X, self.labels[y.astype(int)])

@@ -1,0 +1,61 @@
+"""The control for every learned search: as many fits, and no learning."""
+
+from typing import Any
+
+import numpy as np
+
+from skewbench.sampling.base import RowSampler
+from skewbench.sampling.problem import Problem, Scoring
+from skewbench.sampling.search import Budget, Search
+
+BATCH = 10
+
+
+class RandomSearchUnderSampler(RowSampler):
+    """Keep the best of `max_fits` random subsets, scored on all rows.
+
+    Each subset has every positive, and keeps negatives at a rate drawn log-uniformly between
+    balance and all of them. Parameters and attributes are as for
+    :class:`~skewbench.TrainableUnderSampler`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> X, y = make_classification(200, weights=[0.9], random_state=0)
+    >>> X_kept, y_kept = RandomSearchUnderSampler(max_fits=50, random_state=0).fit_resample(X, y)
+    >>> bool(y_kept.sum() == y.sum())
+    True
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        scoring: Scoring = "mcc",
+        max_fits: int = 2000,
+        max_seconds: float | None = None,
+        patience: int | None = None,
+        pos_label: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.scoring = scoring
+        self.max_fits = max_fits
+        self.max_seconds = max_seconds
+        self.patience = patience
+        self.pos_label = pos_label
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def _select(self, problem: Problem, groups: Any) -> np.ndarray:
+        search = Search(problem.reward(), Budget.of(self))
+        balance = min(len(problem.positives) / len(problem.negatives), 0.5)
+        with search.running():
+            while count := search.allowed(BATCH):
+                rates = balance ** problem.rng.random((count, 1))
+                draws = problem.rng.random((count, len(problem.y)), dtype=np.float32)
+                search.evaluate((draws < rates) | (problem.y == 1))
+        return search.record(self)

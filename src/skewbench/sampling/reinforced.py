@@ -1,0 +1,99 @@
+"""Model-level REINFORCE (after Wu et al., 2016): the classifier itself is the policy."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from skewbench.metrics import Metric
+from skewbench.sampling.base import BinaryClassifier, check_count, check_positive
+from skewbench.sampling.differentiable import fine_tune, metric_of
+from skewbench.sampling.problem import Problem, Scoring
+
+RANKING_NOISE = 0.5
+
+
+class ReinforcedClassifier(BinaryClassifier):
+    """Fit by cross-entropy, then reward the model for the metric of labels drawn from it.
+
+    For a ranking metric the draws are its logits plus Gaussian noise. The checkpoint with the
+    best training score is kept.
+
+    Parameters
+    ----------
+    estimator : LogisticRegression, MLPClassifier or TwoLayerHead
+    scoring : str, default="mcc"
+        One of skewbench's metric names.
+    steps : int, default=500
+    draws : int, default=15
+        Label vectors for each step.
+    cross_entropy_weight : float, default=0.017
+    learning_rate : float, default=0.01
+    pos_label, random_state
+        As for :class:`~skewbench.TrainableUnderSampler`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> X, y = make_classification(200, weights=[0.9], random_state=0)
+    >>> ReinforcedClassifier(scoring="f1", steps=20, random_state=0).fit(X, y).predict(X).shape
+    (200,)
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        scoring: Scoring = "mcc",
+        steps: int = 500,
+        draws: int = 15,
+        cross_entropy_weight: float = 0.017,
+        learning_rate: float = 0.01,
+        pos_label: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.scoring = scoring
+        self.steps = steps
+        self.draws = draws
+        self.cross_entropy_weight = cross_entropy_weight
+        self.learning_rate = learning_rate
+        self.pos_label = pos_label
+        self.random_state = random_state
+
+    def _fit(self, problem: Problem, groups: Any) -> None:
+        check_count(self.steps, "steps", least=0)
+        check_count(self.draws, "draws", least=2)
+        check_positive(self.learning_rate, "learning_rate")
+        metric, y = metric_of(problem), problem.y
+        target = torch.tensor(y, dtype=torch.float64)
+
+        def loss(logits: torch.Tensor) -> torch.Tensor:
+            anchor = self.cross_entropy_weight * binary_cross_entropy_with_logits(logits, target)
+            return policy_loss(logits, y, metric, self.draws, problem.rng) + anchor
+
+        def judge(logits: np.ndarray) -> float:
+            return metric(y, logits if metric.ranks else logits > 0)
+
+        self.network_ = fine_tune(problem, loss, judge, self.steps, self.learning_rate)
+        self.n_fits_ = 2
+
+    def _margin(self, X: Any) -> np.ndarray:
+        return self.network_.decision_function(X)
+
+
+def policy_loss(
+    logits: torch.Tensor, y: np.ndarray, metric: Metric, draws: int, rng: np.random.Generator
+) -> torch.Tensor:
+    """A loss with the gradient of −mean(advantage × log-probability of the draw)."""
+    now = logits.detach().numpy()
+    if metric.ranks:
+        noise = rng.standard_normal((draws, len(y)), dtype=np.float32)
+        outputs, slopes = now + RANKING_NOISE * noise, noise / RANKING_NOISE
+    else:
+        chances = torch.sigmoid(logits).detach().numpy()
+        outputs = rng.random((draws, len(y))) < chances
+        slopes = outputs - chances
+    rewards = np.array([metric(y, output) for output in outputs])
+    return -logits @ torch.tensor((rewards - rewards.mean()) @ slopes / draws)

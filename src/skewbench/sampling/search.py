@@ -1,0 +1,117 @@
+"""The bookkeeping of every subset search: budget, best subset and history."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from skewbench.errors import SkewbenchError
+from skewbench.reward.pool import RewardPool
+from skewbench.sampling.base import check_count, check_positive
+
+
+@dataclass(frozen=True)
+class Budget:
+    """When a search ends, and how it runs. `patience` counts fits without a better subset."""
+
+    max_fits: int
+    max_seconds: float | None = None
+    patience: int | None = None
+    n_jobs: int | None = None
+    verbose: bool = False
+
+    @classmethod
+    def of(cls, owner: Any) -> "Budget":
+        check_count(owner.max_fits, "max_fits", least=2)
+        if owner.max_seconds is not None:
+            check_positive(owner.max_seconds, "max_seconds")
+        if owner.patience is not None:
+            check_count(owner.patience, "patience")
+        return cls(owner.max_fits, owner.max_seconds, owner.patience, owner.n_jobs, owner.verbose)
+
+
+class Search:
+    """Evaluates subsets within a budget and remembers the best. Its clock starts when it is made.
+
+    `reward` maps a mask to a number and has `can_fit(mask)`. If one call fits several models,
+    `reward.cost` says how many. A subset that cannot be fitted is charged too, so that every
+    search ends.
+    """
+
+    def __init__(self, reward: Any, budget: Budget) -> None:
+        self.reward, self.budget = reward, budget
+        self.cost = getattr(reward, "cost", 1)
+        self.fits = 0
+        self.best: np.ndarray | None = None
+        self.best_reward = -np.inf
+        self.stop_reason = "max_fits"
+        self._improved_at = 0
+        self._started = time.monotonic()
+        self._history: list[tuple[float, ...]] = []
+        self._map: Callable[[np.ndarray], np.ndarray] = RewardPool(reward, None).map
+        self._bar: Any = None
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Hold the workers. Ctrl-C ends the block early and keeps the best subset so far."""
+        self._bar = tqdm(total=self.budget.max_fits, unit="fit") if self.budget.verbose else None
+        try:
+            with RewardPool(self.reward, self.budget.n_jobs) as pool:
+                self._map = pool.map
+                yield
+        except KeyboardInterrupt:
+            if self.best is None:
+                raise
+            self.stop_reason = "interrupted"
+            warnings.warn(
+                f"Interrupted after {self.fits} fits; keeping the best subset so far.", stacklevel=2
+            )
+        finally:
+            if self._bar is not None:
+                self._bar.close()
+
+    def allowed(self, wanted: int, reserve: int = 0) -> int:
+        """How many of `wanted` subsets may be evaluated next, with `reserve` left for later."""
+        seconds, patience = self.budget.max_seconds, self.budget.patience
+        if self.best is not None:
+            if seconds is not None and time.monotonic() - self._started >= seconds:
+                self.stop_reason = "max_seconds"
+            elif patience is not None and self.fits - self._improved_at >= patience:
+                self.stop_reason = "patience"
+        if self.stop_reason != "max_fits":
+            return 0
+        return max(0, min(wanted, (self.budget.max_fits - self.fits) // self.cost - reserve))
+
+    def evaluate(self, keeps: np.ndarray, penalties: np.ndarray | float = 0.0) -> np.ndarray:
+        """Return each mask's reward, less its penalty."""
+        rewards = self._map(keeps) - penalties
+        if np.isnan(rewards).any():
+            raise SkewbenchError("The scorer returned NaN; make it return a number for any model.")
+        self.fits += len(keeps) * self.cost
+        for index in np.argsort(-rewards, kind="stable"):
+            if rewards[index] > self.best_reward and self.reward.can_fit(keeps[index]):
+                self.best, self.best_reward = keeps[index].copy(), float(rewards[index])
+                self._improved_at = self.fits
+        seconds = time.monotonic() - self._started
+        self._history.append((self.fits, seconds, rewards.mean(), self.best_reward))
+        if self._bar is not None:
+            self._bar.set_postfix(best=f"{self.best_reward:.4f}", refresh=False)
+            self._bar.update(self.fits - self._bar.n)
+        return rewards
+
+    def record(self, owner: Any) -> np.ndarray:
+        """Set the attributes that every search has on `owner`; return the best subset's rows."""
+        if self.best is None:
+            raise SkewbenchError(
+                f"No subset with both classes came up in {self.fits} fits; raise max_fits."
+            )
+        owner.best_score_, owner.n_fits_ = self.best_reward, self.fits
+        owner.stop_reason_ = self.stop_reason
+        columns = np.array(self._history).T
+        owner.history_ = dict(zip(("fits", "seconds", "reward", "best"), columns, strict=True))
+        return np.flatnonzero(self.best)

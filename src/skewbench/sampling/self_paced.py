@@ -1,0 +1,78 @@
+"""Self-paced Ensemble (Liu et al., 2020)."""
+
+from typing import Any
+
+import numpy as np
+
+from skewbench.sampling.base import check_count, check_positive, probability
+from skewbench.sampling.ensemble import SubsetEnsemble
+from skewbench.sampling.problem import Problem, take
+
+
+class SelfPacedEnsembleClassifier(SubsetEnsemble):
+    """Fit members on negatives drawn by how hard the members so far find them.
+
+    Early members see mostly easy negatives; the last sees every level of hardness equally.
+
+    Parameters
+    ----------
+    estimator, pos_label, random_state
+        As for :class:`~skewbench.TrainableUnderSampler`.
+    n_estimators : int, default=10
+    n_bins : int, default=5
+        Equal-width bins of hardness.
+    ratio : float, default=1
+        Negatives for each positive in a subset. The article has 1.
+
+    Examples
+    --------
+    >>> X, y = np.random.default_rng(0).normal(size=(280, 2)), np.arange(280) < 10
+    >>> {len(rows) for rows in SelfPacedEnsembleClassifier().fit(X, y).estimators_samples_}
+    {20}
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 10,
+        n_bins: int = 5,
+        ratio: float = 1.0,
+        pos_label: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.n_bins = n_bins
+        self.ratio = ratio
+        self.pos_label = pos_label
+        self.random_state = random_state
+
+    def _fit(self, problem: Problem, groups: Any) -> None:
+        check_count(self.n_estimators, "n_estimators", least=2)
+        check_count(self.n_bins, "n_bins")
+        check_positive(self.ratio, "ratio")
+        negatives = problem.negatives
+        rows, drawn = take(problem.X, negatives), problem.draw(self.ratio)
+        self._start()
+        summed = np.zeros(len(negatives))
+        for index in range(1, self.n_estimators):
+            summed += probability(self._add_member(problem, problem.with_negatives(drawn)), rows)
+            pace = np.tan(np.pi * index / (2 * (self.n_estimators - 1)))
+            chances = draw_chances(summed / index, pace, self.n_bins)
+            drawn = problem.rng.choice(negatives, len(drawn), p=chances)
+        self._add_member(problem, problem.with_negatives(drawn))
+        self.n_fits_ = self.n_estimators
+
+    def _probability(self, X: Any) -> np.ndarray:
+        return self._mean_probability(X)
+
+
+def draw_chances(hardness: np.ndarray, pace: float, n_bins: int) -> np.ndarray:
+    """Give each bin the weight 1 / (its mean hardness + pace), shared among its rows."""
+    edges = np.linspace(hardness.min(), hardness.max(), n_bins + 1)[1:-1]
+    _, bins, sizes = np.unique(
+        np.digitize(hardness, edges), return_inverse=True, return_counts=True
+    )
+    chances = (1 / (np.bincount(bins, hardness) / sizes + pace) / sizes)[bins]
+    return chances / chances.sum()

@@ -1,0 +1,73 @@
+"""Ensembles over random undersamples: EasyEnsemble (Liu, Wu and Zhou, 2009) and its relatives."""
+
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.ensemble import AdaBoostClassifier
+
+from skewbench.errors import unknown
+from skewbench.sampling.base import check_count, check_positive
+from skewbench.sampling.ensemble import SubsetEnsemble
+from skewbench.sampling.problem import Problem
+
+
+class UnderBaggingClassifier(SubsetEnsemble):
+    """Fit each member on all positives and an independent draw of negatives.
+
+    Parameters
+    ----------
+    estimator, pos_label, random_state
+        As for :class:`~skewbench.TrainableUnderSampler`.
+    n_estimators : int, default=10
+    ratio : float, default=1
+        Negatives for each positive in a subset.
+    voting : {"soft", "hard"}, default="soft"
+        Average the members' probabilities, or their votes as Peng et al. do. Half is positive.
+    boost_rounds : int, optional
+        Make each member an AdaBoost of this many copies of `estimator`, as the original
+        EasyEnsemble does.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> X, y = make_classification(200, weights=[0.9], random_state=0)
+    >>> UnderBaggingClassifier(ratio=2, random_state=0).fit(X, y).predict_proba(X).shape
+    (200, 2)
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 10,
+        ratio: float = 1.0,
+        voting: Literal["soft", "hard"] = "soft",
+        boost_rounds: int | None = None,
+        pos_label: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.ratio = ratio
+        self.voting = voting
+        self.boost_rounds = boost_rounds
+        self.pos_label = pos_label
+        self.random_state = random_state
+
+    def _fit(self, problem: Problem, groups: Any) -> None:
+        check_count(self.n_estimators, "n_estimators")
+        check_positive(self.ratio, "ratio")
+        if self.voting not in ("soft", "hard"):
+            raise unknown("voting", str(self.voting), ("soft", "hard"))
+        member = problem.estimator
+        if self.boost_rounds is not None:
+            member = AdaBoostClassifier(member, n_estimators=self.boost_rounds)
+        self._start()
+        for _ in range(self.n_estimators):
+            self._add_member(problem, problem.with_negatives(problem.draw(self.ratio)), member)
+        self.n_fits_ = self.n_estimators * (self.boost_rounds or 1)
+
+    def _probability(self, X: Any) -> np.ndarray:
+        if self.voting == "soft":
+            return self._mean_probability(X)
+        return np.mean([member.predict(X) for member in self.estimators_], axis=0)
