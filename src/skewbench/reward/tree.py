@@ -1,0 +1,82 @@
+"""The fast path for `DecisionTreeClassifier`: exact splits from histograms.
+
+A best Gini split always borders a value that a positive row has. So each such value gets a bin,
+and each run of other values between them shares one.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from skewbench.metrics import Curve, Metric
+from skewbench.reward.base import Path, Task
+from skewbench.reward.memo import Arrays, remembered
+from skewbench.reward.tree_kernel import TOO_CLOSE, encode, grow, spread
+
+MAX_WEIGHT_RATIO = 1e6
+# The stack of histograms, of 20 bytes a bin, may not be able to outgrow this.
+HISTOGRAM_BYTES = 2**30
+
+
+def build(estimator: Any, task: Task) -> Path | None:
+    weight = task.row_weights(estimator.class_weight)
+    if estimator.random_state is None or weight.max() > MAX_WEIGHT_RATIO * weight.min():
+        return None
+    path = TreePath(estimator, task, weight)
+    return path if 20 * path.most_bins <= HISTOGRAM_BYTES else None
+
+
+class TreePath(Path):
+    name = "tree"
+    cut = 0.5
+
+    def __init__(self, estimator: Any, task: Task, weight: np.ndarray) -> None:
+        self.task = task
+        # Whole numbers below 2**53 add and subtract without rounding.
+        weight = np.rint(weight * 2.0 ** np.floor(52 - np.log2(weight.sum())))
+        columns, codes, low, high, first_bin, totals = _bin(task.X, task.y, weight)
+        same = task.X_eval is task.X
+        eval_columns = columns if same else np.array(task.X_eval.T, np.float32, order="C")
+        depth = min(estimator.max_depth or len(task.y), len(task.y))
+        self.most_bins = min((depth + 1) * len(low), codes.size + len(low))
+        self._positives = int(task.y_eval.sum())
+        self._arguments = (
+            *(columns, codes, task.y, weight, low, high, first_bin, totals),
+            *(eval_columns, task.y_eval, int(depth), int(estimator.min_samples_split)),
+            int(np.random.RandomState(estimator.random_state).randint(0, 2**31 - 1)),
+        )
+
+    def scores(self, keep: np.ndarray) -> np.ndarray:
+        leaves, order, _, _ = grow(keep, *self._arguments)
+        return spread(leaves, order)
+
+    def reward(self, keep: np.ndarray, metric: Metric) -> float:
+        leaves, order, tp, fp = grow(keep, *self._arguments)
+        negatives = len(order) - self._positives
+        if metric.of_counts is not None:
+            return float(metric.of_counts(tp, fp, self._positives - tp, negatives - fp))
+        if metric.of_curve is not None and self._positives and negatives:
+            return float(metric.of_curve(Curve.of_groups(*leaves.T)))
+        return metric(self.task.y_eval, spread(leaves, order))
+
+
+@remembered
+def _bin(X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Arrays:
+    """Number the bins of all features in one sequence, and give each cell its bin's number."""
+    columns = np.array(X.T, np.float32, order="C")
+    marked = np.flatnonzero(y == (2 * y.sum() <= len(y)))  # Either class would do.
+    lows, highs = [], []
+    for column in columns:
+        values = np.unique(column)
+        # No split falls between values that are too close, so their neighbours need bins too.
+        chain = np.r_[0, np.cumsum(values[1:] > values[:-1] + TOO_CLOSE)]
+        has_mark = np.zeros(len(values), bool)
+        has_mark[chain[np.searchsorted(values, column[marked])]] = True
+        alone = has_mark[chain]
+        border = alone[1:] | alone[:-1]
+        lows.append(values[np.r_[True, border]])
+        highs.append(values[np.r_[border, True]])
+    first_bin = np.cumsum([0, *map(len, lows)])
+    low, high = np.concatenate(lows), np.concatenate(highs)
+    codes, totals = encode(columns, y, weight, low, first_bin)
+    return columns, codes, low, high, first_bin, totals
