@@ -1,1 +1,33 @@
-"""The command line."""
+"""The command line. Commands import the heavy libraries themselves, so `--help` is instant."""
+
+import io
+import sys
+
+from skewbench.errors import SkewbenchError
+
+
+def printable(text: str) -> str:
+    r"""Spell out the characters that a terminal would obey.
+
+    >>> print(printable("a\x1b[2Jb"))
+    a\x1b[2Jb
+    """
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def main() -> None:
+    from skewbench.cli.app import app
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="skewbench")
+    except SkewbenchError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.strerror}: {error.filename!r}." if error.filename else str(error)
+    except MemoryError:
+        message = "Out of memory. Use fewer rows or columns, or a larger machine."
+    else:
+        return
+    sys.exit(f"Error: {printable(message)}")

@@ -1,0 +1,35 @@
+"""The `skewbench` command. Each subcommand has a module of its own."""
+
+from typing import Annotated
+
+import typer
+
+from skewbench import __version__
+from skewbench.cli.inspect import inspect
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"skewbench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find out which remedy for class imbalance works on your data."""
+
+
+app.command()(inspect)

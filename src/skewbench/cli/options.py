@@ -1,0 +1,75 @@
+"""The options for reading a file, shared by the commands that read one."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from skewbench.errors import SkewbenchError, unknown
+
+if TYPE_CHECKING:
+    from skewbench.config.tables import TableOptions
+
+_KINDS = ("numeric", "categorical", "text", "date")
+
+
+def _option(flag: str, metavar: str, text: str) -> Any:
+    return Option(flag, metavar=metavar, help=text, show_default=False)
+
+
+File = Annotated[
+    Path, Argument(metavar="FILE", help="CSV, TSV, Excel, Parquet, ARFF, KEEL or NPZ.")
+]
+Target = Annotated[str | None, _option("--target", "COL", "The label column.")]
+Positive = Annotated[
+    str | None, _option("--positive", "VALUE", "The positive label; by default the rarer one.")
+]
+Drop = Annotated[list[str] | None, _option("--drop", "A,B", "Columns to leave out.")]
+Group = Annotated[str | None, _option("--group", "COL", "Rows with equal values share a fold.")]
+Time = Annotated[str | None, _option("--time", "COL", "Split forward in time by this column.")]
+Kinds = Annotated[
+    list[str] | None,
+    _option("--kind", "COL=KIND", "Read a column as numeric, categorical, text or date."),
+]
+Sheet = Annotated[
+    str | None, _option("--sheet", "NAME", "The sheet of a workbook, or the file in a zip.")
+]
+Missing = Annotated[
+    list[str] | None, _option("--missing", "VALUE", "A further spelling of a missing value.")
+]
+Separator = Annotated[
+    str | None, _option("--separator", "CHAR", "The character between fields, or tab or space.")
+]
+Decimal = Annotated[str | None, _option("--decimal", "MARK", "The decimal mark: '.' or ','.")]
+DayFirst = Annotated[
+    bool | None,
+    Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False),
+]
+Encoding = Annotated[str | None, _option("--encoding", "NAME", "The text encoding.")]
+HeaderRow = Annotated[
+    int | None, _option("--header-row", "N", "The line with the column names; 0 if none.")
+]
+
+
+def table_options(*, kinds: list[str] | None = None, **given: Any) -> "TableOptions":
+    """Build the reading options from the flags, named as the fields of `TableOptions`."""
+    from pydantic import ValidationError
+
+    from skewbench.config.tables import TableOptions
+
+    given["kinds"] = dict(map(_kind, kinds or []))
+    try:
+        return TableOptions(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        flag = "--" + str(fault["loc"][0]).replace("_", "-")
+        raise SkewbenchError(f"{flag} cannot be {fault['input']!r}. {fault['msg']}.") from None
+
+
+def _kind(entry: str) -> tuple[str, str]:
+    column, _, kind = entry.rpartition("=")
+    if not column:
+        raise SkewbenchError(f"--kind cannot be {entry!r}. Write it as in zip=categorical.")
+    if kind not in _KINDS:
+        raise unknown("kind", kind, _KINDS)
+    return column, kind

@@ -1,0 +1,87 @@
+"""Spellings: when two cells or two column names mean the same."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from skewbench.errors import SkewbenchError, unknown
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "\\n"}
+    | {"?", "-", "--", "---", ".", "<na>", "<null>", "(null)", "(blank)", "#na", "#n/a"}
+    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+YES = ("true", "yes", "y", "t", "1")
+NO = ("false", "no", "n", "f", "0")
+
+_PLAIN = {
+    **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},  # full-width ASCII
+    **dict.fromkeys([*range(0x20), 0x7F], ord(" ")),
+    **dict.fromkeys([*range(0x2010, 0x2016), 0x2212], ord("-")),
+    **dict.fromkeys([0x2018, 0x2019], ord("'")),
+    **dict.fromkeys([0x201C, 0x201D], ord('"')),
+    **dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, 0xFEFF], None),  # invisible
+}
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+_WHOLE_NUMBER = re.compile(r"\+?(-?)0*(\d+?)(?:[.,]0{1,2})?")
+
+
+def tidy(text: str) -> str:
+    """Undo what keyboards and word processors do to text, and collapse white space."""
+    plain = unicodedata.normalize("NFC", _COLOUR_CODE.sub("", text)).translate(_PLAIN)
+    return " ".join(plain.split())
+
+
+def category(text: str) -> str:
+    """The one spelling of a tidy value.
+
+    >>> category("Gold"), category("007"), category("7.0")
+    ('gold', '7', '7')
+    """
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] + whole[2] if whole else text.casefold()
+
+
+def name_key(name: str) -> str:
+    """A column name without its case, spaces, hyphens and underscores."""
+    return re.sub(r"[ _-]", "", tidy(name).casefold()) or name
+
+
+def name_words(name: str) -> list[str]:
+    """
+    >>> name_words("customerID"), name_words("zip_code")
+    (['customer', 'id'], ['zip', 'code'])
+    """
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def find_name(wanted: str, names: Iterable[str]) -> str | None:
+    """The name that equals `wanted`, or else the one that differs only in spelling."""
+    if wanted in (names := list(names)):
+        return wanted
+    key = name_key(wanted)
+    matches = [name for name in names if name_key(name) == key]
+    if len(matches) > 1:
+        raise SkewbenchError(f"{wanted!r} could mean {listing(matches)}. Use the exact name.")
+    return matches[0] if matches else None
+
+
+def require_name(wanted: str, names: Iterable[str], kind: str = "column") -> str:
+    names = list(names)
+    if (found := find_name(wanted, names)) is None:
+        raise unknown(kind, wanted, names)
+    return found
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listing(texts: Iterable[str], most: int = 8) -> str:
+    texts = list(texts)
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(quoted, texts[:most])) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
