@@ -58,7 +58,7 @@ def _read_labels(path: Path) -> pd.DataFrame:
         )
     except (ValueError, csv.Error, OSError) as error:
         raise SkewbenchError(
-            f"Cannot read {path.name}. Save it as a UTF-8 CSV file with a header and a row an image."
+            f"Cannot read {path.name}. Save it as a UTF-8 CSV file with a header row."
         ) from error
     table = table.rename(columns=str.strip).apply(lambda column: column.str.strip())
     return table.mask(table == "").dropna(how="all")

@@ -34,6 +34,8 @@ def extract(
     container: Path, member: str, destination: Path, expected: str | None, remedy: str
 ) -> str:
     """Unpack `member` and return its checksum. A damaged file never reaches `destination`."""
+    if expected and destination.is_file() and sha256(destination) == expected.lower():
+        return expected.lower()
     with atomic(destination) as temporary:
         try:
             with _open(container, member) as stream, temporary.open("wb") as output:

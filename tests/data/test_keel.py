@@ -1,0 +1,45 @@
+import zipfile
+
+import pandas as pd
+import pytest
+
+from skewbench.data.keel import read_keel
+from skewbench.data.load import load_dataset
+from skewbench.errors import SkewbenchError
+
+HEADER = "@relation r\n@attribute a real [0, 1]\n@attribute c {positive, negative}\n@data\n"
+
+
+def test_spelling_variants_and_missing_values():
+    frame, output = read_keel(
+        "@RELATION r\r\n@Attribute Class{positive,negative}\r\n@attribute 'a b' INTEGER[0,9]\r\n"
+        "@attribute code {1, 2}\r\n@inputs 'a b', code\r\n@output Class\r\n@DATA\r\n"
+        "positive, 3 , 1\r\n\r\nnegative,?,<null>\r\n"
+    )
+    expected = {"Class": ["positive", "negative"], "a b": [3.0, None], "code": ["1", None]}
+    pd.testing.assert_frame_equal(frame, pd.DataFrame(expected))
+    assert output == "Class"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no @data"),
+        ("@data\n1,2", "declare attributes"),
+        ("@attribute a blob\n@data", "Cannot read"),
+        (HEADER + "1, positive\n2", "row 2 .* 1 values for 2"),
+        (HEADER + "one, positive", "'a' is declared numeric"),
+    ],
+)
+def test_bad_files_name_the_cause(text, message):
+    with pytest.raises(SkewbenchError, match=message):
+        read_keel(text)
+
+
+@pytest.mark.parametrize("name", ["abalone9-18", "page-blocks0", "pima", "yeast5"])
+def test_files_as_keel_serves_them_equal_the_packaged_ones(name, mirror):
+    with zipfile.ZipFile(mirror / "keel" / f"{name}.zip") as archive:
+        frame, output = read_keel(archive.read(f"{name}.dat").decode())
+    packaged = load_dataset(name)
+    assert ((frame.pop(output) == "positive") == packaged.y).all()
+    pd.testing.assert_frame_equal(frame, packaged.X)
