@@ -12,8 +12,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skewbench.errors import SkewbenchError
 
-# Adam's two decay rates and its epsilon.
-ADAM = (0.9, 0.999, 1e-8)
+# Adam's two decay rates and its epsilon. A short memory soon forgets the large gradients that
+# outliers cause at first.
+ADAM = (0.9, 0.9, 1e-8)
 
 
 class TwoLayerHead(ClassifierMixin, BaseEstimator):
@@ -52,7 +53,7 @@ class TwoLayerHead(ClassifierMixin, BaseEstimator):
         self,
         hidden: int = 32,
         alpha: float = 0.1,
-        steps: int = 200,
+        steps: int = 150,
         learning_rate: float = 0.03,
         random_state: Any = 0,
         start: tuple[np.ndarray, ...] | None = None,

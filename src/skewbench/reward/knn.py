@@ -1,0 +1,125 @@
+"""The fast paths for `KNeighborsClassifier`: the search structure is built once, on all rows.
+
+Which of several equally distant rows scikit-learn picks depends on its own search tree. Where
+that would change a vote, the real classifier is asked about those rows.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.neighbors import KDTree, NearestNeighbors
+
+from skewbench.metrics import Metric
+from skewbench.reward.base import Path, Task
+from skewbench.reward.knn_cell_kernel import CELL, vote_by_cell
+from skewbench.reward.knn_list_kernel import vote_by_list
+from skewbench.reward.memo import Arrays, remembered
+
+LIST_BYTES = 256 * 2**20
+# A list holds this many times k rows, which serves subsets down to about a fiftieth.
+LIST_DEPTH = 128
+# Lists are not built for more pairs of rows than this.
+MAX_PAIRS = 1e10
+MAX_CELL_FEATURES = 3
+# Squared distances that differ by less than this share count as tied.
+TIE = 1e-11
+
+
+def build(estimator: Any, task: Task) -> Path | None:
+    (n, width), k = task.X.shape, estimator.n_neighbors
+    if task.weight is not None or k > n:
+        return None
+    p = {"euclidean": 2, "manhattan": 1}.get(estimator.metric, estimator.p)
+    if p == 2 and width <= MAX_CELL_FEATURES:
+        return CellPath(estimator, task)
+    depth = min(n, LIST_DEPTH * k, LIST_BYTES // (5 * len(task.y_eval)))
+    if depth < min(n, 4 * k) or n * len(task.y_eval) > MAX_PAIRS:
+        return None
+    return ListPath(estimator, task, p, depth)
+
+
+class NeighbourPath(Path):
+    name = "knn"
+    cut = 0.5
+
+    def __init__(self, estimator: Any, task: Task) -> None:
+        self.task, self._estimator, self._k = task, clone(estimator), int(estimator.n_neighbors)
+
+    def _settle(self, keep: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Replace each score in doubt, marked -1, by the real classifier's."""
+        task = self.task
+        if scores.min() < 0:
+            doubtful = scores < 0
+            model = clone(self._estimator).fit(task.X[keep], task.y[keep])
+            scores[doubtful] = model.predict_proba(task.X_eval[doubtful])[:, 1]
+        return scores
+
+
+class ListPath(NeighbourPath):
+    """Walks down each evaluation row's list of nearest training rows."""
+
+    def __init__(self, estimator: Any, task: Task, p: int, depth: int) -> None:
+        super().__init__(estimator, task)
+        self._lists = _neighbour_lists(task.X, task.X_eval, p, depth)
+
+    def scores(self, keep: np.ndarray) -> np.ndarray:
+        return self._settle(keep, vote_by_list(keep, self.task.y, *self._lists, self._k))
+
+
+class CellPath(NeighbourPath):
+    """Searches one k-d tree of all training rows, for a cell of close evaluation rows at a time.
+
+    Unlike lists, this is no slower for a sparse subset, but it pays only in few dimensions.
+    """
+
+    def __init__(self, estimator: Any, task: Task) -> None:
+        super().__init__(estimator, task)
+        self._trees = _tree(task.X), _tree(task.X_eval)
+        self._y = task.y[self._trees[0][1]]
+
+    def scores(self, keep: np.ndarray) -> np.ndarray:
+        return self._vote(keep, 0, self._k)
+
+    def reward(self, keep: np.ndarray, metric: Metric) -> float:
+        if metric.ranks:
+            return super().reward(keep, metric)
+        middle = self._k // 2
+        return metric(self.task.y_eval, self._vote(keep, middle, middle + 1) > self.cut)
+
+    def _vote(self, keep: np.ndarray, low: int, high: int) -> np.ndarray:
+        votes = vote_by_cell(keep, self._y, *self._trees, self._k, low, high, TIE)
+        return self._settle(keep, votes)
+
+
+@remembered
+def _neighbour_lists(X: np.ndarray, X_eval: np.ndarray, p: int, depth: int) -> Arrays:
+    """Each row's nearest training rows, and whether each is as near as the next."""
+    centre = X.mean(axis=0, dtype=float)
+    search = NearestNeighbors(n_neighbors=depth, p=p, algorithm="brute").fit(X - centre)
+    lists, tied = np.empty((len(X_eval), depth), np.uint32), np.empty((len(X_eval), depth), bool)
+    for start in range(0, len(X_eval), 2048):
+        part = slice(start, start + 2048)
+        rows = X_eval[part] - centre
+        distances, lists[part] = search.kneighbors(rows)
+        squares = distances**2
+        # Squares come from dot products, whose rounding grows with the row's own length.
+        slack = TIE * squares[:, 1:] + 1e-13 * (rows**2).sum(axis=1, keepdims=True)
+        tied[part, :-1] = np.diff(squares) <= slack
+    tied[:, -1] = depth < len(X)
+    return lists, tied
+
+
+@remembered
+def _tree(X: np.ndarray) -> Arrays:
+    """The columns and row numbers in the tree's order, and each node's span and box.
+
+    Node i has the children 2i + 1 and 2i + 2. Missing columns are zero.
+    """
+    padded = np.zeros((len(X), MAX_CELL_FEATURES))
+    padded[:, : X.shape[1]] = X
+    _, order, nodes, bounds = KDTree(padded, leaf_size=CELL // 2).get_arrays()
+    assert (nodes["idx_end"] - nodes["idx_start"])[len(nodes) // 2 :].max() <= CELL
+    spans = np.column_stack([nodes["idx_start"], nodes["idx_end"]]).astype(np.uint32)
+    columns = np.array(padded[order].T, order="C")
+    return columns, order.astype(np.uint32), spans, np.ascontiguousarray(np.hstack(bounds))
