@@ -209,6 +209,12 @@ def test_the_shortest_entries_give_a_data_set(origin, server, tmp_path, zipped):
     assert (len(dataset.y), dataset.y.sum()) == (80, 20)
 
 
+def test_a_local_file_of_any_name_stands_in_for_the_download(fraud, server, tmp_path):
+    (tmp_path / "mine.txt").write_bytes(TABLE)
+    assert content(fraud.model_copy(update={"file": tmp_path / "mine.txt"})) == TABLE
+    assert not server.requested
+
+
 def test_a_missing_local_file_is_named(tmp_path):
     assert "absent.csv" in probe(Source(file=tmp_path / "absent.csv"))
 

@@ -1,6 +1,7 @@
 """The frozen backbone."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -39,17 +40,17 @@ class Encoder:
 
         # The model's own image processor would need torchvision, and would crop the rim away.
         file = folder / "preprocessor_config.json"
-        settings = _IMAGENET | (read_json(file) if file.is_file() else {})
+        settings: dict[str, Any] = _IMAGENET | (read_json(file) if file.is_file() else {})
         self._mean = torch.tensor(settings["image_mean"])
         self._std = torch.tensor(settings["image_std"])
-        size = settings.get("crop_size") or settings.get("size")
+        size: Any = settings.get("crop_size") or settings.get("size")
         size = size or getattr(model.config, "image_size", 224)
         self.side: int = min(filter(None, size.values())) if isinstance(size, dict) else size
 
     @torch.inference_mode()
     def __call__(self, images: list[Image.Image]) -> np.ndarray:
         """Embed images of `side` × `side` pixels, one row each."""
-        pixels = torch.from_numpy(np.stack(images)) / 255
+        pixels = torch.from_numpy(np.array(images)) / 255
         pixels = ((pixels - self._mean) / self._std).permute(0, 3, 1, 2).contiguous()
         # Batches gain little on a CPU, and singly an image's row cannot depend on its neighbours.
         batches = pixels.split(1 if self._device == "cpu" else 32)

@@ -14,6 +14,8 @@ from skewbench.data.origins.archives import SUFFIXES, extract, verify
 from skewbench.data.origins.cache import cache_folder, find, locked, mirror_folders
 from skewbench.errors import Unavailable
 
+_PACKED = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".z")
+
 log = logging.getLogger(__name__)
 
 
@@ -75,7 +77,7 @@ def _unpack(source: Source, containers: dict[str, Path], remedy: str) -> dict[st
     files, checksums = [], {}
     for member, container in containers.items():
         name = PurePosixPath(member).name
-        if container.name == name or not _is_packed(container, name):
+        if container.name == name or _is_renamed(source, container):
             path, checksums[name] = container, verify(container, expected, name, remedy)
         else:
             path = cache_folder("unpacked", source.url, source.kaggle, source.file, member) / name
@@ -85,11 +87,9 @@ def _unpack(source: Source, containers: dict[str, Path], remedy: str) -> dict[st
     return {"files": files, "checksums": checksums}
 
 
-def _is_packed(path: Path, name: str) -> bool:
-    """Tell an archive from the wanted file under another name. Workbooks are ZIP files too."""
-    if path.name in [name + suffix for suffix in SUFFIXES]:
-        return True
-    return not path.suffix or path.suffix != PurePosixPath(name).suffix
+def _is_renamed(source: Source, container: Path) -> bool:
+    """Tell whether the user's `file` is the wanted file under another name, not an archive."""
+    return bool(source.file) and container.suffix.lower() not in _PACKED
 
 
 def _local(source: Source, mirror: Path | None) -> dict[str, Path] | None:
