@@ -17,6 +17,11 @@ def matching(values: pa.Array, pattern: str) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(values, f"^(?:{pattern})$"))
 
 
+def characters(values: pa.Array) -> bytes:
+    """All the values run together: what is not in here is in none of them."""
+    return bytes(values.buffers()[2] or b"")
+
+
 def all_match(values: pa.Array, pattern: str) -> bool:
     return bool(matching(values[:100], pattern).all() and matching(values[100:], pattern).all())
 
@@ -46,7 +51,10 @@ class Cells:
         """Every value of a column, with the spellings of a missing one still among them."""
         encoded = table.columns[name][:most].dictionary_encode()
         values, codes = encoded.dictionary, np.asarray(encoded.indices)
-        if (untidy := ~matching(values, "[!-~]+( [!-~]+)*|")).any():
+        untidy = ~np.asarray(pc.ascii_is_printable(values))
+        if b"  " in characters(values):
+            untidy |= np.asarray(pc.match_substring(values, "  "))
+        if untidy.any():
             tidied = pa.array(map(tidy, values.filter(untidy).to_pylist()), STRING)
             merged = pc.replace_with_mask(values, untidy, tidied).dictionary_encode()
             values, codes = merged.dictionary, np.asarray(merged.indices)[codes]
@@ -57,7 +65,8 @@ class Cells:
 
     @cached_property
     def _lower(self) -> pa.Array:
-        return pc.utf8_lower(self.values)
+        is_ascii = pc.all(pc.string_is_ascii(self.values)).as_py()
+        return (pc.ascii_lower if is_ascii else pc.utf8_lower)(self.values)
 
     @cached_property
     def counts(self) -> np.ndarray:

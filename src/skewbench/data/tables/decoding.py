@@ -12,7 +12,7 @@ from skewbench.errors import SkewbenchError
 _USUAL = (
     *("utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252", "cp1250", "cp1251"),
     *("cp932", "gb18030", "cp949", "big5", "euc_jp", "cp1253", "cp1254", "cp1255", "cp1256"),
-    *("cp1257", "cp874", "koi8_r", "mac_roman", "cp850", "latin_1"),
+    *("cp1257", "cp874", "latin_1"),
 )
 _SAMPLE_BYTES = 1 << 16
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19\x1c-\x1e]")
@@ -23,7 +23,8 @@ def to_utf8(data: bytes, given: str | None, earlier: str | None) -> tuple[bytes,
     """Return the text as UTF-8 with no byte-order mark, and the encoding that it had."""
     encoding = given or _detect(data, earlier)
     try:
-        text = data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+        text = data if encoding == "utf_8" and data.isascii() else data.decode(encoding).encode()
+        text = text.removeprefix(codecs.BOM_UTF8)
     except LookupError:
         raise SkewbenchError(f"Unknown encoding {encoding!r}. Try utf-8 or cp1252.") from None
     except UnicodeError as error:
@@ -35,6 +36,14 @@ def to_utf8(data: bytes, given: str | None, earlier: str | None) -> tuple[bytes,
     if len(_CONTROL.findall(head)) > 0.02 * len(head) or head.count(0) > 0.4 * len(head):
         raise SkewbenchError(_NOT_A_TABLE)
     return text.rstrip(b"\x1a"), codecs.lookup(encoding).name
+
+
+def telling_word(text: bytes) -> str:
+    """The first word beyond ASCII, by which a reader can see whether the encoding is right."""
+    high = re.search(rb"[\x80-\xff]", text)
+    near = text[max(high.start() - 15, 0) : high.start() + 30] if high else b""
+    word = re.search(rb"\w*[\x80-\xff][\w\x80-\xff]*", near)
+    return word[0].decode(errors="ignore") if word else ""
 
 
 def _detect(data: bytes, earlier: str | None) -> str:
@@ -50,7 +59,12 @@ def _detect(data: bytes, earlier: str | None) -> str:
         sample = data
     matches = from_bytes(sample, cp_isolation=list(_USUAL), preemptive_behaviour=False)
     if (best := matches.best()) is None:
-        raise SkewbenchError(f"{_NOT_A_TABLE} If it is text, name its encoding with --encoding.")
+        if 0 not in sample and not re.search(rb"[\x80-\xff]{4}", sample):
+            return earlier or "cp1252"  # stray signs such as £, which no language accounts for
+        raise SkewbenchError(
+            "The file is binary, or text in an unclear encoding. "
+            "Save it as UTF-8 CSV, or name its encoding with --encoding."
+        )
     close = {
         codecs.lookup(name).name
         for match in matches

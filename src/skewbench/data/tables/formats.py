@@ -12,7 +12,7 @@ import pyarrow as pa
 from skewbench.config.tables import TableOptions
 from skewbench.data.tables import limits, unpack
 from skewbench.data.tables.arff import read_arff
-from skewbench.data.tables.decoding import to_utf8
+from skewbench.data.tables.decoding import telling_word, to_utf8
 from skewbench.data.tables.delimited import read_delimited
 from skewbench.data.tables.raw import Expected, RawTable
 from skewbench.data.tables.typed import read_keel_table, read_npz, read_parquet
@@ -106,5 +106,8 @@ def _read_text(data: bytes, options: TableOptions, expected: Expected) -> RawTab
     if not encoding.startswith("utf"):
         table.encoding = encoding
         if not options.encoding:
-            table.notes.insert(0, f"Read the text as {encoding}; --encoding overrides that.")
+            note = (
+                f"Read the text as {encoding}. If {telling_word(text)!r} is wrong, give --encoding."
+            )
+            table.notes.insert(0, note)
     return table

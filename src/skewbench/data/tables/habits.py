@@ -81,6 +81,6 @@ class Habits:
         return {marks[0] for cells in self._witnesses if len(marks := Numbers(cells).marks) == 1}
 
     @cached_property
-    def _orders(self) -> set[object]:
+    def _orders(self) -> set[bool | None]:
         dated = (cells for cells in self._witnesses if look_like_dates(cells.values).all())
         return {Dates(cells).evident_order for cells in dated} - {None}

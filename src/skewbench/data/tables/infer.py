@@ -19,6 +19,7 @@ _MOSTLY = 0.8
 _ID_WORDS = {"id", "uuid", "guid", "identifier", "rowid", "userid", "customerid"}
 _SERIAL_WORDS = {"no", "nr", "number", "key", "ref", "reference", "index", "row", "unnamed"}
 _CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "plz", "code", "phone", "sku"}
+_RECENT_SERIAL = r"3[6-9]\d{3}|4[0-8]\d{3}"  # the years 1998 to 2034
 _WHOLE = r"\d+(?:\.0+)?"
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}|[^ \p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+"
 
@@ -42,7 +43,7 @@ def infer_kind(cells: Cells, table: RawTable) -> Kind | Literal["identifier"]:
     if numbers.all() and not (read := Numbers(cells)).misfits(read.likeliest_mark).any():
         return "numeric"
     kind = _word_kind(cells, sample)
-    if kind == "categorical" and cells.counts[: len(sample)] @ numbers > cells.counts.sum() / 2:
+    if kind == "categorical" and np.average(numbers, weights=_sample(cells.counts)) > 0.5:
         odd = ~look_like_numbers(cells.values)
         cause = cells.first(odd) if odd.any() else f"{cells.name!r} mixes ways to write a number"
         table.notes.append(f"{cause}, so its numbers are read as categories.")
@@ -67,6 +68,11 @@ def _whole_number_kind(cells: Cells, table: RawTable) -> Kind | Literal["identif
         return _word_kind(cells, _sample(cells.values))
     if padded:
         table.notes.append(f"{cells.name!r} has leading zeros, and is read as numbers.")
+    if all_match(cells.values, _RECENT_SERIAL):
+        table.notes.append(
+            f"{cells.name!r} is read as numbers. If they are a spreadsheet's dates, "
+            f"give --kind {cells.name + '=date'!r}."
+        )
     return "numeric"
 
 
@@ -103,5 +109,5 @@ def _distinct(cells: Cells) -> float:
     return len(cells.values) / cells.counts.sum()
 
 
-def _sample(values: pa.Array) -> pa.Array:
+def _sample(values: pa.Array | np.ndarray) -> pa.Array | np.ndarray:
     return values[:: max(1, len(values) // _SAMPLE_VALUES)]

@@ -1,5 +1,6 @@
 """The target column as two classes."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -31,8 +32,7 @@ def read_labels(column: str, habits: Habits) -> Labels:
     names: dict[str, str] = {}
     for index in np.argsort(-cells.counts, kind="stable"):  # the commonest spelling names a class
         sizes[keys[index]] += int(cells.counts[index])
-        spelling = spellings[index]
-        names.setdefault(keys[index], spelling.removesuffix(".0") or spelling)
+        names.setdefault(keys[index], _without_decimals(spellings[index]))
     missing = int((cells.codes < 0).sum())
     if len(sizes) < 2:
         content = f"only {quoted(*names.values())}" if sizes else "no labels"
@@ -69,8 +69,17 @@ def read_labels(column: str, habits: Habits) -> Labels:
     return Labels(cells.spread(is_positive, -1), (negative, names[positive]))
 
 
+def _without_decimals(spelling: str) -> str:
+    """
+    >>> _without_decimals("1.0"), _without_decimals("-1.000e+00"), _without_decimals("1.5")
+    ('1', '-1', '1.5')
+    """
+    whole = re.fullmatch(r"([-+]?\d+)\.0+(?:[eE][-+]?0+)?", spelling)
+    return whole[1] if whole else spelling
+
+
 def _key(spelling: str) -> str:
-    return category(spelling.removesuffix(".") or spelling)
+    return category(_without_decimals(spelling).removesuffix(".") or spelling)
 
 
 def _keys(spellings: list[str]) -> list[str]:

@@ -70,12 +70,12 @@ def _without_repeated_names(
     grid: Grid, body: np.ndarray, names: list[str], table: RawTable
 ) -> np.ndarray:
     """Files that were joined end to end repeat their header."""
-    repeats = body
+    repeats = body if len(names) > 1 else body[:0]
     for position, name in enumerate(names):
         if len(repeats):
             cells = pc.utf8_ltrim(grid.column(position, repeats), "\ufeff")
             repeats = repeats[np.asarray(pc.equal(cells, name))]
-    if not len(repeats) or len(names) == 1:
+    if not len(repeats):
         return body
     table.notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the column names.")
     return np.setdiff1d(body, repeats)
@@ -108,7 +108,8 @@ def _check_fields(grid: Grid, body: np.ndarray, names: list[str]) -> list[str]:
     lengths, reach = grid.lengths[body], grid.reach[body]
     if (lengths == len(names) + 1).all() and _has_row_numbers(grid, body):
         names = ["", *names] if (reach > len(names)).any() else names
-    wrong = body[(lengths < _reach(names)) | (reach > len(names))]
+    named = _reach(names)
+    wrong = body[(lengths < named) | ((lengths > len(names)) & (reach > named))]
     if not any(names):
         wrong = body[lengths != len(names)]
     if len(wrong):
@@ -122,7 +123,9 @@ def _check_fields(grid: Grid, body: np.ndarray, names: list[str]) -> list[str]:
 
 def _has_row_numbers(grid: Grid, body: np.ndarray) -> bool:
     """R writes a number before each row, and no name for that column."""
-    return grid.column(0, body).to_pylist() == [str(row + 1) for row in range(len(body))]
+    return len(body) > 1 and grid.column(0, body).to_pylist() == [
+        str(row + 1) for row in range(len(body))
+    ]
 
 
 def _reach(names: list[str]) -> int:

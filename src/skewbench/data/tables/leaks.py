@@ -19,11 +19,7 @@ def leak_warning(
     """A sentence, if the column alone predicts the target or marks rows of the rarer class."""
     rare = int(y.mean() <= 0.5)
     is_ordered = kind in ("numeric", "date")
-    codes, distinct = pd.factorize(values, sort=is_ordered)
-    # Slot 0 counts the rows where the value is missing.
-    rows = np.bincount(codes + 1, minlength=len(distinct) + 1)
-    hits = np.bincount(codes[y == rare] + 1, minlength=len(rows))
-
+    distinct, rows, hits = _tally(values, y == rare, is_ordered)
     has_flags = not is_ordered or len(distinct) <= _FLAG_VALUES
     auc = _ordered_auc(rows, hits) if is_ordered else 0.0
     if has_flags:
@@ -39,6 +35,21 @@ def leak_warning(
         f"{name!r} may give the target away: {finding}. "
         "If it is not known before the outcome, leave it out with --drop."
     )
+
+
+def _tally(
+    values: pd.Series, is_rare: np.ndarray, is_ordered: bool
+) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+    """The distinct values, with the count of all rows and of rare ones; slot 0 is for missing."""
+    if is_ordered:
+        present, array = values.notna().to_numpy(), values.to_numpy()
+        distinct, counts = np.unique(array[present], return_counts=True)
+        rows = np.append((~present).sum(), counts)
+        slots = np.where(present[is_rare], np.searchsorted(distinct, array[is_rare]) + 1, 0)
+    else:
+        codes, distinct = pd.factorize(values)
+        rows, slots = np.bincount(codes + 1), codes[is_rare] + 1
+    return pd.Index(distinct), rows, np.bincount(slots, minlength=len(rows))
 
 
 def _auc(negatives: np.ndarray, positives: np.ndarray) -> float:

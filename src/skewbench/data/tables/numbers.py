@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skewbench.data.tables.cells import Cells, all_match, matching
+from skewbench.data.tables.cells import Cells, all_match, characters, matching
 from skewbench.errors import SkewbenchError
 
 CLOCK = "h:mm"
@@ -24,7 +24,9 @@ _CLOCK = r"(?P<hours>\d{1,3}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d
 
 
 def _grammar(mark: str, grouping: str) -> str:
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{grouping} ']\d{{3}})+|[1-9]\d?(?:[{grouping}]\d\d)+,\d{{3}}"
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{grouping} ']\d{{3}})+"
+    if mark == ".":
+        whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakhs and crores
     return rf"[-+]?(?:(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+){_EXPONENT}|(?i:inf(?:inity)?))"
 
 
@@ -45,21 +47,36 @@ class Numbers:
     cells: Cells
 
     @cached_property
+    def _plain(self) -> np.ndarray | None:
+        """The numbers, if all are written as programs write them. That spares the patterns."""
+        try:
+            _floats(self.cells.values[:100])  # a cast goes on to the end after a failure
+            return _floats(self.cells.values)
+        except pa.ArrowInvalid:
+            return None
+
+    @cached_property
     def _parts(self) -> tuple[pa.Array, np.ndarray, pa.Array | None]:
+        if self._plain is not None:
+            return self.cells.values, np.zeros(len(self._plain), dtype=bool), None
         return _split(self.cells.values)
 
     @cached_property
     def _written(self) -> pa.Array:
-        return self._parts[0].filter(~self.cells.stored)
+        digits, stored = self._parts[0], self.cells.stored
+        return digits.filter(~stored) if stored.any() else digits
 
     @cached_property
     def marks(self) -> list[str]:
         """The decimal marks under which every value is a number."""
-        return [mark for mark, grammar in _GRAMMARS.items() if all_match(self._written, grammar)]
+        point = self._plain is not None or all_match(self._written, _GRAMMARS["."])
+        return ["."] * point + [","] * all_match(self._written, _GRAMMARS[","])
 
     @cached_property
     def doubtful(self) -> np.ndarray:
         """Which values change with the mark, where both fit."""
+        if not self._written or not any(mark in characters(self._written) for mark in b".,"):
+            return np.zeros(len(self.cells.values), dtype=bool)
         return matching(self._parts[0], ".*[.,].*") & ~self.cells.stored
 
     @cached_property
@@ -94,6 +111,8 @@ class Numbers:
 
     def read(self, mark: str, remedy: str) -> np.ndarray:
         """The number that each value stands for. Percentages become fractions, times hours."""
+        if mark == "." and self._plain is not None:
+            return self._plain
         if self.unit == CLOCK:
             parts = pc.extract_regex(self.cells.values, _CLOCK).flatten()
             hours, minutes, seconds = (_floats(pc.utf8_lpad(part, 1, "0")) for part in parts)
@@ -104,9 +123,10 @@ class Numbers:
                 f"{self.cells.first(wrong)}, which is not a number {like}. {remedy}"
             )
         digits, negative, _ = self._parts
-        plain = digits
+        plain, content = digits, characters(digits)
         for character in {".": ", '", ",": ". '"}[mark]:
-            plain = pc.replace_substring(plain, character, "")
+            if character.encode() in content:
+                plain = pc.replace_substring(plain, character, "")
         plain = pc.if_else(self.cells.stored, digits, pc.replace_substring(plain, ",", "."))
         numbers = np.where(negative, -1, 1) * _floats(plain)
         return np.round(numbers / 100, 15) if self.unit == "%" else numbers

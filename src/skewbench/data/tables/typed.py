@@ -102,7 +102,8 @@ def _add(table: RawTable, name: str, values: pa.Array) -> str:
         test(values.type)
         for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
     )
-    added = table.add(name, values.cast(STRING), np.ones(len(values), bool) if is_number else None)
+    text = values.cast(STRING) if is_number else pc.utf8_trim_whitespace(values.cast(STRING))
+    added = table.add(name, text, np.ones(len(values), bool) if is_number else None)
     if pa.types.is_dictionary(kind) and not pa.types.is_string(kind.value_type):
         table.categorical.add(added)
     return added
