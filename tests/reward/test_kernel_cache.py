@@ -1,0 +1,58 @@
+"""Kernels are compiled once, wherever the package is installed."""
+
+import os
+import shutil
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+from numba.extending import is_jitted
+
+import skewbench
+
+PACKAGE = Path(skewbench.__file__).parent
+SCRIPT = """
+import numpy as np
+from skewbench.reward.knn_list_kernel import __file__, vote_by_list as vote
+lists, tied = np.array([[0, 1], [1, 0]], np.uint32), np.zeros((2, 2), bool)
+assert vote(np.ones(2, bool), np.array([0, 1], np.int8), lists, tied, 1).tolist() == [0, 1]
+print(__file__, "loaded" if vote.stats.cache_hits else "compiled")
+"""
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts Python on a copy of the package beside which nothing can be written, even by root."""
+    site = tmp_path / "site"
+    shutil.copytree(PACKAGE, site / "skewbench", ignore=shutil.ignore_patterns("__pycache__"))
+    (site / "skewbench/reward/__pycache__").touch()
+
+    def start(home):
+        env = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
+        env |= {"PYTHONPATH": str(site), "HOME": str(home), "XDG_CACHE_HOME": str(home)}
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([sys.executable, "-c", SCRIPT], env=env, **pipes)
+
+    return start
+
+
+def test_parallel_jobs_fill_the_users_cache_from_a_read_only_install(start, tmp_path):
+    for job in [start(tmp_path / "home") for _ in range(2)]:
+        output, errors = job.communicate()
+        assert output.startswith(str(tmp_path)) and (job.returncode, errors) == (0, "")
+    assert start(tmp_path / "home").communicate()[0].split()[-1] == "loaded"
+
+
+def test_kernels_work_with_nowhere_to_cache_them(start, tmp_path):
+    (tmp_path / "file").touch()
+    output, errors = start(tmp_path / "file").communicate()
+    assert output.split()[-1] == "compiled" and "NUMBA_CACHE_DIR" in errors
+
+
+@pytest.mark.parametrize("path", sorted(PACKAGE.glob("reward/*_kernel.py")), ids=lambda p: p.stem)
+def test_every_kernel_is_cached_and_releases_the_gil(path):
+    kernels = list(filter(is_jitted, vars(import_module(f"skewbench.reward.{path.stem}")).values()))
+    assert kernels
+    assert all(kernel.stats.cache_path and kernel.targetoptions["nogil"] for kernel in kernels)
