@@ -10,10 +10,11 @@ from skewbench.errors import SkewbenchError
 
 # Most common first: a table has too little prose to tell related code pages apart.
 _USUAL = (
-    *("utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252", "cp1250", "cp1251"),
+    *("utf_8", "utf_16_le", "utf_16_be", "cp1252", "cp1250", "cp1251"),
     *("cp932", "gb18030", "cp949", "big5", "euc_jp", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("cp1257", "cp874", "latin_1"),
 )
+_SIGNS = set("£€°µ©®™§²–—…‘’“”\xa0".encode("cp1252"))  # noqa: RUF001
 _SAMPLE_BYTES = 1 << 16
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19\x1c-\x1e]")
 _NOT_A_TABLE = "The file is binary, not a table. Save it as CSV, Excel, Parquet, ARFF or NPZ."
@@ -48,19 +49,25 @@ def telling_word(text: bytes) -> str:
 
 def _detect(data: bytes, earlier: str | None) -> str:
     sample = data[:_SAMPLE_BYTES]
-    if sample.count(0) < 0.05 * len(sample) and not sample.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if sample.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf_32"
+    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"
+    if sample.count(0) <= 0.05 * len(sample):
         if data.isascii() or data.startswith(codecs.BOM_UTF8) or _is_utf8(data):
             return "utf_8"
         # Only the words with other characters than ASCII say anything about the code page.
         starts = (m.start() for m in islice(re.finditer(rb"[\x80-\xff]+", data), 5000))
         lines = {data.rfind(b"\n", max(start - 2000, 0), start) + 1 for start in starts}
         sample = b"\n".join(data[at : at + 4000].partition(b"\n")[0] for at in sorted(lines))
-    else:
-        sample = data
+        if _SIGNS.issuperset(byte for byte in sample if byte > 127):
+            return earlier or "cp1252"
+    elif sample.count(0) > 0.8 * len(sample):
+        raise SkewbenchError(_NOT_A_TABLE)
     matches = from_bytes(sample, cp_isolation=list(_USUAL), preemptive_behaviour=False)
     if (best := matches.best()) is None:
         if 0 not in sample and not re.search(rb"[\x80-\xff]{4}", sample):
-            return earlier or "cp1252"  # stray signs such as £, which no language accounts for
+            return earlier or "cp1252"  # accents too dense to pass for prose
         raise SkewbenchError(
             "The file is binary, or text in an unclear encoding. "
             "Save it as UTF-8 CSV, or name its encoding with --encoding."

@@ -1,13 +1,7 @@
 """Tell a file's format from its content, and read it."""
 
-import lzma
 import re
-import struct
-import zipfile
-import zlib
 from pathlib import Path
-
-import pyarrow as pa
 
 from skewbench.config.tables import TableOptions
 from skewbench.data.tables import limits, unpack
@@ -18,11 +12,6 @@ from skewbench.data.tables.raw import Expected, RawTable
 from skewbench.data.tables.typed import read_keel_table, read_npz, read_parquet
 from skewbench.errors import SkewbenchError
 
-# What the libraries raise for a file that is cut short or corrupt. They document none of it.
-_DAMAGE = (
-    *(OSError, EOFError, ValueError, LookupError, SyntaxError, TypeError, NotImplementedError),
-    *(struct.error, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException),
-)
 _XLS = b"\xd0\xcf\x11\xe0"
 _RELATION = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(relation|attribute)\s", re.IGNORECASE)
 _KEEL = re.compile(rb"(?im)^@(inputs?\s|outputs?\s|attribute\s[^\n{]*(real|integer)\s*\[)")
@@ -49,9 +38,9 @@ def read_raw(path: Path, options: TableOptions, expected: Expected) -> RawTable:
 def _read(data: bytes, options: TableOptions, expected: Expected) -> RawTable:
     try:
         found = _open_binary(data, options, expected)
-    except SkewbenchError:
+    except (SkewbenchError, MemoryError):
         raise
-    except _DAMAGE as error:
+    except Exception as error:  # on a corrupt file the libraries raise errors of every type
         detail = " ".join(str(error).split())[:120].rstrip(".")
         raise SkewbenchError(
             f"The file is damaged or cut short ({detail}). Save or download it again."

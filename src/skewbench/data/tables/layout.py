@@ -34,6 +34,7 @@ def cut_table(grid: Grid, place: str, header_row: int | None, expected: Expected
         body = body[body >= rows[start] + has_names]
     if has_names:
         body = _without_repeated_names(grid, body, names, table)
+    if has_names and expected.may_have_units:
         body = _without_units(grid, body, table)
     body = _without_footer(grid, body, len(names), table)
     if not len(body):
@@ -86,6 +87,7 @@ def _without_units(grid: Grid, body: np.ndarray, table: RawTable) -> np.ndarray:
     if len(head) < 2 or len(head[0]) < 2 or not is_units_row(head[0], head[1:]):
         return body
     table.notes.append(f"Skipped {table.place} {grid.lines[body[0]]}, which holds units.")
+    table.has_units = True
     return body[1:]
 
 

@@ -61,6 +61,7 @@ def load_table(path: Path, options: TableOptions) -> Dataset:
         missing=options.missing,
         separator=table.separator,
         encoding=table.encoding,
+        has_units=table.has_units,
         positions=list(table.columns) if table.headerless else None,
     )
     details = {
@@ -87,7 +88,7 @@ def load_new_rows(
         ) from None
     options = options or TableOptions()
     names = (*trained.columns, *trained.identifiers, trained.target)
-    expected = Expected(names, trained.encoding, headerless=trained.positions is not None)
+    expected = Expected(names, trained.encoding, bool(trained.positions), trained.has_units)
     return read_new_rows(read_raw(Path(path), options, expected), trained, options)
 
 

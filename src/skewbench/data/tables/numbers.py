@@ -35,6 +35,8 @@ _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 
 def look_like_numbers(values: pa.Array) -> np.ndarray:
     """Which values are numbers under some decimal mark, with a unit or none."""
+    if not any(digit in characters(values) for digit in b"0123456789"):
+        return matching(values, r"(?i)[-+]?inf(inity)?")
     digits = _split(values)[0]
     fits = matching(digits, _GRAMMARS["."]) | matching(digits, _GRAMMARS[","])
     return fits | matching(values, _CLOCK)

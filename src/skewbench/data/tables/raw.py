@@ -19,6 +19,7 @@ class Expected:
     names: tuple[str, ...] = ()
     encoding: str | None = None
     headerless: bool = False
+    may_have_units: bool = True
 
     @cached_property
     def _keys(self) -> set[str]:
@@ -55,6 +56,7 @@ class RawTable:
     unnamed: set[str] = field(default_factory=set)
     repeated: set[str] = field(default_factory=set)
     headerless: bool = False
+    has_units: bool = False
     target: str | None = None
     positive: str | None = None
     separator: str | None = None

@@ -49,6 +49,11 @@ def _grid(text: bytes, separator: str, quoting: int) -> Grid:
     grid, stream, line, width = Grid(), io.BytesIO(text), 1, 0
     while (start := stream.tell()) < len(text):
         end = text.find(b"\n", start + BLOCK_BYTES) + 1 or len(text)
+        if end - start > BLOCK_BYTES + limits.MAX_LINE_BYTES:
+            raise SkewbenchError(
+                f"A line is longer than the limit of {limits.MAX_LINE_BYTES / 1e6:g} MB. "
+                "Check the export."
+            )
         if width > 1 and (columns := _regular_block(text[start:end], separator, width)):
             grid.append_block(line, columns)
             line += len(columns[0])

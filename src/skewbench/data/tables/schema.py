@@ -28,4 +28,5 @@ class Schema(BaseModel):
     missing: list[str] = []
     separator: str | None = None
     encoding: str | None = None
+    has_units: bool = False  # in a row under the names
     positions: list[str] | None = None  # every column in order, if the file named none

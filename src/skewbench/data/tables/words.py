@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from skewbench.errors import SkewbenchError, unknown
 
@@ -42,6 +43,7 @@ def category(text: str) -> str:
     return whole[1] + whole[2] if whole else text.casefold()
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A column name without its case, spaces, hyphens and underscores."""
     return re.sub(r"[ _-]", "", tidy(name).casefold()) or name
