@@ -8,10 +8,13 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba import extending, types
+from numba.extending import models, register_model
 
 LANES = 16
+
+# Callers leave out an intrinsic's first argument, which its type hints do not say.
+intrinsic: Callable[..., Any] = extending.intrinsic
 
 
 class Lanes(types.Type):

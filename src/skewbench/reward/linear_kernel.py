@@ -53,7 +53,7 @@ def _dot(a: Array, b: Array) -> float:
         x, z, part = a[start : start + 2048], b[start : start + 2048], f(0)
         for i in range(len(x)):
             part += x[i] * z[i]
-        total += part
+        total += float(part)
     return total
 
 

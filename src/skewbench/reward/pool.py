@@ -5,7 +5,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -25,8 +24,8 @@ class RewardPool:
     """A context in which `map` gives the same rewards for any `n_jobs`.
 
     A reward whose `releases_gil` is true runs in threads. Any other is sent once to each of
-    `n_jobs` processes. BLAS is held to one thread meanwhile, since its rounding depends on
-    the number. `n_jobs` of -1 means every core, -2 all but one, and None one.
+    `n_jobs` processes. BLAS and OpenMP are held to one thread meanwhile, since rounding depends
+    on the number. `n_jobs` of -1 means every core, -2 all but one, and None one.
 
     >>> with RewardPool(np.mean, None) as pool:
     ...     pool.map(np.array([[True, False], [True, True]]))
@@ -36,7 +35,7 @@ class RewardPool:
     def __init__(self, reward: Reward, n_jobs: int | None) -> None:
         if n_jobs is None:
             n_jobs = 1
-        if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
             raise SkewbenchError(f"n_jobs must be 1 or more, or -1 for all cores, not {n_jobs!r}.")
         self._reward = reward
         self._workers = int(n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs))
@@ -45,9 +44,9 @@ class RewardPool:
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
-        self._cleanup.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        self._cleanup.enter_context(_one_thread())
         if self._workers > 1 and self._threads:
-            self._executor = ThreadPoolExecutor(self._workers - 1)
+            self._executor = ThreadPoolExecutor(self._workers - 1, initializer=_one_thread)
             self._cleanup.callback(self._executor.shutdown, cancel_futures=True)
         elif self._workers > 1:
             self._executor = ProcessPoolExecutor(
@@ -91,6 +90,11 @@ class RewardPool:
 @cache
 def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
+
+
+def _one_thread() -> Any:
+    """OpenMP's limit holds only for the calling thread."""
+    return _libraries().limit(limits=1)
 
 
 def _adopt(reward: Reward) -> None:

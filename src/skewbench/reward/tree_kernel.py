@@ -71,7 +71,7 @@ def _midpoint(rows: Array, n_left: int, column: Array) -> float:
     for row in rows[n_left:]:
         if column[row] < above:
             above = column[row]
-    return below / 2.0 + above / 2.0
+    return np.float64(below) / 2 + np.float64(above) / 2
 
 
 @kernel()
@@ -108,7 +108,7 @@ def _scan(
         gini_right = 1.0 - (right0 * right0 + right1 * right1) / (right * right)
         proxy = -right * gini_right - left * gini_left
         if proxy > best[0]:
-            found, bound = np.int64(ids[i]), positive + proxy / 2 - 1e-12 * total
+            found, bound = int(np.int64(ids[i])), positive + proxy / 2 - 1e-12 * total
             best[0], best[1], best[2], best[3] = proxy, bound, left0, left1
     return found
 
