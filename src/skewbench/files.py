@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,8 +27,9 @@ def write_text(path: Path, text: str) -> None:
         temporary.write_text(text, encoding="utf-8", newline="")
 
 
-def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(value, indent=1, ensure_ascii=False) + "\n")
+def write_json(path: Path, value: Any, *, compact: bool = False) -> None:
+    layout: dict[str, Any] = {"separators": (",", ":")} if compact else {"indent": 1}
+    write_text(path, json.dumps(value, ensure_ascii=False, **layout) + "\n")
 
 
 def read_json(path: Path) -> Any:
@@ -37,3 +39,14 @@ def read_json(path: Path) -> Any:
 def sha256(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def as_text(value: Any) -> Any:
+    """Keep a spreadsheet from reading a string as a formula.
+
+    >>> as_text("=1+1"), as_text("-1.5"), as_text(3)
+    ("'=1+1", '-1.5', 3)
+    """
+    if not isinstance(value, str) or not value.lstrip(" ").startswith(tuple("=+-@\t\r")):
+        return value
+    return value if re.fullmatch(r"[-+]?[\d.,]*(e[-+]?\d+)?", value) else f"'{value}"

@@ -6,6 +6,7 @@ import typer
 
 from skewbench import __version__
 from skewbench.cli.inspect import inspect
+from skewbench.cli.run import run
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -33,3 +34,4 @@ def _root(
 
 
 app.command()(inspect)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)

@@ -1,6 +1,7 @@
 """What our samplers share, and what our classifiers share."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -47,13 +48,18 @@ class RowSampler(BaseSampler):
     def _select(self, problem: Problem, groups: Any) -> np.ndarray:
         """Return the indices to keep, in increasing order."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, reward_rows: Any = None
+    ) -> Self:
         """Choose the rows and store their positions in `sample_indices_`.
 
         `sample_weight` goes to the estimator. Rows that share a value of `groups` share a fold
-        wherever the sampler makes folds.
+        wherever the sampler makes folds. `reward_rows`, indices or a mask, limits the rows on
+        which subsets are scored, for example to the real ones among oversampled rows.
         """
         problem = Problem.of(self, X, y, sample_weight)
+        if reward_rows is not None:
+            problem = replace(problem, reward_rows=np.arange(len(problem.y))[reward_rows])
         self.sample_indices_ = self._select(problem, groups)
         self.pos_label_ = problem.labels[1]
         counts = np.bincount(problem.y[self.sample_indices_], minlength=2)
@@ -61,10 +67,10 @@ class RowSampler(BaseSampler):
         return self
 
     def fit_resample(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, reward_rows: Any = None
     ) -> tuple[Any, Any]:
         """Choose the rows and return them, in the containers and labels that they came in."""
-        rows = self.fit(X, y, sample_weight, groups).sample_indices_
+        rows = self.fit(X, y, sample_weight, groups, reward_rows).sample_indices_
         return take(X, rows), take(y, rows)
 
     def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:

@@ -36,6 +36,7 @@ class Problem:
     scoring: Metric | Callable[..., float]
     sample_weight: np.ndarray | None
     rng: np.random.Generator
+    reward_rows: np.ndarray | None = None
 
     @classmethod
     def of(cls, owner: Any, X: Any, y: Any, sample_weight: Any = None) -> "Problem":
@@ -73,6 +74,8 @@ class Problem:
         return np.flatnonzero(self.y == 0)
 
     def reward(self, **others: Any) -> SubsetReward:
+        if self.reward_rows is not None and not others:
+            others = {"X_eval": take(self.X, self.reward_rows), "y_eval": self.y[self.reward_rows]}
         return SubsetReward(
             self.estimator, self.X, self.y, self.scoring, sample_weight=self.sample_weight, **others
         )
@@ -84,9 +87,11 @@ class Problem:
         return model.fit(take(self.X, rows), self.y[rows], **weights)
 
     def score(self, model: Any) -> float:
+        rows = self.reward_rows
+        X, y = (self.X, self.y) if rows is None else (take(self.X, rows), self.y[rows])
         if isinstance(self.scoring, Metric):
-            return score_model(self.scoring, model, self.X, self.y)
-        return float(self.scoring(model, self.X, self.y))
+            return score_model(self.scoring, model, X, y)
+        return float(self.scoring(model, X, y))
 
     def with_negatives(self, negatives: np.ndarray) -> np.ndarray:
         """The indices of these negatives and of every positive, in row order."""
@@ -100,7 +105,7 @@ class Problem:
 
 
 def default_estimator() -> LogisticRegression:
-    return LogisticRegression(max_iter=1000)
+    return LogisticRegression(max_iter=1000, tol=1e-6)
 
 
 def take(X: Any, rows: np.ndarray) -> Any:

@@ -1,0 +1,13 @@
+# snakemake --workflow-profile profiles/slurm; see docs/clusters.md.
+executor: slurm
+jobs: 100
+scheduler: greedy
+keep-going: true
+nolock: true
+rerun-incomplete: true
+latency-wait: 60
+# squeue works with and without SLURM's accounting database.
+slurm-status-command: squeue
+# default-resources:
+#   slurm_account: my_account
+#   slurm_partition: my_partition

@@ -1,0 +1,54 @@
+"""Join results that were made in parts."""
+
+from typing import Any
+
+import pandas as pd
+
+from skewbench.analysis.provenance import check_compatible
+from skewbench.analysis.results import Results, as_table
+
+_CELL = ["dataset", "classifier", "method", "metric"]
+
+
+def merge(earlier: Results, later: Results) -> Results:
+    """Where both have a cell, the later one's counts, unless only the earlier has scores."""
+    check_compatible(earlier.provenance, later.provenance)
+    scored_before, scored_now = (_cells(r.rows[r.rows.status == "ok"]) for r in (earlier, later))
+    replaced = _cells(later.rows) - (scored_before - scored_now)
+
+    def pick(side: Results, wanted: bool) -> pd.DataFrame:
+        return side.rows[pd.MultiIndex.from_frame(side.rows[_CELL]).isin(replaced) == wanted]
+
+    def items(kind: str) -> list[dict[str, Any]]:
+        kept = [i for i in earlier.details[kind] if tuple(i[k] for k in _CELL) not in replaced]
+        return kept + later.details[kind]
+
+    rows = as_table(pd.concat([pick(earlier, False), pick(later, True)]))
+    details = {kind: items(kind) for kind in ("traces", "curves")}
+    details["selection"] = earlier.details["selection"] | later.details["selection"]
+    return Results(rows, _joined(earlier.provenance, later.provenance, rows), details)
+
+
+def _cells(rows: pd.DataFrame) -> set[tuple[str, ...]]:
+    return set(rows[_CELL].itertuples(index=False, name=None))
+
+
+def _joined(first: dict[str, Any], second: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any]:
+    joined = first | second
+    for section in ("datasets", "classifiers", "methods", "cells"):
+        one, other = first[section], second[section]
+        joined[section] = {name: one.get(name, {}) | other.get(name, {}) for name in one | other}
+    joined["unavailable"] = {
+        name: reason
+        for name, reason in (first["unavailable"] | second["unavailable"]).items()
+        if name in set(rows.dataset[rows.status == "unavailable"])
+    }
+    present = _cells(rows)
+    left_out = {
+        tuple(cell[k] for k in _CELL): cell for cell in first["left_out"] + second["left_out"]
+    }
+    joined["left_out"] = [cell for key, cell in left_out.items() if key not in present]
+    joined["config"] = second["config"] | {
+        key: list(joined[key]) for key in ("datasets", "methods")
+    }
+    return joined

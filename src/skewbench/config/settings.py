@@ -1,0 +1,107 @@
+"""Every setting of the workflow, with its default and its description."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from skewbench.config.entries import (
+    ClassifierEntry,
+    DatasetEntry,
+    MethodEntry,
+    Name,
+    Names,
+    Scaling,
+    Strict,
+)
+
+# `--config outdir=2024` arrives as a number.
+Location = Annotated[Path, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
+BUDGET_KEYS = ("runs", "top", "max_fits", "max_seconds", "grid_size")
+
+
+class Adjustment(Strict):
+    """A change for some cells. An empty list matches all; later adjustments win."""
+
+    datasets: Names = Field([], description="The data sets that it applies to.")
+    classifiers: Names = Field([], description="The classifiers that it applies to.")
+    methods: Names = Field([], description="The methods that it applies to.")
+    metrics: Names = Field([], description="The metrics that it applies to (`only` and `skip`).")
+    only: Names = Field([], description="Other methods are no part of the experiment here.")
+    skip: str | None = Field(
+        None, description="Leave these cells out; the report gives this reason."
+    )
+    runs: int | None = Field(None, ge=1, description="Replaces `runs`.")
+    top: int | None = Field(None, ge=1, description="Replaces `top`.")
+    max_fits: int | None = Field(None, ge=10, description="Replaces `max_fits`.")
+    max_seconds: float | None = Field(None, gt=0, description="Replaces `max_seconds`.")
+    grid_size: int | None = Field(None, ge=1, le=12, description="Replaces `grid_size`.")
+
+
+class Definitions(Strict):
+    """Your own entries, by name. Each joins the run unless you name the list yourself."""
+
+    datasets: dict[Name, DatasetEntry] = Field({}, description="New or changed data sets.")
+    methods: dict[Name, MethodEntry] = Field({}, description="New methods.")
+    classifiers: dict[Name, ClassifierEntry] = Field({}, description="New classifiers.")
+
+
+class Settings(Strict):
+    """A preset supplies values, and yours replace them."""
+
+    preset: Literal["quick", "paper", "suite", "compare"] = Field(
+        "quick", description="The experiment to start from."
+    )
+    protocol: Literal["paper", "heldout"] = Field(
+        "paper", description="Score on the training rows as the paper does, or on held-out folds."
+    )
+    outdir: Location | None = Field(None, description="By default `results/<preset>`.")
+    datasets: Names = Field([], description="Replaces the preset's list.")
+    methods: Names = Field([], description="Replaces the preset's list.")
+    classifiers: Names = Field(
+        [],
+        description="Replaces each data set's own. `selected` is the cross-validated choice. "
+        "Also spelt `classifier`.",
+    )
+    metrics: Names = Field([], description="Replaces each data set's own. Also spelt `metric`.")
+    default_classifiers: Names = Field(["selected"], description="For data sets that pin none.")
+    default_metrics: Names = Field(["mcc"], description="For data sets that name none.")
+    scaling: Scaling | None = Field(None, description="Replaces each data set's own.")
+    seed: int = Field(0, ge=0, description="The root of every other seed.")
+
+    runs: int = Field(20, ge=1, description="Runs of each setting, under the paper's protocol.")
+    top: int = Field(5, ge=1, description="How many of the best runs are averaged.")
+    folds: int = Field(5, ge=2, description="Held-out folds.")
+    repeats: int = Field(1, ge=1, description="How often the folds are drawn.")
+    inner_folds: int = Field(3, ge=2, description="Folds for tuning inside a training fold.")
+    max_fits: int = Field(2000, ge=10, description="Classifier fits for one run of a search.")
+    max_seconds: float | None = Field(
+        None, gt=0, description="Ends each search early; its row then says so."
+    )
+    grid_size: int = Field(12, ge=1, le=12, description="Ratios or weights that a method tries.")
+    members: int = Field(10, ge=2, description="Models in an ensemble.")
+    selection_rows: int = Field(
+        20_000, ge=100, description="Rows on which selection fits a candidate, at most."
+    )
+    costly_selection_rows: int = Field(
+        3000, ge=100, description="The same for the RBF SVM, kNN and the MLP."
+    )
+    show_selection: bool = Field(
+        True, description="Under the paper's protocol, run selection beside a pinned classifier."
+    )
+    adjust: list[Adjustment] = Field([], description="Changes for some cells, after the preset's.")
+
+    define: Definitions = Field(
+        Definitions(), description="Your data sets, methods and classifiers."
+    )
+    rules: list[Location] = Field([], description="Your Snakemake files, to include.")
+    base: Location | None = Field(
+        None, description="A folder of earlier results. Its cells are reused, not run."
+    )
+    focus: str | None = Field(None, description="A method to set against the rest in the report.")
+
+    mirror: Location | None = Field(
+        None, description="A folder searched before any download; by default `SKEWBENCH_MIRROR`."
+    )
+    timeout_minutes: float = Field(120, gt=0, description="The limit for one run or fold.")
+    memory_gb: float | None = Field(None, gt=0, description="A run that grows beyond it is ended.")

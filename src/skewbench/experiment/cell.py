@@ -1,0 +1,37 @@
+"""One method with one classifier on one data set: the unit that a job runs."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from skewbench.config.entries import ClassifierEntry, MethodEntry
+
+
+class Cell(BaseModel):
+    """Everything that a cell's results depend on, besides the split and the source code.
+
+    `classifier_entry` is None where selection chooses among all candidates.
+    """
+
+    protocol: Literal["paper", "heldout"]
+    dataset: str
+    classifier: str
+    method: str
+    metrics: list[str]
+    seed: int
+    max_fits: int
+    max_seconds: float | None = None
+    grid_size: int
+    members: int
+    inner_folds: int
+    classifier_entry: ClassifierEntry | None = None
+    method_entry: MethodEntry | None = None
+
+    def blank_rows(self, run: int, status: str, message: str) -> list[dict[str, Any]]:
+        """The rows of a run that gave no score."""
+        side = "train" if self.protocol == "paper" else "test"
+        own = {"scored_on": side, "run": run, "status": status, "message": message}
+        return [self.names() | {"metric": metric} | own for metric in self.metrics]
+
+    def names(self) -> dict[str, str]:
+        return self.model_dump(include={"protocol", "dataset", "classifier", "method"})

@@ -1,0 +1,17 @@
+"""An exception becomes a status, never a score."""
+
+import traceback
+
+from skewbench.errors import NotApplicable, SkewbenchError
+from skewbench.experiment.records import Row
+
+
+def failure(error: Exception) -> Row:
+    """The `status` and `message` for an error. A real failure's traceback goes to the log."""
+    message = " ".join(str(error).split())[:500]
+    if isinstance(error, NotApplicable):
+        return {"status": "not_applicable", "message": message}
+    traceback.print_exception(error)
+    if not isinstance(error, SkewbenchError):
+        message = f"{type(error).__name__}: {message}"
+    return {"status": "failed", "message": message}

@@ -1,0 +1,66 @@
+"""The rows of results.csv, and how a fitted model's output is scored for them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from skewbench.metrics import Metric, confusion, get_metric, ranking_scores
+
+Row = dict[str, Any]
+
+OTHER_METRICS = tuple(
+    map(get_metric, ("mcc", "gmean", "f1", "roc_auc", "average_precision", "auprc_trapezoid"))
+)
+COUNTS = ("tp", "fp", "fn", "tn")
+COLUMNS = (
+    *("protocol", "dataset", "classifier", "method", "setting", "metric", "scored_on", "run"),
+    *("score", "train_score", "n_train", "n_kept", "fits", "seconds", "status", "message"),
+    *("score_tuned", "threshold", "n_scored", "eq9_score", "shortened"),
+    *(metric.name for metric in OTHER_METRICS),
+    *COUNTS,
+    *(f"{count}_tuned" for count in COUNTS),
+)
+
+
+@dataclass
+class Outcome:
+    """What one run or fold leaves: result rows, test predictions, and material for figures."""
+
+    rows: list[Row] = field(default_factory=list)
+    predictions: list[dict[str, Any]] = field(default_factory=list)
+    traces: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Output:
+    """A model's ranking scores and its own labels for some rows."""
+
+    scores: np.ndarray
+    flagged: np.ndarray
+
+    @classmethod
+    def of(cls, model: Any, X: np.ndarray) -> "Output":
+        return cls(ranking_scores(model, X), np.asarray(model.predict(X)) == 1)
+
+    def at(self, threshold: float) -> "Output":
+        return Output(self.scores, self.scores > threshold)
+
+    def score(self, metric: Metric, y: np.ndarray) -> float:
+        return metric(y, self.scores if metric.ranks else self.flagged)
+
+    def counts(self, y: np.ndarray, suffix: str = "") -> Row:
+        return {
+            name + suffix: n for name, n in zip(COUNTS, confusion(y, self.flagged), strict=True)
+        }
+
+    def columns(self, metric: Metric, y: np.ndarray) -> Row:
+        others = {other.name: self.score(other, y) for other in OTHER_METRICS}
+        return {"score": self.score(metric, y), "n_scored": len(y), **others, **self.counts(y)}
+
+
+def label(setting: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in setting.items()
+    )

@@ -1,0 +1,69 @@
+"""Run one run or fold of a cell."""
+
+from typing import Any
+
+from skewbench.errors import SkewbenchError
+from skewbench.experiment.cell import Cell
+from skewbench.experiment.failures import failure
+from skewbench.experiment.heldout import run_heldout
+from skewbench.experiment.paper import run_paper
+from skewbench.experiment.records import Outcome
+from skewbench.experiment.split import Split
+from skewbench.methods.method import load_method
+from skewbench.methods.task import Task
+from skewbench.metrics import get_metric
+from skewbench.models.build import build
+from skewbench.seeds import derive_seed
+
+
+def make_classifier(cell: Cell, split: Split, chosen: dict[str, Any] | None = None) -> Any:
+    """The cell's unfitted classifier; `chosen` is selection's best row, if selection feeds it.
+
+    Its seed is the same for every method and run, so a subset has one score.
+    """
+    entry = cell.classifier_entry
+    if chosen is None:
+        assert entry is not None
+        chosen = entry.model_dump()
+    if "error" in chosen:
+        raise SkewbenchError(chosen["error"])
+    seed = derive_seed(cell.seed, cell.dataset, "classifier")
+    classifier = build(chosen["estimator"], chosen["params"], random_state=seed)
+    if entry is not None and entry.warm and cell.protocol == "paper":
+        return classifier.warmed(split.X, split.y)
+    return classifier
+
+
+def make_task(cell: Cell, run: int, split: Split, classifier: Any) -> Task:
+    return Task(
+        split.X,
+        split.y,
+        classifier,
+        get_metric(cell.metrics[0]),
+        seed=derive_seed(cell.seed, cell.dataset, cell.classifier, cell.method, run),
+        max_fits=cell.max_fits,
+        max_seconds=cell.max_seconds,
+        grid_size=cell.grid_size,
+        members=cell.members,
+        inner_folds=None if cell.protocol == "paper" else cell.inner_folds,
+        inner_seed=derive_seed(cell.seed, cell.dataset, "inner", run),
+        groups=split.groups,
+        time=split.time,
+        blocks=tuple((start, stop) for start, stop in split.blocks.tolist()),
+    )
+
+
+def run_once(cell: Cell, run: int, split: Split, chosen: dict[str, Any] | None = None) -> Outcome:
+    protocol = run_paper if cell.protocol == "paper" else run_heldout
+    try:
+        task = make_task(cell, run, split, make_classifier(cell, split, chosen))
+        method = load_method(cell.method, cell.method_entry)
+        outcome = protocol(method, task, [get_metric(name) for name in cell.metrics], split)
+    except Exception as error:
+        return Outcome(cell.blank_rows(run, **failure(error)))
+    shared = cell.names() | {"run": run}
+    return Outcome(
+        [shared | {"n_train": len(split.y)} | row for row in outcome.rows],
+        [{"run": run} | table for table in outcome.predictions],
+        [shared | trace for trace in outcome.traces],
+    )

@@ -1,0 +1,99 @@
+"""A data set's splits, each preprocessed on its own training rows."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from skewbench.data.dataset import Dataset
+from skewbench.files import atomic
+from skewbench.models.preprocess import Preprocessor
+from skewbench.seeds import derive_seed
+from skewbench.splits import Fold, linked, make_folds
+
+# With fewer distinct rows than this share, equal rows are the nature of the data, not copies.
+FEWEST_DISTINCT = 0.05
+
+
+@dataclass(frozen=True)
+class Split:
+    """Training rows with their groups and times, and test rows with their places in the data."""
+
+    X: np.ndarray
+    y: np.ndarray
+    X_test: np.ndarray
+    y_test: np.ndarray
+    test_rows: np.ndarray
+    blocks: np.ndarray
+    groups: np.ndarray | None = None
+    time: np.ndarray | None = None
+
+    def save(self, path: Path) -> None:
+        arrays = {f.name: getattr(self, f.name) for f in fields(self)}
+        with atomic(path) as temporary:
+            np.savez(temporary, **{name: a for name, a in arrays.items() if a is not None})
+
+    @classmethod
+    def load(cls, path: Path) -> "Split":
+        with np.load(path) as arrays:
+            return cls(**arrays)
+
+
+def related_rows(dataset: Dataset) -> tuple[np.ndarray | None, list[str]]:
+    """Codes for the rows that must share a fold, and what a reader should know about them."""
+    if dataset.time is not None:
+        return dataset.groups, []
+    copies = pd.util.hash_pandas_object(dataset.X, index=False).to_numpy()
+    distinct, total = len(np.unique(copies)), len(copies)
+    if distinct == total:
+        return dataset.groups, []
+    if distinct < FEWEST_DISTINCT * total:
+        note = f"The {total:,} rows have only {distinct:,} distinct forms, so equal rows count as independent."
+        return dataset.groups, [note]
+    groups = linked(copies) if dataset.groups is None else linked(copies, dataset.groups)
+    return groups, [f"{total - distinct:,} rows repeat another row; equal rows share a fold."]
+
+
+def outer_folds(
+    dataset: Dataset, groups: np.ndarray | None, protocol: str, folds: int, repeats: int, seed: int
+) -> list[Fold]:
+    """The paper's protocol is one split, whose test rows are the data's own test draw, if any."""
+    is_test = np.zeros(len(dataset.y), dtype=bool) if dataset.is_test is None else dataset.is_test
+    rows = np.flatnonzero(~is_test)
+    if protocol == "paper":
+        return [(rows, np.flatnonzero(is_test))]
+    groups, time = _at(groups, rows), _at(dataset.time, rows)
+    return [
+        (rows[train], rows[test])
+        for repeat in range(repeats)
+        for train, test in make_folds(
+            dataset.y[rows], folds, derive_seed(seed, repeat), groups, time
+        )
+    ]
+
+
+def make_splits(
+    dataset: Dataset, groups: np.ndarray | None, folds: list[Fold], preprocessor: Preprocessor
+) -> Iterator[Split]:
+    for train, test in folds:
+        X = preprocessor.fit_transform(dataset.X.iloc[train])
+        X_test = preprocessor.transform(dataset.X.iloc[test]) if len(test) else X[:0]
+        blocks = np.array(preprocessor.blocks_, dtype=int).reshape(-1, 2)
+        related = _at(groups, train), _at(dataset.time, train)
+        yield Split(X, dataset.y[train], X_test, dataset.y[test], test, blocks, *related)
+
+
+def fingerprint(dataset: Dataset, folds: list[Fold]) -> str:
+    """Equal for two runs only if they have the same labels and folds."""
+    digest = hashlib.sha256(dataset.y.astype("i1").tobytes())
+    for fold in folds:
+        for rows in fold:
+            digest.update(rows.astype("<i8").tobytes())
+    return digest.hexdigest()
+
+
+def _at(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
+    return None if values is None else values[rows]

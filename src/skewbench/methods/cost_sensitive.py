@@ -1,0 +1,26 @@
+"""Class weights and a threshold, searched for the metric."""
+
+from skewbench.methods.task import Fitted, Task, no_grid
+from skewbench.sampling.cost_sensitive import CostSensitiveClassifier
+
+FULL_GRID = 12
+_ROUTES = {
+    "parambath": "Weights of Parambath et al.",
+    "calders": "AUC polynomial of Calders and Jaroszewicz.",
+    "weight_search": "Our weight search.",
+    "threshold_only": "Threshold only: the classifier takes no weights.",
+}
+
+grid = no_grid
+
+
+def fit(task: Task) -> Fitted:
+    model = CostSensitiveClassifier(
+        task.classifier,
+        scoring=task.metric,
+        cv=None if task.inner_folds is None else task.folds(),
+        n_weights=None if task.grid_size >= FULL_GRID else max(3, task.grid_size),
+        pos_label=1,
+        random_state=task.seed,
+    ).fit(task.X, task.y)
+    return Fitted(model, model.n_fits_, len(task.y), message=_ROUTES[model.route_])

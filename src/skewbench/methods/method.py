@@ -1,0 +1,33 @@
+"""One interface over the built-in methods and users' own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+
+from sklearn.model_selection import ParameterGrid
+
+from skewbench.config.entries import MethodEntry
+from skewbench.methods import custom
+from skewbench.methods.registry import MethodInfo, describe
+from skewbench.methods.task import Fitted, Setting, Task
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    info: MethodInfo
+    grid: Callable[[Task], list[Setting]]
+    fit: Callable[..., Fitted]
+
+
+def load_method(name: str, entry: MethodEntry | None = None) -> Method:
+    info = describe(name, entry)
+    if entry is None:
+        module = import_module(info.module)
+        return Method(name, info, module.grid, partial(module.fit, **dict(info.fixed)))
+
+    def fit(task: Task, /, **setting: object) -> Fitted:
+        return custom.fit(task, str(entry.estimator), entry.params | setting)
+
+    return Method(name, info, lambda _: list(ParameterGrid(entry.grid)), fit)

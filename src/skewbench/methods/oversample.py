@@ -1,0 +1,40 @@
+"""Random oversampling, SMOTE and ADASYN, from imbalanced-learn."""
+
+import numpy as np
+from imblearn.over_sampling import ADASYN, SMOTE, RandomOverSampler
+
+from skewbench.errors import NotApplicable
+from skewbench.methods.synthetic import snapped
+from skewbench.methods.task import Fitted, Task, ratio_grid
+
+NEIGHBOURS = 5
+
+grid = ratio_grid
+
+
+def oversampled(task: Task, kind: str, ratio: float) -> tuple[np.ndarray, np.ndarray]:
+    """The original rows, in order, and then the new ones."""
+    small, large = task.counts
+    if kind != "ros" and small <= NEIGHBOURS:
+        raise NotApplicable(
+            f"{kind.upper()} needs more than {NEIGHBOURS} minority rows, but there are {small} "
+            f"against {large}. Use `ros` or `class_weight`."
+        )
+    target = {int(task.y.sum() == small): max(small, round(large / ratio))}
+    sampler = {"ros": RandomOverSampler, "smote": SMOTE, "adasyn": ADASYN}[kind]
+    try:
+        X, y = sampler(sampling_strategy=target, random_state=task.seed).fit_resample(
+            task.X, task.y
+        )
+    except (RuntimeError, ValueError) as error:
+        if "No samples will be generated" in str(error):
+            raise NotApplicable(f"At ratio {ratio:g} ADASYN's new rows round to none.") from error
+        if "belong to the majority" in str(error):
+            raise NotApplicable("ADASYN needs a minority row with a majority neighbour.") from error
+        raise
+    return snapped(task, X), y
+
+
+def fit(task: Task, kind: str, ratio: float) -> Fitted:
+    X, y = oversampled(task, kind, ratio)
+    return Fitted(task.train(X, y), 1, len(y))

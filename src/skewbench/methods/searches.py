@@ -1,0 +1,50 @@
+"""What the subset searches share: one budget, in which every fit is counted."""
+
+from typing import Any
+
+import numpy as np
+
+from skewbench.errors import SkewbenchError
+from skewbench.methods.task import Fitted, Task, on_rows
+
+
+def arguments(task: Task, models: int = 1) -> dict[str, Any]:
+    """A search's arguments, leaving room to fit the final `models` and to tune their threshold."""
+    reserved = models * (1 + (task.inner_folds or 0))
+    if task.max_fits < reserved + 2:
+        raise SkewbenchError(f"This method needs max_fits of at least {reserved + 2}.")
+    return {
+        "estimator": task.classifier,
+        "scoring": task.metric,
+        "max_fits": task.max_fits - reserved,
+        "max_seconds": task.max_seconds,
+        "pos_label": 1,
+        "random_state": task.seed,
+    }
+
+
+def record(task: Task, search: Any) -> dict[str, Any]:
+    """The fields of `Fitted` that describe a finished search."""
+    if search.stop_reason_ == "interrupted":
+        raise KeyboardInterrupt
+    shortened = search.stop_reason_ == "max_seconds"
+    message = f"Shortened: time ran out after {search.n_fits_} of {task.max_fits} fits."
+    columns = {"shortened": shortened}
+    if task.inner_folds is None:  # only there is the reward the training score
+        columns["eq9_score"] = getattr(search, "likeliest_score_", None)
+    return {"history": search.history_, "columns": columns, "message": message if shortened else ""}
+
+
+def fitted(task: Task, sampler: Any) -> Fitted:
+    kept = sampler.sample_indices_
+
+    def replay(rows: np.ndarray) -> Any:
+        return on_rows(task, within(kept, rows, task.y)).model
+
+    return on_rows(task, kept, sampler.n_fits_, replay=replay, **record(task, sampler))
+
+
+def within(kept: np.ndarray, rows: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The kept rows among `rows`. A class of which none is kept there comes in whole."""
+    both = np.intersect1d(kept, rows)
+    return np.union1d(both, rows[~np.isin(y[rows], y[both])])

@@ -1,0 +1,100 @@
+"""What a method gets and what it returns. It never sees test rows, and never scores itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from skewbench.errors import NotApplicable
+from skewbench.metrics import Metric
+from skewbench.splits import Fold, make_folds
+
+Setting = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Task:
+    """Training rows and the means to learn from them.
+
+    `inner_folds` is None under the paper's protocol, which judges everything on the training
+    rows. `blocks` are the column ranges of one-hot categories.
+    """
+
+    X: np.ndarray
+    y: np.ndarray
+    classifier: Any
+    metric: Metric
+    seed: int = 0
+    max_fits: int = 2000
+    max_seconds: float | None = None
+    grid_size: int = 12
+    members: int = 10
+    inner_folds: int | None = None
+    inner_seed: int = 0
+    groups: np.ndarray | None = None
+    time: np.ndarray | None = None
+    blocks: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        """The sizes of the smaller and of the larger class."""
+        small, large = sorted(np.bincount(self.y, minlength=2).tolist())
+        return small, large
+
+    def folds(self) -> list[Fold]:
+        """Inner folds that honour groups and time, the same for every method."""
+        if self.inner_folds is None:
+            return [(np.arange(len(self.y)),) * 2]
+        return make_folds(self.y, self.inner_folds, self.inner_seed, self.groups, self.time)
+
+    def on(self, rows: np.ndarray) -> "Task":
+        groups, time = (None if a is None else a[rows] for a in (self.groups, self.time))
+        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, time=time)
+
+    def train(self, X: np.ndarray, y: np.ndarray, **weights: np.ndarray) -> Any:
+        if len(np.unique(y)) < 2:
+            raise NotApplicable("The sampled rows hold only one class.")
+        return clone(self.classifier).fit(X, y, **weights)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A predictor, and the count of classifier fits that made it.
+
+    `n_kept` is the number of rows that it was really fitted on (for an ensemble, its members'
+    mean). `replay(rows)` fits it again with its choices as they are but only on those rows,
+    at a cost of `replay_fits`; a search offers this so that its threshold can be tuned.
+    """
+
+    model: Any
+    fits: int
+    n_kept: int
+    kept: np.ndarray | None = None
+    history: dict[str, np.ndarray] | None = None
+    replay: Callable[[np.ndarray], Any] | None = None
+    replay_fits: int = 1
+    columns: dict[str, Any] = field(default_factory=dict)
+    message: str = ""
+
+
+def on_rows(task: Task, kept: np.ndarray, fits: int = 0, **others: Any) -> Fitted:
+    """Fit the real classifier on the kept rows, which cost `fits` to find."""
+    return Fitted(task.train(task.X[kept], task.y[kept]), fits + 1, len(kept), kept, **others)
+
+
+def of_ensemble(model: Any, **others: Any) -> Fitted:
+    sizes = [len(rows) for rows in model.estimators_samples_]
+    return Fitted(model, model.n_fits_, round(float(np.mean(sizes))), **others)
+
+
+def no_grid(task: Task) -> list[Setting]:
+    return [{}]
+
+
+def ratio_grid(task: Task) -> list[Setting]:
+    """Majority rows for each minority row: log-spaced, from balance to just short of the data's."""
+    small, large = task.counts
+    ratios = np.geomspace(1, large / small, task.grid_size, endpoint=False)
+    return [{"ratio": ratio} for ratio in dict.fromkeys(float(f"{r:.3g}") for r in ratios)]

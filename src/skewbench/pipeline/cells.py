@@ -1,0 +1,115 @@
+"""Which cells a config asks for, and with what budgets."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from skewbench.config.classifiers import SELECTED, completed
+from skewbench.config.entries import ClassifierEntry
+from skewbench.config.load import Config
+from skewbench.config.settings import BUDGET_KEYS, Adjustment
+from skewbench.errors import SkewbenchError, unknown
+from skewbench.experiment.cell import Cell
+from skewbench.methods.registry import METHODS, describe
+from skewbench.metrics import get_metric
+
+
+@dataclass
+class Layout:
+    """Each cell with its budget, by "data set/classifier/method", and what is left out."""
+
+    cells: dict[str, Cell] = field(default_factory=dict)
+    budgets: dict[str, dict[str, Any]] = field(default_factory=dict)
+    left_out: list[dict[str, str]] = field(default_factory=list)
+
+
+def metrics_of(config: Config, dataset: str) -> list[str]:
+    settings = config.settings
+    names = settings.metrics or config.datasets[dataset].metrics or settings.default_metrics
+    return [get_metric(name).name for name in names]
+
+
+def classifiers_of(config: Config, dataset: str) -> dict[str, ClassifierEntry | None]:
+    """None stands for the choice of selection. A data set's pin wins over a definition."""
+    settings, pinned = config.settings, config.datasets[dataset].classifiers
+    defined = settings.define.classifiers
+    names = settings.classifiers or [*(pinned or settings.default_classifiers), *defined]
+    entries: dict[str, ClassifierEntry | None] = {}
+    for name in names:
+        entry = pinned.get(name, ClassifierEntry())
+        if entry == ClassifierEntry():
+            entry = defined.get(name, entry)
+        entries[name] = None if name == SELECTED else completed(name, entry)
+        if entry.warm and not completed(name, entry).estimator.endswith(".TwoLayerHead"):  # type: ignore[union-attr]
+            raise SkewbenchError(f"Only `mlp` can be `warm`; remove that key from {name}.")
+    return entries
+
+
+def lay_out(config: Config) -> Layout:
+    settings, layout = config.settings, Layout()
+    known = [*METHODS, *settings.define.methods]
+    for name in [
+        *settings.methods,
+        *(n for rule in settings.adjust for n in rule.methods + rule.only),
+    ]:
+        if name not in known:
+            raise unknown("method", name, known)
+    for name in settings.define.methods.keys() & METHODS.keys():
+        raise SkewbenchError(f"The method {name!r} is built in; give yours another name.")
+    for dataset in config.datasets:
+        for classifier, entry in classifiers_of(config, dataset).items():
+            for method in settings.methods:
+                names = {"dataset": dataset, "classifier": classifier, "method": method}
+                _add(layout, config, names, entry)
+    if not layout.cells:
+        raise SkewbenchError(
+            "The preset runs none of these methods on these data sets. Name `datasets`, "
+            "`classifiers` and `methods` together to run them all the same."
+        )
+    return layout
+
+
+def _add(
+    layout: Layout, config: Config, names: dict[str, str], entry: ClassifierEntry | None
+) -> None:
+    settings, method = config.settings, names["method"]
+    rules = [rule for rule in settings.adjust if _matches(rule, names)]
+    metrics = []
+    for metric in metrics_of(config, names["dataset"]):
+        own = [rule for rule in rules if not rule.metrics or metric in rule.metrics]
+        if any(rule.only and method not in rule.only for rule in own):
+            continue
+        if reasons := [rule.skip for rule in own if rule.skip]:
+            layout.left_out.append(names | {"metric": metric, "reason": reasons[-1]})
+        else:
+            metrics.append(metric)
+    if not metrics:
+        return
+    budget = {key: getattr(settings, key) for key in BUDGET_KEYS}
+    for rule in rules:
+        budget |= rule.model_dump(include=set(BUDGET_KEYS), exclude_none=True)
+    method_entry = settings.define.methods.get(method)
+    info = describe(method, method_entry)
+    if settings.protocol == "heldout":
+        budget["runs"] = budget["top"] = settings.folds * settings.repeats
+    elif info.deterministic:
+        budget["runs"] = 1
+    budget["top"] = min(budget["top"], budget["runs"])
+    # A budget that a method never reads is blanked, so that changing it reruns nothing.
+    if not (info.search or method == "rl" or method_entry):
+        budget |= {"max_fits": 0, "max_seconds": None}
+    if not info.has_grid:
+        budget["grid_size"] = 0
+    key = "/".join(names.values())
+    layout.budgets[key] = budget
+    layout.cells[key] = Cell.model_validate(
+        names
+        | budget
+        | settings.model_dump(include={"protocol", "seed", "inner_folds"})
+        | {"metrics": metrics, "classifier_entry": entry, "method_entry": method_entry}
+        | {"members": settings.members if info.ensemble else 0}
+    )
+
+
+def _matches(rule: Adjustment, names: dict[str, str]) -> bool:
+    selectors = {kind: getattr(rule, f"{kind}s") for kind in names}
+    return all(not listed or names[kind] in listed for kind, listed in selectors.items())

@@ -1,0 +1,11 @@
+"""Draw the report from the result files."""
+
+from pathlib import Path
+from typing import Any
+
+from skewbench.analysis.results import Results
+from skewbench.report.build import build_report
+
+
+def main(key: str, job: dict[str, Any]) -> None:
+    build_report(Results.load(Path()), Path())

@@ -1,0 +1,24 @@
+# The paper's experiment in full: the mean of the top 5 of 20 runs.
+protocol: paper
+datasets: [
+  vehicle, page_blocks, credit_fraud, sms_spam, retinopathy, two_gaussians,
+  checkerboard_5, checkerboard_10, checkerboard_25, checkerboard_50]
+methods: [
+  org, rus, nearmiss, cluster, tomek, enn, allknn, ros, smote, adasyn,
+  class_weight, hard_mining, cost_sensitive, easy_ensemble, balance_cascade, eus, rl,
+  random_search, tu, smote_tu, adasyn_tu, tu_plus]
+runs: 20
+top: 5
+max_fits: 2000
+define:
+  datasets:
+    page_blocks: {metrics: [mcc, gmean]} # G-mean is for the SVM notes' comparison
+adjust:
+  - {datasets: [two_gaussians, checkerboard_5, checkerboard_10, checkerboard_25, checkerboard_50],
+     only: [org, rus, random_search, tu, tu_plus]}
+  - {datasets: [page_blocks], metrics: [gmean], only: [org, rus, class_weight, hard_mining]}
+  - {datasets: [page_blocks], classifiers: [mlp], metrics: [gmean], only: [org]}
+  - {datasets: [page_blocks], classifiers: [mlp], only: [org, cost_sensitive, rl, tu]}
+  - {datasets: [vehicle], methods: [tu], max_fits: 20000}
+  - {datasets: [credit_fraud, two_gaussians], methods: [tu, smote_tu, adasyn_tu], max_fits: 500}
+  - {datasets: [credit_fraud], methods: [smote_tu, adasyn_tu], runs: 5}
