@@ -34,9 +34,9 @@ def run_paper(method: Method, task: Task, metrics: list[Metric], split: Split) -
                 for side in sides
             ]
             try:
-                started = time.perf_counter()
+                started = time.process_time()
                 fitted = method.fit(replace(task, metric=served[0]), **setting)
-                cost = {"fits": fitted.fits, "seconds": time.perf_counter() - started}
+                cost = {"fits": fitted.fits, "seconds": time.process_time() - started}
                 about = {"status": "ok", "message": fitted.message, "n_kept": fitted.n_kept, **cost}
                 outputs = {side: Output.of(fitted.model, X) for side, (X, _) in sides.items()}
                 rows = [

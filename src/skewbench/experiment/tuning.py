@@ -42,8 +42,8 @@ class Tuner:
         grid = method.grid(task)
         best = self._best(task, grid) if len(grid) > 1 else 0
         if best not in self._final:
-            started = time.perf_counter()
-            self._final[best] = method.fit(task, **grid[best]), time.perf_counter() - started
+            started = time.process_time()
+            self._final[best] = method.fit(task, **grid[best]), time.process_time() - started
         fitted, seconds = self._final[best]
         threshold = None
         if not method.info.tunes_threshold or metric.cut is not None:
@@ -76,7 +76,7 @@ class Tuner:
         self, task: Task, grid: list[Setting], index: int, final: Fitted | None = None
     ) -> list[Output]:
         if index not in self._outputs:
-            started, outputs = time.perf_counter(), []
+            started, outputs = time.process_time(), []
             for train, test in self._folds:
                 if final is not None and final.replay is not None:
                     model, fits = final.replay(train), final.replay_fits
@@ -86,5 +86,5 @@ class Tuner:
                 outputs.append(Output.of(model, task.X[test]))
                 self._fits += fits
             self._outputs[index] = outputs
-            self._seconds += time.perf_counter() - started
+            self._seconds += time.process_time() - started
         return self._outputs[index]
