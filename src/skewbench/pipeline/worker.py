@@ -40,7 +40,7 @@ def launch(python: list[str], outdir: Path) -> subprocess.Popen[bytes] | None:
             env=os.environ | ONE_THREAD,
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
-            start_new_session=True,
+            process_group=0,  # Ctrl-C is for Snakemake, which then ends the jobs
         )
     os.environ[ADDRESS] = address
     return process
