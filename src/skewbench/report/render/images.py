@@ -1,0 +1,55 @@
+"""Figures as PNG and PDF, in one style and with no timestamps."""
+
+import io
+import warnings
+from typing import Any
+
+from skewbench.report.document import Figure
+
+# Okabe and Ito's palette, which readers with colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+DPI = 150
+_STYLE: dict[str, Any] = {
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "lines.linewidth": 1.3,
+    "legend.frameon": False,
+    "grid.color": "#e6e6e6",
+    "axes.axisbelow": True,
+    "text.parse_math": False,  # so logarithmic axes need a plain formatter: see `log_axis`
+    "pdf.fonttype": 42,
+}
+
+
+def log_axis(axis: Any) -> None:
+    """Make an x or y axis logarithmic, with labels that need no mathtext."""
+    from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+    axis.axes.set(**{f"{axis.axis_name}scale": "log"})
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 30 * low else (1,)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def images(figure: Figure) -> dict[str, bytes]:
+    """The bytes of each file, by suffix."""
+    from matplotlib import cycler, style
+    from matplotlib.figure import Figure as Canvas
+
+    files = {}
+    ours = _STYLE | {"axes.prop_cycle": cycler(color=COLOURS)}
+    with style.context(["default", ours]), warnings.catch_warnings():
+        # A name in a script that the font lacks shows as boxes here, and in full in the tables.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        canvas = Canvas(figsize=figure.size, dpi=DPI, layout="constrained")
+        figure.draw(canvas)
+        for suffix, blank in (("png", ["Software"]), ("pdf", ["CreationDate", "Producer"])):
+            stream = io.BytesIO()
+            canvas.savefig(stream, format=suffix, metadata=dict.fromkeys(blank))
+            files[suffix] = stream.getvalue()
+            canvas.set_layout_engine("none")
+    return files

@@ -1,0 +1,66 @@
+"""Numbers and lists as the reports write them."""
+
+import re
+from collections.abc import Iterable
+from hashlib import sha256
+
+import pandas as pd
+
+BLANK = "–"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """
+    >>> number(0.93569), number(-0.5, 1), number(-0.0001), number(None)
+    ('0.936', '−0.5', '0.000', '–')
+    """
+    return BLANK if pd.isna(value) else f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def signed(value: float | None, digits: int = 3) -> str:
+    return BLANK if pd.isna(value) else f"{value:+z.{digits}f}".replace("-", "−")
+
+
+def interval(low: float, high: float) -> str:
+    """The interval of a difference, or nothing if there is none."""
+    return "" if pd.isna(low) else f"{signed(low)} to {signed(high)}"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else number(p)
+
+
+def p_is(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {number(p)}"
+
+
+def count(n: int, one: str, many: str = "") -> str:
+    return f"{n:,} {one if n == 1 else many or one + 's'}"
+
+
+def listed(items: Iterable[str], most: int | None = None) -> str:
+    """
+    >>> listed("abc"), listed("abcde", most=2)
+    ('a, b and c', 'a, b and 3 more')
+    """
+    names = list(dict.fromkeys(items))
+    if most is not None and len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def stem(*names: str) -> str:
+    """A safe file name, distinct for distinct names even where case does not count.
+
+    >>> stem("ranks", "tree", "mcc"), stem("scores", "../a")
+    ('ranks-tree-mcc', 'scores-___a_61b4c9')
+    """
+    parts = []
+    for name in names:
+        safe = re.sub(r"[^a-z0-9_]", "_", name.lower())[:60]
+        parts.append(safe if safe == name else f"{safe}_{sha256(name.encode()).hexdigest()[:6]}")
+    return "-".join(parts)
