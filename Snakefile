@@ -21,6 +21,7 @@ workdir: session.outdir
 include: "workflow/rules/data.smk"
 include: "workflow/rules/select.smk"
 include: "workflow/rules/run.smk"
+include: "workflow/rules/advise.smk"
 include: "workflow/rules/report.smk"
 
 

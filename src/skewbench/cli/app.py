@@ -5,7 +5,10 @@ from typing import Annotated
 import typer
 
 from skewbench import __version__
+from skewbench.cli.compare import compare
 from skewbench.cli.inspect import inspect
+from skewbench.cli.predict import predict
+from skewbench.cli.report import merge, report
 from skewbench.cli.run import run
 
 app = typer.Typer(
@@ -34,4 +37,8 @@ def _root(
 
 
 app.command()(inspect)
+app.command()(compare)
+app.command()(predict)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)
+app.command()(report)
+app.command()(merge)

@@ -13,41 +13,41 @@ if TYPE_CHECKING:
 _KINDS = ("numeric", "categorical", "text", "date")
 
 
-def _option(flag: str, metavar: str, text: str) -> Any:
+def option(flag: str, metavar: str, text: str) -> Any:
     return Option(flag, metavar=metavar, help=text, show_default=False)
 
 
 File = Annotated[
     Path, Argument(metavar="FILE", help="CSV, TSV, Excel, Parquet, ARFF, KEEL or NPZ.")
 ]
-Target = Annotated[str | None, _option("--target", "COL", "The label column.")]
+Target = Annotated[str | None, option("--target", "COL", "The label column.")]
 Positive = Annotated[
-    str | None, _option("--positive", "VALUE", "The positive label; by default the rarer one.")
+    str | None, option("--positive", "VALUE", "The positive label; by default the rarer one.")
 ]
-Drop = Annotated[list[str] | None, _option("--drop", "A,B", "Columns to leave out.")]
-Group = Annotated[str | None, _option("--group", "COL", "Rows with equal values share a fold.")]
-Time = Annotated[str | None, _option("--time", "COL", "Split forward in time by this column.")]
+Drop = Annotated[list[str] | None, option("--drop", "A,B", "Columns to leave out.")]
+Group = Annotated[str | None, option("--group", "COL", "Rows with equal values share a fold.")]
+Time = Annotated[str | None, option("--time", "COL", "Split forward in time by this column.")]
 Kinds = Annotated[
     list[str] | None,
-    _option("--kind", "COL=KIND", "Read a column as numeric, categorical, text or date."),
+    option("--kind", "COL=KIND", "Read a column as numeric, categorical, text or date."),
 ]
 Sheet = Annotated[
-    str | None, _option("--sheet", "NAME", "The sheet of a workbook, or the file in a zip.")
+    str | None, option("--sheet", "NAME", "The sheet of a workbook, or the file in a zip.")
 ]
 Missing = Annotated[
-    list[str] | None, _option("--missing", "VALUE", "A further spelling of a missing value.")
+    list[str] | None, option("--missing", "VALUE", "A further spelling of a missing value.")
 ]
 Separator = Annotated[
-    str | None, _option("--separator", "CHAR", "The character between fields, or tab or space.")
+    str | None, option("--separator", "CHAR", "The character between fields, or tab or space.")
 ]
-Decimal = Annotated[str | None, _option("--decimal", "MARK", "The decimal mark: '.' or ','.")]
+Decimal = Annotated[str | None, option("--decimal", "MARK", "The decimal mark: '.' or ','.")]
 DayFirst = Annotated[
     bool | None,
     Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False),
 ]
-Encoding = Annotated[str | None, _option("--encoding", "NAME", "The text encoding.")]
+Encoding = Annotated[str | None, option("--encoding", "NAME", "The text encoding.")]
 HeaderRow = Annotated[
-    int | None, _option("--header-row", "N", "The line with the column names; 0 if none.")
+    int | None, option("--header-row", "N", "The line with the column names; 0 if none.")
 ]
 
 

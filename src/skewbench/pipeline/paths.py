@@ -13,6 +13,7 @@ _OUTPUTS = {
     "select": "selection/{}.json",
     "run": "cells/{}.json",
     "aggregate": "results.csv",
+    "advise": "advice",
     "report": "report.html",
 }
 

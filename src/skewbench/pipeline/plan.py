@@ -11,7 +11,7 @@ from skewbench.config.classifiers import CANDIDATES, COSTLY, SELECTED
 from skewbench.config.entries import ClassifierEntry
 from skewbench.config.load import Config
 from skewbench.config.sources import Source
-from skewbench.errors import unknown
+from skewbench.errors import SkewbenchError, unknown
 from skewbench.experiment.cell import Cell
 from skewbench.files import read_json, sha256
 from skewbench.methods.registry import describe
@@ -154,7 +154,21 @@ class Planner:
         spec = {"about": about, "rows": lacking, **made, "base": base and str(base)}
         earlier = base and [sha256(base / "results.csv"), read_json(base / "provenance.json")]
         self._add("aggregate", "all", inputs, spec, earlier)
-        self._add("report", "all", list(RESULT_FILES), {}, folder_hash(PACKAGE / "report"))
+        read = list(RESULT_FILES)
+        if self.settings.preset == "compare":
+            read.append(self._add_advice(made["run"]))
+        self._add("report", "all", read, {}, folder_hash(PACKAGE / "report"))
+
+    def _add_advice(self, runs: list[str]) -> str:
+        settings, (name, *others) = self.settings, self.config.datasets
+        several = others or len(metrics_of(self.config, name)) > 1
+        if several or settings.protocol != "heldout" or settings.base or not runs:
+            raise SkewbenchError(
+                "The preset `compare` takes one available data set, one metric, the held-out "
+                "protocol and no `base`. For anything else use preset=suite."
+            )
+        inputs = [output("prepare", name), output("split", name), *RESULT_FILES]
+        return self._add("advise", "all", inputs, {"dataset": name, "run": runs}, **self._limits(2))
 
     def _limits(self, runs: int) -> dict[str, Any]:
         limit = self.settings.timeout_minutes

@@ -82,6 +82,8 @@ class Session:
             files = [Path(name) for name in input]
             if step in ("select", "run"):
                 files = [split_file(wildcards.key.partition("/")[0], 0)]
+            if step == "advise":
+                files = [split_file(self._job(step, wildcards)["spec"]["dataset"], 0)]
             if step == "prepare" and files[0].is_file():
                 files = [Path(name) for name in read_json(files[0]).get("files", [])]
             size = sum(file.stat().st_size for file in files if file.is_file())
@@ -101,7 +103,8 @@ class Session:
 
     def salvage(self) -> None:
         """After a job was lost, report on the others. The next run completes the work."""
-        steps = (("aggregate", "partial"), ("report", "all"))
+        ending = [(step, "all") for step in ("advise", "report") if step in self._plan["jobs"]]
+        steps = [("aggregate", "partial"), *ending]
         commands = ([*self.command, step, key, f"logs/partial_{step}.log"] for step, key in steps)
         if all(subprocess.run(c, cwd=self.outdir, check=False).returncode == 0 for c in commands):
             print(

@@ -1,0 +1,43 @@
+"""decision.json: all that the page and the terminal say about a comparison."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
+
+from skewbench.advice.counts import Counts, Reach
+from skewbench.advice.pairs import Pair
+from skewbench.advice.thresholds import Bin
+from skewbench.files import read_json, write_json
+
+FOLDER = "advice"
+DECISION = "decision.json"
+
+
+class Decision(BaseModel):
+    """`pairs` are those with a score, best first. `threshold` is a calibrated probability.
+
+    `reach` says whether the wanted precision was met, if one was asked for. Only a data set
+    that was read from a user's table is `stored` as a recipe.
+    """
+
+    metric: str
+    no_skill: float
+    pairs: list[Pair]
+    chosen: Pair
+    best: Pair
+    reach: Reach | None
+    setting: dict[str, float]
+    kept: int | None
+    shortened: bool
+    threshold: float
+    thresholds: list[tuple[float, Counts]]
+    reliability: list[Bin]
+    stored: bool
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / DECISION, self.model_dump(mode="json"))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls.model_validate(read_json(folder / DECISION))

@@ -1,0 +1,61 @@
+"""What can be had without looking at the features, and whether a model does better."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from skewbench.metrics import Metric
+
+ERROR_RATE = 0.05
+
+
+def no_skill(metric: Metric, positives: int, negatives: int) -> float:
+    """The score of a random ranking, or of flagging at random the share that suits the metric.
+
+    >>> from skewbench.metrics import get_metric
+    >>> [round(no_skill(get_metric(m), 10, 90), 2) for m in ("mcc", "gmean", "average_precision")]
+    [0.0, 0.5, 0.1]
+    """
+    if metric.of_counts is not None:
+        share = np.arange(129) / 128
+        tp, fp = share * positives, share * negatives
+        return float(np.max(metric.of_counts(tp, fp, positives - tp, negatives - fp)))
+    if metric.name == "auprc_trapezoid":  # one tied score would be joined to a precision of 1
+        return positives / (positives + negatives)
+    return metric(np.repeat([1, 0], [positives, negatives]), np.zeros(positives + negatives))
+
+
+def clearly_above_zero(differences: np.ndarray, test_over_train: float) -> bool:
+    """A one-sided t-test on paired folds, with Nadeau and Bengio's correction for their overlap."""
+    count = len(differences)
+    error = np.sqrt((1 / count + test_over_train) * np.var(differences, ddof=1))
+    return bool(np.mean(differences) > stats.t.isf(ERROR_RATE, count - 1) * error + 1e-9)
+
+
+def has_signal(predictions: pd.DataFrame, tried: int) -> bool:
+    """Whether held-out scores or flags follow the labels more than luck would among `tried` pairs.
+
+    A few folds say little of the best of many pairs, so this test counts rows instead, taking
+    related ones (equal `unit`) as one. Each row helps to predict the rows that help to predict
+    it, which can double the variance of a cross-validated statistic.
+    """
+    units = predictions.groupby(["run", "unit", "y"], as_index=False)[["score", "flag"]].mean()
+    evidence = max(_ranking_evidence(units), _flag_evidence(units)) / np.sqrt(2)
+    return bool(evidence > stats.norm.isf(ERROR_RATE / (2 * tried)))
+
+
+def _ranking_evidence(units: pd.DataFrame) -> float:
+    """The z of a rank-sum test within folds, whose models do not share a scale."""
+    excess = variance = 0.0
+    for _, fold in units.groupby("run"):
+        ranks, positive = stats.rankdata(fold.score) / (len(fold) + 1), fold.y.to_numpy() == 1
+        excess += (ranks[positive] - 0.5).sum()
+        variance += ranks.var(ddof=1) * positive.sum() * (~positive).mean()
+    return excess / np.sqrt(variance) if variance else 0.0
+
+
+def _flag_evidence(units: pd.DataFrame) -> float:
+    """The z of Fisher's test, for a model that finds a few positives and nothing of the rest."""
+    flagged, positive = units.flag.to_numpy() >= 0.5, units.y.to_numpy() == 1
+    caught = (flagged & positive).sum()
+    return stats.norm.isf(stats.hypergeom.sf(caught - 1, len(units), positive.sum(), flagged.sum()))

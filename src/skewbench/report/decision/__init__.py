@@ -1,0 +1,1 @@
+"""The page of `skewbench compare`, which opens with a decision."""

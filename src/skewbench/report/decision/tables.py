@@ -1,0 +1,134 @@
+"""The tables of thresholds and of pairs."""
+
+import pandas as pd
+
+from skewbench.advice.counts import Counts, levels
+from skewbench.advice.pairs import Pair
+from skewbench.methods.registry import METHODS
+from skewbench.report.decision.wording import Wording, amount, percent
+from skewbench.report.document import Entry, Table
+from skewbench.report.words import BLANK, capital, number
+
+_COUNTS = ("flagged", "caught", "missed", "false_alarms")
+_COUNT_TITLES = ("Flagged", "Caught", "Missed", "False alarms")
+
+
+def thresholds_table(wording: Wording) -> Table:
+    decision, costs = wording.decision, levels(wording.metric, "savings")
+    rows, data = [], []
+    entries = [(decision.threshold, decision.chosen.counts), *decision.thresholds]
+    for index, (threshold, counts) in enumerate(entries):
+        values = _per_thousand(counts)
+        if costs:
+            values["cost"] = costs[0] * values["false_alarms"] + costs[1] * values["missed"]
+        stored, shares = index == 0, {"precision": counts.precision, "recall": counts.recall}
+        texts = [
+            f"{threshold:.3g}" + " (recommended)" * stored,
+            *map(amount, values.values()),
+            *map(percent, shares.values()),
+        ]
+        rows.append([Entry(text, strong=stored) for text in texts])
+        named = {f"{name}_per_1000": value for name, value in values.items()}
+        data.append({"threshold": threshold, "recommended": stored, **named, **shares})
+    where = (
+        "on the other folds' scores"
+        if METHODS[decision.chosen.method].search
+        else "inside its own training rows"
+    )
+    first = (
+        "each fold at the threshold that was tuned inside its training rows"
+        if decision.chosen.tuned
+        else "each fold at the classifier's default threshold"
+    )
+    return Table(
+        "thresholds",
+        "Other thresholds",
+        ["Probability", *_COUNT_TITLES, *["Cost"] * bool(costs), "Precision", "Recall"],
+        rows,
+        "Per 1,000 held-out rows. Give one to predict as --threshold.",
+        [
+            f"Each fold's model was calibrated {where}, never on the rows that are counted.",
+            f"The first row counts {first}. Those differ from fold to fold, so it need not lie "
+            "exactly between its neighbours in probability.",
+        ],
+        data=pd.DataFrame(data),
+    )
+
+
+def pairs_table(wording: Wording) -> Table:
+    decision, metric = wording.decision, wording.metric
+    has_default, has_beside = not metric.ranks, metric.name != "average_precision"
+    rows, data = [], []
+    for pair in decision.pairs:
+        strong, values = pair == decision.chosen, _per_thousand(pair.counts)
+        del values["flagged"]
+        rows.append(
+            [
+                Entry(capital(wording.classifier(pair.classifier)), pair.classifier, strong),
+                Entry(capital(wording.remedy(pair.method)), _method_detail(pair), strong),
+                Entry(_verdict(wording, pair), strong=strong),
+                Entry(number(pair.score), wording.interval(pair), strong),
+                *[Entry(number(pair.default_score))] * has_default,
+                *[Entry(number(pair.average_precision))] * has_beside,
+                *(Entry(amount(value)) for value in values.values()),
+            ]
+        )
+        data.append(
+            pair.model_dump(include={"classifier", "method", "tuned", "shortened"})
+            | {"verdict": _verdict(wording, pair), "metric": metric.name, "score": pair.score}
+            | dict(zip(("ci_low", "ci_high"), pair.interval, strict=True))
+            | pair.model_dump(include={"default_score", "average_precision"})
+            | {f"{name}_per_1000": value for name, value in values.items()}
+        )
+    counts = decision.chosen.counts
+    share = counts.positives / counts.rows
+    baseline = ["No skill", "Ignores the columns", "Baseline", number(decision.no_skill)]
+    baseline += [*[BLANK] * has_default, *[number(share)] * has_beside, *[BLANK] * 3]
+    data.append({"method": "no_skill", "score": decision.no_skill, "average_precision": share})
+    header = ["Classifier", "Remedy", "Verdict", capital(metric.title)]
+    header += [*["At default threshold"] * has_default, *["Average precision"] * has_beside]
+    notes = [
+        "Thresholds are tuned inside each training fold, except where a row says otherwise. "
+        "Caught, missed and false alarms are per 1,000 held-out rows."
+    ]
+    if metric.cut is not None:
+        notes.append(
+            f"{capital(metric.title)} picks its point on each held-out curve. A threshold must be "
+            "set beforehand, so plan by the counts."
+        )
+    return Table(
+        "pairs",
+        "Every pair",
+        [*header, *_COUNT_TITLES[1:]],
+        [*rows, [Entry(text) for text in baseline]],
+        "Means over the held-out folds, with 95% intervals.",
+        notes,
+        labels=3,
+        data=pd.DataFrame(data),
+    )
+
+
+def _per_thousand(counts: Counts) -> dict[str, float]:
+    return {name: counts.per_thousand(getattr(counts, name)) for name in _COUNTS}
+
+
+def _method_detail(pair: Pair) -> str:
+    return pair.method + ", default threshold" * (not pair.tuned) + ", shortened" * pair.shortened
+
+
+def _verdict(wording: Wording, pair: Pair) -> str:
+    decision = wording.decision
+    wanted = levels(wording.metric, "recall_at_precision")
+    if wanted and pair.counts.reach(wanted[0]) == "out":
+        verdict = "Misses the precision"
+    elif pair == decision.chosen and pair.beats_no_skill:
+        return "Recommended"
+    elif pair.clearly_worse_than(decision.best):
+        verdict = "Clearly worse"
+    elif not pair.beats_no_skill:
+        verdict = "No clear skill"
+    elif not pair.storable:
+        verdict = "Cannot be stored"
+    else:
+        verdict = "Best" if pair == decision.best else "Not clearly worse"
+    return verdict + "; the fallback" * (pair == decision.chosen)

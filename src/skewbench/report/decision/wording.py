@@ -1,0 +1,183 @@
+"""The decision in sentences, for the page and for the terminal."""
+
+from typing import Any
+
+from skewbench.advice.counts import levels
+from skewbench.advice.decision import Decision
+from skewbench.advice.pairs import Pair
+from skewbench.analysis.results import Results
+from skewbench.metrics import get_metric
+from skewbench.report.words import capital, listed, number
+
+_REMEDIES = {
+    "org": "no resampling",
+    "threshold": "a tuned threshold",
+    "class_weight": "class weights",
+    "rus": "random undersampling",
+    "ros": "random oversampling",
+}
+FEW_POSITIVES = 50
+
+
+def amount(value: float) -> str:
+    """A count for each 1,000 rows, which for a rare class is a small fraction.
+
+    >>> amount(123.4), amount(12.34), amount(0.0123), amount(0)
+    ('123', '12.3', '0.012', '0')
+    """
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2g}"
+
+
+def percent(share: float | None) -> str:
+    """
+    >>> percent(0.5), percent(0.8996), percent(0.0017), percent(1), percent(None)
+    ('50.0%', '90.0%', '0.17%', '100%', '–')
+    """
+    return number(None) if share is None else f"{amount(100 * share)}%"
+
+
+class Wording:
+    def __init__(self, decision: Decision, results: Results) -> None:
+        self.decision, self.results = decision, results
+        self.metric = get_metric(decision.metric)
+        ((self._dataset, about),) = results.provenance["datasets"].items()
+        self.about: dict[str, Any] = about
+
+    def classifier(self, name: str) -> str:
+        titled = self.results.provenance["classifiers"].get(f"{self._dataset}/{name}")
+        return titled["title"] if titled else name
+
+    def remedy(self, name: str) -> str:
+        return _REMEDIES.get(name) or self.results.provenance["methods"][name]["title"]
+
+    def name(self, pair: Pair) -> str:
+        return f"{self.classifier(pair.classifier)} with {self.remedy(pair.method)}"
+
+    def headline(self) -> str:
+        decision, chosen = self.decision, self.decision.chosen
+        named = f"{self.name(chosen)} ({chosen.classifier}, {chosen.method})"
+        problems = []
+        if not any(pair.beats_no_skill for pair in decision.pairs):
+            problems.append("Nothing clearly beats no skill.")
+        elif not chosen.beats_no_skill:
+            problems.append("The pair that suits the request does not clearly beat no skill.")
+        if decision.reach == "out":
+            problems.append(f"A precision of {self._wanted()} is out of reach.")
+        if problems:
+            return f"{' '.join(problems)} If you need a model all the same, take {named}."
+        return f"Use {named}, and flag rows above a probability of {decision.threshold:.3g}."
+
+    def findings(self) -> list[str]:
+        return [self._outcome(), *self._goal(), self._standing()]
+
+    def warnings(self) -> list[str]:
+        warnings = list(self.about["details"].get("warnings", []))
+        rarer = min(self.about["positives"], self.about["rows"] - self.about["positives"])
+        if rarer < FEW_POSITIVES:
+            warnings.append(
+                f"The rarer class has only {rarer} rows, so every figure is rough, and real "
+                "differences may not show."
+            )
+        return warnings
+
+    def omissions(self) -> list[str]:
+        """Each pair that has no score, or whose search was cut short, with the reason."""
+        reasons: dict[str, list[str]] = {}
+
+        def add(what: str, classifier: str, method: str, why: str) -> None:
+            reasons.setdefault(f"{what}\n{why}", []).append(f"{classifier} with {method}")
+
+        for cell in self.results.provenance["left_out"]:
+            add("Left out", cell["classifier"], cell["method"], cell["reason"])
+        rows = self.results.rows
+        for row in rows[rows.status != "ok"].drop_duplicates(["classifier", "method"]).itertuples():
+            add("No score", row.classifier, row.method, row.message)
+        for pair in self.decision.pairs:
+            if pair.shortened or (pair == self.decision.chosen and self.decision.shortened):
+                add("Shortened search", *pair.key, "Time ran out first; raise --minutes.")
+            if not pair.storable:
+                add("Compared only", *pair.key, "Such a model cannot be stored.")
+        return [
+            "{}: {pairs}. {}".format(*reason.split("\n", 1), pairs=listed(pairs))
+            for reason, pairs in reasons.items()
+        ]
+
+    def _wanted(self) -> str:
+        return f"{100 * levels(self.metric, 'recall_at_precision')[0]:g}%"
+
+    def _outcome(self) -> str:
+        counts = self.decision.chosen.counts
+        positives, caught, missed, false = (
+            amount(counts.per_thousand(count))
+            for count in (counts.positives, counts.caught, counts.missed, counts.false_alarms)
+        )
+        return (
+            f"Of every 1,000 rows, {positives} are {self.about['labels'][1]!r}. On held-out rows "
+            f"it catches {caught} of them, misses {missed}, and falsely flags {false} others"
+            + (
+                f": a recall of {percent(counts.recall)} at a precision of "
+                f"{percent(counts.precision)}."
+                if counts.flagged
+                else "."
+            )
+        )
+
+    def _goal(self) -> list[str]:
+        counts, reach = self.decision.chosen.counts, self.decision.reach
+        if costs := levels(self.metric, "savings"):
+            alarm, miss = costs
+            ours, none, every = (
+                amount(counts.per_thousand(cost))
+                for cost in (
+                    alarm * counts.false_alarms + miss * counts.missed,
+                    miss * counts.positives,
+                    alarm * (counts.rows - counts.positives),
+                )
+            )
+            return [
+                f"At your costs that comes to {ours} per 1,000 rows, against {none} for flagging "
+                f"nothing and {every} for flagging everything."
+            ]
+        if shares := levels(self.metric, "recall_at_top"):
+            return [
+                f"It flagged {percent(counts.flagged / counts.rows)} of the rows, for a capacity "
+                f"of {100 * shares[0]:g}%. The threshold is fixed, so the share varies from file "
+                "to file; for an exact one, sort by probability."
+            ]
+        if reach is None:
+            return []
+        tally = f"{counts.caught:,} of the {counts.flagged:,} rows that it flagged were positive"
+        verdict = {
+            "met": f"That meets the {self._wanted()} that you asked for: {tally}.",
+            "short": f"That is short of the {self._wanted()} that you asked for, by no more than "
+            f"chance explains: {tally}. To be safer, ask for more.",
+            "out": f"Tuned for a precision of {self._wanted()}, no pair held it on enough "
+            "held-out rows. Ask for less, or choose from the report's table of thresholds.",
+        }
+        return [verdict[reach]]
+
+    def _standing(self) -> str:
+        decision, chosen, best = self.decision, self.decision.chosen, self.decision.best
+        beside = ""
+        if self.metric.name != "average_precision":
+            beside = f" Its average precision is {number(chosen.average_precision)}."
+        if self.metric.cut is not None:
+            beside = f" That is read off each fold's own curve, not at the threshold.{beside}"
+        own = (
+            f"{capital(self.metric.title)} is {number(chosen.score)} (95% interval "
+            f"{self.interval(chosen)}), against {number(decision.no_skill)} for no skill.{beside}"
+        )
+        if chosen == best:
+            if chosen.score < decision.pairs[0].score:
+                return f"{own} The pairs that scored higher do not qualify; the table says why."
+            return own + " No other pair scored higher." * (len(decision.pairs) > 1)
+        return (
+            f"{own} {capital(self.name(best))} scored {number(best.score)}, but is less simple "
+            "and not clearly better."
+        )
+
+    def interval(self, pair: Pair) -> str:
+        """No metric exceeds 1, and only MCC and savings go below 0."""
+        low, high = pair.interval
+        least = -1 if self.metric.name == "mcc" else low if levels(self.metric, "savings") else 0
+        return f"{number(max(low, least))} to {number(min(high, 1))}"
