@@ -18,7 +18,7 @@ def number(value: float | None, digits: int = 3) -> str:
 
 
 def signed(value: float | None, digits: int = 3) -> str:
-    return BLANK if pd.isna(value) else f"{value:+z.{digits}f}".replace("-", "−")
+    return BLANK if pd.isna(value) else f"{value:+z,.{digits}f}".replace("-", "−")
 
 
 def interval(low: float, high: float) -> str:

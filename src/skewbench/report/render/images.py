@@ -37,8 +37,9 @@ def log_axis(axis: Any) -> None:
 
 def images(figure: Figure) -> dict[str, bytes]:
     """The bytes of each file, by suffix."""
-    from matplotlib import cycler, style
+    from matplotlib import style
     from matplotlib.figure import Figure as Canvas
+    from matplotlib.rcsetup import cycler
 
     files = {}
     ours = _STYLE | {"axes.prop_cycle": cycler(color=COLOURS)}

@@ -1,0 +1,78 @@
+"""`skewbench report` and `skewbench merge`: reports from stored results."""
+
+from functools import reduce
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skewbench.cli import printable
+from skewbench.errors import SkewbenchError
+
+if TYPE_CHECKING:
+    from skewbench.analysis.results import Results
+
+
+def report(
+    folder: Annotated[Path, typer.Argument(help="The outdir of a finished run.")],
+    out: Annotated[Path | None, typer.Option(help="Write here instead of into FOLDER.")] = None,
+) -> None:
+    """Rebuild summary.csv and every table and figure from stored results."""
+    from skewbench.analysis.results import write_csv
+
+    results, out = _load(folder), out or folder
+    if out.resolve() != folder.resolve():
+        _check_free(out)
+        if (out / "results.csv").exists():
+            raise SkewbenchError(f"{out} holds other results; choose another folder for --out.")
+    write_csv(out / "summary.csv", results.summary())
+    _build(results, out)
+
+
+def merge(
+    parts: Annotated[
+        list[Path], typer.Argument(help="Outdirs. Later ones win where they overlap.")
+    ],
+    out: Annotated[Path, typer.Option(help="The folder for the merged results and report.")],
+) -> None:
+    """Join runs that were made in parts, and report on them together."""
+    from skewbench.analysis.merge import merge as merge_two
+
+    results = reduce(merge_two, map(_load, parts))
+    _check_free(out)
+    results.save(out)
+    _build(results, out)
+
+
+def _load(folder: Path) -> "Results":
+    from skewbench.analysis.results import Results
+
+    try:
+        results = Results.load(folder)
+        results.summary()
+    except SkewbenchError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        raise SkewbenchError(
+            f"The results in {folder} are damaged ({type(error).__name__}: {error}); restore "
+            "them or run the workflow again."
+        ) from error
+    return results
+
+
+def _check_free(out: Path) -> None:
+    """A report removes stale tables and figures, so it must not move in on someone else's."""
+    if (out / "report.html").is_file() and (out / "summary.csv").is_file():
+        return
+    for name in ("tables", "figures"):
+        if (out / name).is_dir() and any((out / name).iterdir()):
+            raise SkewbenchError(
+                f"{out / name} holds files that no report wrote; choose another folder for --out."
+            )
+
+
+def _build(results: "Results", out: Path) -> None:
+    from skewbench.report.build import build_report
+
+    build_report(results, out)
+    typer.echo(printable(f"Wrote {out / 'report.html'}"))

@@ -1,0 +1,59 @@
+"""The statement of runs, top and fits that goes under a table."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from skewbench.report.view import Task, View
+from skewbench.report.words import count, listed
+
+
+def budget_note(view: View, tasks: Sequence[Task], methods: Sequence[str]) -> str:
+    """Data sets that share their budgets are named together."""
+    groups: dict[str, list[Task]] = defaultdict(list)
+    for task in {task[:2]: task for task in reversed(tasks)}.values():
+        if text := _of_task(view, task, methods):
+            groups[text].insert(0, task)
+    if not groups:
+        return "No cell here has a score."
+    if len(groups) == 1:
+        return f"Budget: {next(iter(groups))}."
+    parts = [f"{_names(view, group, groups)}: {text}." for text, group in reversed(groups.items())]
+    return " ".join(["Budgets.", *parts])
+
+
+def _names(view: View, group: list[Task], groups: dict[str, list[Task]]) -> str:
+    elsewhere = {task.dataset for other in groups.values() if other is not group for task in other}
+    names = [
+        view.dataset(task.dataset) + f" with {view.classifier(task)}" * (task.dataset in elsewhere)
+        for task in group
+    ]
+    return listed(names, most=6)
+
+
+def _of_task(view: View, task: Task, methods: Sequence[str]) -> str:
+    budgets = {m: view.budget(task, m) for m in methods if view.status(task, m) == "ok"}
+    if not budgets:
+        return ""
+    random = {m: budget for m, budget in budgets.items() if not view.trait(m, "deterministic")}
+    searches = {m: budget for m, budget in budgets.items() if budget["max_fits"]}
+    runs = _usual(view, random or budgets, _runs)
+    fits = _usual(view, searches, lambda b: f"up to {b['max_fits']:,} fits") if searches else ""
+    return f"{runs}, {fits} in a search" if fits else f"{runs}, no search"
+
+
+def _runs(budget: dict[str, Any]) -> str:
+    runs = count(budget["runs"], "run")
+    return f"top {budget['top']} of {runs}"
+
+
+def _usual(
+    view: View, budgets: dict[str, dict[str, Any]], word: Callable[[dict[str, Any]], str]
+) -> str:
+    """The commonest wording, then the exceptions."""
+    users = defaultdict(list)
+    for method, budget in budgets.items():
+        users[word(budget)].append(view.method(method))
+    usual, *rare = sorted(users, key=lambda text: -len(users[text]))
+    exceptions = "; ".join(f"{listed(users[text])}: {text}" for text in rare)
+    return f"{usual} ({exceptions})" if rare else usual

@@ -1,0 +1,1 @@
+"""The report of the held-out protocol."""

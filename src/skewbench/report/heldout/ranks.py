@@ -1,0 +1,134 @@
+"""Tables of mean ranks and of pairwise records, and the critical-difference diagram."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from skewbench.analysis.ranks import Ranking
+from skewbench.report import plots
+from skewbench.report.document import Block, Entry, Figure, Table
+from skewbench.report.heldout.suite import Scope, Slice, Suite
+from skewbench.report.words import BLANK, capital, count, number, p_is, p_value, stem
+
+KINDS = {"single": "single-model methods", "ensembles": "ensembles"}
+
+
+def rank_blocks(suite: Suite, scope: Scope) -> list[Block]:
+    blocks: list[Block] = []
+    pooled: dict[tuple[str, Slice], Ranking] = {}
+    for kind, methods in zip(KINDS, (suite.single, suite.ensembles), strict=True):
+        rankings = {part: suite.ranking(scope, part, methods) for part in suite.slices}
+        usable = {part: ranking for part, ranking in rankings.items() if ranking}
+        if usable:
+            blocks.append(_rank_table(suite, scope, kind, usable))
+        pooled |= {(kind, part): usable[part] for part in suite.pooled if part in usable}
+    if pooled:
+        blocks.append(_diagram(suite, scope, pooled))
+    return blocks + [_pair_table(suite, scope, *key, ranking) for key, ranking in pooled.items()]
+
+
+def reference_means(suite: Suite, scope: Scope, part: Slice) -> dict[str, float]:
+    """Boosting's mean over families with each method that it ran with on all of the scope."""
+    if suite.reference is None:
+        return {}
+    panel = suite.panel(scope, part._replace(classifiers=(suite.reference,)))
+    if len(panel.scores) < len(scope.datasets) * len(part.metrics):
+        return {}
+    whole = [m for m in suite.view.methods if m in panel.charged and panel.charged[m].notna().all()]
+    return panel.means(whole).mean().to_dict()
+
+
+def _rank_table(suite: Suite, scope: Scope, kind: str, rankings: dict[Slice, Ranking]) -> Table:
+    view = suite.view
+    order = next(iter(rankings.values())).ranks.index
+    lost = suite.panel(scope, suite.pooled[0])
+    lost = (lost.scores.isna() & lost.charged.notna()).sum()
+    rows: list[list[str | Entry]] = []
+    for method in order:
+        detail = f"{count(lost[method], 'cell')} without a score" if lost[method] else ""
+        rows.append([Entry(view.method(method), detail)])
+        for ranking in rankings.values():
+            rank, score = ranking.ranks[method], ranking.scores[method].mean()
+            rows[-1].append(Entry(number(rank, 2), number(score), rank == ranking.ranks.min()))
+    references = [reference_means(suite, scope, part) for part in rankings]
+    for method in references[0]:
+        scores = [Entry(BLANK, number(means.get(method))) for means in references]
+        rows.append([Entry(f"Boosting, {view.method(method)}", "reference, not ranked"), *scores])
+    test = "Friedman" if len(order) > 2 else "Wilcoxon"
+    rows.append([f"{test} p", *(p_value(ranking.p) for ranking in rankings.values())])
+    rows.append(["Families", *(str(len(ranking.scores)) for ranking in rankings.values())])
+    data = [
+        (part.setup, part.threshold, m, r.ranks[m], r.scores[m].mean(), len(r.scores), r.p)
+        for part, r in rankings.items()
+        for m in order
+    ]
+    columns = ["setup", "threshold", "method", "mean_rank", "mean_score", "families", "p"]
+    return Table(
+        stem("ranks", scope.name, kind),
+        f"Mean ranks of {KINDS[kind]} on {scope.title}",
+        ["Method", *(capital(part.title) for part in rankings)],
+        rows,
+        "Rank 1 is best. Under each rank is the mean held-out score over families.",
+        data=pd.DataFrame(data, columns=columns),
+    )
+
+
+def _pair_table(suite: Suite, scope: Scope, kind: str, part: Slice, ranking: Ranking) -> Table:
+    order, title = list(ranking.ranks.index), suite.view.method
+    cells = {
+        pair.Index: Entry(
+            f"{pair.wins}–{pair.ties}–{pair.losses}", p_is(pair.p_holm), pair.verdict != 0
+        )
+        for pair in ranking.pairs.itertuples()
+    }
+    return Table(
+        stem("pairs", scope.name, kind, part.column),
+        f"Wins, ties and losses among {KINDS[kind]} on {scope.title}: {part.title}",
+        ["Method", *map(title, order[1:])],
+        [[title(a), *(cells.get((a, b), "") for b in order[1:])] for a in order[:-1]],
+        "Families on which the row's method wins, ties and loses against the column's, with "
+        f"Wilcoxon's p after Holm's correction over {count(len(cells), 'pair')}. Bold is "
+        "significant, which also needs a significant test of all the methods together.",
+        data=ranking.pairs.rename_axis(["method", "rival"]).reset_index(),
+        folded=True,
+    )
+
+
+def _diagram(suite: Suite, scope: Scope, rankings: dict[tuple[str, Slice], Ranking]) -> Figure:
+    heights = [0.85 + 0.15 * len(ranking.ranks) for ranking in rankings.values()]
+    return Figure(
+        stem("critical_difference", scope.name),
+        f"Critical-difference diagrams for {scope.title}",
+        f"Mean ranks with {suite.pooled_over}; further left is better. A bar joins methods among "
+        "which Wilcoxon's test, with Holm's correction over all pairs, finds no difference.",
+        partial(_draw, suite, rankings, heights),
+        (7.0, sum(heights)),
+    )
+
+
+def _draw(
+    suite: Suite, rankings: dict[tuple[str, Slice], Ranking], heights: Sequence[float], canvas: Any
+) -> None:
+    from scikit_posthocs import critical_difference_diagram
+
+    grid = canvas.subplots(len(rankings), height_ratios=heights, squeeze=False)[:, 0]
+    for axes, ((kind, part), ranking) in zip(grid, rankings.items(), strict=True):
+        methods = list(ranking.ranks.index)
+        names = [suite.view.method(method) for method in methods]
+        alike = [[float(not ranking.verdict(a, b)) for b in methods] for a in methods]
+        drawn = critical_difference_diagram(
+            ranking.ranks.set_axis(names),
+            pd.DataFrame(alike, index=names, columns=names),
+            ax=axes,
+            label_fmt_left="{label} ({rank:.2f}) ",
+            label_fmt_right=" ({rank:.2f}) {label}",
+            color_palette=dict.fromkeys(names, "#444444"),
+            elbow_props={"linewidth": 0.7},
+            marker_props={"s": 12, "clip_on": False},
+            crossbar_props={"color": "#0072B2", "linewidth": 2.5},
+        )
+        for label in drawn["labels"]:
+            label.set_text(plots.short(label.get_text(), 40))
+        axes.set_title(f"{capital(KINDS[kind])}, {part.threshold}", pad=8)

@@ -1,0 +1,147 @@
+"""Which data sets, classifiers and methods enter the statistics, and in which slices."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from skewbench.analysis.panel import TASK, Panel
+from skewbench.analysis.published import published_scores
+from skewbench.analysis.ranks import Ranking
+from skewbench.analysis.significance import FEWEST_UNITS
+from skewbench.metrics import get_metric
+from skewbench.report.view import Task, View
+from skewbench.report.words import count, listed
+
+REFERENCE = "boosting"
+THRESHOLDS = {"score": "default threshold", "score_tuned": "tuned threshold"}
+
+
+class Scope(NamedTuple):
+    """Some of the ranked data sets."""
+
+    name: str
+    title: str
+    datasets: tuple[str, ...]
+    families: int
+
+    @property
+    def described(self) -> str:
+        sizes = count(self.families, "family", "families"), count(len(self.datasets), "data set")
+        return f"{self.title} ({', '.join(sizes)})"
+
+
+class Slice(NamedTuple):
+    """One classifier and metric, or several pooled, at one threshold."""
+
+    setup: str
+    classifiers: tuple[str, ...]
+    metrics: tuple[str, ...]
+    column: str
+
+    @property
+    def threshold(self) -> str:
+        return THRESHOLDS[self.column] if len(columns_of(self.metrics)) > 1 else "any threshold"
+
+    @property
+    def title(self) -> str:
+        return f"{self.setup}, {self.threshold}"
+
+
+def columns_of(metrics: Sequence[str]) -> list[str]:
+    """A metric of the ranking is the same at every threshold."""
+    return ["score"] if all(get_metric(name).ranks for name in metrics) else list(THRESHOLDS)
+
+
+class Suite:
+    """The data sets that have the common classifiers and metrics, less the paper's own."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.families = {name: facts["family"] for name, facts in view.datasets.items()}
+        self.tasks = _common_tasks(view)
+        self.datasets = tuple(dict.fromkeys(task.dataset for task in self.tasks))
+        self.reference = _reference(view, self.tasks)
+        self.ranked = [task for task in self.tasks if task.classifier != self.reference]
+        self.setups = list({task[1:]: task for task in self.ranked}.values())
+        self.methods = [m for m in view.methods if self.ranked and self._mostly_run(m)]
+        self.single = [m for m in self.methods if not view.trait(m, "ensemble")]
+        self.ensembles = [m for m in self.methods if view.trait(m, "ensemble")]
+        self.summary = view.summary[view.summary.set_index(TASK).index.isin(self.tasks)]
+        self.scopes = self._scopes()
+        self._panels: dict[str, Panel] = {}
+        self._rankings: dict[object, Ranking | None] = {}
+
+    @property
+    def pooled(self) -> list[Slice]:
+        """Everything that is ranked, at each threshold."""
+        return self.pool(self.setups)
+
+    @property
+    def slices(self) -> list[Slice]:
+        each = [part for task in self.setups for part in self.pool([task])]
+        return each if len(self.setups) == 1 else self.pooled + each
+
+    @property
+    def pooled_over(self) -> str:
+        classifiers = listed(map(self.view.classifier, self.setups))
+        return f"{classifiers}, by {listed(map(self.view.metric, self.setups))}"
+
+    def pool(self, setups: Sequence[Task]) -> list[Slice]:
+        title = self.view.setup(setups[0]) if len(setups) == 1 else "pooled"
+        classifiers = tuple(dict.fromkeys(task.classifier for task in setups))
+        metrics = tuple(dict.fromkeys(task.metric for task in setups))
+        return [Slice(title, classifiers, metrics, column) for column in columns_of(metrics)]
+
+    def panel(self, scope: Scope, part: Slice) -> Panel:
+        if part.column not in self._panels:
+            self._panels[part.column] = Panel.of(self.summary, self.families, part.column)
+        return self._panels[part.column].where(
+            dataset=scope.datasets, classifier=part.classifiers, metric=part.metrics
+        )
+
+    def ranking(self, scope: Scope, part: Slice, methods: Sequence[str]) -> Ranking | None:
+        """None if there are too few methods, or too few families on which all were run."""
+        key = scope, part, tuple(methods)
+        if key not in self._rankings:
+            means = self.panel(scope, part).means(methods)
+            enough = len(methods) > 1 and len(means) >= FEWEST_UNITS
+            self._rankings[key] = Ranking(means) if enough else None
+        return self._rankings[key]
+
+    def was_run(self, task: Task, method: str) -> bool:
+        return self.view.status(task, method) not in (None, "left_out", "unavailable")
+
+    def _mostly_run(self, method: str) -> bool:
+        run = Counter(task[1:] for task in self.ranked if self.was_run(task, method))
+        return all(2 * run[task[1:]] > len(self.datasets) for task in self.setups)
+
+    def _scopes(self) -> list[Scope]:
+        """Those with enough families for a test; the first gives the headline."""
+        scopes: dict[tuple[str, ...], Scope] = {}
+        for half in ("evaluation", "all", "development"):
+            names = tuple(
+                d for d in self.datasets if half in ("all", self.view.datasets[d]["half"])
+            )
+            title = "all ranked data sets" if half == "all" else f"the {half} half"
+            scope = Scope(half, title, names, len({self.families[name] for name in names}))
+            if scope.families >= FEWEST_UNITS and (half != "all" or names not in scopes):
+                scopes[names] = scope
+        return list(scopes.values())
+
+
+def _common_tasks(view: View) -> list[Task]:
+    papers = set(published_scores().dataset)
+    papers |= {f"{name}_uci" for name in papers}
+    scored = {task.dataset for task in view.tasks if view.scores(task)} - papers
+    tasks = [task for task in view.tasks if task.dataset in scored]
+    common = {setup for setup, n in Counter(t[1:] for t in tasks).items() if 2 * n > len(scored)}
+    had = Counter(task.dataset for task in tasks if task[1:] in common)
+    return [task for task in tasks if task[1:] in common and had[task.dataset] == len(common)]
+
+
+def _reference(view: View, tasks: list[Task]) -> str | None:
+    """Boosting stands beside the ranks if it ran with only some of the others' methods."""
+    methods: dict[bool, set[str]] = {True: set(), False: set()}
+    for task in tasks:
+        methods[task.classifier == REFERENCE] |= {m for m in view.methods if view.status(task, m)}
+    return REFERENCE if methods[True] and methods[True] < methods[False] else None

@@ -1,0 +1,121 @@
+"""Tables of single tasks, where the folds are the only evidence."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from skewbench.analysis.paired import Difference, over_folds
+from skewbench.report.document import Entry, Table
+from skewbench.report.heldout.suite import THRESHOLDS, columns_of
+from skewbench.report.view import Task, View
+from skewbench.report.words import BLANK, capital, interval, number, signed, stem
+
+CORRECTED = (
+    "Intervals are 95%, widened by Nadeau and Bengio's correction because folds share training "
+    "rows. They are not corrected for the number of comparisons."
+)
+_DATA = (
+    *("dataset", "classifier", "metric", "method", "status", "setting", "score", "ci_low"),
+    *("ci_high", "score_tuned", "ci_low_tuned", "ci_high_tuned", "train_score", "fits", "seconds"),
+)
+
+
+def difference(view: View, task: Task, method: str, rival: str, column: str) -> Difference:
+    return over_folds(view.runs(task, method), view.runs(task, rival), column)
+
+
+def baseline(view: View, task: Task) -> str:
+    """What the other methods on a scored task are set against."""
+    scores = view.scores(task)
+    return "org" if "org" in scores else next(iter(scores))
+
+
+def task_table(view: View, task: Task, *, folded: bool) -> Table:
+    columns, scores, base = columns_of([task.metric]), view.scores(task), baseline(view, task)
+    at = {column: f", {THRESHOLDS[column]}" * (len(columns) > 1) for column in columns}
+    compared = columns if len(scores) > 1 else []
+    header = ["Method", *(f"Held out{at[column]}" for column in columns)]
+    header += [f"Less {view.method(base)}{at[column]}" for column in compared]
+    header += ["Training score", "Gap", "Fits", "CPU seconds"]
+    rows = []
+    for method in (method for method in view.methods if view.status(task, method)):
+        row = [Entry(view.method(method))]
+        if method in scores:
+            cell = view.cell(task, method)
+            row += [_score(view, task, method, column) for column in columns]
+            row += [
+                Entry(BLANK) if method == base else _entry(difference(view, task, method, base, c))
+                for c in compared
+            ]
+            row += [Entry(number(cell.train_score)), Entry(signed(cell.train_score - cell.score))]
+            row += [Entry(number(cell.fits, 0)), Entry(number(cell.seconds, 2))]
+        else:
+            row += [view.unscored(task, method), *[Entry("")] * (len(header) - 2)]
+        rows.append(row)
+    caption = (
+        f"Means over folds. {CORRECTED} The gap is the training score less the held-out one, at "
+        "the default threshold. Fits and seconds are for one fold, tuning included."
+    )
+    name, data = stem("task", *task), _data(view, [task])
+    return Table(name, view.title(task), header, rows, caption, data=data, folded=folded)
+
+
+def score_grid(
+    view: View, name: str, title: str, tasks: Sequence[Task], *, folded: bool = False
+) -> list[Table]:
+    """Tasks down and methods across."""
+    methods = [m for m in view.methods if any(view.status(task, m) for task in tasks)]
+    alike = len({task[1:] for task in tasks}) == 1 and folded
+    rows = []
+    for task in tasks:
+        scores, tuned = view.scores(task), view.scores(task, "score_tuned")
+        two = len(columns_of([task.metric])) > 1
+        row = [Entry(view.dataset(task.dataset)) if alike else view.label(task)]
+        for method in methods:
+            if method in scores:
+                best = number(scores[method]) == number(max(scores.values()))
+                row.append(Entry(number(scores[method]), number(tuned[method]) * two, best))
+            else:
+                row.append(view.unscored(task, method))
+        rows.append(row)
+    caption = "Mean held-out scores; bold is the highest in its row."
+    if any(len(columns_of([task.metric])) > 1 for task in tasks):
+        caption += " Under a score at the default threshold is the one at the tuned threshold."
+    header, data = ["Data set", *map(view.method, methods)], _data(view, tasks)
+    return [Table(name, title, header, rows, caption, data=data, folded=folded)] if rows else []
+
+
+def fold_table(
+    view: View, name: str, title: str, tasks: Sequence[Task], method: str, rivals: Sequence[str]
+) -> list[Table]:
+    """One method's paired differences from its rivals, on each task where both scored."""
+    pairs = [(t, r) for t in tasks for r in rivals if {method, r} <= view.scores(t).keys()]
+    columns = columns_of([task.metric for task, _ in pairs])
+    header = ["Data set", "Rival"]
+    for column in columns:
+        at = f", {THRESHOLDS[column]}" * (len(columns) > 1)
+        header += [f"{view.method(method)}{at}", f"Rival{at}", capital(f"difference{at}")]
+    rows = []
+    for task, rival in pairs:
+        rows.append([view.label(task), Entry(view.method(rival))])
+        for column in columns:
+            rows[-1] += [Entry(number(view.scores(task, column)[m])) for m in (method, rival)]
+            rows[-1].append(_entry(difference(view, task, method, rival, column)))
+    caption = f"Held-out scores and their paired differences over folds. {CORRECTED}"
+    return [Table(name, title, header, rows, caption, labels=2)] if rows else []
+
+
+def _score(view: View, task: Task, method: str, column: str) -> Entry:
+    scores, cell = view.scores(task, column), view.cell(task, method)
+    half = getattr(cell, column.replace("score", "ci_high")) - scores[method]
+    best = len(scores) > 1 and number(scores[method]) == number(max(scores.values()))
+    return Entry(number(scores[method]), f"± {number(half)}", best)
+
+
+def _entry(gap: Difference) -> Entry:
+    return Entry(signed(gap.mean), interval(gap.low, gap.high), gap.side != 0)
+
+
+def _data(view: View, tasks: Sequence[Task]) -> pd.DataFrame:
+    cells = (view.cell(task, method) for task in tasks for method in view.methods)
+    return pd.DataFrame([c._asdict() for c in cells if c is not None], columns=list(_DATA))

@@ -1,0 +1,41 @@
+"""The data sets, and what produced the results."""
+
+from skewbench.report.document import Bullets, Section, Table
+from skewbench.report.view import View
+from skewbench.report.words import listed, number
+
+
+def origin_section(view: View) -> Section:
+    about, seconds = view.provenance, _cpu_seconds(view)
+    packages = listed(f"{name} {version}" for name, version in about["packages"].items())
+    spent = f"{seconds / 3600:.1f} hours" if seconds > 7200 else f"{seconds:,.0f} seconds"
+    facts = [
+        f"skewbench {about['skewbench']} (source {about['source_hash']}), root seed "
+        f"{view.config['seed']}, on {about['machine']}.",
+        f"Python {about['python']}, {packages}.",
+        f"The seconds in results.csv add up to {spent} of CPU time; a fit that serves two "
+        "metrics counts for both.",
+        "results.csv has every run, summary.csv every cell, and provenance.json the whole config "
+        "and the data's checksums. `skewbench report FOLDER` rebuilds this page from them.",
+    ]
+    return Section("Data and provenance", [_datasets(view), Bullets(facts)])
+
+
+def _cpu_seconds(view: View) -> float:
+    rows = view.results.rows
+    return float(rows.seconds[rows.scored_on == view.side].sum())
+
+
+def _datasets(view: View) -> Table:
+    rows = [
+        [
+            facts["title"],
+            facts["family"] + (f" ({facts['half']})" if facts["half"] else ""),
+            facts["credit"] or "",
+            " ".join(facts.get("notes", [])),
+            *(number(facts.get(name), 0) for name in ("rows", "positives", "features")),
+        ]
+        for facts in view.datasets.values()
+    ]
+    header = ["Data set", "Family (half)", "Credit", "Notes", "Rows", "Positives", "Columns"]
+    return Table("datasets", "Data sets", header, rows, labels=4, folded=len(rows) > 12)

@@ -1,0 +1,136 @@
+"""A table of training-set scores, each beside its published value."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import pandas as pd
+
+from skewbench.analysis.published import published_scores
+from skewbench.report.budgets import budget_note
+from skewbench.report.document import Entry, Table
+from skewbench.report.view import Task, View
+from skewbench.report.words import number, signed
+
+REAL = ("vehicle", "page_blocks", "credit_fraud", "sms_spam", "retinopathy")
+SATURATED = 0.995
+TRAINING = "These are training-set scores: each model is scored on the rows that it learned from."
+# Published under one classifier's name, and obtained with another.
+_CROSSED = {("sms_spam", "logistic_c100"), ("page_blocks", "mlp")}
+_MARKS = {
+    "†": "† Paired across classifiers: the paper prints this value in the data set's one row, "
+    "beside values from the other classifier shown here.",
+    "‡": f"‡ Saturated: at {SATURATED} or more the model has all but memorised its rows, and the "
+    "score no longer tells methods apart.",
+}
+_DATA = (
+    *("dataset", "classifier", "metric", "scored_on", "method", "status", "score", "published"),
+    *("difference", "eq9_score", "setting", "runs", "top", "fits"),
+)
+Published = dict[tuple[Task, str, str], float]
+
+
+@cache
+def published(source: str | None = None) -> Published:
+    """By task, method and side. Without a `source`, the first table that has the cell."""
+    table = published_scores()[::-1]
+    return {
+        (Task(row.dataset, row.classifier, row.metric), row.method, row.scored_on): row.published
+        for row in table.itertuples()
+        if source in (None, row.source)
+    }
+
+
+def is_crossed(task: Task) -> bool:
+    return task[:2] in _CROSSED
+
+
+def flagged(score: float) -> str:
+    return number(score) + " ‡" * (score >= SATURATED)
+
+
+def beside(task: Task, score: float | None, value: float) -> str:
+    """The published value, and our difference from it."""
+    text = number(value) + "†" * is_crossed(task)
+    return f"paper {text}" if score is None else f"{text} ({signed(score - value)})"
+
+
+def entry(
+    view: View, task: Task, method: str, side: str, paper: Published | None, best: float | None
+) -> Entry:
+    """With `paper`, a score that has no published value is marked as ours."""
+    value = (paper or {}).get((task, method, side))
+    cell = view.cell(task, method, side)
+    if cell is None or cell.status != "ok":
+        detail = "" if value is None else beside(task, None, value)
+        return Entry(view.unscored(task, method).text, detail)
+    detail = "ours" * (paper is not None) if value is None else beside(task, cell.score, value)
+    return Entry(flagged(cell.score), detail, number(cell.score) == number(best))
+
+
+def best_of(view: View, task: Task, methods: Sequence[str], side: str = "train") -> float | None:
+    """The score to print in bold; none if it has nothing to be compared with."""
+    cells = [view.cell(task, method, side) for method in methods]
+    scores = [cell.score for cell in cells if cell is not None and cell.status == "ok"]
+    return max(scores) if len(scores) > 1 else None
+
+
+def score_table(
+    view: View,
+    name: str,
+    title: str,
+    tasks: Sequence[Task],
+    methods: Sequence[str],
+    paper: Published | None = None,
+    sides: Sequence[str] = ("train",),
+) -> list[Table]:
+    """Tasks down and methods across; nothing if the run has none of these cells."""
+    methods = [m for m in methods if any(view.status(task, m) for task in tasks)]
+    tasks = [task for task in tasks if any(view.status(task, m) for m in methods)]
+    if not tasks:
+        return []
+    columns = [(method, side) for side in sides for method in methods]
+    header = [view.method(m) + f", {side}" * (len(sides) > 1) for m, side in columns]
+    rows = [
+        [view.label(task)]
+        + [entry(view, task, m, s, paper, best_of(view, task, methods, s)) for m, s in columns]
+        for task in tasks
+    ]
+    caption = TRAINING
+    if "test" in sides:
+        caption = "Training-set scores, then the same runs' scores on a fresh test draw."
+    if paper is not None:
+        caption += (
+            " Under each are the published value and our difference from it, or "
+            '"ours" where the paper has none.'
+        )
+    caption += " Bold is the highest of those compared." * (len(methods) > 1)
+    notes = notes_for(view, tasks, methods, rows)
+    data = cell_data(view, tasks, columns, paper or {})
+    return [Table(name, title, ["Data set", *header], rows, caption, notes, data=data)]
+
+
+def notes_for(
+    view: View, tasks: Sequence[Task], methods: Sequence[str], rows: Sequence[Sequence[Entry]]
+) -> list[str]:
+    """The budgets, and the meaning of each mark that the rows use."""
+    text = "".join(cell.text + cell.detail for row in rows for cell in row)
+    notes = [budget_note(view, tasks, methods), *(n for mark, n in _MARKS.items() if mark in text)]
+    if any(task.dataset == "retinopathy" and view.scores(task) for task in tasks):
+        notes.append("Retinopathy uses another network, and is not comparable with the paper's.")
+    return notes
+
+
+def cell_data(
+    view: View, tasks: Sequence[Task], columns: Sequence[tuple[str, str]], paper: Published
+) -> pd.DataFrame:
+    records = []
+    for task in tasks:
+        for method, side in columns:
+            if status := view.status(task, method):
+                cell = view.cell(task, method, side)
+                names = task._asdict() | {"method": method, "scored_on": side, "status": status}
+                value = {"published": paper.get((task, method, side), float("nan"))}
+                records.append((cell._asdict() if cell else {}) | names | value)
+    data = pd.DataFrame(records).reindex(columns=list(_DATA))
+    data = data.astype({"runs": "Int64", "top": "Int64"})
+    return data.assign(difference=data.score - data.published)

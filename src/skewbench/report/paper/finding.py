@@ -1,0 +1,106 @@
+"""The opening sentences, from the numbers. Scores are compared as printed, to three decimals."""
+
+from skewbench.report.document import Block, Bullets, Paragraph
+from skewbench.report.paper import caveats
+from skewbench.report.paper.cells import REAL, SATURATED, published
+from skewbench.report.paper.real import real_tasks
+from skewbench.report.paper.synthetic import BOARDS, SYNTHETIC
+from skewbench.report.view import Task, View
+from skewbench.report.words import count, listed, number, signed
+
+CLOSE = 0.01
+MOST_TASKS = 10
+_OTHER_DATA = (*BOARDS, "retinopathy")
+
+
+def finding(view: View) -> list[Block]:
+    scored = [task for task in view.tasks if view.scores(task)]
+    if not scored:
+        return [Paragraph("No cell has a score, so there is nothing to compare.", lead=True)]
+    main = real_tasks(view) + [t for t in view.tasks if t.dataset not in (*REAL, *SYNTHETIC)]
+    main = [task for task in main if task in scored] or scored
+    pairs = [
+        ("tu", "org"),
+        ("tu", "random_search"),
+        ("tu_plus", "tu"),
+        ("tu_plus", "random_search"),
+    ]
+    records = " ".join(filter(None, (_record(view, main, *pair) for pair in pairs)))
+    if records:
+        records = f"By training-set score, on the {count(len(main), 'task')} below: {records}"
+    leads = [records, " ".join(filter(None, [_agreement(view), _reach(view, main)]))]
+    lines = [_best(view, task) for task in main[:MOST_TASKS]]
+    lines += [f"And {len(main) - MOST_TASKS} more, in the tables."] * (len(main) > MOST_TASKS)
+    return [
+        *(Paragraph(text, lead=True) for text in leads if text),
+        Bullets(lines),
+        caveats.PROTOCOL,
+    ]
+
+
+def _record(view: View, tasks: list[Task], method: str, rival: str) -> str:
+    both = [s for s in map(view.scores, tasks) if method in s and rival in s]
+    gains = [round(s[method], 3) - round(s[rival], 3) for s in both]
+    if not gains:
+        return ""
+    ours, theirs = view.method(method), view.method(rival)
+    wins, losses = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    if not wins and not losses:
+        return f"{ours} and {theirs} are level."
+    mean = sum(gains) / len(gains)
+    if losses > wins:
+        ours, theirs, wins, mean = theirs, ours, losses, -mean
+    return f"{ours} is above {theirs} on {wins} of {len(gains)} (mean difference {signed(mean)})."
+
+
+def _agreement(view: View) -> str:
+    gaps = {
+        (task, method, side): cell.score - value
+        for (task, method, side), value in published().items()
+        if task.dataset not in _OTHER_DATA
+        and (cell := view.cell(task, method, side)) is not None
+        and cell.status == "ok"
+    }
+    if not gaps:
+        return ""
+    close = sum(abs(gap) <= CLOSE for gap in gaps.values())
+    text = (
+        f"Within {CLOSE} of the published value: {close} of the {count(len(gaps), 'score')} that "
+        "can be compared with the paper's."
+    )
+    if close < len(gaps):
+        task, method, _ = worst = max(gaps, key=lambda key: abs(gaps[key]))
+        where = f"{view.method(method)} on {view.title(task)}"
+        text += f" The largest difference is {signed(gaps[worst])}, for {where}."
+    return text
+
+
+def _reach(view: View, tasks: list[Task]) -> str:
+    """Whether our variant reaches the published TU."""
+    reached: list[str] = []
+    short: list[str] = []
+    for task in tasks:
+        score, value = view.scores(task).get("tu_plus"), published().get((task, "tu", "train"))
+        if score is not None and value is not None and task.dataset not in _OTHER_DATA:
+            text = f"{view.dataset(task.dataset)} ({number(score)} against {number(value)})"
+            (reached if round(score, 3) >= value else short).append(text)
+    parts = [f"reaches the published TU on {listed(reached)}"] * bool(reached)
+    parts += [
+        f"falls short of {'it' if reached else 'the published TU'} on {listed(short)}"
+    ] * bool(short)
+    return f"At this budget, {view.method('tu_plus')} {', and '.join(parts)}." if parts else ""
+
+
+def _best(view: View, task: Task) -> str:
+    scores = view.scores(task)
+    top = max(scores.values())
+    best = [method for method, score in scores.items() if number(score) == number(top)]
+    names = listed(map(view.method, best), most=3)
+    text = f"{view.title(task)}: " + (
+        f"{names} scores {number(top)}"
+        if len(scores) == 1
+        else f"highest {number(top)}, by {names}"
+    )
+    text += " (saturated)" * (top >= SATURATED)
+    others = [m for m in ("tu_plus", "tu", "org") if m in scores and m not in best]
+    return "; ".join([text, *(f"{view.method(m)} {number(scores[m])}" for m in others)]) + "."

@@ -1,0 +1,116 @@
+"""The subset searches side by side, and Figure 2: their reward against time."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from skewbench.report import plots
+from skewbench.report.document import Block, Entry, Figure, Table
+from skewbench.report.paper import caveats
+from skewbench.report.paper.cells import (
+    REAL,
+    TRAINING,
+    beside,
+    best_of,
+    cell_data,
+    flagged,
+    notes_for,
+    published,
+)
+from skewbench.report.render.images import log_axis
+from skewbench.report.view import Task, View
+from skewbench.report.words import capital, number
+
+SEARCHES = ("random_search", "tu", "tu_plus")
+MOST_PANELS = 6
+Histories = dict[Task, dict[str, dict[str, list[float]]]]
+
+
+def search_table(view: View) -> list[Block]:
+    tasks = [task for task in view.tasks if view.scores(task).keys() & set(SEARCHES)]
+    if not tasks:
+        return []
+    methods = [m for m in ("org", *SEARCHES) if any(view.status(task, m) for task in tasks)]
+    with_eq9 = set(view.summary.method[view.summary.eq9_score.notna()])
+    header, rows = ["Data set"], [[view.label(task)] for task in tasks]
+    for method in methods:
+        header += [view.method(method)] + [f"{view.method(method)}, Eq. 9"] * (method in with_eq9)
+        for task, row in zip(tasks, rows, strict=True):
+            row.append(_searched(view, task, method, best_of(view, task, methods)))
+            if method in with_eq9:
+                row.append(Entry(number(getattr(view.cell(task, method), "eq9_score", None))))
+    for task, row in zip(tasks, rows, strict=True):
+        value = published().get((task, "tu", "train"))
+        row.append(
+            Entry("–" if value is None else beside(task, None, value).removeprefix("paper "))
+        )
+    caption = (
+        f"{TRAINING} Under a search's score are the classifier fits that one run used. Every "
+        "search is rewarded with this same score, so random search shows what merely trying that "
+        "many subsets achieves."
+    )
+    notes = notes_for(view, tasks, methods, rows)
+    data = cell_data(view, tasks, [(method, "train") for method in methods], published())
+    header.append("Published TU")
+    table = Table("searches", "Subset searches", header, rows, caption, notes, data=data)
+    return [table, caveats.RELEASED_CODE] if "tu" in methods else [table]
+
+
+def _searched(view: View, task: Task, method: str, best: float | None) -> Entry:
+    if view.status(task, method) != "ok":
+        return view.unscored(task, method)
+    cell = view.cell(task, method)
+    fits = f"{number(cell.fits, 0)} fits" if method in SEARCHES else ""
+    return Entry(flagged(cell.score), fits, number(cell.score) == number(best))
+
+
+def reward_figure(view: View) -> list[Figure]:
+    """A panel for each data set, with the classifier and metric of the published TU if it ran."""
+    found: Histories = {}
+    for trace in view.results.details["traces"]:
+        task = Task(*(trace[name] for name in Task._fields))
+        scored = view.status(task, trace["method"]) == "ok"
+        if scored and "history" in trace and trace["method"] in SEARCHES:
+            found.setdefault(task, {})[trace["method"]] = trace["history"]
+    tasks = [task for task in view.tasks if task in found]
+    panels = {}
+    for dataset in sorted(dict.fromkeys(t.dataset for t in tasks), key=lambda d: d not in REAL):
+        own = [task for task in tasks if task.dataset == dataset]
+        task = max(own, key=lambda task: (task, "tu", "train") in published())
+        panels[task] = found[task]
+    if not (panels := dict(list(panels.items())[:MOST_PANELS])):
+        return []
+    caption = (
+        "The best training-set score so far in each search's best run. The faint lines are the "
+        "mean reward of each batch of sampled subsets, cut off below. The dotted line is the "
+        "score of RUS in the tables. Times are wall-clock seconds on a machine that other jobs "
+        "may have shared."
+    )
+    draw, size = partial(_draw, view, panels), plots.grid_size(len(panels))
+    return [Figure("figure2", "Figure 2: reward against time", caption, draw, size)]
+
+
+def _draw(view: View, panels: Histories, canvas: Any) -> None:
+    styles, lines = plots.line_styles(SEARCHES), {}
+    for axes, (task, histories) in zip(
+        plots.grid(canvas, len(panels)), panels.items(), strict=True
+    ):
+        levels = []
+        for method, history in histories.items():
+            seconds, style = history["seconds"], styles[method]
+            axes.plot(seconds, history["reward"], linewidth=0.7, alpha=0.35, **style)
+            (lines[view.method(method)],) = axes.plot(
+                seconds, history["best"], drawstyle="steps-post", **style
+            )
+            levels += history["best"][len(seconds) // 4 :]
+        if (rus := view.scores(task).get("rus")) is not None:
+            lines[view.method("rus")] = axes.axhline(rus, color="#B2182B", linestyle=":")
+            levels.append(rus)
+        low, high = pd.Series(levels).agg(["min", "max"])
+        span = max(high - low, 0.01)
+        axes.set_ylim(max(low - 0.6 * span, axes.get_ylim()[0]), high + 0.1 * span)
+        title = f"{plots.short(view.dataset(task.dataset))}\n{plots.short(view.classifier(task))}"
+        axes.set(title=title, xlabel="Seconds", ylabel=plots.short(capital(view.metric(task))))
+        log_axis(axes.xaxis)
+    plots.legend(canvas, lines)
