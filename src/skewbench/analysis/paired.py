@@ -42,7 +42,7 @@ def compare(differences: Mapping[Any, pd.Series]) -> pd.DataFrame:
     `verdict` is 1 or -1 where `p_holm` is significant, and 0 elsewhere.
     """
     rows = {key: _one(values.to_numpy()) for key, values in differences.items() if len(values)}
-    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=list(_COLUMNS))
+    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows)), list(_COLUMNS))
     table["p_holm"] = holm(table.p.to_numpy(float))
     table["verdict"] = table.pop("side").where(table.p_holm < ALPHA, 0)
     return table

@@ -21,10 +21,7 @@ def report(
     from skewbench.analysis.results import write_csv
 
     results, out = _load(folder), out or folder
-    if out.resolve() != folder.resolve():
-        _check_free(out)
-        if (out / "results.csv").exists():
-            raise SkewbenchError(f"{out} holds other results; choose another folder for --out.")
+    _check_free(out, [folder])
     write_csv(out / "summary.csv", results.summary())
     _build(results, out)
 
@@ -39,7 +36,7 @@ def merge(
     from skewbench.analysis.merge import merge as merge_two
 
     results = reduce(merge_two, map(_load, parts))
-    _check_free(out)
+    _check_free(out, parts)
     results.save(out)
     _build(results, out)
 
@@ -49,19 +46,28 @@ def _load(folder: Path) -> "Results":
 
     try:
         results = Results.load(folder)
-        results.summary()
+        names = results.rows[["dataset", "classifier", "method"]].drop_duplicates()
+        described = set(map("/".join, names.to_numpy())) <= set(results.provenance["cells"])
+        if results.rows.empty or not described or (results.rows.status == "").any():
+            raise ValueError("results.csv does not match provenance.json")
+        if not {"selection", "traces", "curves"} <= set(results.details):
+            raise ValueError("details.json is incomplete")
     except SkewbenchError:
         raise
     except (ValueError, KeyError, TypeError) as error:
         raise SkewbenchError(
-            f"The results in {folder} are damaged ({type(error).__name__}: {error}); restore "
-            "them or run the workflow again."
+            f"The results in {folder} are damaged ({error}); restore them or run the workflow "
+            "again."
         ) from error
     return results
 
 
-def _check_free(out: Path) -> None:
+def _check_free(out: Path, sources: list[Path]) -> None:
     """A report removes stale tables and figures, so it must not move in on someone else's."""
+    if out.resolve() in [source.resolve() for source in sources]:
+        return
+    if (out / "results.csv").exists():
+        raise SkewbenchError(f"{out} holds other results; remove them or choose another --out.")
     if (out / "report.html").is_file() and (out / "summary.csv").is_file():
         return
     for name in ("tables", "figures"):

@@ -6,12 +6,12 @@ from skewbench.analysis.ranks import Ranking
 from skewbench.analysis.significance import ALPHA, FEWEST_UNITS
 from skewbench.report.document import Block, Bullets, Note, Paragraph
 from skewbench.report.heldout.planned import planned_sentences
-from skewbench.report.heldout.ranks import reference_means
+from skewbench.report.heldout.ranks import KINDS, reference_means
 from skewbench.report.heldout.suite import THRESHOLDS, Scope, Suite, columns_of
 from skewbench.report.heldout.tasks import baseline, difference
-from skewbench.report.heldout.versus import sentence
+from skewbench.report.heldout.versus import by_threshold, sentence
 from skewbench.report.view import Task, View
-from skewbench.report.words import count, interval, listed, number, p_is, signed
+from skewbench.report.words import capital, count, interval, listed, number, p_is, signed
 
 OURS = ("tu_plus", "tu_bagging")
 MOST_TASKS = 8
@@ -19,17 +19,23 @@ MOST_TASKS = 8
 
 def suite_finding(suite: Suite) -> list[Block]:
     scope = suite.scopes[0]
-    blocks: list[Block] = [
-        Paragraph(f"Held-out scores on {scope.described}, with {suite.pooled_over}.")
-    ]
-    for kind, methods in (("single-model methods", suite.single), ("ensembles", suite.ensembles)):
-        texts = [
-            f"At {'the ' * (len(suite.pooled) > 1)}{part.threshold}, {_ranks(suite.view, ranking)}"
+    blocks: list[Block] = []
+    for kind, methods in zip(KINDS.values(), (suite.single, suite.ensembles), strict=True):
+        texts = {
+            part.threshold: _ranks(suite.view, ranking)
             for part in suite.pooled
             if (ranking := suite.ranking(scope, part, methods))
-        ]
+        }
         if texts:
-            blocks.append(Paragraph(" ".join([f"{len(methods)} {kind}.", *texts]), lead=True))
+            opening = f"Among {len(methods)} {kind}, "
+            first, *rest = by_threshold(texts)
+            text = " ".join([opening + first, *map(capital, rest)])
+            blocks.append(Paragraph(text, lead=True))
+    basis = (
+        f"These are held-out scores on {scope.described}, with {suite.pooled_over}. Ahead and "
+        "beats mean significant at 5%, after correcting for every pair of methods."
+    )
+    blocks.append(Paragraph(basis))
     if further := [*planned_sentences(suite, scope), *_reference(suite, scope)]:
         blocks.append(Bullets(further))
     seen = any(suite.view.datasets[name]["half"] == "development" for name in scope.datasets)
@@ -48,22 +54,16 @@ def _ranks(view: View, ranking: Ranking) -> str:
         text = f"there is no clear difference among them ({p_is(ranking.p)}), though {best}."
     else:
         verdicts = {title(rival): ranking.verdict(leaders[0], rival) for rival in ranks.index[1:]}
-        clear = [(rival, verdict) for rival, verdict in verdicts.items() if verdict]
-        if not clear:
-            text = (
-                f"{best}, but pair by pair there is no clear difference from any other."
-            )
+        if not any(verdicts.values()):
+            text = f"{best}, but no clear difference from any one rival."
         else:
-            text = f"{best}: {sentence(title(leaders[0]), list(verdicts.items()))}."
+            name = "it" if len(leaders) == 1 else title(leaders[0])
+            text = f"{best}: {sentence(name, list(verdicts.items()))}."
     for ours in (method for method in OURS if method in ranks and method not in leaders):
-        above = list(ranks.index[ranks < ranks[ours]])
-        text += f" {title(ours)} ({number(ranks[ours], 2)}) ranks below {listed(map(title, above))}"
+        above = listed(map(title, ranks.index[ranks < ranks[ours]]))
+        text += f" {title(ours)} ({number(ranks[ours], 2)}) ranks below {above}"
         beaten = [(title(m), -1) for m in ranks.index if ranking.verdict(ours, m) < 0]
-        text += (
-            f"; {sentence(title(ours), beaten)} significantly."
-            if beaten
-            else ", though not significantly."
-        )
+        text += f", and {sentence(title(ours), beaten)}." if beaten else ", but not significantly."
     return text
 
 

@@ -1,6 +1,7 @@
 """The order of the page."""
 
 from collections import Counter
+from dataclasses import replace
 
 from skewbench.analysis.significance import FEWEST_UNITS
 from skewbench.config.classifiers import CLASSIFIERS, SELECTED
@@ -109,7 +110,8 @@ def _focus(suite: Suite, ranked: bool) -> Section:
         for scope in suite.scopes:
             if texts := versus_sentences(suite, scope, focus, rivals):
                 blocks.append(Paragraph(" ".join([f"{capital(scope.title)}.", *texts])))
-            blocks += versus_tables(suite, scope, "focus", title, focus, rivals)
+            tables = versus_tables(suite, scope, "focus", title, focus, rivals)
+            blocks += [replace(table, folded=scope != suite.scopes[0]) for table in tables]
     else:
         blocks += fold_table(view, "focus", title, view.tasks, focus, rivals)
     alone = Paragraph(f"{view.method(focus)} has no score beside another method's.")

@@ -27,7 +27,9 @@ def planned_sentences(suite: Suite, scope: Scope) -> list[str]:
     texts, title = [], suite.view.method
     for method, rivals in _plans(suite):
         if found := versus_sentences(suite, scope, method, rivals):
-            texts.append(" ".join([f"Planned comparisons of {title(method)}.", *found]))
+            texts.append(
+                " ".join([f"Planned for {title(method)}, and corrected for just these.", *found])
+            )
     if gaps := _from_threshold(suite, scope):
         first = next(iter(gaps)).setup
         pooled = listed(

@@ -1,5 +1,6 @@
 """Tables of mean ranks and of pairwise records, and the critical-difference diagram."""
 
+import textwrap
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from skewbench.analysis.ranks import Ranking
-from skewbench.report import plots
 from skewbench.report.document import Block, Entry, Figure, Table
 from skewbench.report.heldout.suite import Scope, Slice, Suite
 from skewbench.report.words import BLANK, capital, count, number, p_is, p_value, stem
@@ -55,7 +55,7 @@ def _rank_table(suite: Suite, scope: Scope, kind: str, rankings: dict[Slice, Ran
     references = [reference_means(suite, scope, part) for part in rankings]
     for method in references[0]:
         scores = [Entry(BLANK, number(means.get(method))) for means in references]
-        rows.append([Entry(f"Boosting, {view.method(method)}", "reference, not ranked"), *scores])
+        rows.append([Entry("Boosting (reference)", view.method(method)), *scores])
     test = "Friedman" if len(order) > 2 else "Wilcoxon"
     rows.append([f"{test} p", *(p_value(ranking.p) for ranking in rankings.values())])
     rows.append(["Families", *(str(len(ranking.scores)) for ranking in rankings.values())])
@@ -97,12 +97,13 @@ def _pair_table(suite: Suite, scope: Scope, kind: str, part: Slice, ranking: Ran
 
 
 def _diagram(suite: Suite, scope: Scope, rankings: dict[tuple[str, Slice], Ranking]) -> Figure:
-    heights = [0.85 + 0.15 * len(ranking.ranks) for ranking in rankings.values()]
+    heights = [0.9 + 0.13 * len(ranking.ranks) for ranking in rankings.values()]
     return Figure(
         stem("critical_difference", scope.name),
         f"Critical-difference diagrams for {scope.title}",
         f"Mean ranks with {suite.pooled_over}; further left is better. A bar joins methods among "
-        "which Wilcoxon's test, with Holm's correction over all pairs, finds no difference.",
+        "which Wilcoxon's test, with Holm's correction over all pairs, finds no difference. "
+        "Where a bar passes over a method, the table of wins, ties and losses is exact.",
         partial(_draw, suite, rankings, heights),
         (7.0, sum(heights)),
     )
@@ -113,12 +114,13 @@ def _draw(
 ) -> None:
     from scikit_posthocs import critical_difference_diagram
 
+    canvas.get_layout_engine().set(h_pad=0.12)
     grid = canvas.subplots(len(rankings), height_ratios=heights, squeeze=False)[:, 0]
     for axes, ((kind, part), ranking) in zip(grid, rankings.items(), strict=True):
         methods = list(ranking.ranks.index)
-        names = [suite.view.method(method) for method in methods]
+        names = [textwrap.fill(suite.view.method(method), 30) for method in methods]
         alike = [[float(not ranking.verdict(a, b)) for b in methods] for a in methods]
-        drawn = critical_difference_diagram(
+        critical_difference_diagram(
             ranking.ranks.set_axis(names),
             pd.DataFrame(alike, index=names, columns=names),
             ax=axes,
@@ -129,6 +131,5 @@ def _draw(
             marker_props={"s": 12, "clip_on": False},
             crossbar_props={"color": "#0072B2", "linewidth": 2.5},
         )
-        for label in drawn["labels"]:
-            label.set_text(plots.short(label.get_text(), 40))
+        axes.spines["top"].set_visible(True)
         axes.set_title(f"{capital(KINDS[kind])}, {part.threshold}", pad=8)

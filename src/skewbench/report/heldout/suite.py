@@ -44,7 +44,7 @@ class Slice(NamedTuple):
 
     @property
     def title(self) -> str:
-        return f"{self.setup}, {self.threshold}"
+        return self.setup + f", {self.threshold}" * (len(columns_of(self.metrics)) > 1)
 
 
 def columns_of(metrics: Sequence[str]) -> list[str]:

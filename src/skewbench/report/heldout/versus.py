@@ -6,7 +6,7 @@ import pandas as pd
 
 from skewbench.analysis.paired import compare
 from skewbench.report.document import Entry, Table
-from skewbench.report.heldout.suite import Scope, Slice, Suite
+from skewbench.report.heldout.suite import THRESHOLDS, Scope, Slice, Suite
 from skewbench.report.words import BLANK, capital, interval, listed, p_is, p_value, signed, stem
 
 _VERDICTS = {1: "ahead", 0: "no clear difference", -1: "behind"}
@@ -24,28 +24,31 @@ def sentence(name: str, verdicts: Sequence[tuple[str, int]]) -> str:
     """Losses come first, in the rival's name.
 
     >>> sentence("A", [("B", 1), ("C", -1), ("D", 0)])
-    'C beats A; A is ahead of B; there is no clear difference between A and D'
+    'C beats A; A is ahead of B; there is no clear difference from D'
     """
     ahead, level, behind = ([rival for rival, v in verdicts if v == side] for side in (1, 0, -1))
-    others = level[0] if len(level) == 1 else f"any of {listed(level)}"
     parts = [
         (behind, f"{listed(behind)} beat{'s' * (len(behind) == 1)} {name}"),
         (ahead, f"{name} is ahead of {listed(ahead)}"),
-        (level, f"there is no clear difference between {name} and {others}"),
+        (level, f"there is no clear difference from {listed(level)}"),
     ]
     return "; ".join(text for rivals, text in parts if rivals)
 
 
+def by_threshold(texts: dict[str, str]) -> list[str]:
+    """A sentence for each threshold, or one for both if they agree."""
+    if len(texts) > 1 and len(set(texts.values())) == 1:
+        return [f"at both thresholds, {next(iter(texts.values()))}"]
+    return [f"at the {at}, " * (at in THRESHOLDS.values()) + text for at, text in texts.items()]
+
+
 def versus_sentences(suite: Suite, scope: Scope, method: str, rivals: Sequence[str]) -> list[str]:
-    """One for each threshold, or one for both if they agree."""
     title, texts = suite.view.method, {}
     for part in suite.pooled:
         verdicts = against(suite, scope, part, method, rivals).verdict.items()
         if text := sentence(title(method), [(title(rival), v) for rival, v in verdicts]):
-            texts[part.threshold] = text
-    if len(set(texts.values())) == 1:
-        return [f"At {'both thresholds' if len(texts) > 1 else 'any threshold'}, {text}."]
-    return [f"At the {threshold}, {text}." for threshold, text in texts.items()]
+            texts[part.threshold] = f"{text}."
+    return [capital(text) for text in by_threshold(texts)]
 
 
 def versus_tables(
