@@ -45,7 +45,7 @@ def is_crossed(task: Task) -> bool:
 
 
 def flagged(score: float) -> str:
-    return number(score) + " ‡" * (score >= SATURATED)
+    return number(score) + (" ‡" if score >= SATURATED else "")
 
 
 def beside(task: Task, score: float | None, value: float) -> str:

@@ -101,6 +101,6 @@ def _best(view: View, task: Task) -> str:
         if len(scores) == 1
         else f"highest {number(top)}, by {names}"
     )
-    text += " (saturated)" * (top >= SATURATED)
+    text += " (saturated)" if top >= SATURATED else ""
     others = [m for m in ("tu_plus", "tu", "org") if m in scores and m not in best]
     return "; ".join([text, *(f"{view.method(m)} {number(scores[m])}" for m in others)]) + "."

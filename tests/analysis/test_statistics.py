@@ -1,0 +1,131 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scikit_posthocs import posthoc_wilcoxon
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from skewbench.analysis.paired import compare, mean_interval, over_folds
+from skewbench.analysis.panel import Panel
+from skewbench.analysis.ranks import Ranking
+from skewbench.analysis.scaling_demo import scaling_demo
+from skewbench.analysis.significance import FEWEST_UNITS, friedman, holm, wilcoxon
+
+
+def table(units, gains, seed=0):
+    noise = np.random.default_rng(seed).normal(size=(units, len(gains)))
+    return pd.DataFrame(noise + gains, columns=list("abcdefghi"[: len(gains)]))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_iman_davenport_is_the_two_way_analysis_of_variance_of_the_ranks(seed):
+    scores = table(12, [0, 0.3, 0.6, 1], seed).round(0).to_numpy()  # rounded, to have ties
+    ranks = stats.rankdata(scores, axis=1)
+    between = 12 * ((ranks.mean(axis=0) - 2.5) ** 2).sum()
+    within = ((ranks - ranks.mean(axis=0)) ** 2).sum()
+    assert friedman(scores) == pytest.approx(stats.f.sf((between / 3) / (within / 33), 3, 33))
+
+
+def test_friedman_at_its_extremes():
+    assert friedman(np.tile([1.0, 2.0, 3.0], (7, 1))) == 0
+    assert friedman(np.ones((7, 3))) == 1
+
+
+@pytest.mark.parametrize("units", [5, 6, 11, 14])
+def test_a_clean_sweep_has_the_smallest_p_of_the_exact_test(units):
+    p, side = wilcoxon(-np.arange(1.0, units + 1))
+    assert (p, side) == (pytest.approx(2.0 ** (1 - units)), -1)
+    assert (p < 0.05) == (units >= FEWEST_UNITS)
+
+
+def test_wilcoxon_drops_zeros_and_rounding_noise():
+    differences = np.array([0, 1e-13, 1, 2, -3, 4, 5.0])
+    assert wilcoxon(differences)[0] == pytest.approx(stats.wilcoxon([0, 0, 1, 2, -3, 4, 5]).pvalue)
+    assert wilcoxon(np.zeros(9)) == (1, 0)
+
+
+def test_the_verdict_follows_the_ranks_and_not_one_large_difference():
+    row = compare({"x": pd.Series([*np.arange(1, 20) / 1000, -5])}).loc["x"]
+    assert row.difference < 0 < row.verdict
+    assert (row.wins, row.ties, row.losses) == (19, 0, 1)
+
+
+@settings(max_examples=8)
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
+def test_holm_equals_statsmodels(p_values):
+    expected = multipletests(p_values, method="holm")[1]
+    assert holm(np.array(p_values)) == pytest.approx(expected)
+
+
+def test_ranks_and_pairs_equal_scipy_and_scikit_posthocs():
+    scores = table(14, [0, 0.5, 1, 3])
+    ranking = Ranking(scores)
+    assert ranking.ranks[scores.columns].tolist() == pytest.approx(
+        stats.rankdata(-scores, axis=1).mean(axis=0)
+    )
+    expected = posthoc_wilcoxon(scores.melt(), "value", "variable", p_adjust="holm")
+    for (a, b), p in ranking.pairs.p_holm.items():
+        assert p == pytest.approx(expected.loc[a, b])
+    assert (ranking.verdict("d", "a"), ranking.verdict("a", "d")) == (1, -1)
+
+
+@pytest.mark.parametrize(("units", "significant"), [(10, False), (11, True)])
+def test_36_pairs_need_11_units(units, significant):
+    assert Ranking(table(units, np.arange(9) * 100)).pairs.verdict.any() == significant
+
+
+def test_intervals_are_students_over_families_and_wider_over_folds():
+    values = table(10, [0.3]).a
+    plain = mean_interval(values.to_numpy())
+    assert plain[1:] == pytest.approx(tuple(stats.ttest_1samp(values, 0).confidence_interval()))
+    sizes = {"run": range(10), "n_scored": 20, "n_train": 80}
+    level = np.arange(10.0)
+    ours, theirs = (pd.DataFrame(sizes | {"score": level + gain}) for gain in (values, 0))
+    corrected = over_folds(ours, theirs[::-1], "score")
+    assert corrected.mean == pytest.approx(plain.mean)
+    widening = (corrected.high - corrected.low) / (plain.high - plain.low)
+    assert widening == pytest.approx(np.sqrt(1 + 10 * 20 / 80))
+
+
+@pytest.fixture
+def panel():
+    cells = {
+        "x1": {"a": 0.5, "b": 0.4, "c": 0.3},
+        "x2": {"a": 0.7, "b": "timeout", "c": 0.1},
+        "y": {"a": 0.2, "b": 0.6},
+        "z": {"a": "failed", "b": "failed", "c": "not_applicable"},
+    }
+    rows = [
+        {"dataset": dataset, "classifier": "tree", "metric": "mcc", "method": method}
+        | ({"status": cell} if isinstance(cell, str) else {"status": "ok", "score": cell})
+        for dataset, own in cells.items()
+        for method, cell in own.items()
+    ]
+    return Panel.of(pd.DataFrame(rows), {"x1": "x", "x2": "x", "y": "y", "z": "z"}, "score")
+
+
+def test_a_family_counts_once_and_a_lost_cell_comes_last(panel):
+    means = panel.means(["a", "b"])
+    assert means.to_dict("index") == {
+        "x": pytest.approx({"a": 0.6, "b": 0.25}, abs=1e-5),
+        "y": pytest.approx({"a": 0.2, "b": 0.6}),
+    }
+    assert list(Ranking(panel.where(dataset=["x2"]).means("abc")).ranks.index) == ["a", "c", "b"]
+
+
+def test_a_cell_that_never_ran_is_not_a_failure(panel):
+    assert list(panel.means("abc").index) == ["x"]
+
+
+def test_no_claim_rests_on_a_rivals_failure(panel):
+    assert panel.differences("a", "b")["x"] == pytest.approx(0.1)
+    assert panel.differences("b", "a")["x"] == pytest.approx(-0.35, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_scaling_each_class_separately_destroys_separability(seed):
+    demo = scaling_demo(seed)
+    assert demo["together"].accuracy > 0.99
+    assert demo["separately"].accuracy == pytest.approx(0.5, abs=0.08)

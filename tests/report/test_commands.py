@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from skewbench.cli.app import app
+from skewbench.errors import SkewbenchError
+from skewbench.report.build import build_report
+
+pytestmark = pytest.mark.filterwarnings("ignore:The .float_precision. argument")
+NAMES = ("dataset", "classifier", "method", "metric")
+
+
+def skewbench(*arguments):
+    return CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def test_a_rebuild_gives_the_same_bytes(make_results, tmp_path):
+    cells = {("checkerboard_5", "svm_rbf", m, "f1_macro"): [0.8] for m in ("rus", "tu")}
+    history = {"seconds": [0.1, 1], "reward": [0.1, 0.7], "best": [0.5, 0.8]}
+    picture = {"axes": [[0, 1], [0, 1]], "surface": [[-1, 1], [-1, 1]]}
+    picture |= {"points": [[0, 0], [1, 1]], "labels": [0, 1]}
+    trace = dict(zip(NAMES, list(cells)[1], strict=True))
+    trace |= {"score": 0.8, "history": history, "picture": picture}
+    results = make_results("paper", cells, details={"traces": [trace]})
+    results.save(tmp_path / "run")
+    build_report(results, tmp_path / "run")
+    skewbench("report", tmp_path / "run", "--out", tmp_path / "again")
+    first, again = contents(tmp_path / "run"), contents(tmp_path / "again")
+    assert {path.name for path in first.keys() - again.keys()} == {
+        *("results.csv", "provenance.json", "details.json")
+    }
+    assert again.items() <= first.items()
+    assert (tmp_path / "again/figures/figure2.pdf").is_file()
+    pixels = np.asarray(Image.open(tmp_path / "again/figures/figure1.png").convert("RGB"))
+    shaded = np.nonzero((pixels == (0xFB, 0xE3, 0xCF)).all(axis=-1))[1]
+    assert shaded.mean() > 0.6 * pixels.shape[1]  # the surface is positive on the right
+
+
+def test_parts_merge_into_one_report(make_results, make_cells, tmp_path):
+    curve = {"precision": [0.5] * 20, "predicted": [0.2], "observed": [0.1], "rows": [50]}
+    for part in "ab":
+        cells = make_cells({"org": 0, "mine": 0.1}, [f"{part}{i}" for i in range(3)])
+        curves = [dict(zip(NAMES, cell, strict=True)) | curve for cell in cells]
+        results = make_results("heldout", cells, details={"curves": curves})
+        results.provenance["methods"]["mine"]["title"] = r"$\bad{ <b>"
+        results.save(tmp_path / part)
+    skewbench("merge", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "all")
+    assert pd.read_csv(tmp_path / "all/summary.csv").dataset.nunique() == 6
+    assert "&lt;b&gt; has the best mean rank" in (tmp_path / "all/report.html").read_text("utf-8")
+    assert {path.stem for path in (tmp_path / "all/figures").iterdir()} == {
+        *("critical_difference-all", "gain_against_cost", "training_gap"),
+        *("precision_recall", "calibration"),
+    }
+
+
+@pytest.fixture
+def run(make_results, tmp_path):
+    def save(name, **config):
+        cells = {(name, "tree", "org", "mcc"): [0.5]}
+        make_results("paper", cells, **config).save(tmp_path / name)
+        return tmp_path / name
+
+    return save
+
+
+def test_parts_with_different_settings_refuse_to_merge(run, tmp_path):
+    with pytest.raises(SkewbenchError, match="`seed` is 0 in one and 1 in the other"):
+        skewbench("merge", run("a"), run("b", seed=1), "--out", tmp_path / "all")
+    assert not (tmp_path / "all").exists()
+
+
+def test_other_peoples_files_are_safe(run, tmp_path):
+    (tmp_path / "thesis/figures").mkdir(parents=True)
+    (tmp_path / "thesis/figures/mine.pdf").write_text("mine")
+    with pytest.raises(SkewbenchError, match="no report wrote"):
+        skewbench("report", run("a"), "--out", tmp_path / "thesis")
+    with pytest.raises(SkewbenchError, match="holds other results"):
+        skewbench("report", run("a"), "--out", run("b"))
+    with pytest.raises(SkewbenchError, match="holds other results"):
+        skewbench("merge", run("a"), run("b"), "--out", run("c"))
+
+
+@pytest.mark.parametrize("name", ["results.csv", "provenance.json", "details.json"])
+@pytest.mark.parametrize("text", ["", "a,b\n1,2\n", "{}", None])
+def test_damaged_results_get_one_line(run, name, text):
+    path = run("a") / name
+    path.unlink() if text is None else path.write_text(text)
+    with pytest.raises(SkewbenchError, match=r"damaged|has no"):
+        skewbench("report", path.parent)

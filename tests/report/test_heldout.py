@@ -1,0 +1,104 @@
+import pandas as pd
+import pytest
+
+from skewbench.report.build import build_report
+
+pytestmark = pytest.mark.usefixtures("undrawn")
+NAMES = [f"set{i}" for i in range(16)]
+
+
+@pytest.fixture
+def finding(make_results, tmp_path):
+    def build(cells, **options):
+        build_report(make_results("heldout", cells, **options), tmp_path)
+        return (tmp_path / "report.md").read_text(encoding="utf-8").split("\n## ")[1]
+
+    return build
+
+
+def test_no_clear_difference_when_there_is_none(finding, make_cells):
+    text = finding(make_cells({"org": 0, "rus": 0, "tu_plus": 0}, NAMES[:8]))
+    assert "no clear difference among them" in text
+    assert "is ahead" not in text
+
+
+def test_a_rival_that_beats_ours_is_named(finding, make_cells):
+    text = finding(make_cells({"org": 0, "smote": 0.1, "tu_plus": 0.05}, NAMES[:8]))
+    assert "SMOTE has the best mean rank (1.00)" in text
+    assert "SMOTE beats TU+; TU+ is ahead of ORG" in text
+
+
+def test_merely_moving_the_threshold_gets_no_credit(finding, make_cells):
+    text = finding(make_cells({"org": (0, 0.1), "rus": 0.05}, NAMES[:8]))
+    assert "at the default threshold, RUS has the best" in text
+    assert "At the tuned threshold, ORG has the best" in text
+
+
+def test_the_headline_comes_from_the_evaluation_half(finding, make_cells, tmp_path):
+    cells = make_cells({"org": 0, "tu_plus": 0.1}, NAMES[:10])
+    cells |= make_cells({"org": 0.1, "tu_plus": 0}, NAMES[10:])
+    halves = {n: {"half": "development" if n in NAMES[:10] else "evaluation"} for n in NAMES}
+    text = finding(cells, datasets=halves)
+    assert "ORG beats TU+" in text
+    assert "the evaluation half (6 families" in text
+    for scope, families in {"evaluation": 6, "development": 10, "all": 16}.items():
+        assert set(pd.read_csv(tmp_path / f"tables/ranks-{scope}-single.csv").families) == {
+            families
+        }
+
+
+def test_the_development_half_alone_carries_a_warning(finding, make_cells):
+    cells = make_cells({"org": 0, "tu_plus": 0.1}, NAMES[:6])
+    text = finding(cells, datasets={name: {"half": "development"} for name in NAMES})
+    assert "Only the evaluation half is a fair test" in text
+
+
+def test_related_sets_are_one_family_and_too_few_are_not_ranked(finding, make_cells, tmp_path):
+    families = {name: {"family": f"family{i % 2}"} for i, name in enumerate(NAMES)}
+    cells = make_cells({"org": 0.1, "tu_plus": 0}, NAMES[:8])
+    text = finding(cells, datasets=families, focus="tu_plus")
+    assert "Ranks cannot be tested" in text
+    assert "this run has 2" in text
+    assert "ORG beats TU+" in text
+    assert not list(tmp_path.glob("tables/ranks*"))
+    assert len(pd.read_csv(tmp_path / "tables/focus.csv")) == 8
+
+
+def test_one_cell(finding, make_cells):
+    assert "nothing to compare" in finding(make_cells({"rus": 0}, ["mine"]))
+
+
+def test_a_whole_suite(finding, make_cells, tmp_path):
+    single = {"org": 0, "rus": 0.01, "smote": 0.02, "random_search": 0.03, "threshold": 0.04}
+    gains = single | {"tu_plus": 0.06, "spe": 0.09, "tu_bagging": 0.07}
+    names, metrics = NAMES[:8], ("mcc", "average_precision")
+    cells = make_cells(gains, names, ("logistic", "tree"), metrics)
+    cells |= make_cells({"org": 0.2, "threshold": 0.3}, names, ("boosting",), metrics)
+    cells |= make_cells(gains, ["credit_fraud"], ("tree",), metrics[1:])
+    cells |= make_cells({"mine": 0.5}, names[:2], ("logistic", "tree"), metrics)
+    cells["set0", "tree", "spe", "mcc"] = ("timeout", "Too slow.")
+    text = finding(cells, focus="mine")
+
+    def table(name):
+        return pd.read_csv(tmp_path / f"tables/{name}.csv")
+
+    ranks = table("ranks-all-single")
+    assert set(ranks.method) == {*single, "tu_plus"}
+    assert set(ranks.families) == {8}
+    assert ranks.setup.nunique() == 5
+    assert set(table("ranks-all-ensembles").method) == {"spe", "tu_bagging"}
+    assert "1 cell without a score" in (tmp_path / "tables/ranks-all-ensembles.md").read_text(
+        "utf-8"
+    )
+    planned = table("planned_tu_plus-all-each")
+    assert len(planned) == 4 * 8
+    assert planned.p_holm.tolist() == pytest.approx([4 * 2**-7] * 32)
+    assert set(table("planned_threshold-all").iloc[:, -1]) == {"yes"}
+    assert set(table("unranked").dataset) == {"credit_fraud"}
+    assert table("planned_rare_events").Rival.tolist() == ["SPE"]
+    assert len(table("focus")) > 0
+    assert table("costs").set_index("method").gain_score["tu_plus"] == pytest.approx(
+        0.06, abs=0.003
+    )
+    assert "SPE beats TU bagging" in text
+    assert "gradient boosting with Threshold" in text

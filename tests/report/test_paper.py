@@ -1,0 +1,105 @@
+import pandas as pd
+import pytest
+
+from skewbench.analysis.published import CELL, published_scores
+from skewbench.report.build import build_report
+
+pytestmark = pytest.mark.usefixtures("undrawn")
+VEHICLE = ("vehicle", "svm_rbf")
+
+
+@pytest.fixture
+def page(make_results, tmp_path):
+    def build(cells, **options):
+        build_report(make_results("paper", cells, **options), tmp_path)
+        return (tmp_path / "report.md").read_text(encoding="utf-8")
+
+    return build
+
+
+def test_every_published_cell_is_shown_with_its_difference(page, tmp_path):
+    paper, cells = published_scores(), {}
+    for row in paper.drop_duplicates(CELL).itertuples():
+        run = {"score": 0.5, "run": 0, "scored_on": row.scored_on}
+        cells.setdefault((row.dataset, row.classifier, row.method, row.metric), []).append(run)
+    cells[*VEHICLE, "cost_sensitive", "gmean"] = [0.25]
+    text = page(cells)
+    for source, expected in paper.groupby("source"):
+        name = "checkerboards" if source == "figure1" else source
+        shown = expected.merge(pd.read_csv(tmp_path / f"tables/{name}.csv"), on=CELL)
+        assert len(shown) == len(expected)
+        assert shown.difference.tolist() == pytest.approx(0.5 - shown.published_x)
+        table = (tmp_path / f"tables/{name}.md").read_text(encoding="utf-8")
+        assert "training-set scores" in table.lower()
+        assert "up to 200 fits" in table
+    assert "0.250<br><sub>ours</sub>" in text
+    assert "0.967† (−0.467)" in text  # TU on SMS, at C=100
+    assert "0.916† (−0.416)" in text  # RL on Page blocks, with the MLP
+
+
+def test_the_finding_follows_the_numbers(page):
+    scores = {"org": [0.936], "tu": [0.1, 0.94, 0.96], "random_search": [0.97], "tu_plus": [0.963]}
+    text = page({(*VEHICLE, method, "gmean"): runs for method, runs in scores.items()})
+    assert "TU is above ORG on 1 of 1 (mean difference +0.014)" in text
+    assert "Random search is above TU+ on 1 of 1" in text
+    assert "1 of the 2 scores" in text
+    assert "falls short of the published TU on Vehicle".lower() in text.lower()
+    assert "top 2 of 3 runs" in text
+
+
+def test_fraud_shows_both_areas_of_the_same_runs(page, tmp_path):
+    areas = [(0.9, 0.6), (0.8, 0.4), (0.1, 0.99)]
+    runs = [{"score": a, "auprc_trapezoid": a, "average_precision": b} for a, b in areas]
+    assert "flatters" in page({("credit_fraud", "tree", "rus", "auprc_trapezoid"): runs})
+    assert pd.read_csv(tmp_path / "tables/fraud.csv").iloc[0].tolist() == ["RUS", 0.85, 0.5]
+
+
+def test_retinopathy_says_what_it_is(page, make_results, tmp_path):
+    best = {"score": 0.731, "spread": 0.02}
+    results = make_results(
+        "paper",
+        {("retinopathy", "mlp", "org", "roc_auc"): [0.999]},
+        datasets={"retinopathy": {"details": {"backbone": "some/net", "images": 1200}}},
+        details={"selection": {"retinopathy/mlp": {"metric": "roc_auc", "splits": [[best]]}}},
+    )
+    results.provenance["classifiers"]["retinopathy/mlp"]["warm"] = True
+    build_report(results, tmp_path)
+    text = (tmp_path / "report.md").read_text(encoding="utf-8")
+    for words in ("some/net", "1,200 images", "not comparable", "warm-started", "0.731", "0.999 ‡"):
+        assert words in text
+
+
+def test_selection_stands_beside_the_pinned_classifier(page):
+    row = {"classifier": "knn", "estimator": "x", "params": {}, "setting": {"n_neighbors": 3}}
+    row |= {"rows": 100, "subsampled": True, "score": 0.812, "spread": 0.01, "message": ""}
+    selection = {
+        "vehicle/selected": {"metric": "gmean", "splits": [[row]]},
+        "mine/selected": {"metric": "mcc", "splits": [[{"error": "It ran out of memory."}]]},
+    }
+    cells = {(*VEHICLE, "org", "gmean"): [0.9], ("mine", "tree", "org", "mcc"): [0.5]}
+    text = page(cells, details={"selection": selection})
+    for words in ("kNN<br><sub>n_neighbors=3", "0.812", "100 rows for kNN", "out of memory"):
+        assert words in text
+
+
+@pytest.mark.filterwarnings("ignore:.str. is not supported as a fill value")
+@pytest.mark.parametrize("protocol", ["paper", "heldout"])
+def test_cells_without_a_score_give_their_reasons(make_results, tmp_path, protocol):
+    statuses = {"org": "failed", "rus": "timeout", "smote": "not_applicable"}
+    cells = {(*VEHICLE, m, "gmean"): (status, f"Why {m}.") for m, status in statuses.items()}
+    cells |= {(name, "tree", "org", "mcc"): ("unavailable", "Use a mirror.") for name in "ab"}
+    names = {"dataset": "vehicle", "classifier": "svm_rbf", "method": "eus", "metric": "gmean"}
+    left_out = [names | {"reason": "Too slow."}]
+    build_report(make_results(protocol, cells, left_out=left_out, focus="rus"), tmp_path)
+    gaps = pd.read_csv(tmp_path / "tables/gaps.csv").set_index("Status")
+    assert list(gaps.index) == ["Failed", "Timed out", "Unavailable", "Not applicable", "Left out"]
+    assert gaps["Data sets"]["Unavailable"] == "a and b"
+    assert gaps["Reason and remedy"]["Left out"].startswith("Too slow.")
+    assert "No cell has a score" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_focus_on_a_users_method_and_data(page, tmp_path):
+    scores = {"org": 0.5, "rus": 0.7, "mine": 0.6}
+    page({("own", "forest", m, "savings:1:10"): [s] for m, s in scores.items()}, focus="mine")
+    latex = (tmp_path / "tables/focus_best.tex").read_text(encoding="utf-8")
+    assert "RUS & 0.700 & 0.600 & $-$0.100 & 2 of 3" in latex

@@ -1,0 +1,100 @@
+import csv
+import io
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+from markdown_it import MarkdownIt
+from PIL import Image
+
+from skewbench.report.document import (
+    Bullets,
+    Document,
+    Entry,
+    Figure,
+    Note,
+    Paragraph,
+    Section,
+    Table,
+)
+from skewbench.report.render import html, latex, markdown, spreadsheet
+from skewbench.report.render.folder import write_document
+from skewbench.report.words import stem
+
+AWKWARD = [
+    "<script>alert(1)</script>",
+    "a|b `c` *d* _e_ ~~f~~ [g](h) ![i](j) &amp; \\",
+    "=SUM(A1)",
+    r"$\frac{$ 50% #1 {{ 7 * 7 }} x^2",
+    "1. first",
+    "- item",
+    "---",
+    "[1] Größe",
+]
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.texts = set(), []
+        self.feed(source)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+
+    def handle_data(self, data):
+        self.texts.append(data.strip())
+
+
+def table_of(text):
+    return Table("t", "Title", [text, "n"], [[Entry(text, text, True), "−1.5"]], notes=[text])
+
+
+@pytest.mark.parametrize("text", AWKWARD)
+def test_text_stays_text_in_html_and_markdown(text):
+    blocks = [Paragraph(text), Note(text), Bullets([text]), table_of(text)]
+    document = Document("Report", text, [Section(text, blocks)])
+    converter = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    for source in (html.page(document, {}), converter.render(markdown.page(document))):
+        page = Page(source)
+        assert page.texts.count(text) == 9
+        assert not page.tags & {"script", "a", "img", "em", "code", "ol", "hr", "s"}
+
+
+def test_csv_has_no_formulas_and_keeps_negative_numbers():
+    rows = list(csv.reader(io.StringIO(spreadsheet.table(table_of("=A1")))))
+    assert rows == [["'=A1", "n"], ["'=A1; =A1", "-1.5"]]
+
+
+def test_latex_is_escaped():
+    source = latex.table(table_of(r"\input{x} & 5% $_"))
+    assert r"\textbackslash{}input\{x\} \& 5\% \$\_ & n \\" in source
+    assert r"\input" not in source
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(tmp_path):
+    body = "\n".join(latex.table(table_of(text)) for text in [*AWKWARD, "† ‡ ± × –"])
+    start = r"\documentclass{article}\usepackage{booktabs,adjustbox}\begin{document}"
+    (tmp_path / "t.tex").write_text(f"{start}\n{body}\n\\end{{document}}", encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "t.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1000:]
+
+
+def test_figures_take_any_text_and_stale_files_go(tmp_path):
+    figure = Figure("f", "F", "", lambda canvas: canvas.text(0, 0, AWKWARD[3] + "数据"), (1, 1))
+    write_document(Document("R", "", [Section("S", [figure, table_of("x")])]), tmp_path)
+    assert Image.open(tmp_path / "figures/f.png").size == (150, 150)
+    assert b"CreationDate" not in (tmp_path / "figures/f.pdf").read_bytes()
+    assert 'src="data:image/png;base64,' in (tmp_path / "report.html").read_text(encoding="utf-8")
+    write_document(Document("R", "", []), tmp_path)
+    left = {path.name for path in tmp_path.rglob("*")}
+    assert left == {"report.html", "report.md", "tables", "figures"}
+
+
+def test_file_names_are_safe_and_distinct():
+    names = [stem(name) for name in ("f0.5", "f0_5", "F0_5", "../a", "savings:1:10", "x" * 300)]
+    assert len(set(names)) == len(names)
+    assert all(name.replace("_", "").isalnum() and len(name) < 80 for name in names)
