@@ -11,8 +11,8 @@ from skewbench.methods.task import Fitted, Task, on_rows
 def arguments(task: Task, models: int = 1) -> dict[str, Any]:
     """A search's arguments, leaving room to fit the final `models` and to tune their threshold."""
     reserved = models * (1 + (task.inner_folds or 0))
-    if task.max_fits < reserved + 2:
-        raise SkewbenchError(f"This method needs max_fits of at least {reserved + 2}.")
+    if task.max_fits < reserved + 5:
+        raise SkewbenchError(f"This method needs max_fits of at least {reserved + 5}.")
     return {
         "estimator": task.classifier,
         "scoring": task.metric,

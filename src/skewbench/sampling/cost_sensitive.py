@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils.validation import has_fit_parameter
 
 from skewbench.errors import NotApplicable
 from skewbench.metrics import Metric, best_threshold, ranking_scores
 from skewbench.sampling.base import BinaryClassifier, check_count
 from skewbench.sampling.differentiable import fine_tune, is_differentiable, metric_of
+from skewbench.sampling.objectives import folds_of
 from skewbench.sampling.problem import Problem, Scoring, take
 
 AUC_STEPS, AUC_RATE = 300, 0.01
@@ -74,7 +74,9 @@ class CostSensitiveClassifier(BinaryClassifier):
             return
         self.route_, ratios = self._candidates(problem, metric)
         everything = np.arange(len(y))
-        folds = [(everything, everything)] if self.cv is None else self._folds(problem, groups)
+        folds = (
+            [(everything, everything)] if self.cv is None else folds_of(self.cv, problem, groups)
+        )
         truth = np.concatenate([y[test] for _, test in folds])
         best = -np.inf
         for ratio in sorted(ratios, key=lambda ratio: abs(np.log(ratio))):
@@ -118,13 +120,6 @@ class CostSensitiveClassifier(BinaryClassifier):
         imbalance = len(problem.negatives) / len(problem.positives)
         spaced = np.geomspace(0.25, 4 * imbalance, (self.n_weights or 17) - 2)
         return "weight_search", np.unique(np.r_[spaced, 1.0, imbalance])
-
-    def _folds(self, problem: Problem, groups: Any) -> list[tuple[np.ndarray, np.ndarray]]:
-        cv = self.cv
-        if isinstance(cv, int):
-            kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-            cv = kind(cv, shuffle=True, random_state=int(problem.rng.integers(2**31)))
-        return list(cv.split(problem.X, problem.y, groups) if hasattr(cv, "split") else cv)
 
     def _margin(self, X: Any) -> np.ndarray:
         return ranking_scores(self.estimator_, X) - self.threshold_

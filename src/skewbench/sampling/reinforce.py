@@ -34,7 +34,7 @@ def reinforce(policy: Policy, search: Search, episodes: int) -> tuple[np.ndarray
     """Train the policy. Return Eq. 9's mask and its reward, or None if interrupted."""
     with search.running():
         while count := search.allowed(episodes, reserve=1):
-            keeps = policy.sample(count, search.fits / search.budget.max_fits)
+            keeps = policy.sample(count, search.progress)
             rewards = search.evaluate(keeps)
             policy.update(standardise(rewards))
         likeliest = policy.likeliest()

@@ -27,7 +27,7 @@ class Budget:
 
     @classmethod
     def of(cls, owner: Any) -> "Budget":
-        check_count(owner.max_fits, "max_fits", least=2)
+        check_count(owner.max_fits, "max_fits", least=5)
         if owner.max_seconds is not None:
             check_positive(owner.max_seconds, "max_seconds")
         if owner.patience is not None:
@@ -74,6 +74,17 @@ class Search:
         finally:
             if self._bar is not None:
                 self._bar.close()
+
+    def charge(self, fits: int, since: float) -> None:
+        """Count fits that were made in preparation, and the time since that began."""
+        self.fits += fits
+        self._started = min(self._started, since)
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent, by fits or by time."""
+        by_time = (time.monotonic() - self._started) / (self.budget.max_seconds or np.inf)
+        return max(self.fits / self.budget.max_fits, by_time)
 
     def allowed(self, wanted: int, reserve: int = 0) -> int:
         """How many of `wanted` subsets may be evaluated next, with `reserve` left for later."""

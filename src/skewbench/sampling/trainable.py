@@ -5,17 +5,88 @@ from typing import Any, Literal
 import numpy as np
 
 from skewbench.errors import SkewbenchError, unknown
-from skewbench.sampling.base import RowSampler, check_count, check_positive
-from skewbench.sampling.features import policy_features
+from skewbench.sampling.base import RowSampler, check_count
 from skewbench.sampling.problem import Problem, Scoring
-from skewbench.sampling.reinforce import Policy, reinforce
-from skewbench.sampling.search import Budget, Search
+from skewbench.sampling.reinforce import reinforce
+from skewbench.sampling.search import Budget
+from skewbench.sampling.training import Reward, prepare_plus, prepare_published
 
-LARGE_ROWS = 20_000
-VERY_LARGE_ROWS = 100_000
+_VARIANTS: dict[str, Any] = {"plus": prepare_plus, "published": prepare_published}
 
 
 class TrainableUnderSampler(RowSampler):
+    """Learn, by REINFORCE, which training rows give a classifier its best score.
+
+    Rows of either class may be dropped. Ctrl-C ends the search and keeps the best subset so far.
+
+    Parameters
+    ----------
+    estimator : classifier, optional
+        Any scikit-learn classifier; by default logistic regression. Unset seeds are fixed.
+    scoring : str or callable, default="mcc"
+        One of skewbench's metric names, one of scikit-learn's, or a scorer.
+    max_fits : int, default=2000
+        The budget. Every model that the sampler fits counts.
+    variant : {"plus", "published"}, default="plus"
+        `published` is the paper's GRU. `plus` gives each contested row a logit of its own.
+    reward : {"auto", "smoothed", "training", "out_of_fold"}, default="auto"
+        Where a subset's model is scored: on the training rows, as in the paper; on those and on
+        points around them that a forest has labelled; or on the folds of `cv`. `auto` is
+        `smoothed` for the `plus` variant on dense, finite numbers with one of skewbench's
+        metrics, and else `training`.
+    subset : {"best", "likeliest"}, default="best"
+        Return the best-rewarded subset seen, or the likelier action at each row (Eq. 9).
+    episodes : int, default=10
+        Subsets for each update.
+    learning_rate : float, optional
+        By default 0.3 for `plus` and 0.001 for `published`.
+    contested : int, default=300
+        `plus` only: how many rows of each class get their own logit.
+    hidden : int, optional
+        `published` only: GRU units; by default 25, or 50 above 100,000 rows.
+    n_components : int, default=100
+        `published` only: the policy reads this many principal components of wider data.
+    curriculum : bool, optional
+        `published` only: show the policy a growing share of the negatives; by default above
+        20,000 rows.
+    cv : int, splitter or list of (train, test) indices, default=3
+        For `reward="out_of_fold"`.
+    max_seconds : float, optional
+        Stop at the first update after this much wall-clock time.
+    patience : int, optional
+        Stop after this many fits without a better subset.
+    pos_label : optional
+        The positive class; by default the rarer one.
+    n_jobs : int, optional
+        Workers for the fits. The result does not depend on it.
+    verbose : bool, default=False
+        Show a progress bar.
+    random_state : int, Generator, RandomState or None
+
+    Attributes
+    ----------
+    sample_indices_ : ndarray
+        The kept rows' positions, in increasing order.
+    best_score_, likeliest_score_ : float
+        The reward of the best subset, and of Eq. 9's (None after Ctrl-C). The search has tuned
+        these upwards, so they are no estimate of the score on new data.
+    reward_ : str
+        The reward that was used.
+    history_ : dict of ndarray
+        After each update: `fits`, `seconds`, the episodes' mean `reward`, and the `best` so far.
+    n_fits_ : int
+    stop_reason_ : {"max_fits", "max_seconds", "patience", "interrupted"}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> X, y = make_classification(500, weights=[0.9], random_state=0)
+    >>> sampler = TrainableUnderSampler(scoring="f1", max_fits=200, random_state=0)
+    >>> X_kept, y_kept = sampler.fit_resample(X, y)
+    >>> len(y_kept) < len(y), sampler.n_fits_
+    (True, 200)
+    """
+
     def __init__(
         self,
         estimator: Any = None,
@@ -23,12 +94,15 @@ class TrainableUnderSampler(RowSampler):
         scoring: Scoring = "mcc",
         max_fits: int = 2000,
         variant: Literal["plus", "published"] = "plus",
+        reward: Reward = "auto",
         subset: Literal["best", "likeliest"] = "best",
         episodes: int = 10,
         learning_rate: float | None = None,
+        contested: int = 300,
         hidden: int | None = None,
         n_components: int = 100,
         curriculum: bool | None = None,
+        cv: Any = 3,
         max_seconds: float | None = None,
         patience: int | None = None,
         pos_label: Any = None,
@@ -40,12 +114,15 @@ class TrainableUnderSampler(RowSampler):
         self.scoring = scoring
         self.max_fits = max_fits
         self.variant = variant
+        self.reward = reward
         self.subset = subset
         self.episodes = episodes
         self.learning_rate = learning_rate
+        self.contested = contested
         self.hidden = hidden
         self.n_components = n_components
         self.curriculum = curriculum
+        self.cv = cv
         self.max_seconds = max_seconds
         self.patience = patience
         self.pos_label = pos_label
@@ -54,20 +131,19 @@ class TrainableUnderSampler(RowSampler):
         self.random_state = random_state
 
     def _select(self, problem: Problem, groups: Any) -> np.ndarray:
-        search = Search(problem.reward(), Budget.of(self))
-        final = reinforce(self._published_policy(problem), search, self.episodes)
-        self.likeliest_score_ = final[1]
-        return search.record(self)
-
-    def _published_policy(self, problem: Problem) -> Policy:
-        from skewbench.sampling.published import PublishedPolicy  # torch takes seconds to load
-
-        rows = len(problem.y)
-        return PublishedPolicy(
-            policy_features(problem.X, self.n_components, int(problem.rng.integers(2**31))),
-            problem.y,
-            problem.rng,
-            hidden=self.hidden or (50 if rows > VERY_LARGE_ROWS else 25),
-            learning_rate=self.learning_rate or 0.001,
-            curriculum=rows > LARGE_ROWS if self.curriculum is None else self.curriculum,
-        )
+        if self.variant not in _VARIANTS:
+            raise unknown("variant", str(self.variant), _VARIANTS)
+        if self.subset not in ("best", "likeliest"):
+            raise unknown("subset", str(self.subset), ("best", "likeliest"))
+        check_count(self.episodes, "episodes", least=2)
+        search, policy = _VARIANTS[self.variant](self, problem, groups, Budget.of(self))
+        likeliest, self.likeliest_score_ = reinforce(policy, search, self.episodes) or (None, None)
+        best = search.record(self)
+        if self.subset == "best" or likeliest is None:
+            return best
+        if not search.reward.can_fit(likeliest):
+            raise SkewbenchError(
+                'The likeliest subset (Eq. 9) drops a whole class. Use subset="best", or raise '
+                "max_fits."
+            )
+        return np.flatnonzero(likeliest)

@@ -1,0 +1,110 @@
+"""Weighted points on which to judge a subset, so that it cannot win by fitting single rows.
+
+A search that is scored on the training rows alone learns their noise. Probes lie around the
+training rows, and their soft labels come from a teacher that is smoother than one small model.
+All of it is made from the training rows.
+"""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import StandardScaler
+
+FEWEST_PROBES = (1000, 500)  # around the negatives, and around the positives
+MOST_ANCHORS = 6000  # rows of a class around which probes are placed
+NEIGHBOURS = 7
+SPREAD = 1.0  # of a probe, in units of its row's offset to a neighbour
+LINEAR_SHARE = 0.3  # of the teacher; the rest is the forest
+REAL_SHARE = 0.25  # of the weight, which goes to the real rows with their own labels
+
+
+@dataclass(frozen=True)
+class Probes:
+    """Rows, each counting as so many positives and so many negatives."""
+
+    X: Any
+    positives: np.ndarray
+    negatives: np.ndarray
+
+
+def can_probe(X: Any) -> bool:
+    """Probes are made by arithmetic on rows, so these must be dense, finite numbers."""
+    if sparse.issparse(X):
+        return False
+    kinds = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype]
+    if not all(isinstance(kind, np.dtype) and kind.kind in "fiub" for kind in kinds):
+        return False
+    return bool(np.isfinite(np.asarray(X, dtype=float)).all())
+
+
+def make_probes(
+    X: Any, y: np.ndarray, margins: np.ndarray, trees: int, rng: np.random.Generator
+) -> Probes:
+    """This costs `trees` + 1 fits."""
+    table = np.asarray(X, dtype=float)
+    anchors = [_anchors(np.flatnonzero(y == c), margins * (1 - 2 * c), rng) for c in (0, 1)]
+    rows, weights = map(np.concatenate, zip(*anchors, strict=True))
+    scaler = StandardScaler().fit(table[rows])
+    points, point_weights = [], []
+    for (own, weight), fewest in zip(anchors, FEWEST_PROBES, strict=True):
+        source = np.resize(rng.permutation(len(own)), max(fewest, len(own)))
+        others = own[_some_neighbour(scaler.transform(table[own]), source, rng)]
+        offsets = table[others] - table[own[source]]
+        points.append(table[own[source]] + SPREAD * offsets * rng.standard_normal(offsets.shape))
+        point_weights.append((1 - REAL_SHARE) * (weight / np.bincount(source))[source])
+    made = np.vstack(points)
+    taught = _teach(
+        scaler.transform(table[rows]), y[rows], weights, scaler.transform(made), trees, rng
+    )
+    chance = np.r_[taught, y[rows]]
+    weight = np.concatenate([*point_weights, REAL_SHARE * weights])
+    probes = np.vstack([made, table[rows]])
+    framed = pd.DataFrame(probes, columns=X.columns) if isinstance(X, pd.DataFrame) else probes
+    return Probes(framed, weight * chance, weight * (1 - chance))
+
+
+def _anchors(
+    rows: np.ndarray, hardness: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """All of a class, or else its hardest rows and a weighted sample of the others."""
+    if len(rows) <= MOST_ANCHORS:
+        return rows, np.ones(len(rows))
+    half = MOST_ANCHORS // 2
+    hard, easy = np.split(rows[np.argsort(-hardness[rows], kind="stable")], [half])
+    weights = np.repeat([1.0, len(easy) / half], half)
+    return np.r_[hard, rng.choice(easy, half, replace=False)], weights
+
+
+def _some_neighbour(rows: np.ndarray, source: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    if len(rows) == 1:
+        return source
+    count = min(NEIGHBOURS, len(rows) - 1)
+    nearest = NearestNeighbors(n_neighbors=count).fit(rows).kneighbors(return_distance=False)
+    return nearest[source, rng.integers(count, size=len(source))]
+
+
+def _teach(
+    X: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    points: np.ndarray,
+    trees: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    forest = ExtraTreesClassifier(
+        trees, min_samples_leaf=2, max_features=0.5, random_state=int(rng.integers(2**31))
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # a rough teacher is still smooth
+        linear = LogisticRegression(max_iter=200).fit(X, y, sample_weight=weights)
+    forest.fit(X, y, sample_weight=weights)
+    by_forest, by_line = (model.predict_proba(points)[:, 1] for model in (forest, linear))
+    return (1 - LINEAR_SHARE) * by_forest + LINEAR_SHARE * by_line

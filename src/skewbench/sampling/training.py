@@ -1,0 +1,114 @@
+"""Put together the reward, the search and the policy that an estimator's arguments ask for."""
+
+import time
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from skewbench.errors import SkewbenchError, unknown
+from skewbench.metrics import Metric
+from skewbench.sampling.base import check_count, check_positive
+from skewbench.sampling.features import policy_features
+from skewbench.sampling.objectives import OutOfFoldReward, ProbeReward, folds_of
+from skewbench.sampling.probes import can_probe, make_probes
+from skewbench.sampling.problem import Problem
+from skewbench.sampling.reinforce import Policy
+from skewbench.sampling.row_policy import RowPolicy
+from skewbench.sampling.search import Budget, Search
+
+Reward = Literal["auto", "smoothed", "training", "out_of_fold"]
+REWARDS = get_args(Reward)
+TEACHER_TREES = 60
+MARGIN_FITS = 4
+LARGE_ROWS, VERY_LARGE_ROWS = 20_000, 100_000
+
+
+def prepare_plus(
+    owner: Any, problem: Problem, groups: Any, budget: Budget
+) -> tuple[Search, RowPolicy]:
+    """The fits that find the contested rows and teach the probes are charged to the budget."""
+    check_count(owner.contested, "contested", least=0)
+    started = time.monotonic()
+    margins, spent = _margins(problem, budget)
+    search = _search(owner, problem, groups, budget, "smoothed", margins)
+    search.charge(spent, started)
+    policy = RowPolicy(
+        problem.y,
+        margins,
+        problem.rng,
+        contested=owner.contested,
+        learning_rate=_learning_rate(owner, 0.3),
+    )
+    search.evaluate(np.ones((1, len(problem.y)), dtype=bool))  # no sampling is a candidate too
+    return search, policy
+
+
+def prepare_published(
+    owner: Any, problem: Problem, groups: Any, budget: Budget
+) -> tuple[Search, Policy]:
+    from skewbench.sampling.published import PublishedPolicy  # torch takes seconds to load
+
+    check_count(owner.n_components, "n_components")
+    rows = len(problem.y)
+    hidden = (50 if rows > VERY_LARGE_ROWS else 25) if owner.hidden is None else owner.hidden
+    check_count(hidden, "hidden")
+    search = _search(owner, problem, groups, budget, "training", np.zeros(rows))
+    policy = PublishedPolicy(
+        policy_features(problem.X, owner.n_components, int(problem.rng.integers(2**31))),
+        problem.y,
+        problem.rng,
+        hidden=hidden,
+        learning_rate=_learning_rate(owner, 0.001),
+        curriculum=rows > LARGE_ROWS if owner.curriculum is None else owner.curriculum,
+    )
+    return search, policy
+
+
+def _learning_rate(owner: Any, default: float) -> float:
+    rate = default if owner.learning_rate is None else owner.learning_rate
+    check_positive(rate, "learning_rate")
+    return rate
+
+
+def _margins(problem: Problem, budget: Budget) -> tuple[np.ndarray, int]:
+    """Each row's score by the model of all rows, and the fits that this took.
+
+    Probabilities of trees and neighbours tie heavily, so a few balanced models refine them.
+    """
+    reward = problem.reward(X_eval=None)
+    keeps = [np.ones(len(problem.y), dtype=bool)]
+    if not reward.can_fit(keeps[0]):
+        raise SkewbenchError(f"The classifier needs more than these {len(problem.y)} rows.")
+    for _ in range(min(MARGIN_FITS, budget.max_fits // 20) if reward.cut else 0):
+        keeps.append(problem.y == 1)
+        keeps[-1][problem.draw(1)] = True
+    scores = [reward.scores(keep) for keep in keeps if reward.can_fit(keep)]
+    return np.mean(scores, axis=0), len(scores)
+
+
+def _search(
+    owner: Any, problem: Problem, groups: Any, budget: Budget, preferred: str, margins: np.ndarray
+) -> Search:
+    """Also sets `owner.reward_` to the reward in use."""
+    if owner.reward not in REWARDS:
+        raise unknown("reward", str(owner.reward), REWARDS)
+    if problem.reward_rows is not None and owner.reward not in ("auto", "training"):
+        raise SkewbenchError('reward_rows works only with reward="training".')
+    metric, started = problem.scoring, time.monotonic()
+    smoothable = isinstance(metric, Metric) and problem.reward_rows is None and can_probe(problem.X)
+    automatic = preferred if smoothable else "training"
+    owner.reward_ = automatic if owner.reward == "auto" else owner.reward
+    if owner.reward_ == "training":
+        return Search(problem.reward(), budget)
+    if owner.reward_ == "out_of_fold":
+        return Search(OutOfFoldReward(problem, folds_of(owner.cv, problem, groups)), budget)
+    if not (smoothable and isinstance(metric, Metric)):
+        raise SkewbenchError(
+            'reward="smoothed" needs dense, finite numbers and one of skewbench\'s metric names. '
+            'Use reward="training".'
+        )
+    trees = int(np.clip(budget.max_fits // 10, 1, TEACHER_TREES))
+    probes = make_probes(problem.X, problem.y, margins, trees, problem.rng)
+    search = Search(ProbeReward(problem, metric, probes), budget)
+    search.charge(trees + 1, started)
+    return search
