@@ -12,7 +12,7 @@ _REMEDIES = {
     "failed": "The job's log is under logs/. Running the command again retries it.",
     "timeout": "Running the command again retries it.",
     "unavailable": "The next run tries again.",
-    "left_out": "The config's `adjust` list leaves it out.",
+    "left_out": "To run it, change the config's adjust list.",
 }
 
 

@@ -16,7 +16,7 @@ def origin_section(view: View) -> Section:
         f"The seconds in results.csv add up to {spent} of CPU time; a fit that serves two "
         "metrics counts for both.",
         "results.csv has every run, summary.csv every cell, and provenance.json the whole config "
-        "and the data's checksums. `skewbench report FOLDER` rebuilds this page from them.",
+        "and the data's checksums. The command skewbench report rebuilds this page from them.",
     ]
     return Section("Data and provenance", [_datasets(view), Bullets(facts)])
 

@@ -12,7 +12,7 @@ from skewbench.report.document import Block, Figure, Table
 from skewbench.report.heldout.suite import THRESHOLDS, columns_of
 from skewbench.report.render.images import COLOURS, log_axis
 from skewbench.report.view import Task, View
-from skewbench.report.words import count, number, signed
+from skewbench.report.words import count, listed, number, signed
 
 _MEASURES = ("train_score", "score", "score_tuned", "fits", "seconds")
 _MARKERS = "osD^vP*X<>ph"
@@ -51,7 +51,10 @@ def cost_blocks(
         ]
         for method, row in means.iterrows()
     ]
-    over = f"Means over families, on the {count(len(tasks), 'task')} where all of these scored."
+    over = (
+        f"Means of {listed(map(view.metric, tasks))} over families, on the "
+        f"{count(len(tasks), 'task')} where all of these methods scored."
+    )
     gain = f"A gain is over {view.method(base)}" + " at its default threshold" * (len(columns) > 1)
     caption = f"{over} {gain}. Fits and seconds are for one fold, tuning included."
     header += ["Fits", "CPU seconds"]

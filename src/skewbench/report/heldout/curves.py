@@ -91,9 +91,9 @@ def _draw(view: View, panels: Panels, x: str, y: str, canvas: Any) -> None:
         if x != "Recall":
             axes.plot([0, 1], [0, 1], color="#cccccc", linewidth=0.8)
         for method, line in own.items():
-            dots = {"marker": "o", "markersize": 2} if x != "Recall" else {}
-            (lines[view.method(method)],) = axes.plot(
-                *line, linewidth=1.1, **styles[method], **dots
-            )
+            # A method that only moves the threshold has the same curve as org, which is wider.
+            look = {"linewidth": 2.4 if method == "org" else 1.1, **styles[method]}
+            look |= {"marker": "o", "markersize": 2} if x != "Recall" else {}
+            (lines[view.method(method)],) = axes.plot(*line, **look)
         axes.set(title=title, xlabel=x, ylabel=y, xlim=(0, 1.02), ylim=(0, 1.02))
     plots.legend(canvas, lines)

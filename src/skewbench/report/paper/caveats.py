@@ -9,7 +9,7 @@ from skewbench.report.words import listed, number
 PROTOCOL = Note(
     "As in the paper, these are training-set scores, and the best runs of the best setting at "
     "that. They show how closely a method can fit the rows that it is given, not how it does on "
-    "new ones. To choose a method, run protocol=heldout or `skewbench compare`."
+    "new ones. To choose a method, use protocol=heldout or the command skewbench compare."
 )
 OVERSAMPLERS = Note(
     "The paper prints different SMOTE and ADASYN values in its Tables 3 and 5. Each table here is "
@@ -19,7 +19,8 @@ RELEASED_CODE = Note(
     "TU here follows the paper's text: the policy's state moves on only when a row is kept. The "
     "authors' code moves it on at every row, and reports its best batch of sampled subsets. We "
     "report the best subset seen. Eq. 9, the paper's stated rule, takes the likelier action at "
-    "each row; after a short search that can drop the whole majority class."
+    "each row; after a short search that can drop the whole majority class, which gets the "
+    "metric's worst score."
 )
 TRAPEZOID = Note(
     "The trapezoid area joins the points of the precision-recall curve with straight lines. That "

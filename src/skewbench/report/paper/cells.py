@@ -17,8 +17,8 @@ TRAINING = "These are training-set scores: each model is scored on the rows that
 # Published under one classifier's name, and obtained with another.
 _CROSSED = {("sms_spam", "logistic_c100"), ("page_blocks", "mlp")}
 _MARKS = {
-    "†": "† Paired across classifiers: the paper prints this value in the data set's one row, "
-    "beside values from the other classifier shown here.",
+    "†": "† Paired across classifiers: the paper has one row for each data set, but on SMS spam "
+    "its TU columns go with C=100, and on Page blocks its RL and cost-sensitive go with the MLP.",
     "‡": f"‡ Saturated: at {SATURATED} or more the model has all but memorised its rows, and the "
     "score no longer tells methods apart.",
 }

@@ -28,6 +28,7 @@ def finding(view: View) -> list[Block]:
     records = " ".join(filter(None, (_record(view, main, *pair) for pair in pairs)))
     if records:
         records = f"By training-set score, on the {count(len(main), 'task')} below: {records}"
+        records += _budget(view, main)
     leads = [records, " ".join(filter(None, [_agreement(view), _reach(view, main)]))]
     lines = [_best(view, task) for task in main[:MOST_TASKS]]
     lines += [f"And {len(main) - MOST_TASKS} more, in the tables."] * (len(main) > MOST_TASKS)
@@ -51,6 +52,12 @@ def _record(view: View, tasks: list[Task], method: str, rival: str) -> str:
     if losses > wins:
         ours, theirs, wins, mean = theirs, ours, losses, -mean
     return f"{ours} is above {theirs} on {wins} of {len(gains)} (mean difference {signed(mean)})."
+
+
+def _budget(view: View, tasks: list[Task]) -> str:
+    fits = {view.budget(t, m)["max_fits"] for t in tasks for m in view.scores(t)} - {0}
+    span = " to ".join(f"{n:,}" for n in sorted({min(fits), max(fits)}))
+    return f" A search had {span} classifier fits, and its score depends on that budget."
 
 
 def _agreement(view: View) -> str:

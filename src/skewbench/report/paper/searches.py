@@ -99,7 +99,8 @@ def _draw(view: View, panels: Histories, canvas: Any) -> None:
         levels = []
         for method, history in histories.items():
             seconds, style = history["seconds"], styles[method]
-            axes.plot(seconds, history["reward"], linewidth=0.7, alpha=0.35, **style)
+            # The last entry may be Eq. 9's subset, which is not sampled.
+            axes.plot(seconds[:-1], history["reward"][:-1], linewidth=0.7, alpha=0.35, **style)
             (lines[view.method(method)],) = axes.plot(
                 seconds, history["best"], drawstyle="steps-post", **style
             )

@@ -17,6 +17,7 @@ _PUBLISHED = {
     "sms_spam": (8749, 5574, 13.41, "F0.5", "logistic regression"),
     "retinopathy": (262_144, 17_563, 26.52, "ROC AUC", "CNN"),
 }
+_UNLIKE = ("sms_spam", "retinopathy")  # their columns are not what the paper counts
 _COLUMN_NOTES = {
     "credit_fraud": "Credit fraud has 28 principal components, and the amount.",
     "sms_spam": "SMS spam has one column of text; the paper counts its terms.",
@@ -40,7 +41,7 @@ def _table2(view: View) -> list[Block]:
                 Entry(view.dataset(name)),
                 Entry(listed(map(view.metric, tasks)), f"paper: {metric}"),
                 Entry(listed(map(view.classifier, tasks)), f"paper: {classifier}"),
-                _fact(facts.get("features"), features, 0),
+                _fact(facts.get("features"), features, 0, alike=name not in _UNLIKE),
                 _fact(facts.get("rows"), examples, 0),
                 _fact(ours, share, 2),
             ]
@@ -52,9 +53,9 @@ def _table2(view: View) -> list[Block]:
     return [table] if rows else []
 
 
-def _fact(ours: float | None, value: float, digits: int) -> Entry:
-    if ours is None:
-        return Entry("unavailable", f"paper {number(value, digits)}")
+def _fact(ours: float | None, value: float, digits: int, *, alike: bool = True) -> Entry:
+    if ours is None or not alike:
+        return Entry(number(ours, digits), f"paper {number(value, digits)}")
     return Entry(number(ours, digits), f"{number(value, digits)} ({signed(ours - value, digits)})")
 
 
@@ -78,7 +79,8 @@ def _selection(view: View) -> list[Block]:
             notes.append(f"{name.text}: a subsample of each training fold was used, of {sizes}.")
         candidates += [
             [name, _candidate(row), Entry(row["message"]), Entry(f"{row['rows']:,}"), _score(row)]
-            for row in {row["classifier"]: row for row in reversed(table)}.values()
+            for row in table
+            if row is next(other for other in table if other["classifier"] == row["classifier"])
         ]
     if not rows:
         return []

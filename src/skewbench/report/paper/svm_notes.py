@@ -10,6 +10,10 @@ from skewbench.report.render.images import COLOURS
 from skewbench.report.view import Task, View
 from skewbench.report.words import listed, number
 
+_ABOUT = Paragraph(
+    "Two blog posts of 2013, on scaling features and on SVMs with imbalanced data, each make a "
+    "claim that can be tried."
+)
 _REMEDIES = ("rus", "class_weight", "hard_mining")
 _WAYS = {"raw": "As drawn", "together": "Scaled together", "separately": "Each class on its own"}
 
@@ -18,6 +22,7 @@ def svm_notes_section(view: View) -> Section:
     """Shown when the run has one of the notes' own methods."""
     blocks: list[Block] = []
     if {"class_weight", "hard_mining"} & set(view.methods):
+        blocks.append(_ABOUT)
         tasks = [t for t in view.tasks if t.metric == "gmean" and t.classifier.startswith("svm")]
         title = "Undersampling, class weights and hard-example mining, by G-mean"
         blocks += score_table(view, "svm_remedies", title, tasks, ["org", *_REMEDIES])
