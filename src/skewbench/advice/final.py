@@ -10,6 +10,7 @@ from skewbench.advice.calibration import Calibration
 from skewbench.advice.fitting import prepared, scoring_method
 from skewbench.advice.recipe import Steps
 from skewbench.data.dataset import Dataset
+from skewbench.errors import SkewbenchError
 from skewbench.experiment.cell import Cell
 from skewbench.experiment.tuning import Tuner
 from skewbench.methods.method import load_method
@@ -65,10 +66,20 @@ def calibrate(name: str, task: Task, setting: Setting, final: Fitted | None = No
         if final is not None and final.replay is not None:
             model = final.replay(train)
         else:
-            model = method.fit(task.on(train), **setting).model
+            model = method.fit(_part(task, train), **setting).model
         scores.append(ranking_scores(model, task.X[test]))
     truth = np.concatenate([task.y[test] for _, test in folds])
     return Calibration.fit(truth, np.concatenate(scores))
+
+
+def _part(task: Task, rows: np.ndarray) -> Task:
+    """Rows too few for folds of their own leave a method that wants some to tune on them all."""
+    part = task.on(rows)
+    try:
+        part.folds()
+    except SkewbenchError:
+        return replace(part, inner_folds=None)
+    return part
 
 
 def own_threshold(model: Any) -> float:

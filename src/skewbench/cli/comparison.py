@@ -30,18 +30,20 @@ def run_comparison(request: Request, out: Path, started: float) -> None:
     with claimed(out) as work:
         config = request.config(plan, work)
         cheap = [name for name in config["methods"] if not describe(name).search]
+        title = "Comparing"
         if cheap != config["methods"]:
             limits = _earlier_limits(request, config, work)
             if limits is None:
                 if cheap:
                     first = config | {"methods": cheap}
                     run_workflow(first, work, cores, console, "Cheap methods", "results.csv")
+                    title = "Searches and final fit"
                 left = started + 60 * request.minutes - monotonic()
                 results = Results.load(work) if cheap else None
                 limits = request.search_limits(config, results, left, cores)
                 write_json(work / "searches.json", [_asked(request, config), limits])
             config["adjust"] += limits
-        run_workflow(config, work, cores, console, "Finishing" if cheap else "Searching")
+        run_workflow(config, work, cores, console, title)
         publish(work, out)
         wording = Wording(Decision.load(work / FOLDER), Results.load(work))
     _show(wording, out, console)

@@ -94,9 +94,14 @@ class Planner:
         settings, entry = self.settings, self.config.datasets[name]
         described = {"title", "credit", "family"}
         source = entry.model_dump(mode="json", include=set(Source.model_fields) - described)
-        files = [self._relative(path) for path in entry.local_files()]
+        # Snakemake reads braces in an input as a wildcard, so the digest watches such a file.
+        local = {self._relative(path): path for path in entry.local_files()}
+        files = [text for text in local if "{" not in text]
+        watched = [p.stat() for text, p in local.items() if text not in files and p.exists()]
+        stamps = "".join(f" {stat.st_size} {stat.st_mtime_ns}" for stat in watched)
         fetched = self._add(
-            *("fetch", name, files, source, source_hash("skewbench.pipeline.steps.prepare")),
+            *("fetch", name, files, source),
+            source_hash("skewbench.pipeline.steps.prepare") + stamps,
             mirror=settings.mirror and str(settings.mirror),
             allow_large=allow_large(self.config, name),
             required=name in self.config.required,

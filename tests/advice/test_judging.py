@@ -1,0 +1,131 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
+
+from skewbench.advice.calibration import Calibration
+from skewbench.advice.choice import choose
+from skewbench.advice.counts import Counts
+from skewbench.advice.pairs import Pair
+from skewbench.advice.skill import clearly_above_zero, has_signal, no_skill
+from skewbench.errors import SkewbenchError
+from skewbench.metrics import get_metric
+
+MCC = get_metric("mcc")
+WOBBLE = np.array([0.03, -0.03, 0.02, -0.02, 0.0])
+
+
+def counts(caught, false_alarms):
+    return Counts(caught=caught, false_alarms=false_alarms, missed=100, cleared=1000)
+
+
+def pair(classifier, method, scores, **changes):
+    fields = {"tuned": True, "storable": True, "shortened": False, "beats_no_skill": True}
+    fields |= {"interval": (0, 1), "default_score": 0, "average_precision": 0}
+    fields |= {"test_over_train": 0.25, "counts": counts(50, 50)}
+    scores = (np.zeros(5) + scores).tolist()
+    return Pair(classifier=classifier, method=method, scores=scores, **fields | changes)
+
+
+def test_calibration_agrees_with_logistic_regression():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(5, 3, 20_000)
+    y = (rng.random(len(scores)) < expit(0.5 * scores - 6)).astype(int)
+    theirs = LogisticRegression(C=1e9, tol=1e-8).fit(scores[:, None], y)
+    expected = theirs.predict_proba(scores[:, None])[:, 1]
+    assert Calibration.fit(y, scores)(scores) == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize("scores", [np.zeros(200), -np.arange(200.0)])
+def test_useless_scores_get_the_share_of_positives(scores):
+    y = (np.arange(200) >= 180).astype(int)
+    assert Calibration.fit(y, scores)(scores) == pytest.approx(0.1, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("metric", "expected"),
+    [
+        ("f1", 2 * 0.1 / 1.1),
+        ("balanced_accuracy", 0.5),
+        ("roc_auc", 0.5),
+        ("auprc_trapezoid", 0.1),
+        ("savings:1:50", 0),
+        ("recall_at_top:0.25", 0.25),
+        ("recall_at_precision:0.5", 0),
+        ("recall_at_precision:0.05", 1),
+    ],
+)
+def test_no_skill(metric, expected):
+    assert no_skill(get_metric(metric), 100, 900) == pytest.approx(expected)
+
+
+def test_without_overlap_the_test_is_students():
+    for differences in np.random.default_rng(0).normal(0.8, 1, (50, 5)):
+        p = stats.ttest_1samp(differences, 0, alternative="greater").pvalue
+        assert clearly_above_zero(differences, 0) == (p < 0.05)
+    assert not clearly_above_zero(np.zeros(5), 0.25)
+
+
+def cross_validated(X, y):
+    tables = []
+    for run, (train, test) in enumerate(StratifiedKFold(5).split(X, y)):
+        direction = X[train][y[train] == 1].mean(axis=0) - X[train].mean(axis=0)
+        score = X[test] @ direction
+        flag = score > np.quantile(X[train] @ direction, 0.9)
+        tables.append({"run": run, "unit": test, "y": y[test], "score": score, "flag": flag})
+    return pd.concat(map(pd.DataFrame, tables))
+
+
+def test_noise_rarely_shows_signal_and_a_shift_does():
+    rng, y = np.random.default_rng(0), (np.arange(400) % 10 == 0).astype(int)
+    alarms = [has_signal(cross_validated(rng.normal(size=(400, 5)), y), 1) for _ in range(60)]
+    assert np.mean(alarms) <= 0.05
+    assert has_signal(cross_validated(rng.normal(size=(400, 5)) + 0.8 * y[:, None], y), 12)
+
+
+def test_related_rows_are_one_piece_of_evidence():
+    unit = np.repeat(np.arange(6), 100)
+    table = pd.DataFrame({"run": 0, "unit": unit, "y": unit > 3, "score": unit, "flag": unit > 3})
+    assert not has_signal(table, 12)
+    assert has_signal(table.assign(unit=np.arange(600)), 12)
+
+
+def test_the_simplest_pair_that_is_not_clearly_worse_wins():
+    pairs = [
+        pair("logistic", "tu_plus", 0.61),
+        pair("boosting", "org", 0.6),
+        pair("logistic", "smote", 0.6 - WOBBLE),
+        pair("logistic", "rus", 0.59 + WOBBLE),
+        pair("logistic", "org", 0.4 + WOBBLE),
+    ]
+    chosen, best = choose(pairs, MCC)
+    assert (chosen.key, best.key) == (("logistic", "rus"), ("logistic", "tu_plus"))
+
+
+def test_a_tuned_threshold_is_as_simple_as_the_default():
+    pairs = [pair("logistic", "org", 0.49 + WOBBLE), pair("logistic", "threshold", 0.5)]
+    assert choose(pairs, MCC)[0].method == "threshold"
+
+
+@pytest.mark.parametrize(
+    "flaw", [{"beats_no_skill": False}, {"storable": False}, {"counts": counts(50, 500)}]
+)
+def test_a_flawed_pair_gives_way(flaw):
+    pairs = [pair("logistic", "org", 0.9, **flaw), pair("boosting", "smote", 0.5)]
+    assert choose(pairs, get_metric("recall_at_precision:0.5"))[0].method == "smote"
+
+
+def test_nothing_to_store():
+    with pytest.raises(SkewbenchError, match="can be stored"):
+        choose([pair("logistic", "smote_tu", 0.9, storable=False)], MCC)
+
+
+@pytest.mark.parametrize(
+    ("caught", "false_alarms", "reach"),
+    [(90, 10, "met"), (87, 13, "short"), (70, 30, "out"), (0, 0, "out"), (1, 0, "out")],
+)
+def test_reach(caught, false_alarms, reach):
+    assert counts(caught, false_alarms).reach(0.9) == reach
