@@ -102,3 +102,7 @@ def test_a_whole_suite(finding, make_cells, tmp_path):
     )
     assert "SPE beats TU bagging" in text
     assert "gradient boosting with Threshold" in text
+
+
+def test_one_ensemble_is_set_against_one_single_model(finding, make_cells):
+    assert "SPE is ahead of ORG" in finding(make_cells({"org": 0, "spe": 0.1}, NAMES[:6]))

@@ -9,7 +9,7 @@ from skewbench.report.heldout.planned import planned_sentences
 from skewbench.report.heldout.ranks import KINDS, reference_means
 from skewbench.report.heldout.suite import THRESHOLDS, Scope, Suite, columns_of
 from skewbench.report.heldout.tasks import baseline, difference
-from skewbench.report.heldout.versus import by_threshold, sentence
+from skewbench.report.heldout.versus import by_threshold, sentence, versus_sentences
 from skewbench.report.view import Task, View
 from skewbench.report.words import capital, count, interval, listed, number, p_is, signed
 
@@ -31,6 +31,9 @@ def suite_finding(suite: Suite) -> list[Block]:
             first, *rest = by_threshold(texts)
             text = " ".join([opening + first, *map(capital, rest)])
             blocks.append(Paragraph(text, lead=True))
+    if len(suite.single) == len(suite.ensembles) == 1:  # neither kind can be ranked on its own
+        pair = versus_sentences(suite, scope, suite.ensembles[0], suite.single)
+        blocks.append(Paragraph(" ".join(pair), lead=True))
     basis = (
         f"These are held-out scores on {scope.described}, with {suite.pooled_over}. Ahead and "
         "beats mean significant at 5%, after correcting for every pair of methods."
@@ -76,8 +79,8 @@ def _reference(suite: Suite, scope: Scope) -> list[str]:
     best = max(means, key=means.__getitem__)
     return [
         f"For reference, gradient boosting with {title(best)} has a mean score of "
-        f"{number(means[best])}. The highest with the ranked classifiers is {number(ranked.max())}, "
-        f"by {title(ranked.idxmax())} ({part.threshold})."
+        f"{number(means[best])}. The highest with the ranked classifiers is "
+        f"{number(ranked.max())}, by {title(ranked.idxmax())} ({part.threshold})."
     ]
 
 
@@ -105,7 +108,7 @@ def task_finding(view: View, tasks: Sequence[Task], families: int) -> list[Block
         "Differences are paired over folds, with 95% intervals. Among many comparisons, some "
         "will look clear by chance."
     )
-    return [Paragraph(lead, lead=True), Bullets(lines), Note(note)]
+    return [Paragraph(lead, lead=True), Bullets(lines), *[Note(note)] * (families < FEWEST_UNITS)]
 
 
 def _clear_gain(view: View, task: Task) -> bool:
