@@ -25,7 +25,7 @@ def budget_note(view: View, tasks: Sequence[Task], methods: Sequence[str]) -> st
 def _names(view: View, group: list[Task], groups: dict[str, list[Task]]) -> str:
     elsewhere = {task.dataset for other in groups.values() if other is not group for task in other}
     names = [
-        view.dataset(task.dataset) + f" with {view.classifier(task)}" * (task.dataset in elsewhere)
+        view.dataset(task.dataset) + f" ({view.classifier(task)})" * (task.dataset in elsewhere)
         for task in group
     ]
     return listed(names, most=6)
