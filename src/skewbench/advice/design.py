@@ -16,7 +16,8 @@ from skewbench.splits import make_folds
 # The size of the experiment follows from the table and not from a clock, so that it is the same
 # on every machine. A boosting fit costs about (rows + _OVERHEAD_ROWS) × encoded columns.
 _OVERHEAD_ROWS = 20_000
-_FULL_PER_MINUTE, _REDUCED_PER_MINUTE = 700_000, 2_000_000
+_FULL_PER_MINUTE, _REDUCED_PER_MINUTE = 900_000, 1_400_000
+_BINS = 255
 _HUGE_ROWS = 200_000
 _FOLDS = ((5, 3), (3, 3), (3, 2), (2, 2))  # outer and inner, as far as the positives allow
 
@@ -83,12 +84,17 @@ def search_seconds(
 
 
 def _width(dataset: Dataset) -> int:
-    """About how many columns preprocessing makes."""
-    fixed = {"numeric": 1, "date": 4, "text": TEXT_COMPONENTS}
-    return sum(
-        fixed.get(kind) or min(MAX_CATEGORIES, dataset.X[name].nunique())
-        for name, kind in dataset.kinds.items()
-    )
+    """About how many columns preprocessing makes. One that boosting must bin counts twice."""
+    total = 0
+    for name, kind in dataset.kinds.items():
+        distinct = dataset.X[name].nunique()
+        if kind == "categorical":
+            total += min(MAX_CATEGORIES, distinct)
+        elif kind == "date":
+            total += 5
+        else:
+            total += (TEXT_COMPONENTS if kind == "text" else 1) * (1 + (distinct > _BINS))
+    return total
 
 
 def _possible_folds(

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from skewbench.advice.counts import Counts
 from skewbench.advice.skill import clearly_above_zero, has_signal, no_skill
 from skewbench.analysis.intervals import corrected_interval
+from skewbench.methods.registry import METHODS
 from skewbench.metrics import Metric
 
 
@@ -20,7 +21,7 @@ class Pair(BaseModel):
     shortened: bool
     scores: list[float]
     interval: tuple[float, float]
-    default_score: float
+    default_score: float | None
     average_precision: float
     test_over_train: float
     counts: Counts
@@ -57,6 +58,7 @@ def judge(
     suffix = "_tuned" if tuned else ""
     scores, flags = rows[f"score{suffix}"].to_numpy(), predictions[f"flagged{suffix}"]
     share = float(rows.n_scored.sum() / rows.n_train.sum())
+    info = METHODS.get(rows.method.iloc[0])
     return Pair(
         classifier=rows.classifier.iloc[0],
         method=rows.method.iloc[0],
@@ -65,7 +67,7 @@ def judge(
         shortened=bool(rows.shortened.any()),
         scores=scores.tolist(),
         interval=corrected_interval(scores, share),
-        default_score=rows.score.mean(),
+        default_score=None if info and info.tunes_threshold else rows.score.mean(),
         average_precision=rows.average_precision.mean(),
         test_over_train=share,
         counts=Counts.of(predictions.y.to_numpy(), flags.to_numpy()),

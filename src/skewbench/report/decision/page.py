@@ -94,7 +94,8 @@ def _rules(wording: Wording) -> list[str]:
         f"{config['max_fits']:,} fits.",
         "The choice is the simplest pair that is not clearly worse than the best. Logistic "
         "regression is simpler than boosting; with one classifier, no resampling is simpler than "
-        "weights, undersampling and SMOTE, in that order. Searches and ensembles come last.",
+        "weights, undersampling and SMOTE, in that order. Searches and ensembles come last. A "
+        "tuned threshold is as simple as the default one, so there the higher score decides.",
         "Clearly worse means a one-sided paired t-test at 5%, with Nadeau and Bengio's correction. "
         "With so few folds, not clearly worse is weaker than equal.",
         "To beat no skill, a pair must pass that test against the best rule that ignores the "

@@ -7,7 +7,7 @@ from skewbench.advice.pairs import Pair
 from skewbench.methods.registry import METHODS
 from skewbench.report.decision.wording import Wording, amount, percent
 from skewbench.report.document import Entry, Table
-from skewbench.report.words import BLANK, capital, number
+from skewbench.report.words import BLANK, capital, listed, number
 
 _COUNTS = ("flagged", "caught", "missed", "false_alarms")
 _COUNT_TITLES = ("Flagged", "Caught", "Missed", "False alarms")
@@ -91,6 +91,12 @@ def pairs_table(wording: Wording) -> Table:
         "Thresholds are tuned inside each training fold, except where a row says otherwise. "
         "Caught, missed and false alarms are per 1,000 held-out rows."
     ]
+    cells = wording.results.provenance["cells"]
+    if wording.results.provenance["config"]["grid_size"] > 1 and (
+        single := [key.split("/", 1)[1] for key, cell in cells.items() if cell["grid_size"] == 1]
+    ):
+        named = listed(key.replace("/", " with ") for key in single)
+        notes.append(f"To save time, {named} tried only equal classes.")
     if metric.cut is not None:
         notes.append(
             f"{capital(metric.title)} picks its point on each held-out curve. A threshold must be "
