@@ -8,7 +8,6 @@ from skewbench.cli.app import app
 from skewbench.errors import SkewbenchError
 from skewbench.report.build import build_report
 
-pytestmark = pytest.mark.filterwarnings("ignore:The .float_precision. argument")
 NAMES = ("dataset", "classifier", "method", "metric")
 
 

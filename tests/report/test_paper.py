@@ -82,7 +82,6 @@ def test_selection_stands_beside_the_pinned_classifier(page):
         assert words in text
 
 
-@pytest.mark.filterwarnings("ignore:.str. is not supported as a fill value")
 @pytest.mark.parametrize("protocol", ["paper", "heldout"])
 def test_cells_without_a_score_give_their_reasons(make_results, tmp_path, protocol):
     statuses = {"org": "failed", "rus": "timeout", "smote": "not_applicable"}

@@ -1,6 +1,7 @@
 """The stored results of a run, from which every table and figure is drawn."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +36,14 @@ class Results:
             dtype=dict.fromkeys(_TEXT, str),
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
         )
         return cls(as_table(rows), provenance, read_json(folder / "details.json"))
 
     def summary(self) -> pd.DataFrame:
+        return self._summary.copy()
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
         return summarise(self.rows, self.provenance)
 
     def save(self, folder: Path) -> None:

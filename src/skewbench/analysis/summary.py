@@ -1,6 +1,7 @@
 """summary.csv: one score for each table cell, as its protocol defines it."""
 
 from collections.abc import Iterator
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -21,14 +22,17 @@ _AVERAGED = [
 ]
 _KEY = ["protocol", "dataset", "classifier", "method", "metric"]
 
+# Plain records, since a pandas operation for each of thousands of cells is slow.
+Row = dict[str, Any]
+
 
 def summarise(rows: pd.DataFrame, provenance: dict[str, Any]) -> pd.DataFrame:
     """A cell in which any run failed has no score: the others would be a biased sample."""
+    records = rows.astype(dict.fromkeys(_AVERAGED, float)).to_dict("records")
     cells = []
-    for key, cell in rows.astype(dict.fromkeys(_AVERAGED, float)).groupby(_KEY, sort=False):
-        names = dict(zip(_KEY, key, strict=True))
-        lost = cell[cell.status.isin(["failed", "timeout", "unavailable"])]
-        if len(lost):
+    for key, cell in _grouped(records, *_KEY).items():
+        names = dict(zip(_KEY, key, strict=True)) | {"setting": ""}
+        if lost := [row for row in cell if row["status"] not in ("ok", "not_applicable")]:
             cells.append(names | _unscored(lost))
         elif names["protocol"] == "paper":
             top = provenance["cells"]["/".join(key[1:4])]["top"]
@@ -39,41 +43,53 @@ def summarise(rows: pd.DataFrame, provenance: dict[str, Any]) -> pd.DataFrame:
     # Tables 3 and 5 disagree on SMOTE and ADASYN; the earlier one stands here.
     published = published_scores().drop_duplicates(CELL).assign(protocol="paper")
     summary = summary.merge(published, how="left", on=["protocol", *CELL])[list(COLUMNS)]
-    summary["setting"] = summary.setting.fillna("")
     return summary.astype(dict.fromkeys(("n", "runs", "top"), "Int64")).round(10)
 
 
-def _unscored(rows: pd.DataFrame) -> dict[str, Any]:
-    return {"n": 0, **rows.iloc[0][["scored_on", "status", "message"]]}
+def _grouped(rows: list[Row], *names: str) -> dict[tuple[Any, ...], list[Row]]:
+    groups: dict[tuple[Any, ...], list[Row]] = {}
+    for row in rows:
+        groups.setdefault(tuple(row[name] for name in names), []).append(row)
+    return groups
 
 
-def _scored(rows: pd.DataFrame) -> dict[str, Any]:
-    message = next((text for text in rows.message if text), "")
-    return {"status": "ok", "n": len(rows), "message": message, **rows[_AVERAGED].mean()}
+def _unscored(rows: list[Row]) -> Row:
+    first = next(row for row in rows if row["status"] != "ok")
+    return {"n": 0} | {name: first[name] for name in ("scored_on", "status", "message")}
 
 
-def _best_runs(cell: pd.DataFrame, top: int) -> Iterator[dict[str, Any]]:
+def _scored(rows: list[Row]) -> Row:
+    means = {name: sum(row[name] for row in rows) / len(rows) for name in _AVERAGED}
+    message = next((row["message"] for row in rows if row["message"]), "")
+    return {"status": "ok", "n": len(rows), "message": message, **means}
+
+
+def _all_ok(rows: list[Row]) -> bool:
+    return all(row["status"] == "ok" for row in rows)
+
+
+def _best_runs(cell: list[Row], top: int) -> Iterator[Row]:
     """Choose the setting by its best run, then its top runs, both by the training score alone."""
-    training = cell[cell.scored_on == "train"]
-    usable = training[(training.status == "ok").groupby(training.setting).transform("all")]
-    if usable.empty:
-        yield _unscored(training[training.status != "ok"])
+    training = [row for row in cell if row["scored_on"] == "train"]
+    usable = [runs for runs in _grouped(training, "setting").values() if _all_ok(runs)]
+    if not usable:
+        yield _unscored(training)
         return
-    setting = usable.setting[usable.score.idxmax()]
-    runs = usable[usable.setting == setting]
-    best = runs.nlargest(top, "score").run
-    for side, rows in cell[(cell.setting == setting) & cell.run.isin(best)].groupby("scored_on"):
+    runs = max(usable, key=lambda runs: max(row["score"] for row in runs))
+    best = {(r["setting"], r["run"]) for r in sorted(runs, key=lambda r: -r["score"])[:top]}
+    chosen = [row for row in cell if (row["setting"], row["run"]) in best]
+    for (side, setting), rows in _grouped(chosen, "scored_on", "setting").items():
         budget = {"runs": len(runs), "top": len(best)}
         yield {"setting": setting, "scored_on": side, **budget, **_scored(rows)}
 
 
-def _mean_of_folds(cell: pd.DataFrame) -> dict[str, Any]:
+def _mean_of_folds(cell: list[Row]) -> Row:
     """The setting shown is the one that the folds chose most often."""
-    if (cell.status != "ok").any():
-        return _unscored(cell[cell.status != "ok"])
-    row = {"setting": cell.setting.mode()[0], "scored_on": "test", "runs": len(cell)}
-    share = cell.n_scored.sum() / cell.n_train.sum()
+    if not _all_ok(cell):
+        return _unscored(cell)
+    row = {"setting": mode(r["setting"] for r in cell), "scored_on": "test", "runs": len(cell)}
+    share = sum(r["n_scored"] for r in cell) / sum(r["n_train"] for r in cell)
     for suffix in ("", "_tuned"):
-        interval = corrected_interval(np.asarray(cell[f"score{suffix}"]), share)
+        interval = corrected_interval(np.array([r[f"score{suffix}"] for r in cell]), share)
         row[f"ci_low{suffix}"], row[f"ci_high{suffix}"] = interval
     return row | _scored(cell)

@@ -100,7 +100,7 @@ class Preprocessor:
         for name in self._named("date"):
             moment = X[name].dt
             days = (X[name] - pd.Timestamp(0, tz=moment.tz)) / pd.Timedelta(days=1)
-            fields = pd.concat([days, moment.month, moment.dayofweek, moment.hour], axis=1)
+            fields = pd.concat([days, moment.month, moment.day_of_week, moment.hour], axis=1)
             parts.append(fields.to_numpy(float, na_value=np.nan))
         for name, steps in self._texts.items():
             if steps is not None:

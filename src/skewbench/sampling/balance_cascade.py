@@ -67,7 +67,8 @@ class BalanceCascadeClassifier(SubsetEnsemble):
             )
             shuffled = problem.rng.permutation(pool)  # trees tie heavily
             scores = probability(member, take(problem.X, shuffled))
-            self.thresholds_.append(float(np.quantile(scores, 1 - rate)))
+            # With no rows to remove there is no dividing score, and the usual threshold stands.
+            self.thresholds_.append(float(np.quantile(scores, 1 - rate)) if rate < 1 else 0.5)
             size = max(smallest, round(total * rate**stage))
             pool = np.sort(shuffled[np.argsort(-scores, kind="stable")[:size]])
         self.n_fits_ = self.n_estimators

@@ -31,7 +31,8 @@ class ProbeReward:
     def judge(self, scores: np.ndarray, cut: float) -> float:
         if self._metric.of_counts is not None:
             flagged = (scores > cut) @ self._weights
-            return float(self._metric.of_counts(*flagged, *(self._totals - flagged)))
+            passed = np.maximum(self._totals - flagged, 0)  # rounding may leave a little less
+            return float(self._metric.of_counts(*flagged, *passed))
         assert self._metric.of_curve is not None
         order = np.argsort(-scores)
         ordered = scores[order]

@@ -18,8 +18,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
+from skewbench.sampling.problem import take
+
 FEWEST_PROBES = (1000, 500)  # around the negatives, and around the positives
 MOST_ANCHORS = 6000  # rows of a class around which probes are placed
+MOST_COLUMNS = 2000
 NEIGHBOURS = 7
 SPREAD = 1.0  # of a probe, in units of its row's offset to a neighbour
 LINEAR_SHARE = 0.3  # of the teacher; the rest is the forest
@@ -36,39 +39,59 @@ class Probes:
 
 
 def can_probe(X: Any) -> bool:
-    """Probes are made by arithmetic on rows, so these must be dense, finite numbers."""
-    if sparse.issparse(X):
+    """Probes are made by arithmetic on rows, so these must be finite numbers, and not too wide."""
+    if X.shape[1] > MOST_COLUMNS:
         return False
     kinds = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype]
-    if not all(isinstance(kind, np.dtype) and kind.kind in "fiub" for kind in kinds):
+    if not all(pd.api.types.is_numeric_dtype(kind) for kind in kinds):
         return False
-    return bool(np.isfinite(np.asarray(X, dtype=float)).all())
+    return bool(np.isfinite(X.data if sparse.issparse(X) else _dense(X)).all())
+
+
+def _dense(X: Any) -> np.ndarray:
+    if isinstance(X, pd.DataFrame):
+        return X.to_numpy(float, na_value=np.nan)
+    return np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=float)
 
 
 def make_probes(
-    X: Any, y: np.ndarray, margins: np.ndarray, trees: int, rng: np.random.Generator
+    X: Any,
+    y: np.ndarray,
+    margins: np.ndarray,
+    trees: int,
+    rng: np.random.Generator,
+    *,
+    seen_values: bool = False,
 ) -> Probes:
-    """This costs `trees` + 1 fits."""
-    table = np.asarray(X, dtype=float)
+    """This costs `trees` + 1 fits. With `seen_values`, each cell takes a value of its column."""
     anchors = [_anchors(np.flatnonzero(y == c), margins * (1 - 2 * c), rng) for c in (0, 1)]
     rows, weights = map(np.concatenate, zip(*anchors, strict=True))
-    scaler = StandardScaler().fit(table[rows])
+    table, y = _dense(take(X, rows)), y[rows]
+    scaler = StandardScaler().fit(table)
     points, point_weights = [], []
-    for (own, weight), fewest in zip(anchors, FEWEST_PROBES, strict=True):
+    for label, fewest in enumerate(FEWEST_PROBES):
+        own, weight = table[y == label], weights[y == label]
         source = np.resize(rng.permutation(len(own)), max(fewest, len(own)))
-        others = own[_some_neighbour(scaler.transform(table[own]), source, rng)]
-        offsets = table[others] - table[own[source]]
-        points.append(table[own[source]] + SPREAD * offsets * rng.standard_normal(offsets.shape))
+        offsets = own[_some_neighbour(scaler.transform(own), source, rng)] - own[source]
+        points.append(own[source] + SPREAD * offsets * rng.standard_normal(offsets.shape))
         point_weights.append((1 - REAL_SHARE) * (weight / np.bincount(source))[source])
     made = np.vstack(points)
-    taught = _teach(
-        scaler.transform(table[rows]), y[rows], weights, scaler.transform(made), trees, rng
-    )
-    chance = np.r_[taught, y[rows]]
+    if seen_values:
+        made = np.column_stack([_nearest(*pair) for pair in zip(made.T, table.T, strict=True)])
+    taught = _teach(scaler.transform(table), y, weights, scaler.transform(made), trees, rng)
+    chance = np.r_[taught, y]
     weight = np.concatenate([*point_weights, REAL_SHARE * weights])
-    probes = np.vstack([made, table[rows]])
-    framed = pd.DataFrame(probes, columns=X.columns) if isinstance(X, pd.DataFrame) else probes
-    return Probes(framed, weight * chance, weight * (1 - chance))
+    probes: Any = np.vstack([made, table])
+    if isinstance(X, pd.DataFrame):
+        probes = pd.DataFrame(probes, columns=X.columns)
+    elif sparse.issparse(X):
+        probes = sparse.csr_array(probes)
+    return Probes(probes, weight * chance, weight * (1 - chance))
+
+
+def _nearest(wanted: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    values = np.unique(seen)
+    return values[np.searchsorted((values[1:] + values[:-1]) / 2, wanted)]
 
 
 def _anchors(

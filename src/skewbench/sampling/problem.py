@@ -130,7 +130,7 @@ def seeded(estimator: Any, seed: int, *, force: bool = False) -> Any:
 def checked_rows(owner: Any, X: Any, *, reset: bool) -> Any:
     """A DataFrame stays one, since the estimator may be a pipeline that picks columns."""
     if not isinstance(X, pd.DataFrame):
-        is_text = np.ndim(X) == 2 and getattr(X, "dtype", np.dtype(float)).kind in "OUS"
+        is_text = isinstance(X, np.ndarray) and X.dtype.kind in "OUS"
         X = check_array(
             X, accept_sparse="csr", dtype=None if is_text else "numeric", ensure_all_finite=False
         )
@@ -145,7 +145,7 @@ def _generator(random_state: Any) -> np.random.Generator:
 
 
 def _encode(y: Any, pos_label: Any) -> tuple[np.ndarray, np.ndarray]:
-    y = column_or_1d(y, warn=True)
+    y = column_or_1d(y, warn=not isinstance(y, pd.DataFrame))
     if pd.isna(y).any():
         raise SkewbenchError("y contains NaN; drop the rows that have no label.")
     check_classification_targets(y)

@@ -5,11 +5,19 @@ from scipy.special import expit, logit
 
 SCAN_SHARE = 0.1  # of the budget, spent on finding the negatives' rate
 SCAN_TOP, SCAN_WIDTH = 2.5, 0.4  # the highest logit scanned, and the smoothing between logits
-START_LOGIT = 1.0  # of a contested row, at most
+START_LOGIT = 1.0  # of a contested negative, at most
 RATE_NOISE, NOISE_DECAY = (
     0.3,
     0.85,
 )  # exploration of the class-level logits, and its decay an update
+
+
+def positives_start(max_fits: int) -> float:
+    """The contested positives' first logit: 4 for 200 fits, falling to 0.5 for 2,000.
+
+    Dropping positives costs reward at first, and only a long search learns which ones should go.
+    """
+    return float(np.interp(np.log(max_fits), np.log([200, 2000]), [4, 0.5]))
 
 
 class RowPolicy:
@@ -32,6 +40,7 @@ class RowPolicy:
         *,
         contested: int,
         learning_rate: float,
+        max_fits: int,
     ) -> None:
         self._rng, self._rate, self._positive = rng, learning_rate, y == 1
         shuffled = rng.permutation(len(y))
@@ -40,7 +49,7 @@ class RowPolicy:
         self._rows = np.concatenate(hardest)
         self._group = 1 + y[self._rows].astype(int)
         self._row_logits = np.zeros(len(self._rows))
-        self._class_logits = np.full(3, START_LOGIT)
+        self._class_logits = np.array([START_LOGIT, START_LOGIT, positives_start(max_fits)])
         self._draw = np.where(self._positive, -1, rng.random(len(y))).astype(np.float32)
         self._noise = RATE_NOISE
         self._lowest = float(logit(min(y.sum() / (y == 0).sum(), 0.5)))

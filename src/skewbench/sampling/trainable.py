@@ -32,8 +32,8 @@ class TrainableUnderSampler(RowSampler):
     reward : {"auto", "smoothed", "training", "out_of_fold"}, default="auto"
         Where a subset's model is scored: on the training rows, as in the paper; on those and on
         points around them that a forest has labelled; or on the folds of `cv`. `auto` is
-        `smoothed` for the `plus` variant on dense, finite numbers with one of skewbench's
-        metrics, and else `training`.
+        `smoothed` for the `plus` variant on finite numbers in at most 2,000 columns with one of
+        skewbench's metrics, and else `training`.
     subset : {"best", "likeliest"}, default="best"
         Return the best-rewarded subset seen, or the likelier action at each row (Eq. 9).
     episodes : int, default=10

@@ -4,6 +4,8 @@ import time
 from typing import Any, Literal, get_args
 
 import numpy as np
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Metric
@@ -38,6 +40,7 @@ def prepare_plus(
         problem.rng,
         contested=owner.contested,
         learning_rate=_learning_rate(owner, 0.3),
+        max_fits=budget.max_fits,
     )
     search.evaluate(np.ones((1, len(problem.y)), dtype=bool))  # no sampling is a candidate too
     return search, policy
@@ -104,11 +107,15 @@ def _search(
         return Search(OutOfFoldReward(problem, folds_of(owner.cv, problem, groups)), budget)
     if not (smoothable and isinstance(metric, Metric)):
         raise SkewbenchError(
-            'reward="smoothed" needs dense, finite numbers and one of skewbench\'s metric names. '
+            'reward="smoothed" needs finite numbers in at most 2,000 columns, and one of '
+            "skewbench's metric names. "
             'Use reward="training".'
         )
     trees = int(np.clip(budget.max_fits // 10, 1, TEACHER_TREES))
-    probes = make_probes(problem.X, problem.y, margins, trees, problem.rng)
+    # These may read numbers as categories or counts, and refuse the values in between.
+    inputs = get_tags(problem.estimator).input_tags
+    picky = isinstance(problem.estimator, Pipeline) or inputs.positive_only or inputs.categorical
+    probes = make_probes(problem.X, problem.y, margins, trees, problem.rng, seen_values=picky)
     search = Search(ProbeReward(problem, metric, probes), budget)
     search.charge(trees + 1, started)
     return search

@@ -19,6 +19,7 @@ from skewbench.pipeline.paths import manifest, output, predictions, split_facts
 from skewbench.pipeline.step import planned
 
 _NAMES = ("dataset", "classifier", "method", "metric")
+_PICTURED = ("org", "tu", "tu_plus")
 
 
 def main(key: str, job: dict[str, Any]) -> None:
@@ -56,6 +57,8 @@ def _best_traces(traces: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Each cell's best run, for the figures."""
     best: dict[tuple[str, ...], dict[str, Any]] = {}
     for trace in sorted(traces, key=lambda trace: (-trace["score"], trace["run"])):
+        if trace["method"] not in _PICTURED:
+            trace.pop("picture", None)
         best.setdefault(tuple(trace[name] for name in _NAMES), trace)
     return [best[cell] for cell in sorted(best)]
 
@@ -108,7 +111,12 @@ def _on_base(results: Results, base: Results) -> Results:
         for name, now in results.provenance["methods"].items()
         if now["entry"] and now != base.provenance["methods"].get(name)
     }
-    methods = {n: m for n, m in base.provenance["methods"].items() if n not in renewed}
+    # The base may come from another release, so the source of our methods is not compared.
+    methods = {
+        name: {key: value for key, value in method.items() if key != "source"}
+        for name, method in base.provenance["methods"].items()
+        if name not in renewed
+    }
     rows = base.rows[~base.rows.method.isin(renewed)]
     return merge(
         replace(base, rows=rows, provenance=base.provenance | {"methods": methods}), results

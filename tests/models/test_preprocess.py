@@ -1,0 +1,43 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from skewbench.models.preprocess import MAX_CATEGORIES, Preprocessor
+
+TRAIN, TEST = pd.DataFrame({"x": [0.0, 1, 2, 3, 4]}), pd.DataFrame({"x": [2.0, 8]})
+
+
+@pytest.mark.parametrize(
+    ("scaling", "expected"),
+    [("standard", [0, 6 / 2**0.5]), ("range", [1, 7]), ("robust", [0, 3]), ("none", [2, 8])],
+)
+def test_test_rows_are_scaled_as_the_training_rows_were(scaling, expected):
+    fitted = Preprocessor({"x": "numeric"}, scaling, limits=(-1, 3)).fit(TRAIN)
+    assert fitted.transform(TEST)[:, 0] == pytest.approx(expected)
+
+
+def test_gaps_get_the_training_median_and_an_indicator():
+    fitted = Preprocessor({"x": "numeric"}, "none").fit(pd.DataFrame({"x": [1, np.nan, 3, 11]}))
+    assert fitted.transform(pd.DataFrame({"x": [np.nan, 99]})).tolist() == [[3, 1], [99, 0]]
+
+
+def test_blocks_cover_the_categories_however_many_and_new_ones_pass():
+    table = pd.DataFrame({"few": ["a", "b", None] * 40, "many": [f"v{i}" for i in range(120)]})
+    fitted = Preprocessor(dict.fromkeys(table, "categorical")).fit(table)
+    assert fitted.blocks_ == [(0, 3), (3, 3 + MAX_CATEGORIES)]
+    new = fitted.transform(pd.DataFrame({"few": ["z"], "many": ["new"]}))
+    assert (new[0, :3].sum(), new[0, 3:].sum()) == (0, 1)
+
+
+def test_dates_and_text_become_finite_numbers():
+    table = pd.DataFrame(
+        {
+            "day": pd.to_datetime(["2024-01-01", None, "2024-03-05"]),
+            "note": ["red apple", None, "green apple"],
+            "empty": ["!", "?", None],
+        }
+    )
+    X = Preprocessor({"day": "date", "note": "text", "empty": "text"}, "none").fit_transform(table)
+    assert np.isfinite(X).all()
+    assert X[2, :3].tolist() == [19787, 3, 1]
+    assert X.shape == (3, 4 + 3 + 4)

@@ -1,0 +1,210 @@
+"""What every public estimator promises, whatever its algorithm."""
+
+import pickle
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from imblearn.pipeline import make_pipeline
+from imblearn.utils import estimator_checks as imblearn_checks
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_classification
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score, f1_score, make_scorer
+from sklearn.model_selection import GridSearchCV
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import skewbench as sb
+from skewbench.errors import SkewbenchError
+
+SAMPLERS = {
+    "plus": sb.TrainableUnderSampler(max_fits=30, random_state=0),
+    "published": sb.TrainableUnderSampler(variant="published", max_fits=30, random_state=0),
+    "eus": sb.EvolutionaryUnderSampler(max_fits=30, population=10, random_state=0),
+    "random": sb.RandomSearchUnderSampler(max_fits=30, random_state=0),
+    "mining": sb.HardMiningUnderSampler(random_state=0),
+}
+ENSEMBLES = {
+    "trained": sb.TrainableBaggingClassifier(n_estimators=5, max_fits=30, random_state=0),
+    "bagging": sb.UnderBaggingClassifier(n_estimators=5, random_state=0),
+    "cascade": sb.BalanceCascadeClassifier(n_estimators=5, random_state=0),
+    "paced": sb.SelfPacedEnsembleClassifier(n_estimators=5, random_state=0),
+}
+CLASSIFIERS = ENSEMBLES | {
+    "cost": sb.CostSensitiveClassifier(n_weights=3, cv=None, random_state=0),
+    "rl": sb.ReinforcedClassifier(steps=3, random_state=0),
+}
+X, y = make_classification(120, 5, weights=[0.8], flip_y=0, random_state=0)
+
+
+def each(estimators):
+    return pytest.fixture(params=estimators)(lambda request: clone(estimators[request.param]))
+
+
+sampler, classifier, ensemble = each(SAMPLERS), each(CLASSIFIERS), each(ENSEMBLES)
+estimator = each(SAMPLERS | CLASSIFIERS)
+
+
+def result(fitted, rows=X):
+    return fitted.sample_indices_ if hasattr(fitted, "fit_resample") else fitted.predict(rows)
+
+
+@pytest.mark.parametrize("labels", [(-1, 1), (3, 0), (False, True), ("ok", "fraud")])
+def test_labels_do_not_change_the_rows(sampler, labels):
+    expected, named = clone(sampler).fit(X, y).sample_indices_, np.array(labels)[y]
+    _, kept = sampler.fit_resample(X, named)
+    assert np.array_equal(sampler.sample_indices_, expected)
+    assert np.array_equal(kept, named[expected])
+    assert kept.dtype == named.dtype
+
+
+@pytest.mark.parametrize("share", [0.2, 0.8])
+def test_a_positive_label_that_sorts_first_is_ranked_first(estimator, share):
+    positive = np.arange(100) < 100 * share
+    rows, labels = X[:100] * 0.1 + 3 * positive[:, None], np.where(positive, "fraud", "ok")
+    estimator.set_params(pos_label="fraud")
+    if hasattr(estimator, "fit_resample"):
+        estimator.set_params(scoring="average_precision")
+        estimator = make_pipeline(estimator, LogisticRegression())
+    model = estimator.fit(rows, labels)
+    by_margin = hasattr(model, "decision_function")
+    scores = -model.decision_function(rows) if by_margin else model.predict_proba(rows)[:, 0]
+    assert model.classes_[0] == "fraud"
+    assert average_precision_score(positive, scores) == pytest.approx(1)
+
+
+def test_a_data_frame_keeps_its_index_types_and_order(sampler):
+    index = pd.Index(["twice", "twice", *map(str, range(118))], name="case")
+    frame = pd.DataFrame(
+        {"flag": X[:, 0] > 0, "kind": pd.Categorical(["a", "b", "c"] * 40), "size": X[:, 1]}, index
+    )
+    labels = pd.Series(np.array(["ok", "fraud"])[y], index, dtype="category", name="label")
+    encode = make_column_transformer((OneHotEncoder(), ["kind"]), remainder="passthrough")
+    sampler.set_params(estimator=make_pipeline(encode, LogisticRegression()))
+    rows, kept = sampler.fit_resample(frame, labels)
+    assert (np.diff(sampler.sample_indices_) > 0).all()
+    pd.testing.assert_frame_equal(rows, frame.iloc[sampler.sample_indices_])
+    pd.testing.assert_series_equal(kept, labels.iloc[sampler.sample_indices_])
+
+
+class RefusesDense(LogisticRegression):
+    def fit(self, X, y):
+        assert sparse.issparse(X)
+        return super().fit(X, y)
+
+
+def test_wide_sparse_rows_stay_sparse(sampler):
+    wide = sparse.random_array((60, 50_000), density=0.001, format="csc", rng=0)
+    sampler.set_params(estimator=RefusesDense(solver="liblinear"))
+    rows, _ = sampler.fit_resample(wide, y[:60])
+    assert rows.format == "csc"
+    assert (rows != wide[sampler.sample_indices_]).nnz == 0
+
+
+def test_nan_works_if_the_classifier_takes_it_and_is_named_if_not(sampler):
+    frame = pd.DataFrame(X, columns=list("abcde"))
+    frame.loc[3, "c"] = np.nan
+    with pytest.raises(SkewbenchError, match="Column 'c' contains NaN"):
+        sampler.fit(frame, y)
+    sampler.set_params(estimator=DecisionTreeClassifier(max_depth=3))
+    assert sampler.fit(frame, y).best_score_ > 0.5
+
+
+class ChecksWeights(LogisticRegression):
+    calls = 0
+
+    def fit(self, X, y, sample_weight):
+        assert np.array_equal(X[:, 0] * 128, sample_weight)
+        ChecksWeights.calls += 1
+        return super().fit(X, y, sample_weight)
+
+
+@pytest.mark.parametrize("name", SAMPLERS | ENSEMBLES)
+def test_weights_follow_their_rows_and_every_fit_is_counted(name):
+    weights, ChecksWeights.calls = np.arange(1.0, 121), 0
+    model = clone((SAMPLERS | ENSEMBLES)[name]).set_params(estimator=ChecksWeights(max_iter=999))
+    model.set_params(**{"reward": "training"} if hasattr(model, "reward") else {})
+    model.fit(np.column_stack([weights / 128, X]), y, sample_weight=weights)
+    assert 0.9 * model.n_fits_ <= ChecksWeights.calls <= model.n_fits_
+
+
+def test_members_differ_and_a_rerun_is_identical(ensemble):
+    first, second = (clone(ensemble).fit(X, y).estimators_samples_ for _ in range(2))
+    assert len({tuple(rows) for rows in first}) == 5
+    assert all(map(np.array_equal, first, second))
+
+
+def global_states():
+    return random.getstate(), pickle.dumps(np.random.get_state()), torch.get_rng_state().tolist()  # noqa: NPY002
+
+
+def test_global_generators_neither_matter_nor_move(estimator):
+    expected = result(clone(estimator).fit(X, y))
+    random.seed(5), np.random.seed(5), torch.manual_seed(5)  # noqa: NPY002
+    before = global_states()
+    assert np.array_equal(result(estimator.fit(X, y)), expected)
+    estimator.set_params(random_state=None).fit(X, y)
+    assert global_states() == before
+
+
+def test_pipeline_grid_search_and_pickle(sampler):
+    pipeline = make_pipeline(sampler, LogisticRegression())
+    grid = {f"{pipeline.steps[0][0]}__scoring": ["f1", "accuracy"]}
+    search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(X, y)
+    restored = pickle.loads(pickle.dumps(search.best_estimator_))
+    assert np.array_equal(restored.predict(X), search.predict(X))
+    assert search.best_score_ > 0.8
+
+
+def test_a_scorer_and_class_weights_may_name_the_users_labels(sampler):
+    labels = np.array(["ok", "fraud"])[y]
+    model = LogisticRegression(class_weight={"fraud": 2, "ok": 1})
+    sampler.set_params(**{"reward": "training"} if hasattr(sampler, "reward") else {})
+    for scoring in (make_scorer(f1_score, pos_label="fraud"), "f1"):
+        sampler.set_params(estimator=model, scoring=scoring)
+        predicted = clone(model).fit(*sampler.fit_resample(X, labels)).predict(X)
+        assert sampler.best_score_ == pytest.approx(f1_score(labels, predicted, pos_label="fraud"))
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [(y * 0, "only one class"), (np.arange(120) % 3, "3 classes"), (y / y.max() * np.nan, "NaN")],
+)
+def test_bad_labels_are_explained(estimator, labels, message):
+    with pytest.raises(SkewbenchError, match=message):
+        estimator.fit(X, labels)
+
+
+def not_for_us(estimator):
+    if not hasattr(estimator, "n_estimators"):
+        return {}
+    resampled = "rows are drawn at random, so a weight of 2 is not a repeated row"
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": resampled for kind in ("dense", "sparse")
+    }
+
+
+@parametrize_with_checks([*CLASSIFIERS.values()][:-1], expected_failed_checks=not_for_us)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@imblearn_checks.parametrize_with_checks([SAMPLERS["plus"], SAMPLERS["published"], SAMPLERS["eus"]])
+def test_imbalanced_learn_checks(estimator, check, monkeypatch):
+    """Their data has three classes, so they get it with the two larger ones merged."""
+    name, original = check.func.__name__, imblearn_checks.sample_dataset_generator
+    if "multiclass" in name or "2d_target" in name:
+        pytest.skip("for samplers of more than two classes")
+
+    def binary():
+        rows, labels = original()
+        return rows, np.minimum(labels, 1)
+
+    monkeypatch.setattr(imblearn_checks, "sample_dataset_generator", binary)
+    check(estimator)

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skewbench.sampling.gru import GatedPolicy, logistic_noise
+from skewbench.sampling.published import PublishedPolicy
+
+
+@given(
+    seed=st.integers(0, 999),
+    hidden=st.sampled_from([25, 32, 50]),
+    rows=st.sampled_from([1, 63, 64, 65, 150]),
+    bias=st.sampled_from([-12.0, -3.0, 0.0, 2.0, 12.0]),
+    scale=st.sampled_from([1, 30]),
+)
+def test_the_kernel_matches_autograd(seed, hidden, rows, bias, scale):
+    rng = np.random.default_rng(seed)
+    policy = GatedPolicy(4, hidden, rng)
+    torch.nn.init.constant_(policy.head.bias, bias)
+    inputs = (scale * rng.normal(size=(rows, 4))).astype(np.float32)
+    noise, advantages = logistic_noise(rng, 3, rows), rng.normal(size=(3, 1))
+
+    kept, log_probabilities = policy.plain_rollout(torch.tensor(inputs), torch.tensor(noise))
+    (-torch.tensor(advantages) * log_probabilities).sum().backward()
+    expected = [parameter.grad.numpy() for parameter in policy.parameters()]
+
+    rollout = policy.rollout(inputs, noise)
+    policy.backward(rollout, advantages * (rollout.probabilities - rollout.kept))
+    assert np.array_equal(rollout.kept, kept)
+    assert np.allclose(rollout.log_probabilities, log_probabilities.detach(), atol=1e-4)
+    for parameter, gradient in zip(policy.parameters(), expected, strict=True):
+        assert np.allclose(parameter.grad, gradient, atol=1e-3 * np.abs(gradient).max() + 1e-4)
+
+
+def test_only_a_kept_row_changes_what_follows():
+    rng = np.random.default_rng(0)
+    policy, inputs = GatedPolicy(2, 25, rng), rng.normal(size=(2, 2)).astype(np.float32)
+    other = np.vstack([-inputs[:1], inputs[1:]])
+    drop_then_keep = np.array([[99, 0], [-99, 0]], np.float32)
+    first, second = (policy.rollout(rows, drop_then_keep).logits[:, 1] for rows in (inputs, other))
+    assert first[0] == second[0]
+    assert first[1] != second[1]
+
+
+def make_policy(positives, negatives, curriculum):
+    rng = np.random.default_rng(0)
+    y = (np.arange(positives + negatives) < positives).astype(int)
+    X = rng.normal(size=(len(y), 3)).astype(np.float32)
+    return PublishedPolicy(X, y, rng, hidden=25, learning_rate=1e-3, curriculum=curriculum), y
+
+
+@pytest.mark.parametrize("negatives", [300, 3000])
+def test_pretraining_keeps_nine_tenths_of_the_minority_and_as_many_others(negatives):
+    policy, y = make_policy(100, negatives, curriculum=False)
+    keeps = policy.sample(40, 0)
+    assert keeps[:, y == 1].mean() == pytest.approx(0.9, abs=0.02)
+    assert keeps[:, y == 0].sum(axis=1).mean() == pytest.approx(90, rel=0.15)
+
+
+def test_the_curriculum_follows_the_paper_but_ends_within_the_budget():
+    policy, _ = make_policy(10, 1000, curriculum=True)
+    assert len(policy.shown(0)) == 110
+    assert len(policy.shown(0.75)) == 1010
+    for _ in range(200):
+        policy.update(np.zeros(10))
+    assert len(policy.shown(0.001)) == 210
