@@ -35,7 +35,7 @@ def words(result):
     return " ".join([wording.headline(), *wording.findings(), *wording.omissions()])
 
 
-@pytest.mark.parametrize("method", ["rus", "smote", "random_search"])
+@pytest.mark.parametrize("method", ["rus", "smote", "tu_plus"])
 def test_resampled_probabilities_average_the_share_of_positives(advised, method):
     result = advised(draw(5000, 1.5, -4.9), method)
     new = draw(50_000, 1.5, -4.9, seed=1)
@@ -52,6 +52,18 @@ def test_the_promised_counts_hold_on_new_rows(advised, metric):
         for name in ("caught", "missed", "false_alarms"):
             ours, true = (c.per_thousand(getattr(c, name)) for c in (promised, found))
             assert ours == pytest.approx(true, rel=0.3 if threshold is None else 0.15, abs=4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_flat_metric_does_not_part_the_stored_rule_from_its_counts(advised, seed):
+    decision, _, folder = advised(draw(4000, 1.5, -4.5, seed), "rus")
+    flagged = opened(folder).predict(draw(40_000, 1.5, -4.5, seed=9))[1]
+    assert flagged.mean() == pytest.approx(decision.chosen.counts.flagged / 4000, rel=0.25)
+
+
+def test_separable_rows_are_all_labelled_right(advised):
+    frame = draw(300).assign(a=lambda rows: rows.y * 10 + rows.b.abs())
+    assert (opened(advised(frame, "org").folder).predict(frame)[1] == frame.y).all()
 
 
 def test_costs_put_the_threshold_where_theory_does(advised):
@@ -102,7 +114,7 @@ def test_a_precision_out_of_reach_is_said(advised, strength, precision, out):
         ("svm_linear", "cost_sensitive"),
         ("logistic", "smote"),
         ("logistic", "rus_bagging"),
-        ("logistic", "random_search"),
+        ("logistic", "tu_plus"),
     ],
 )
 def test_a_recipe_gives_back_its_model(advised, classifier, method):
@@ -115,7 +127,7 @@ def test_a_recipe_gives_back_its_model(advised, classifier, method):
     assert (probability[flagged] >= decision.threshold).all()
     assert (probability[~flagged] <= decision.threshold).all()
     assert 0 < flagged.sum() < 150
-    assert (predictor.recipe.steps.kept is not None) == (method in ("rus", "random_search"))
+    assert (predictor.recipe.steps.kept is not None) == (method in ("rus", "tu_plus"))
 
 
 def test_a_method_without_a_score_is_named(advised):

@@ -13,7 +13,12 @@ from skewbench.advice.decision import Decision
 from skewbench.advice.final import Final, fit_final
 from skewbench.advice.pairs import Pair, baselines, judge
 from skewbench.advice.recipe import UNSTORABLE, Recipe, save_rows
-from skewbench.advice.thresholds import by_threshold, held_out_probabilities, reliability
+from skewbench.advice.thresholds import (
+    by_threshold,
+    held_out_probabilities,
+    held_to_promise,
+    reliability,
+)
 from skewbench.analysis.results import Results
 from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.data.dataset import Dataset
@@ -57,6 +62,8 @@ def advise(comparison: Comparison, folder: Path) -> Decision:
     print("fitting on all rows", flush=True)
     about = comparison.results.provenance["datasets"][cell.dataset]
     final = fit_final(cell, dataset, {k: about[k] for k in ("scaling", "limits")}, chosen.tuned)
+    if chosen.tuned and chosen.beats_no_skill:  # without skill, probabilities hardly differ
+        final = held_to_promise(final, held_out[1], chosen.counts)
     wanted = levels(metric, "recall_at_precision")
     decision = Decision(
         metric=metric.name,

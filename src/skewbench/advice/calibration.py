@@ -32,5 +32,8 @@ class Calibration(BaseModel):
         slope, intercept = minimize(loss, [1.0, logit(target.mean())], jac=True, bounds=bounds).x
         return cls(slope=slope / spread, intercept=intercept - slope * centre / spread)
 
+    def score_of(self, probability: float) -> float:
+        return float(logit(np.clip(probability, 1e-15, 1 - 1e-15)) - self.intercept) / self.slope
+
     def __call__(self, scores: Any) -> Any:
         return expit(self.slope * scores + self.intercept)

@@ -1,6 +1,7 @@
 """What `predict --threshold` would do, counted on rows that set neither model nor calibration."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from pydantic import BaseModel
 
 from skewbench.advice.calibration import Calibration
 from skewbench.advice.counts import Counts
-from skewbench.advice.final import calibrate
+from skewbench.advice.final import Final, calibrate
 from skewbench.advice.fitting import scoring_method
 from skewbench.experiment.cell import Cell
 from skewbench.experiment.records import label
@@ -16,6 +17,7 @@ from skewbench.experiment.run import make_classifier, make_task
 from skewbench.experiment.split import Split
 from skewbench.methods.registry import METHODS
 
+_LEEWAY = 1.1
 _THRESHOLDS = (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 
 
@@ -47,6 +49,19 @@ def held_out_probabilities(
             calibration = calibrate(cell.method, task, settings[chosen])
         probabilities[own] = calibration(scores[own])
     return probabilities
+
+
+def held_to_promise(final: Final, probabilities: np.ndarray, promised: Counts) -> Final:
+    """Move the final threshold, if need be, until it flags about the share that the folds did.
+
+    Where a metric is flat, two tunings can end far apart, and the folds' counts would then
+    describe another rule than the stored one. No label is looked at here.
+    """
+    if not promised.flagged:
+        return final
+    shares = np.minimum(1, np.array([_LEEWAY, 1 / _LEEWAY]) * promised.flagged / promised.rows)
+    low, high = map(final.calibration.score_of, np.quantile(probabilities, 1 - shares))
+    return replace(final, score_threshold=float(np.clip(final.score_threshold, low, high)))
 
 
 def by_threshold(y: np.ndarray, probabilities: np.ndarray) -> list[tuple[float, Counts]]:

@@ -72,6 +72,11 @@ class Wording:
 
     def warnings(self) -> list[str]:
         warnings = list(self.about["details"].get("warnings", []))
+        if not self.decision.chosen.beats_no_skill:
+            warnings.append(
+                "Without clear skill the threshold is mostly chance, so the stored model may flag "
+                "far more or fewer rows than were counted here."
+            )
         rarer = min(self.about["positives"], self.about["rows"] - self.about["positives"])
         if rarer < FEW_POSITIVES:
             warnings.append(
