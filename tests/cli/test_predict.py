@@ -15,8 +15,6 @@ from skewbench.cli import main
 
 STORED = Path(__file__).parents[1] / "advice/format_1"
 
-pytestmark = pytest.mark.filterwarnings("ignore:Series.dt.dayofweek is deprecated")
-
 
 @pytest.fixture
 def predict(monkeypatch, capsys, tmp_path):

@@ -3,6 +3,7 @@
 import re
 import signal
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -44,12 +45,16 @@ def run_workflow(
         ) as process,
     ):
         assert process.stdout is not None
+        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         try:
             _follow(_copied(process.stdout, record), console, title)
         except BaseException:
-            process.send_signal(signal.SIGINT)
-            process.communicate()
+            # Asked politely, Snakemake waits for its jobs. Killed, it takes its worker and their
+            # work along, and the next run resumes.
+            process.kill()
             raise
+        finally:
+            signal.signal(signal.SIGTERM, before)
     if process.returncode:
         lines = log.read_text(encoding="utf-8").splitlines()
         causes = [found[1] for line in lines if (found := _ERROR.match(line))]
