@@ -84,13 +84,6 @@ EPISODES = (
 )
 
 
-def rows(mirror: Path | None) -> Iterator[Row]:
-    """Every episode's row, then the rows about parallel jobs and about growth."""
-    yield from episode_rows(mirror)
-    yield from parallel_rows()
-    yield from growth_rows()
-
-
 def episode_rows(mirror: Path | None) -> Iterator[Row]:
     loaded: dict[str, Data] = {}
     for episode in EPISODES:

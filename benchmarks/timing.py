@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median
 
+HEADER = "| Work | Plain | Fast | Ratio | Target | Check |\n|---|--:|--:|--:|--:|---|"
+
 
 @dataclass(frozen=True)
 class Row:
@@ -33,14 +35,13 @@ class Row:
         return self.ratio <= self.target if self.at_most else self.ratio >= self.target
 
     def __str__(self) -> str:
+        target = f"{'at most ' * self.at_most}{self.target:g}×"
         if self.skipped:
-            return f"{self.work}: skipped. {self.skipped}"
+            return f"| {self.work} | | | skipped | {target} | {self.skipped} |"
         scale, unit = (1000, "ms") if self.unit == "s" else (1, self.unit)
-        return (
-            f"{self.work}: {scale * self.plain:.2f} / {scale * self.fast:.2f} {unit} = "
-            f"{self.ratio:.1f}× (target {'at most ' * self.at_most}{self.target:g}×"
-            f"{'' if self.met else ', missed'}) {self.note}"
-        ).rstrip()
+        ratio = f"{self.ratio:.{2 if self.ratio < 10 else 1}f}×{'' if self.met else ', missed'}"
+        sides = (f"{scale * value:,.2f} {unit}" for value in (self.plain, self.fast))
+        return f"| {' | '.join([self.work, *sides, ratio, target, self.note])} |"
 
 
 def compare(

@@ -32,7 +32,7 @@ two_gaussians:
   metrics: [f1]
   scaling: none
   classifiers:
-    logistic: {params: {C: 10}}
+    logistic: {params: {C: 10, tol: 1.0e-4}} # scikit-learn's default, as in the paper
     svm_linear: {params: {C: 1000}}
     knn: {params: {n_neighbors: 7}}
     tree: {params: {max_depth: 3}}

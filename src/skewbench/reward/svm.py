@@ -10,7 +10,7 @@ from skewbench.reward.general import GeneralPath
 from skewbench.reward.memo import Arrays, remembered
 from skewbench.reward.svm_kernel import expand, solve
 
-KERNEL_BYTES = 256 * 2**20
+KERNEL_BYTES = 512 * 2**20
 
 
 def build(estimator: Any, task: Task) -> Path | None:

@@ -1,0 +1,35 @@
+# Each target sets up .venv on first use. ARGS goes to Snakemake: make report ARGS="--config preset=paper"
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: report test lint bench setup lock
+
+report: $(READY)
+	$(BIN)/snakemake --cores 8 $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest -n auto --dist loadgroup $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint --config datasets=vehicle outdir=.snakemake/lint
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+setup: $(READY)
+
+$(READY): envs/requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "skewbench needs Python 3.11 or later: make PYTHON=/path/to/python3.11")'
+	$(PYTHON) -m venv .venv
+	@echo "Installing the pinned packages into .venv. This takes a few minutes, once."
+	$(BIN)/pip install --quiet --requirement envs/requirements.txt --editable .
+	touch $@
+
+lock:
+	$(BIN)/python envs/lock.py

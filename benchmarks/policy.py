@@ -1,0 +1,46 @@
+"""Time one policy update of ten episodes: the compiled kernel against the batched torch loop."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from scipy.special import logit
+
+from benchmarks.timing import Row, compare
+from skewbench.sampling.gru import GatedPolicy, logistic_noise
+
+# The shape of the fraud policy: 29 features and the one-hot label, into 50 units.
+ROWS, INPUTS, HIDDEN, EPISODES = 3000, 31, 50, 10
+
+
+def rows() -> Iterator[Row]:
+    torch.set_num_threads(1)
+    yield _time_update(0.05, 100)
+    yield _time_update(0.7, 40)
+
+
+def _time_update(share: float, target: float) -> Row:
+    """Both sides draw the noise, roll out, take the gradient and make an RMSprop step."""
+    rng = np.random.default_rng(0)
+    policy = GatedPolicy(INPUTS, HIDDEN, rng)
+    torch.nn.init.constant_(policy.head.bias, logit(share))
+    optimiser = torch.optim.RMSprop(policy.parameters(), lr=0)  # so that the share stays put
+    inputs = rng.normal(size=(ROWS, INPUTS)).astype(np.float32)
+    advantages = rng.normal(size=(EPISODES, 1)).astype(np.float32)
+
+    def plain() -> None:
+        noise = torch.from_numpy(logistic_noise(rng, EPISODES, ROWS))
+        _, log_probabilities = policy.plain_rollout(torch.from_numpy(inputs), noise)
+        optimiser.zero_grad()
+        (-torch.from_numpy(advantages) * log_probabilities).sum().backward()
+        optimiser.step()
+
+    def fast() -> float:
+        rollout = policy.rollout(inputs, logistic_noise(rng, EPISODES, ROWS))
+        policy.backward(rollout, advantages * (rollout.probabilities - rollout.kept))
+        optimiser.step()
+        return rollout.kept.mean()
+
+    plain()
+    note = f"{fast():.0%} of {ROWS:,} rows kept"
+    return Row(f"Policy update, {share:.0%} kept", target, *compare(plain, fast), note=note)

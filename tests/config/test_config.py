@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import pytest
+
+from skewbench.analysis.published import published_scores
+from skewbench.config.catalogue import catalogue, suite_names
+from skewbench.config.load import halves, load_config
+from skewbench.errors import SkewbenchError
+from skewbench.pipeline.cells import lay_out
+
+
+def layout(**raw):
+    return lay_out(load_config(raw, Path("/start")))
+
+
+@pytest.mark.parametrize("preset", ["quick", "paper"])
+def test_every_published_cell_has_a_counterpart(preset):
+    cells = layout(preset=preset).cells
+    for cell in published_scores().itertuples():
+        assert cell.metric in cells[f"{cell.dataset}/{cell.classifier}/{cell.method}"].metrics
+
+
+def test_the_paper_preset_is_the_top_5_of_20_and_a_deterministic_method_runs_once():
+    budgets = layout(preset="paper").budgets
+    assert {(b["runs"], b["top"]) for k, b in budgets.items() if k.endswith("/tu")} == {(20, 5)}
+    assert budgets["vehicle/svm_rbf/tu"]["max_fits"] == 20_000
+    assert budgets["vehicle/svm_rbf/tomek"]["runs"] == 1
+
+
+def test_names_replace_lists_and_budgets_replace_the_presets_adjustments():
+    budgets = layout(datasets="vehicle", methods="rus, tu", runs="2", max_fits=50).budgets
+    assert list(budgets) == ["vehicle/svm_rbf/rus", "vehicle/svm_rbf/tu"]
+    assert [(b["runs"], b["top"]) for b in budgets.values()] == [(2, 2)] * 2
+    assert budgets["vehicle/svm_rbf/tu"]["max_fits"] == 50
+
+
+def test_a_named_cell_runs_even_where_the_preset_has_none():
+    assert "two_gaussians/tree/smote" not in layout().cells
+    assert "two_gaussians/tree/smote" in layout(datasets="two_gaussians", methods="smote").cells
+
+
+def test_a_skipped_cell_is_listed_with_its_reason():
+    plan = layout(
+        datasets="vehicle", methods="org,eus", adjust=[{"methods": "eus", "skip": "slow"}]
+    )
+    assert [(cell["method"], cell["reason"]) for cell in plan.left_out] == [("eus", "slow")]
+    assert list(plan.cells) == ["vehicle/svm_rbf/org"]
+
+
+def test_selection_feeds_a_data_set_unless_it_pins_its_classifier():
+    assert list(layout(datasets="pima,vehicle", methods="org").cells) == [
+        "pima/selected/org",
+        "vehicle/svm_rbf/org",
+    ]
+    assert list(layout(datasets="vehicle", methods="org", classifier="selected").cells) == [
+        "vehicle/selected/org"
+    ]
+
+
+def test_command_line_values_are_given_their_types():
+    entry = {"estimator": "logistic", "params": {"C": "1e3", "fit_intercept": "false"}}
+    config = load_config({"outdir": 2024, "define": {"classifiers": {"mine": entry}}}, Path("/a"))
+    assert config.outdir == Path("/a/2024")
+    assert config.settings.define.classifiers["mine"].params == {"C": 1000, "fit_intercept": False}
+
+
+@pytest.mark.parametrize(
+    ("raw", "hint"),
+    [
+        ({"dataset": "vehicle"}, "Did you mean 'datasets'"),
+        ({"datasets": "vehicel"}, "Did you mean 'vehicle'"),
+        ({"methods": "smoet"}, "Did you mean 'smote'"),
+        ({"classifier": "logistc"}, "Did you mean 'logistic'"),
+        ({"metric": "gmaen"}, "Did you mean 'gmean'"),
+        ({"adjust": [{"max_fit": 20}]}, "Did you mean 'max_fits'"),
+        ({"define": {"datasets": {"a": {"file": "a.csv", "targt": "y"}}}}, "Did you mean 'target'"),
+        ({"define": {"methods": {"a": {"estimater": "a.B"}}}}, "Did you mean 'estimator'"),
+        ({"define": {"method": {}}}, "Did you mean 'methods'"),
+        ({"define": {"datasets": {"../a": {"file": "a.csv"}}}}, "pattern"),
+        ({"define": {"methods": {"rus": {"estimator": "a.B"}}}}, "built in"),
+        ({"preset": "fast"}, "'quick', 'paper'"),
+        ({"runs": 0}, "`runs`.*greater"),
+        ({"runs": 2, "top": 5}, "lower `top`"),
+    ],
+)
+def test_a_mistake_is_named_with_its_remedy(raw, hint):
+    with pytest.raises(SkewbenchError, match=hint):
+        layout(**raw)
+
+
+def test_the_halves_divide_the_suites_families():
+    families = {catalogue()[name]["family"] for name in suite_names()}
+    assert set(halves()) == families
+    assert list(halves().values()).count("evaluation") == len(families) / 2
+
+
+def test_the_suite_gives_rivals_equal_means():
+    cells = [c for c in layout(preset="suite").cells.values() if c.dataset == "pima"]
+    assert {c.max_fits for c in cells} - {0} == {640}
+    assert len({c.grid_size for c in cells} - {0}) == len({c.members for c in cells} - {0}) == 1

@@ -1,0 +1,57 @@
+"""The manual's examples run, and its generated parts are current."""
+
+import re
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("text", blocks("docs/extending.md", "yaml"), ids=lambda t: t.split()[-1])
+def test_each_example_of_extending_runs(project, text):
+    for code in blocks("docs/extending.md", "python"):
+        (project.folder / re.match(r"# file: (\S+)", code)[1]).write_text(code)
+    rng = np.random.default_rng(0)
+    left = rng.random(300) < 0.2
+    table = {"calls": rng.normal(2 * left), "plan": rng.choice(["a", "b"], 300), "left": left}
+    pd.DataFrame(table).to_csv(project.folder / "churn.csv", index=False)
+    config = yaml.safe_load(text)
+    project.run("summary.csv", **config, grid_size=2)
+    summary = project.table("summary.csv")
+    assert sorted(summary.method) == sorted(config["methods"])
+    assert set(summary.dataset) == set(config["datasets"])
+    assert (summary.score > 0.4).all()
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/methods.md"])
+def test_the_library_examples_run(page):
+    (code,) = blocks(page, "python")
+    names = {}
+    exec(code, names)
+    assert names["sampler"].scoring == "mcc"
+
+
+def test_the_configuration_reference_is_current():
+    reference = runpy.run_path(str(ROOT / "docs/make_reference.py"))["reference"]
+    assert (ROOT / "docs/configuration.md").read_text() == reference()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_conda_file_pins_what_the_lock_does():
+    conda = yaml.safe_load((ROOT / "envs/environment.yaml").read_text())["dependencies"][-1]["pip"]
+    assert conda == (ROOT / "envs/requirements.txt").read_text().splitlines()[1:]

@@ -1,0 +1,189 @@
+"""The real workflow on tiny cases."""
+
+import json
+import subprocess
+import time
+
+import pandas as pd
+import psutil
+import pytest
+
+SUMMARIES = {"aggregate all", "report all"}
+LOCAL_METHODS = """
+import os, pathlib, signal, time
+
+class Keep:
+    def fit_resample(self, X, y):
+        return X[:800], y[:800]
+
+class Flaky(Keep):
+    def __init__(self, fault):
+        self.fault = fault
+
+    def fit_resample(self, X, y):
+        here = pathlib.Path(__file__).parent
+        if (here / "broken").exists():
+            (here / "entered").write_text(str(os.getpid()))
+            if self.fault == "raises":
+                raise RuntimeError("=boom <b>")
+            if self.fault == "dies":
+                os.kill(os.getpid(), signal.SIGKILL)
+            if self.fault == "takes_job":
+                os.killpg(0, signal.SIGKILL)
+            time.sleep(600)
+        return super().fit_resample(X, y)
+"""
+
+
+def flaky(project, *faults):
+    (project.folder / "mine.py").write_text(LOCAL_METHODS)
+    (project.folder / "broken").touch()
+    methods = {f: {"estimator": "mine.py:Flaky", "params": {"fault": f}} for f in faults}
+    return {"datasets": "vehicle", "methods": ["org", *faults], "define": {"methods": methods}}
+
+
+def test_only_what_a_change_affects_runs_again(project):
+    source = project.folder / "mine.py"
+    source.write_text(LOCAL_METHODS)
+    config = {"datasets": "vehicle", "define": {"methods": {"keep": {"estimator": "mine.py:Keep"}}}}
+    project.run(**config, methods="org,eus")
+    summary = project.table("summary.csv").set_index("method")
+    assert set(summary.dataset) == {"vehicle"}
+    assert summary.score["org"] == pytest.approx(summary.published["org"], abs=0.001)
+    assert "0.936" in (project.out / "report.html").read_text()
+    assert "run 2 of 2" in (project.out / "logs/run/vehicle/svm_rbf/eus.0.log").read_text()
+    assert str(project.folder) not in (project.out / "provenance.json").read_text()
+
+    assert project.run(**config, methods="org,eus") == set()
+    config["methods"] = "org,eus,keep"
+    assert project.run(**config) == {"run vehicle/svm_rbf/keep.0"} | SUMMARIES
+    source.write_text(LOCAL_METHODS.replace("800", "700"))
+    changed = {f"run vehicle/svm_rbf/{method}.0" for method in ("keep", "eus")}
+    assert project.run(**config, max_fits=40) == changed | SUMMARIES
+    assert set(project.table().query("method == 'keep'").n_kept) == {700}
+
+
+def test_results_do_not_depend_on_the_cores(project):
+    config = {"datasets": "checkerboard_5", "methods": "rus,tu,tu_plus", "runs": 6}
+    project.run("summary.csv", **config, cores=8)
+    project.run("summary.csv", **config, cores=1, outdir="one")
+    one = pd.read_csv(project.folder / "one/results.csv").drop(columns="seconds")
+    pd.testing.assert_frame_equal(project.table(), one)
+    assert one.query("method == 'rus'").score.nunique() > 6
+
+
+def test_a_fault_costs_only_its_own_cells_and_is_retried(project):
+    config = flaky(project, "raises", "dies", "hangs") | {"timeout_minutes": 0.1}
+    project.run(**config)
+    statuses = project.table("summary.csv").set_index("method").status.to_dict()
+    assert statuses == {"org": "ok", "raises": "failed", "dies": "failed", "hangs": "timeout"}
+    assert "No score for vehicle/svm_rbf/raises: RuntimeError: =boom" in project.output
+    assert "boom &lt;b&gt;" in (project.out / "report.html").read_text()
+    for method in ("raises", "hangs"):
+        assert (
+            "fit_resample" in (project.out / f"logs/run/vehicle/svm_rbf/{method}.0.log").read_text()
+        )
+
+    (project.folder / "broken").unlink()
+    retried = {f"run vehicle/svm_rbf/{method}.0" for method in ("raises", "dies", "hangs")}
+    assert project.run(**config) == retried | SUMMARIES
+    assert set(project.table().status) == {"ok"}
+    assert project.run(**config) == set()
+
+
+def test_a_wholly_killed_job_leaves_a_partial_report(project):
+    config = flaky(project, "takes_job")
+    project.run(**config, fails=True)
+    assert "the report is partial" in project.output
+    assert project.table("summary.csv").status.tolist() == ["ok", "failed"]
+    (project.folder / "broken").unlink()
+    assert project.run(**config) == {"run vehicle/svm_rbf/takes_job.0"} | SUMMARIES
+    assert set(project.table().status) == {"ok"}
+
+
+def test_a_killed_run_blocks_rivals_while_alive_and_then_resumes(project):
+    config = flaky(project, "hangs") | {"methods": "org,rus,hangs"}
+    command = project.command("summary.csv", **config)
+    first = subprocess.Popen(
+        command, cwd=project.folder, env=project.env, stderr=subprocess.DEVNULL
+    )
+    entered = project.folder / "entered"
+    while first.poll() is None and not (entered.exists() and entered.read_text()):
+        time.sleep(0.1)
+    project.call(command, fails=True)
+    assert "Another run is writing" in project.output
+    job = psutil.Process(int(entered.read_text()))
+    first.kill()
+    first.wait()
+    deadline = time.monotonic() + 60
+    while job.is_running() and job.status() != psutil.STATUS_ZOMBIE:
+        assert time.monotonic() < deadline, "the job outlived the run"
+        time.sleep(0.1)
+
+    (project.folder / "broken").unlink()
+    assert "prepare vehicle" not in project.call(command)
+    project.run("summary.csv", **config, outdir="clean")
+    clean = pd.read_csv(project.folder / "clean/results.csv").drop(columns="seconds")
+    pd.testing.assert_frame_equal(project.table(), clean)
+
+
+def test_a_default_data_set_that_cannot_be_had_is_reported_and_tried_again(project):
+    mirror, rows = project.folder / "mirror", "ham\thello my friend\nspam\twin cash now\n" * 10
+    mirror.mkdir()
+    others = ["page_blocks", "credit_fraud", "retinopathy", "two_gaussians"]
+    others += [f"checkerboard_{ratio}" for ratio in (5, 10, 25, 50)]
+    config = {
+        "methods": "org",
+        "mirror": "mirror",
+        "adjust": [{"datasets": others, "skip": "Slow."}],
+    }
+    project.run(**config)
+    assert "Unavailable: sms_spam" in project.output
+    assert "SKEWBENCH_MIRROR" in (project.out / "report.html").read_text()
+
+    (mirror / "SMSSpamCollection").write_text(rows)  # found, but its checksum is wrong
+    project.run("summary.csv", **config)
+    assert set(project.table().query("dataset == 'sms_spam'").status) == {"unavailable"}
+    assert "fetch sms_spam" in project.run("summary.csv", **config)
+
+    counts = {"sms_spam": {"sha256": None}}
+    project.run("summary.csv", **config, define={"datasets": counts})
+    assert set(project.table().status) == {"ok"}
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [({"datasets": "sms_spam"}, "sms_spam is unavailable"), ({"max_fit": 9}, "'max_fits'")],
+)
+def test_a_mistake_stops_the_run_with_one_line(project, config, message):
+    project.run(**config, fails=True)
+    assert message in project.output.splitlines()[-1]
+    assert "Traceback" not in project.output
+
+
+def test_a_dry_run_of_the_default_writes_nothing(project):
+    project.run("--dry-run")
+    assert "run_cell" in project.output
+    assert not (project.out / "data").exists()
+
+
+def test_new_cells_run_on_top_of_a_base_with_the_same_splits(project):
+    config = {"preset": "suite", "datasets": "haberman", "classifiers": "tree"}
+    project.run("summary.csv", **config, methods="org,rus", outdir="base")
+    predictions = pd.read_parquet(project.folder / "base/predictions").query("metric == 'mcc'")
+    assert sorted(predictions.query("method == 'rus'").row) == list(range(306))
+
+    mine = {"methods": {"border": {"estimator": "imblearn.over_sampling.BorderlineSMOTE"}}}
+    config |= {"base": "base", "define": mine, "methods": "org,rus,border", "focus": "border"}
+    assert {job for job in project.run(**config) if "run " in job} == {"run haberman/tree/border.0"}
+    assert set(project.table().method) == {"org", "rus", "border"}
+    assert list((project.out / "tables").glob("focus*.tex"))
+
+    project.run(**config, seed=1, fails=True)
+    assert "`seed` is 0 in one and 1" in project.output
+    path = project.folder / "base/provenance.json"
+    provenance = json.loads(path.read_text())
+    provenance["datasets"]["haberman"]["splits"] = "other"
+    path.write_text(json.dumps(provenance))
+    project.run(**config, fails=True)
+    assert "`splits` of haberman" in project.output
