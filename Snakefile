@@ -12,7 +12,6 @@ configfile: ROOT / "config.yaml"
 
 
 session = Session(workflow, config)
-STEP = session.command
 
 
 workdir: session.outdir

@@ -23,7 +23,7 @@ snakemake --cores 8 --config preset=paper datasets=vehicle,sms_spam methods=org,
 
 | Preset | Protocol | What it runs |
 |---|---|---|
-| `quick` | `paper` | Every cell of the paper with few fits: top 5 of 20 on Vehicle, fewer runs elsewhere |
+| `quick` | `paper` | The paper's cells with few fits, and fewer runs on all data but Vehicle |
 | `paper` | `paper` | The same with full budgets. It may start the 35 GB retinopathy download. |
 | `suite` | `heldout` | The suite and the paper's real data sets, with the rivals |
 | `compare` | `heldout` | What `skewbench compare` runs |

@@ -7,6 +7,14 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 HEADER = "# Written by `make lock`.\n"
+CONDA = """\
+name: skewbench
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+"""
 
 
 def needed(name: str, extras: set[str], pins: dict[str, str], seen: set[str]) -> None:
@@ -31,9 +39,8 @@ def main() -> None:
     lines = [f"{name}=={version}" for name, version in sorted(pins.items())]
     folder = Path(__file__).parent
     (folder / "requirements.txt").write_text(HEADER + "".join(f"{line}\n" for line in lines))
-    conda = "name: skewbench\nchannels: [conda-forge]\ndependencies:\n  - python=3.11\n  - pip\n  - pip:\n"
     (folder / "environment.yaml").write_text(
-        HEADER + conda + "".join(f"      - {line}\n" for line in lines)
+        HEADER + CONDA + "".join(f"      - {line}\n" for line in lines)
     )
 
 

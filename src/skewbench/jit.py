@@ -16,17 +16,18 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     Numba writes its cache atomically, beside the source or else in the user's cache folder.
     It notices a change only in the kernel's own file, so a kernel calls no other file's kernels.
     """
+    njit: Any = numba.njit
     options = {"nogil": True, "error_model": "numpy"} | options
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
         try:
-            return numba.njit(cache=True, **options)(function)
+            return njit(cache=True, **options)(function)
         except RuntimeError:
             warnings.warn(
                 "No folder can hold skewbench's compiled kernels, so each process compiles them "
                 "again. Set NUMBA_CACHE_DIR to a writable folder.",
                 stacklevel=1,
             )
-            return numba.njit(**options)(function)
+            return njit(**options)(function)
 
     return compile_lazily

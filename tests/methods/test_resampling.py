@@ -3,7 +3,7 @@ import pytest
 from imblearn.under_sampling import AllKNN, EditedNearestNeighbours, TomekLinks
 from sklearn.linear_model import LogisticRegression
 
-from skewbench.methods import clean, class_weight, undersample
+from skewbench.methods import class_weight, clean, undersample
 from skewbench.methods.oversample import oversampled
 from skewbench.methods.task import Task, ratio_grid
 from skewbench.metrics import get_metric

@@ -14,4 +14,4 @@ rule advise:
     params:
         digest=session.digest("advise"),
     shell:
-        "{STEP:q} advise all {log:q}"
+        '"$SKEWBENCH_PYTHON" -P -m skewbench.pipeline advise all {log:q}'

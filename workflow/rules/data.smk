@@ -15,7 +15,7 @@ rule fetch:
     params:
         digest=session.digest("fetch"),
     shell:
-        "{STEP:q} fetch {wildcards.key:q} {log:q}"
+        '"$SKEWBENCH_PYTHON" -P -m skewbench.pipeline fetch {wildcards.key:q} {log:q}'
 
 
 rule prepare:
@@ -34,7 +34,7 @@ rule prepare:
     params:
         digest=session.digest("prepare"),
     shell:
-        "{STEP:q} prepare {wildcards.key:q} {log:q}"
+        '"$SKEWBENCH_PYTHON" -P -m skewbench.pipeline prepare {wildcards.key:q} {log:q}'
 
 
 rule split:
@@ -53,4 +53,4 @@ rule split:
     params:
         digest=session.digest("split"),
     shell:
-        "{STEP:q} split {wildcards.key:q} {log:q}"
+        '"$SKEWBENCH_PYTHON" -P -m skewbench.pipeline split {wildcards.key:q} {log:q}'

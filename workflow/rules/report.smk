@@ -18,7 +18,7 @@ rule aggregate:
     params:
         digest=session.digest("aggregate"),
     shell:
-        "{STEP:q} aggregate all {log:q}"
+        '"$SKEWBENCH_PYTHON" -P -m skewbench.pipeline aggregate all {log:q}'
 
 
 rule report:
@@ -41,4 +41,4 @@ rule report:
     params:
         digest=session.digest("report"),
     shell:
-        "{STEP:q} report all {log:q}"
+        '"$SKEWBENCH_PYTHON" -P -m skewbench.pipeline report all {log:q}'

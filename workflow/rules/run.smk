@@ -14,4 +14,4 @@ rule run_cell:
     params:
         digest=session.digest("run"),
     shell:
-        "{STEP:q} run {wildcards.key:q} {log:q}"
+        '"$SKEWBENCH_PYTHON" -P -m skewbench.pipeline run {wildcards.key:q} {log:q}'

@@ -14,4 +14,4 @@ rule select:
     params:
         digest=session.digest("select"),
     shell:
-        "{STEP:q} select {wildcards.key:q} {log:q}"
+        '"$SKEWBENCH_PYTHON" -P -m skewbench.pipeline select {wildcards.key:q} {log:q}'

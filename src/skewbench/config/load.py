@@ -100,7 +100,7 @@ def _expanded(names: list[str]) -> list[str]:
 
 
 def _yielding(rule: Adjustment, named: frozenset[str]) -> Adjustment:
-    """A preset's adjustment gives way to budgets that the user set, and to cells that they named."""
+    """A preset's adjustment gives way to the user's budgets, and to cells that they named."""
     changes: dict[str, Any] = {key: None for key in BUDGET_KEYS if key in named}
     selectors = {key for key in ("datasets", "classifiers", "metrics") if getattr(rule, key)}
     if selectors | {"methods"} <= named:

@@ -51,7 +51,7 @@ def related_rows(dataset: Dataset) -> tuple[np.ndarray | None, list[str]]:
     if distinct == total:
         return dataset.groups, []
     if distinct < FEWEST_DISTINCT * total:
-        note = f"The {total:,} rows have only {distinct:,} distinct forms, so equal rows count as independent."
+        note = f"Only {distinct:,} of {total:,} rows differ, so equal rows count as independent."
         return dataset.groups, [note]
     groups = linked(copies) if dataset.groups is None else linked(copies, dataset.groups)
     return groups, [f"{total - distinct:,} rows repeat another row; equal rows share a fold."]

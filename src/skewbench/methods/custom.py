@@ -13,7 +13,7 @@ from skewbench.models.build import build, import_class
 
 
 def fit(task: Task, path: str, params: dict[str, Any]) -> Fitted:
-    """The class gets `random_state`, and a search or a wrapper gets the task too, if it takes them."""
+    """The class is offered `random_state`, and a search or a wrapper the task too."""
     kind = import_class(path)
     is_sampler = hasattr(kind, "fit_resample") or hasattr(kind, "sample")
     offered: dict[str, Any] = {"random_state": task.seed}

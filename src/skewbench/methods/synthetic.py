@@ -6,7 +6,7 @@ from skewbench.methods.task import Task
 
 
 def snapped(task: Task, X: np.ndarray) -> np.ndarray:
-    """Give each row one real category for each one-hot block, and each flag one of its two values."""
+    """Give each row one real category in each one-hot block, and each flag a real value."""
     X = np.array(X, dtype=float)
     for start, stop in task.blocks:
         if stop - start > 1:

@@ -1,6 +1,7 @@
 """From a table of mixed columns to numbers. All that is learned here comes from training rows."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -72,7 +73,7 @@ class Preprocessor:
             self._encoder.fit(self._categories(X))
             widths += [min(len(known), MAX_CATEGORIES) for known in self._encoder.categories_]
         edges = np.cumsum([numbers.shape[1], *widths]).tolist()
-        self.blocks_ = list(zip(edges[:-1], edges[1:], strict=True))
+        self.blocks_ = list(pairwise(edges))
         if edges[-1] == 0:
             raise SkewbenchError("No column holds anything to learn from; add feature columns.")
         return self

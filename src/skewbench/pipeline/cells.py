@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from skewbench.config.classifiers import SELECTED, completed
+from skewbench.config.classifiers import CLASSIFIERS, SELECTED, completed
 from skewbench.config.entries import ClassifierEntry
 from skewbench.config.load import Config
 from skewbench.config.settings import BUDGET_KEYS, Adjustment
@@ -39,7 +39,7 @@ def classifiers_of(config: Config, dataset: str) -> dict[str, ClassifierEntry | 
         if entry == ClassifierEntry():
             entry = defined.get(name, entry)
         entries[name] = None if name == SELECTED else completed(name, entry)
-        if entry.warm and not completed(name, entry).estimator.endswith(".TwoLayerHead"):  # type: ignore[union-attr]
+        if entry.warm and completed(name, entry).estimator != CLASSIFIERS["mlp"].estimator:
             raise SkewbenchError(f"Only `mlp` can be `warm`; remove that key from {name}.")
     return entries
 

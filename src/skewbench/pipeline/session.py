@@ -26,6 +26,8 @@ class Session:
         self._worker: subprocess.Popen[bytes] | None = None
         in_conda = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
         self.command = ["python" if in_conda else sys.executable, "-P", "-m", "skewbench.pipeline"]
+        # The rules read it from there: as a parameter, another path would rerun every job.
+        os.environ["SKEWBENCH_PYTHON"] = self.command[0]
         if workflow.is_main_process:
             try:
                 self._plan_anew(raw, dry=workflow.output_settings.dryrun)

@@ -13,7 +13,7 @@ STEP = Chebyshev.interpolate(lambda x: (x > 0) * 1.0, DEGREE).convert(kind=Polyn
 def _expansion() -> torch.Tensor:
     """Entry (i, j) is the coefficient of a^i b^j in STEP(a − b)."""
     table = np.zeros((DEGREE + 1, DEGREE + 1))
-    for k, coefficient in enumerate(STEP.coef):
+    for k, coefficient in enumerate(STEP.coef.tolist()):
         for i in range(k + 1):
             table[i, k - i] = coefficient * comb(k, i) * (-1) ** (k - i)
     return torch.tensor(table)

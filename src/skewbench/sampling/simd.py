@@ -12,9 +12,12 @@ from functools import reduce
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+# Callers leave out an intrinsic's first argument, which its type hints do not say.
+intrinsic: Callable[..., Any] = extending.intrinsic
 
 LANE = 8
 _PART = ir.VectorType(ir.FloatType(), LANE)

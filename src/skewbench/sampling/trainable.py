@@ -137,7 +137,9 @@ class TrainableUnderSampler(RowSampler):
             raise unknown("subset", str(self.subset), ("best", "likeliest"))
         check_count(self.episodes, "episodes", least=2)
         search, policy = _VARIANTS[self.variant](self, problem, groups, Budget.of(self))
-        likeliest, self.likeliest_score_ = reinforce(policy, search, self.episodes) or (None, None)
+        final = reinforce(policy, search, self.episodes)
+        likeliest = final[0] if final else None
+        self.likeliest_score_ = final[1] if final else None
         best = search.record(self)
         if self.subset == "best" or likeliest is None:
             return best

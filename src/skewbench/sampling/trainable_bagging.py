@@ -91,12 +91,12 @@ n_jobs, verbose, random_state
         budget = replace(budget, max_fits=budget.max_fits - count - size)
         search, policy = prepare_plus(self, problem, groups, budget)
         reinforce(policy, search, self.episodes)
-        search.record(self)
+        best = np.isin(np.arange(len(problem.y)), search.record(self))
 
         spaced = np.unique(np.linspace(0, len(policy.trail) - 1, count - 1).astype(int))
         trail = [policy.trail[index] for index in spaced] if policy.trail else []
         unpacked = [np.unpackbits(bits, count=len(problem.y)).astype(bool) for bits in trail]
-        candidates = [search.best, *filter(search.reward.can_fit, unpacked)]
+        candidates = [best, *filter(search.reward.can_fit, unpacked)]
         if isinstance(problem.scoring, Metric):
             reward = search.reward
             if not isinstance(reward, ProbeReward):

@@ -105,7 +105,7 @@ def _provenance(spec: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any]:
 
 
 def _on_base(results: Results, base: Results) -> Results:
-    """An edited method of the user's replaces its cells in the base; it does not clash with them."""
+    """An edited method of the user's replaces its cells in the base."""
     renewed = {
         name
         for name, now in results.provenance["methods"].items()
