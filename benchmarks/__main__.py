@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import episodes, policy
+from benchmarks import episodes, footprint, policy
 from benchmarks.timing import HEADER
 
 
@@ -15,6 +15,7 @@ def main(wanted: list[str]) -> None:
         "policy": policy.rows(),
         "parallel": episodes.parallel_rows(),
         "growth": episodes.growth_rows(),
+        "footprint": footprint.lines(),
     }
     if set(wanted) - set(parts):
         sys.exit(f"Choose from: {', '.join(parts)}.")

@@ -81,6 +81,15 @@ def test_the_cascade_removes_the_negatives_that_it_finds_easiest():
         assert (scores > model.thresholds_[stage]).sum() == pytest.approx(stays.sum(), abs=1)
 
 
+@pytest.mark.parametrize("cut", ["thresholds", "half"])
+def test_the_cascade_flags_by_its_members_sum(cut):
+    model = sb.BalanceCascadeClassifier(n_estimators=4, cut=cut, random_state=0).fit(X, y)
+    summed = sum(member.predict_proba(X)[:, 1] for member in model.estimators_)
+    assert np.array_equal(
+        model.predict(X), summed > (2 if cut == "half" else sum(model.thresholds_))
+    )
+
+
 def test_self_paced_bins_start_by_ease_and_end_equal():
     hardness = np.r_[np.full(90, 0.1), np.full(10, 0.9)]
     assert draw_chances(hardness, 0, 5)[:90].sum() == pytest.approx(0.9)

@@ -1,9 +1,10 @@
 """BalanceCascade (Liu, Wu and Zhou, 2009)."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from skewbench.errors import unknown
 from skewbench.sampling.base import check_count, check_positive, probability
 from skewbench.sampling.ensemble import SubsetEnsemble
 from skewbench.sampling.problem import Problem, take
@@ -23,6 +24,9 @@ class BalanceCascadeClassifier(SubsetEnsemble):
     n_estimators : int, default=10
     ratio : float, default=1
         Negatives for each positive in a subset.
+    cut : {"thresholds", "half"}, default="thresholds"
+        Flag above the members' mean threshold, as the article does, or above a mean probability
+        of one half. The early thresholds are low, so the article's rule flags many negatives.
 
     Attributes
     ----------
@@ -43,18 +47,22 @@ class BalanceCascadeClassifier(SubsetEnsemble):
         *,
         n_estimators: int = 10,
         ratio: float = 1.0,
+        cut: Literal["thresholds", "half"] = "thresholds",
         pos_label: Any = None,
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators
         self.ratio = ratio
+        self.cut = cut
         self.pos_label = pos_label
         self.random_state = random_state
 
     def _fit(self, problem: Problem, groups: Any) -> None:
         check_count(self.n_estimators, "n_estimators", least=2)
         check_positive(self.ratio, "ratio")
+        if self.cut not in ("thresholds", "half"):
+            raise unknown("cut", str(self.cut), ("thresholds", "half"))
         pool = problem.negatives
         total, smallest = len(pool), len(problem.draw(self.ratio))
         rate = (smallest / total) ** (1 / (self.n_estimators - 1))
@@ -74,4 +82,5 @@ class BalanceCascadeClassifier(SubsetEnsemble):
         self.n_fits_ = self.n_estimators
 
     def _margin(self, X: Any) -> np.ndarray:
-        return self._mean_probability(X) - np.mean(self.thresholds_)
+        cut = np.mean(self.thresholds_) if self.cut == "thresholds" else 0.5
+        return self._mean_probability(X) - cut

@@ -30,7 +30,9 @@ TRAPEZOID = Note(
 )
 CASCADE = Note(
     "The paper's text has BalanceCascade the wrong way round. Ours follows the method's authors: "
-    "each round drops the majority rows that are already classified correctly."
+    "each round drops the majority rows that are already classified correctly. Their "
+    "thresholds flag many negatives, so the protocol may also cut the mean probability at one "
+    "half; the table of settings shows which it chose."
 )
 CHECKERBOARDS = Note(
     "The authors' random draw is unknown, so ours is another, and differences from the published "

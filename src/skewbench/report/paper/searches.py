@@ -85,10 +85,17 @@ def reward_figure(view: View) -> list[Figure]:
         "The best training-set score so far in each search's best run. The faint lines are the "
         "mean reward of each batch of sampled subsets, cut off below. The dotted line is the "
         "score of RUS in the tables. Times are wall-clock seconds on a machine that other jobs "
-        "may have shared."
+        "may have shared. Set-up is left out, since it may include compiling a kernel."
     )
     draw, size = partial(_draw, view, panels), plots.grid_size(len(panels))
     return [Figure("figure2", "Figure 2: reward against time", caption, draw, size)]
+
+
+def _without_set_up(history: dict[str, list[float]]) -> list[float]:
+    """Start the clock one typical batch before the first reward."""
+    seconds, fits = history["seconds"], history["fits"]
+    batch = 10 * (seconds[-1] - seconds[0]) / max(fits[-1] - fits[0], 1)
+    return [moment - seconds[0] + max(batch, 1e-4) for moment in seconds]
 
 
 def _draw(view: View, panels: Histories, canvas: Any) -> None:
@@ -98,7 +105,7 @@ def _draw(view: View, panels: Histories, canvas: Any) -> None:
     ):
         levels = []
         for method, history in histories.items():
-            seconds, style = history["seconds"], styles[method]
+            seconds, style = _without_set_up(history), styles[method]
             # The last entry may be Eq. 9's subset, which is not sampled.
             axes.plot(seconds[:-1], history["reward"][:-1], linewidth=0.7, alpha=0.35, **style)
             (lines[view.method(method)],) = axes.plot(
