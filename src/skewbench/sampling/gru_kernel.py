@@ -55,10 +55,23 @@ def _gates(projected: Array, t: int, recurrent: Array, s: int, lanes: Lanes) -> 
 
 
 @kernel(forceinline=True)
-def _project(out: Array, to: int, rows: Array, row: int, weights: Array, lanes: Lanes) -> None:
+def _in_turn(step: int, turn: int) -> int:
+    """The gates forwards on even turns and backwards on odd ones.
+
+    With 50 units the recurrent weights just outgrow a 32 KB cache. This way each product starts
+    with the weights that the last one left there.
+    """
+    return 2 - step if turn & 1 else step
+
+
+@kernel(forceinline=True)
+def _project(
+    out: Array, to: int, rows: Array, row: int, weights: Array, lanes: Lanes, turn: int = 0
+) -> None:
     """out[:, to] = rows[row] @ weights, where the row's last column stands for the bias."""
     W, depth = LANE * len(lanes), weights.shape[1]
-    for gate in range(3):
+    for step in range(3):
+        gate = _in_turn(step, turn)
         result = load(weights, (gate * depth + depth - 1) * W, lanes)
         for k in range(depth - 1):
             result = result + rows[row, k] * load(weights, (gate * depth + k) * W, lanes)
@@ -105,6 +118,7 @@ def rollout(
     projected = np.empty((3, CHUNK, W), np.float32)
     recurrent = np.empty((3, episodes, W), np.float32)
     states = np.zeros((episodes, W), np.float32)
+    turn = 0
     for e in range(episodes):
         _project(recurrent, e, states, e, w_state, lanes)
     for first in range(0, length, CHUNK):
@@ -119,7 +133,8 @@ def rollout(
                 logits[e, first + t] = total(candidate * load(w_head, 0, lanes)) + bias
                 if logits[e, first + t] > noise[e, first + t]:
                     store(states, e * W, candidate)
-                    _project(recurrent, e, states, e, w_state, lanes)
+                    turn += 1
+                    _project(recurrent, e, states, e, w_state, lanes, turn)
     return logits, checkpoints
 
 
@@ -128,7 +143,8 @@ def _through_state(deltas: Array, s: int, w_back: Array, lanes: Lanes) -> Any:
     """The gradient that reaches state s through its recurrent product."""
     W, units = LANE * len(lanes), w_back.shape[1]
     result = zeros(lanes)
-    for gate in range(3):
+    for step in range(3):
+        gate = _in_turn(step, s)
         for k in range(units):
             result = result + deltas[gate, s, k] * load(w_back, (gate * units + k) * W, lanes)
     return result
@@ -174,7 +190,7 @@ def gradient(
                     _, z, n = _gates(projected, t, recurrent, s, lanes)
                     store(states, (s + 1) * stride, n + z * (load(states, s * stride, lanes) - n))
                     s += 1
-                    _project(recurrent, s, states, s, w_state, lanes)
+                    _project(recurrent, s, states, s, w_state, lanes, s)
             visited = s + 1
             for gate in range(3):
                 for k in range(visited):
