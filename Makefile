@@ -9,7 +9,7 @@ report: $(READY)
 	$(BIN)/snakemake --cores 8 $(ARGS)
 
 test: $(READY)
-	$(BIN)/pytest -n auto --dist loadgroup $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

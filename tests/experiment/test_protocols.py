@@ -50,6 +50,12 @@ def test_a_score_is_the_real_classifiers_on_the_test_fold(run, splits_of, clouds
     assert row.score_tuned == pytest.approx(matthews_corrcoef(split.y_test, moved))
 
 
+def test_eq9_is_scored_by_the_real_classifier_within_the_budget(run, splits_of, clouds):
+    row = run("tu_plus", splits_of(clouds, "paper")[0]).iloc[0]
+    assert 0.4 < row.eq9_score <= row.score
+    assert row.fits == 60
+
+
 class Counting(LogisticRegression):
     calls = 0
 

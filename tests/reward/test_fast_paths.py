@@ -178,7 +178,7 @@ FAST = [
 ]
 
 
-@pytest.mark.parametrize("estimator", FAST, ids=repr)
+@pytest.mark.parametrize("estimator", FAST, ids=lambda estimator: type(estimator).__name__)
 @pytest.mark.parametrize("width", [2, 5])
 def test_scores_depend_on_the_subset_alone(estimator, width):
     X, y, keeps = blobs(width=width)
@@ -193,7 +193,9 @@ def test_scores_depend_on_the_subset_alone(estimator, width):
         assert np.array_equal(SubsetReward(estimator, form(X), y, F1).scores(keeps[0]), alone[0])
 
 
-@pytest.mark.parametrize("estimator", [FAST[1], FAST[2], FAST[4]], ids=repr)
+@pytest.mark.parametrize(
+    "estimator", [FAST[1], FAST[2], FAST[4]], ids=lambda estimator: type(estimator).__name__
+)
 def test_solvers_converge_without_the_real_classifier(estimator, monkeypatch):
     X, y, keeps = blobs()
     reward = SubsetReward(estimator, X, y, F1)
@@ -231,7 +233,7 @@ def test_a_solver_that_gives_up_hands_over_to_the_real_classifier(monkeypatch):
         SVC(kernel="poly", gamma=1),
         SVC(gamma=1, max_iter=5),
     ],
-    ids=repr,
+    ids=lambda estimator: type(estimator).__name__,
 )
 def test_other_settings_take_the_general_path(estimator):
     X, y, keeps = blobs()

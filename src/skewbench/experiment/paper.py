@@ -11,7 +11,7 @@ from skewbench.experiment.records import Outcome, Output, label
 from skewbench.experiment.split import Split
 from skewbench.methods.method import Method
 from skewbench.methods.task import Fitted, Task
-from skewbench.metrics import Metric, ranking_scores
+from skewbench.metrics import Metric, ranking_scores, score_model
 
 HISTORY_POINTS = 60
 PICTURE_ROWS, PICTURE_SIDE = 5000, 90
@@ -42,7 +42,7 @@ def run_paper(method: Method, task: Task, metrics: list[Metric], split: Split) -
                 rows = [
                     cell
                     | about
-                    | (fitted.columns if side == "train" else {})
+                    | (_own_columns(fitted, metric, split) if side == "train" else {})
                     | outputs[side].columns(metric, sides[side][1])
                     | {"train_score": outputs["train"].score(metric, split.y)}
                     for metric, side, cell in cells
@@ -55,6 +55,12 @@ def run_paper(method: Method, task: Task, metrics: list[Metric], split: Split) -
             if trace := _trace(fitted, split):
                 outcome.traces.append({key: rows[0][key] for key in ("metric", "score")} | trace)
     return outcome
+
+
+def _own_columns(fitted: Fitted, metric: Metric, split: Split) -> dict[str, Any]:
+    if fitted.eq9_model is None:
+        return fitted.columns
+    return fitted.columns | {"eq9_score": score_model(metric, fitted.eq9_model, split.X, split.y)}
 
 
 def _trace(fitted: Fitted, split: Split) -> dict[str, Any]:

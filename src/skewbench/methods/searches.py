@@ -1,5 +1,6 @@
 """What the subset searches share: one budget, in which every fit is counted."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,12 @@ from skewbench.errors import SkewbenchError
 from skewbench.methods.task import Fitted, Task, on_rows
 
 
-def arguments(task: Task, models: int = 1) -> dict[str, Any]:
-    """A search's arguments, leaving room to fit the final `models` and to tune their threshold."""
-    reserved = models * (1 + (task.inner_folds or 0))
+def arguments(task: Task, models: int = 1, *, eq9: bool = False) -> dict[str, Any]:
+    """A search's arguments, leaving room to fit the final `models` and to tune their threshold.
+
+    With `eq9`, under the paper's protocol, one more fit is left for Eq. 9's subset.
+    """
+    reserved = models * (1 + (task.inner_folds or 0)) + (eq9 and task.inner_folds is None)
     if task.max_fits < reserved + 5:
         raise SkewbenchError(f"This method needs max_fits of at least {reserved + 5}.")
     return {
@@ -29,10 +33,21 @@ def record(task: Task, search: Any) -> dict[str, Any]:
         raise KeyboardInterrupt
     shortened = search.stop_reason_ == "max_seconds"
     message = f"Shortened: time ran out after {search.n_fits_} of {task.max_fits} fits."
-    columns = {"shortened": shortened}
-    if task.inner_folds is None:  # only there is the reward the training score
-        columns["eq9_score"] = getattr(search, "likeliest_score_", None)
-    return {"history": search.history_, "columns": columns, "message": message if shortened else ""}
+    return {
+        "history": search.history_,
+        "columns": {"shortened": shortened},
+        "message": message if shortened else "",
+    }
+
+
+def with_eq9(result: Fitted, task: Task, sampler: Any, X: np.ndarray, y: np.ndarray) -> Fitted:
+    """Under the paper's protocol, add the real classifier of Eq. 9's subset of `X` and `y`."""
+    if task.inner_folds is not None:
+        return result
+    rows = sampler.likeliest_indices_
+    if sampler.likeliest_score_ == (worst := task.metric.worst(task.y)):  # it lost a class
+        return replace(result, columns=result.columns | {"eq9_score": worst})
+    return replace(result, eq9_model=task.train(X[rows], y[rows]), fits=result.fits + 1)
 
 
 def fitted(task: Task, sampler: Any) -> Fitted:

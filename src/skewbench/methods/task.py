@@ -66,6 +66,7 @@ class Fitted:
     `n_kept` is the number of rows that it was really fitted on (for an ensemble, its members'
     mean). `replay(rows)` fits it again with its choices as they are but only on those rows,
     at a cost of `replay_fits`; a search offers this so that its threshold can be tuned.
+    `eq9_model` is the classifier of the subset that a policy finds likeliest.
     """
 
     model: Any
@@ -75,6 +76,7 @@ class Fitted:
     history: dict[str, np.ndarray] | None = None
     replay: Callable[[np.ndarray], Any] | None = None
     replay_fits: int = 1
+    eq9_model: Any = None
     columns: dict[str, Any] = field(default_factory=dict)
     message: str = ""
 

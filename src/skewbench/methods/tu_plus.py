@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from skewbench.methods.searches import arguments, fitted
+from skewbench.methods.searches import arguments, fitted, with_eq9
 from skewbench.methods.task import Fitted, Task, no_grid
 from skewbench.sampling.trainable import TrainableUnderSampler
 
@@ -15,5 +15,5 @@ def reward_of(task: Task) -> Literal["auto", "training"]:
 
 
 def fit(task: Task) -> Fitted:
-    sampler = TrainableUnderSampler(reward=reward_of(task), **arguments(task))
-    return fitted(task, sampler.fit(task.X, task.y))
+    sampler = TrainableUnderSampler(reward=reward_of(task), **arguments(task, eq9=True))
+    return with_eq9(fitted(task, sampler.fit(task.X, task.y)), task, sampler, task.X, task.y)

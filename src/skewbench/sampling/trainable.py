@@ -67,6 +67,8 @@ class TrainableUnderSampler(RowSampler):
     ----------
     sample_indices_ : ndarray
         The kept rows' positions, in increasing order.
+    likeliest_indices_ : ndarray
+        The same for Eq. 9's subset, which may lack a class (None after Ctrl-C).
     best_score_, likeliest_score_ : float
         The reward of the best subset, and of Eq. 9's (None after Ctrl-C). The search has tuned
         these upwards, so they are no estimate of the score on new data.
@@ -139,6 +141,7 @@ class TrainableUnderSampler(RowSampler):
         search, policy = _VARIANTS[self.variant](self, problem, groups, Budget.of(self))
         final = reinforce(policy, search, self.episodes)
         likeliest = final[0] if final else None
+        self.likeliest_indices_ = np.flatnonzero(final[0]) if final else None
         self.likeliest_score_ = final[1] if final else None
         best = search.record(self)
         if self.subset == "best" or likeliest is None:

@@ -104,7 +104,12 @@ def _search(
     if owner.reward_ == "training":
         return Search(problem.reward(), budget)
     if owner.reward_ == "out_of_fold":
-        return Search(OutOfFoldReward(problem, folds_of(owner.cv, problem, groups)), budget)
+        folds = folds_of(owner.cv, problem, groups)
+        if budget.max_fits < (least := 5 * len(folds)):
+            raise SkewbenchError(
+                f"A reward over {len(folds)} folds needs max_fits of {least} or more."
+            )
+        return Search(OutOfFoldReward(problem, folds), budget)
     if not (smoothable and isinstance(metric, Metric)):
         raise SkewbenchError(
             'reward="smoothed" needs finite numbers in at most 2,000 columns, and one of '
