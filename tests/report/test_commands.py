@@ -21,7 +21,7 @@ def contents(folder):
 
 def test_a_rebuild_gives_the_same_bytes(make_results, tmp_path):
     cells = {("checkerboard_5", "svm_rbf", m, "f1_macro"): [0.8] for m in ("rus", "tu")}
-    history = {"seconds": [0.1, 1], "reward": [0.1, 0.7], "best": [0.5, 0.8]}
+    history = {"fits": [10, 20], "seconds": [0.1, 1], "reward": [0.1, 0.7], "best": [0.5, 0.8]}
     picture = {"axes": [[0, 1], [0, 1]], "surface": [[-1, 1], [-1, 1]]}
     picture |= {"points": [[0, 0], [1, 1]], "labels": [0, 1]}
     trace = dict(zip(NAMES, list(cells)[1], strict=True))
