@@ -1,7 +1,9 @@
 """The real workflow on tiny cases."""
 
 import json
+import re
 import subprocess
+import sys
 import time
 
 import pandas as pd
@@ -165,6 +167,13 @@ def test_a_dry_run_of_the_default_writes_nothing(project):
     project.run("--dry-run")
     assert "run_cell" in project.output
     assert not (project.out / "data").exists()
+
+
+def test_the_run_command_hands_every_argument_on(project):
+    settings = ["--config", "datasets=vehicle", "methods=org"]
+    project.call([sys.executable, "-m", "skewbench", "run", "-n", *settings, "--", "summary.csv"])
+    assert re.search(r"run_cell +1\n", project.output)
+    assert not re.search(r"report +1\n", project.output)
 
 
 def test_new_cells_run_on_top_of_a_base_with_the_same_splits(project):

@@ -26,9 +26,10 @@ def snakemake_command(arguments: list[str], profile: str = "default") -> list[st
 
 
 def run(
-    context: typer.Context,
     slurm: bool = typer.Option(False, "--slurm", help="Submit the jobs to SLURM."),
 ) -> None:
     """Run the benchmark. Other arguments go to Snakemake: --cores 8 --config preset=paper."""
-    command = snakemake_command(context.args, "slurm" if slurm else "default")
+    # The parsed arguments have lost `--`, which sets targets apart from a list of settings.
+    arguments = [word for word in sys.argv[sys.argv.index("run") + 1 :] if word != "--slurm"]
+    command = snakemake_command(arguments, "slurm" if slurm else "default")
     os.execv(command[0], command)
