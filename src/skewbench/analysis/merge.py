@@ -5,9 +5,7 @@ from typing import Any
 import pandas as pd
 
 from skewbench.analysis.provenance import check_compatible
-from skewbench.analysis.results import Results, as_table
-
-_CELL = ["dataset", "classifier", "method", "metric"]
+from skewbench.analysis.results import CELL_KEY, Results, as_table
 
 
 def merge(earlier: Results, later: Results) -> Results:
@@ -17,10 +15,10 @@ def merge(earlier: Results, later: Results) -> Results:
     replaced = _cells(later.rows) - (scored_before - scored_now)
 
     def pick(side: Results, wanted: bool) -> pd.DataFrame:
-        return side.rows[pd.MultiIndex.from_frame(side.rows[_CELL]).isin(replaced) == wanted]
+        return side.rows[pd.MultiIndex.from_frame(side.rows[CELL_KEY]).isin(replaced) == wanted]
 
     def items(kind: str) -> list[dict[str, Any]]:
-        kept = [i for i in earlier.details[kind] if tuple(i[k] for k in _CELL) not in replaced]
+        kept = [i for i in earlier.details[kind] if tuple(i[k] for k in CELL_KEY) not in replaced]
         return kept + later.details[kind]
 
     rows = as_table(pd.concat([pick(earlier, False), pick(later, True)]))
@@ -30,7 +28,7 @@ def merge(earlier: Results, later: Results) -> Results:
 
 
 def _cells(rows: pd.DataFrame) -> set[tuple[str, ...]]:
-    return set(rows[_CELL].itertuples(index=False, name=None))
+    return set(rows[CELL_KEY].itertuples(index=False, name=None))
 
 
 def _joined(first: dict[str, Any], second: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any]:
@@ -45,7 +43,7 @@ def _joined(first: dict[str, Any], second: dict[str, Any], rows: pd.DataFrame) -
     }
     present = _cells(rows)
     left_out = {
-        tuple(cell[k] for k in _CELL): cell for cell in first["left_out"] + second["left_out"]
+        tuple(cell[k] for k in CELL_KEY): cell for cell in first["left_out"] + second["left_out"]
     }
     joined["left_out"] = [cell for key, cell in left_out.items() if key not in present]
     joined["config"] = second["config"] | {

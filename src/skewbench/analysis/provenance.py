@@ -30,6 +30,15 @@ def read_provenance(folder: Path) -> dict[str, Any]:
     return provenance
 
 
+def edited_methods(now: dict[str, Any], base: dict[str, Any]) -> set[str]:
+    """The user's own methods that the base lacks, or has in another form."""
+    return {
+        name
+        for name, method in now["methods"].items()
+        if method["entry"] and method != base["methods"].get(name)
+    }
+
+
 def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
     """Refuse two provenances whose scores would not be comparable in one table."""
 

@@ -12,6 +12,7 @@ from skewbench.analysis.summary import summarise
 from skewbench.experiment.records import COLUMNS, COUNTS
 from skewbench.files import as_text, read_json, write_json, write_text
 
+CELL_KEY = ["dataset", "classifier", "method", "metric"]
 _TEXT = (*COLUMNS[:7], "status", "message")
 _WHOLE = ("run", "n_train", "n_kept", "fits", "n_scored", *COUNTS, *(f"{c}_tuned" for c in COUNTS))
 
@@ -63,7 +64,7 @@ def as_table(rows: Any) -> pd.DataFrame:
             kind = "Int64" if name in _WHOLE else "boolean" if name == "shortened" else float
             table[name] = table[name].astype(kind)
     table = table.round(10).round({"seconds": 4})
-    order = ["dataset", "classifier", "method", "metric", "scored_on", "run"]
+    order = [*CELL_KEY, "scored_on", "run"]
     return table.sort_values(order, kind="stable", ignore_index=True)
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from skewbench.advice.design import LEAST_SEARCH_FITS, Design, search_seconds, seconds_per_fit
 from skewbench.advice.recipe import UNSTORABLE
 from skewbench.analysis.results import Results
+from skewbench.config.catalogue import read_workflow_file
 from skewbench.config.classifiers import CLASSIFIERS
-from skewbench.config.load import read_workflow_file
 from skewbench.config.tables import TableOptions
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.files import sha256

@@ -16,6 +16,10 @@ def workflow_root() -> Path:
     return bundle if bundle.is_dir() else package.parents[1]
 
 
+def read_workflow_file(name: str) -> Any:
+    return yaml.safe_load((workflow_root() / "workflow" / name).read_text(encoding="utf-8"))
+
+
 def catalogue() -> dict[str, dict[str, Any]]:
     """Return each built-in data set's entry by name. The caller may change the result."""
     listed = _listed()
@@ -38,7 +42,7 @@ def further_suite_names() -> list[str]:
 
 @cache
 def _listed() -> dict[str, Any]:
-    return yaml.safe_load((workflow_root() / "workflow/datasets.yaml").read_text(encoding="utf-8"))
+    return read_workflow_file("datasets.yaml")
 
 
 @cache

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-import yaml
 from pydantic import BaseModel, ValidationError
 
-from skewbench.config.catalogue import catalogue, further_suite_names, suite_names, workflow_root
+from skewbench.config.catalogue import (
+    catalogue,
+    further_suite_names,
+    read_workflow_file,
+    suite_names,
+)
 from skewbench.config.entries import ClassifierEntry, DatasetEntry, MethodEntry, plurals
 from skewbench.config.settings import BUDGET_KEYS, Adjustment, Definitions, Settings
 from skewbench.errors import SkewbenchError, unknown
@@ -28,10 +32,6 @@ class Config:
     named: frozenset[str]
     required: frozenset[str]
     outdir: Path
-
-
-def read_workflow_file(name: str) -> Any:
-    return yaml.safe_load((workflow_root() / "workflow" / name).read_text(encoding="utf-8"))
 
 
 def halves() -> dict[str, str]:

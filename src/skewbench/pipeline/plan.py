@@ -6,7 +6,12 @@ A job's `spec` decides its result and enters its digest. Its `context` does not.
 from pathlib import Path
 from typing import Any
 
-from skewbench.analysis.provenance import check_compatible, package_versions, read_provenance
+from skewbench.analysis.provenance import (
+    check_compatible,
+    edited_methods,
+    package_versions,
+    read_provenance,
+)
 from skewbench.config.classifiers import CANDIDATES, COSTLY, SELECTED
 from skewbench.config.entries import ClassifierEntry
 from skewbench.config.load import Config
@@ -56,11 +61,7 @@ class Planner:
         if base is not None:
             earlier = read_provenance(base)
             # A user's edited method runs again. Ours stay as they were when the base was made.
-            edited = {
-                name
-                for name, now in about["methods"].items()
-                if now["entry"] and now != earlier["methods"].get(name)
-            }
+            edited = edited_methods(about, earlier)
             check_compatible(earlier, about | {"methods": {}})
             reused = {
                 key

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.pipeline import Pipeline
-from sklearn.utils import check_array, check_consistent_length, check_random_state, get_tags
+from sklearn.utils import check_array, check_consistent_length, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, has_fit_parameter, validate_data
 
@@ -140,7 +140,7 @@ def checked_rows(owner: Any, X: Any, *, reset: bool) -> Any:
 def _generator(random_state: Any) -> np.random.Generator:
     """None means fresh entropy, so NumPy's global generator is never drawn from."""
     if isinstance(random_state, np.random.RandomState):
-        random_state = check_random_state(random_state).randint(2**31)
+        random_state = random_state.randint(2**31)
     return np.random.default_rng(random_state)
 
 

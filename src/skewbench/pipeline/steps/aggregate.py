@@ -10,7 +10,8 @@ from joblib import cpu_count
 
 from skewbench.analysis.curves import curves_of
 from skewbench.analysis.merge import merge
-from skewbench.analysis.results import Results, as_table
+from skewbench.analysis.provenance import edited_methods
+from skewbench.analysis.results import CELL_KEY, Results, as_table
 from skewbench.experiment.cell import Cell
 from skewbench.files import read_json
 from skewbench.pipeline.about import without_folders
@@ -18,7 +19,6 @@ from skewbench.pipeline.hashing import PACKAGE, folder_hash
 from skewbench.pipeline.paths import manifest, output, predictions, split_facts
 from skewbench.pipeline.step import planned
 
-_NAMES = ("dataset", "classifier", "method", "metric")
 _PICTURED = ("org", "tu", "tu_plus")
 
 
@@ -59,7 +59,7 @@ def _best_traces(traces: list[dict[str, Any]]) -> list[dict[str, Any]]:
     for trace in sorted(traces, key=lambda trace: (-trace["score"], trace["run"])):
         if trace["method"] not in _PICTURED:
             trace.pop("picture", None)
-        best.setdefault(tuple(trace[name] for name in _NAMES), trace)
+        best.setdefault(tuple(trace[name] for name in CELL_KEY), trace)
     return [best[cell] for cell in sorted(best)]
 
 
@@ -70,7 +70,7 @@ def _curves(jobs: list[str]) -> list[dict[str, Any]]:
             files.setdefault(name.rpartition(".")[0], []).append(predictions(name))
     columns = ["metric", "run", "y", "score", "probability"]
     return [
-        dict(zip(_NAMES, (*cell.split("/"), metric), strict=True)) | curves_of(table)
+        dict(zip(CELL_KEY, (*cell.split("/"), metric), strict=True)) | curves_of(table)
         for cell, paths in files.items()
         for metric, table in pd.concat(pd.read_parquet(p, columns=columns) for p in paths).groupby(
             "metric"
@@ -106,11 +106,7 @@ def _provenance(spec: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any]:
 
 def _on_base(results: Results, base: Results) -> Results:
     """An edited method of the user's replaces its cells in the base."""
-    renewed = {
-        name
-        for name, now in results.provenance["methods"].items()
-        if now["entry"] and now != base.provenance["methods"].get(name)
-    }
+    renewed = edited_methods(results.provenance, base.provenance)
     # The base may come from another release, so the source of our methods is not compared.
     methods = {
         name: {key: value for key, value in method.items() if key != "source"}
