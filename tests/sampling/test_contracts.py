@@ -31,7 +31,7 @@ SAMPLERS = {
     "mining": sb.HardMiningUnderSampler(random_state=0),
 }
 ENSEMBLES = {
-    "trained": sb.TrainableBaggingClassifier(n_estimators=5, max_fits=30, random_state=0),
+    "trained": sb.TrainableBaggingClassifier(n_estimators=5, max_fits=35, random_state=0),
     "bagging": sb.UnderBaggingClassifier(n_estimators=5, random_state=0),
     "cascade": sb.BalanceCascadeClassifier(n_estimators=5, random_state=0),
     "paced": sb.SelfPacedEnsembleClassifier(n_estimators=5, random_state=0),

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score, matthews_corrcoef
+from sklearn.metrics import average_precision_score, f1_score, matthews_corrcoef
 from sklearn.model_selection import KFold
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
@@ -14,7 +15,8 @@ from skewbench.data.load import load_dataset
 from skewbench.errors import SkewbenchError
 from skewbench.metrics import get_metric
 from skewbench.sampling.features import policy_features
-from skewbench.sampling.objectives import OutOfFoldReward, ProbeReward
+from skewbench.sampling.member_policy import hardness
+from skewbench.sampling.objectives import EnsembleReward, OutOfFoldReward, ProbeReward
 from skewbench.sampling.probes import Probes, make_probes
 from skewbench.sampling.problem import Problem
 from skewbench.sampling.published import PublishedPolicy
@@ -206,7 +208,48 @@ def test_the_ensemble_stays_in_budget_and_beats_its_tree_on_new_rows():
         for m in (model, tree)
     )
     assert ours > plain + 0.05
-    assert model.n_fits_ <= 300
+    assert 298 <= model.n_fits_ <= 300
+    assert np.all(np.diff(model.history_["fits"]) > 0)
+
+
+def test_the_ensembles_reward_is_the_score_of_its_mean_probability():
+    tree = DecisionTreeClassifier(max_depth=3, random_state=0)
+    model = TrainableBaggingClassifier(
+        tree, scoring="average_precision", reward="training", max_fits=100, random_state=0
+    ).fit(X, y)
+    expected = average_precision_score(y, model.predict_proba(X)[:, 1])
+    assert model.best_score_ == pytest.approx(expected)
+
+
+def test_a_label_metric_of_sure_members_is_rewarded_with_half_the_average_precision():
+    tree = DecisionTreeClassifier(random_state=0)  # its probabilities are 0 and 1
+    problem = Problem.of(TrainableUnderSampler(tree), X, y)
+    reward = EnsembleReward(problem, get_metric("mcc"), Probes(X, 1.0 * y, 1.0 - y))
+    reward.add(tree.fit(X[:150], y[:150]))
+    flagged = tree.predict(X)
+    expected = matthews_corrcoef(y, flagged) + average_precision_score(y, flagged) / 2
+    assert reward(np.arange(300) < 150) == pytest.approx(expected)
+
+
+def test_hardness_follows_the_errors_within_each_class():
+    hard = hardness(np.array([0, 0, 0, 1, 1]), np.array([0.1, 0.9, 0.5, 0.2, 0.8]))
+    assert hard == pytest.approx(-np.log([5 / 6, 1 / 6, 3 / 6, 1 / 4, 3 / 4]) - 1, abs=1e-6)
+
+
+def test_the_ensemble_takes_a_scorer_and_a_classifier_that_needs_every_row():
+    model = TrainableBaggingClassifier(
+        KNeighborsClassifier(300), scoring="accuracy", n_estimators=2, max_fits=20, random_state=0
+    ).fit(X, y)
+    assert [len(rows) for rows in model.estimators_samples_] == [300, 300]
+    assert model.n_fits_ <= 20
+
+
+def test_probes_keep_to_the_plane_of_the_rows_and_to_a_flags_values():
+    rows = np.column_stack([X[:, :2], X[:, 0] - 2 * X[:, 1], X[:, 2] > 0])
+    made = make_probes(rows, y, np.zeros(300), 5, np.random.default_rng(0)).X
+    assert made[:, 2] == pytest.approx(made[:, 0] - 2 * made[:, 1])
+    assert set(made[:, 3]) == {0, 1}
+    assert len(np.unique(made[:, 0])) > 1500
 
 
 @pytest.mark.parametrize(

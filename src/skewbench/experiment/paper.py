@@ -15,6 +15,7 @@ from skewbench.metrics import Metric, ranking_scores, score_model
 
 HISTORY_POINTS = 60
 PICTURE_ROWS, PICTURE_SIDE = 5000, 90
+PICTURED = ("org", "tu", "tu_plus")
 
 
 def run_paper(method: Method, task: Task, metrics: list[Metric], split: Split) -> Outcome:
@@ -52,7 +53,7 @@ def run_paper(method: Method, task: Task, metrics: list[Metric], split: Split) -
                 outcome.rows += [cell | status for *_, cell in cells]
                 continue
             outcome.rows += rows
-            if trace := _trace(fitted, split):
+            if trace := _trace(fitted, split, method.name in PICTURED):
                 outcome.traces.append({key: rows[0][key] for key in ("metric", "score")} | trace)
     return outcome
 
@@ -63,14 +64,14 @@ def _own_columns(fitted: Fitted, metric: Metric, split: Split) -> dict[str, Any]
     return fitted.columns | {"eq9_score": score_model(metric, fitted.eq9_model, split.X, split.y)}
 
 
-def _trace(fitted: Fitted, split: Split) -> dict[str, Any]:
+def _trace(fitted: Fitted, split: Split, pictured: bool) -> dict[str, Any]:
     """A search's thinned history and, for small data in the plane, the decision surface."""
     trace: dict[str, Any] = {}
     if fitted.history is not None:
         length = len(fitted.history["fits"])
         points = np.unique(np.geomspace(1, length, HISTORY_POINTS).round().astype(int)) - 1
         trace["history"] = {k: v[points].round(5).tolist() for k, v in fitted.history.items()}
-    if split.X.shape[1] == 2 and len(split.y) <= PICTURE_ROWS:
+    if pictured and split.X.shape[1] == 2 and len(split.y) <= PICTURE_ROWS:
         axes = np.linspace(split.X.min(axis=0), split.X.max(axis=0), PICTURE_SIDE).T
         plane = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
         scores = ranking_scores(fitted.model, plane)

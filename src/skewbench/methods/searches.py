@@ -45,8 +45,8 @@ def with_eq9(result: Fitted, task: Task, sampler: Any, X: np.ndarray, y: np.ndar
     if task.inner_folds is not None:
         return result
     rows = sampler.likeliest_indices_
-    if sampler.likeliest_score_ == (worst := task.metric.worst(task.y)):  # it lost a class
-        return replace(result, columns=result.columns | {"eq9_score": worst})
+    if not sampler.likeliest_usable_:
+        return replace(result, columns=result.columns | {"eq9_score": task.metric.worst(task.y)})
     return replace(result, eq9_model=task.train(X[rows], y[rows]), fits=result.fits + 1)
 
 

@@ -1,4 +1,4 @@
-"""An ensemble over the subsets of our variant's search."""
+"""Our ensemble, with each member's rows learned in turn."""
 
 from copy import copy
 from typing import Any

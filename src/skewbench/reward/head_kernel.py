@@ -12,8 +12,10 @@ from numpy import float32 as f
 from numpy import ndarray as Array
 
 from skewbench.jit import VECTORISE, kernel
-from skewbench.reward.lanes import LANES, fma, if_less, load, splat, store
+from skewbench.simd import LANE, if_less, load, splat, store
 
+PARTS = (0, 0)
+LANES = LANE * len(PARTS)
 TILE = 6
 # Rows go forward and backward in blocks that stay in the cache.
 BLOCK = 16 * TILE
@@ -21,22 +23,21 @@ BLOCK = 16 * TILE
 
 @kernel(inline="always")
 def _gate(unit: Any, value: Any) -> Any:
-    zero = splat(f(0))
-    return if_less(zero, unit, value, zero)
+    return if_less(0.0, unit, value, 0.0)
 
 
 @kernel(inline="always")
 def _tile(x: Array, at: int, across: int, along: int, b: Array, b_at: int, count: int) -> Any:
     """Six sums over k < count: x[at + j * across + k * along] times b's k-th vector."""
-    s0 = s1 = s2 = s3 = s4 = s5 = splat(f(0))
+    s0 = s1 = s2 = s3 = s4 = s5 = splat(f(0), PARTS)
     for k in range(count):
-        vector, i = load(b, b_at + k * LANES), at + k * along
-        s0 = fma(splat(x[np.uint64(i)]), vector, s0)
-        s1 = fma(splat(x[np.uint64(i + across)]), vector, s1)
-        s2 = fma(splat(x[np.uint64(i + 2 * across)]), vector, s2)
-        s3 = fma(splat(x[np.uint64(i + 3 * across)]), vector, s3)
-        s4 = fma(splat(x[np.uint64(i + 4 * across)]), vector, s4)
-        s5 = fma(splat(x[np.uint64(i + 5 * across)]), vector, s5)
+        vector, i = load(b, b_at + k * LANES, PARTS), at + k * along
+        s0 += x[np.uint64(i)] * vector
+        s1 += x[np.uint64(i + across)] * vector
+        s2 += x[np.uint64(i + 2 * across)] * vector
+        s3 += x[np.uint64(i + 3 * across)] * vector
+        s4 += x[np.uint64(i + 4 * across)] * vector
+        s5 += x[np.uint64(i + 5 * across)] * vector
     return s0, s1, s2, s3, s4, s5
 
 
@@ -59,13 +60,14 @@ def _forward(x: Array, width: int, weights: Array, units: Array, scores: Array) 
     terms[:] = 0
     for group in range(groups):
         first = group * (width + 1) * LANES
-        outer = load(weights, first + width * LANES)
+        outer = load(weights, first + width * LANES, PARTS)
         for row in range(0, rows, TILE):
             at = row * LANES
             sums = _tile(x, row * width, width, 1, weights, first, width)
             for j in range(TILE):
-                unit = store(units, group * BLOCK * LANES + at, _gate(sums[j], sums[j]))
-                store(terms, at, fma(unit, outer, load(terms, at)))
+                unit = _gate(sums[j], sums[j])
+                store(units, group * BLOCK * LANES + at, unit)
+                store(terms, at, unit * outer + load(terms, at, PARTS))
                 at += LANES
     for row in range(rows):
         total = weights[-1]
@@ -82,17 +84,17 @@ def _backward(
     for group in range(groups):
         first, block = group * (width + 1) * LANES, group * BLOCK * LANES
         last = first + width * LANES
-        outer, outer_gradient = load(weights, last), load(gradient, last)
+        outer, outer_gradient = load(weights, last, PARTS), load(gradient, last, PARTS)
         for row in range(rows):
-            unit, error = load(units, block + row * LANES), splat(errors[row])
-            outer_gradient = fma(unit, error, outer_gradient)
+            unit, error = load(units, block + row * LANES, PARTS), errors[row]
+            outer_gradient += unit * error
             store(units, block + row * LANES, _gate(unit, error))
         store(gradient, last, outer_gradient)
         for feature in range(0, width, TILE):
             sums = _tile(x, feature, 1, width, units, block, rows)
             for j in range(TILE):
                 at = first + (feature + j) * LANES
-                store(gradient, at, fma(sums[j], outer, load(gradient, at)))
+                store(gradient, at, sums[j] * outer + load(gradient, at, PARTS))
 
 
 @kernel(fastmath=VECTORISE)

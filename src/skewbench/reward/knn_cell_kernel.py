@@ -10,8 +10,10 @@ from numpy import ndarray as Array
 from numpy import uint64 as u
 
 from skewbench.jit import kernel
-from skewbench.reward.lanes import LANES, fma, if_less, largest, load, splat, store
+from skewbench.simd import LANE, if_less, largest, load, maximum, minimum, splat, store
 
+PARTS = (0, 0)
+LANES = LANE * len(PARTS)
 # The most evaluation rows in a cell, which is a leaf of their tree.
 CELL = 2 * LANES
 
@@ -110,14 +112,14 @@ def _skip(node: int) -> int:
 def _insert(best: Array, at: int, depth: int, here: Array, point: Box) -> None:
     """Sort a point's distance from each row of the cell into that row's list."""
     for lane in range(0, CELL, LANES):
-        new = splat(0.0)
+        new = splat(0.0, PARTS)
         for axis in range(3):
-            gap = fma(splat(-1.0), splat(point[axis]), load(here, axis * CELL + lane))
-            new = fma(gap, gap, new)
+            gap = load(here, axis * CELL + lane, PARTS) - point[axis]
+            new += gap * gap
         for place in range(at + lane, at + depth * CELL, CELL):
-            held = load(best, place)
-            store(best, place, if_less(held, new, held, new))
-            new = if_less(new, held, held, new)
+            held = load(best, place, PARTS)
+            store(best, place, minimum(held, new))
+            new = maximum(held, new)
 
 
 @kernel()
@@ -128,7 +130,7 @@ def _search(
     points, spans, boxes, kept, before = train
     depth = best.shape[1]
     for place in range(0, best.size, LANES):
-        store(best, place, splat(np.inf))
+        store(best, place, splat(np.inf, PARTS))
     reach, top = np.inf, 1
     nodes[0], gaps[0] = 0, 0.0
     while top > 0:
@@ -154,12 +156,11 @@ def _search(
                 point = _point(points, kept[label, u(place)])
                 if _nearest(point, box) <= reach:
                     _insert(best, label * depth * CELL, depth, here, point)
-        widest = splat(0.0)
+        widest = splat(0.0, PARTS)
         for lane in range(0, CELL, LANES):
-            a = load(best, (depth - 1) * CELL + lane)
-            b = load(best, (2 * depth - 1) * CELL + lane)
-            nearer = if_less(a, b, a, b)
-            widest = if_less(widest, nearer, nearer, widest)
+            a = load(best, (depth - 1) * CELL + lane, PARTS)
+            b = load(best, (2 * depth - 1) * CELL + lane, PARTS)
+            widest = maximum(minimum(a, b), widest)
         reach = largest(widest) * slack
 
 
@@ -188,7 +189,7 @@ def vote_by_cell(
     scores, votes = np.zeros(len(query_order)), np.empty(CELL)
     best, here = np.empty((2, depth, CELL)), np.empty((3, CELL))
     nodes, spare = np.empty(64, np.int64), np.empty(max(64, k))
-    zero, one, slack = splat(0.0), splat(1.0), splat(1 + tie)
+    zero, slack = splat(0.0, PARTS), 1 + tie
     node = 0
     while True:
         box = _box(query_boxes, node)
@@ -204,11 +205,10 @@ def vote_by_cell(
             for lane in range(0, CELL, LANES):
                 total = zero
                 for rank in range(low, high):
-                    positive = load(best, (depth + rank) * CELL + lane)
-                    negative = load(best, (k - 1 - rank) * CELL + lane)
-                    lost = if_less(fma(negative, slack, zero), positive, zero, splat(-np.inf))
-                    won = if_less(fma(positive, slack, zero), negative, one, lost)
-                    total = fma(won, one, total)
+                    positive = load(best, (depth + rank) * CELL + lane, PARTS)
+                    negative = load(best, (k - 1 - rank) * CELL + lane, PARTS)
+                    lost = if_less(negative * slack, positive, 0.0, -np.inf)
+                    total += if_less(positive * slack, negative, 1.0, lost)
                 store(votes, lane, total)
             for lane in range(end - start):
                 scores[query_order[u(start + lane)]] = _larger(votes[lane] / (high - low), -1.0)

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from skewbench.sampling import gru_kernel
-from skewbench.sampling.simd import LANE
+from skewbench.simd import LANE
 
 
 @dataclass(frozen=True)

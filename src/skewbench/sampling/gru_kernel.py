@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from skewbench.jit import kernel
-from skewbench.sampling.simd import LANE, load, maximum, minimum, store, total, zeros
+from skewbench.simd import LANE, load, maximum, minimum, splat, store, total
 
 CHUNK = 64
 
@@ -87,7 +87,7 @@ def _accumulate(
     for gate in range(3):
         for k in range(depth):
             column = k if k < depth - 1 else rows.shape[1] - 1
-            result = zeros(lanes)
+            result = splat(np.float32(0), lanes)
             for t in range(count):
                 delta = load(deltas, (gate * deltas.shape[1] + t) * W, lanes)
                 result = result + rows[first + t, column] * delta
@@ -142,7 +142,7 @@ def rollout(
 def _through_state(deltas: Array, s: int, w_back: Array, lanes: Lanes) -> Any:
     """The gradient that reaches state s through its recurrent product."""
     W, units = LANE * len(lanes), w_back.shape[1]
-    result = zeros(lanes)
+    result = splat(np.float32(0), lanes)
     for step in range(3):
         gate = _in_turn(step, s)
         for k in range(units):
@@ -194,15 +194,15 @@ def gradient(
             visited = s + 1
             for gate in range(3):
                 for k in range(visited):
-                    store(d_recurrent, gate * q + k * W, zeros(lanes))
-            d_state, d_head = load(carried, e * W, lanes), zeros(lanes)
+                    store(d_recurrent, gate * q + k * W, splat(np.float32(0), lanes))
+            d_state, d_head = load(carried, e * W, lanes), splat(np.float32(0), lanes)
             for t in range(count - 1, -1, -1):
                 d_candidate = d_logits[e, first + t] * load(w_head, 0, lanes)
                 if kept[e, first + t]:
                     d_candidate = (
                         d_candidate + d_state + _through_state(d_recurrent, s, w_back, lanes)
                     )
-                    d_state = zeros(lanes)
+                    d_state = splat(np.float32(0), lanes)
                     s -= 1
                 r, z, n = _gates(projected, t, recurrent, s, lanes)
                 step = z * (load(states, s * stride, lanes) - n)

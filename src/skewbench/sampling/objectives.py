@@ -1,16 +1,21 @@
-"""Rewards that look past the training score: on probes, and out of fold."""
+"""Rewards that look past the training score: on probes, in an ensemble, and out of fold."""
 
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-from skewbench.metrics import Curve, Metric
+from skewbench.metrics import Curve, Metric, get_metric
 from skewbench.reward.subset import SubsetReward
+from skewbench.sampling.base import probability
 from skewbench.sampling.probes import Probes
 from skewbench.sampling.problem import Problem, take
 
 Fold = tuple[np.ndarray, np.ndarray]
+
+THRESHOLD_WIDTH, RANKING_WEIGHT = 0.3, 0.5
+_RANKING = get_metric("average_precision")
 
 
 class ProbeReward:
@@ -26,19 +31,49 @@ class ProbeReward:
         self.can_fit, self.scores = self._inner.can_fit, self._inner.scores
 
     def __call__(self, keep: np.ndarray) -> float:
-        return self.judge(self.scores(keep), self.cut) if self.can_fit(keep) else self._worst
+        return self._judge(self.scores(keep)) if self.can_fit(keep) else self._worst
 
-    def judge(self, scores: np.ndarray, cut: float) -> float:
-        if self._metric.of_counts is not None:
-            flagged = (scores > cut) @ self._weights
-            passed = np.maximum(self._totals - flagged, 0)  # rounding may leave a little less
-            return float(self._metric.of_counts(*flagged, *passed))
-        assert self._metric.of_curve is not None
+    def _judge(self, scores: np.ndarray) -> float:
+        if self._metric.of_curve is not None:
+            return self._metric.of_curve(self._curve(scores))
+        return self._of_flags(scores > self.cut)
+
+    def _of_flags(self, flags: np.ndarray) -> float:
+        assert self._metric.of_counts is not None
+        flagged = flags @ self._weights
+        passed = np.maximum(self._totals - flagged, 0)  # rounding may leave a little less
+        return float(self._metric.of_counts(*flagged, *passed))
+
+    def _curve(self, scores: np.ndarray) -> Curve:
         order = np.argsort(-scores)
         ordered = scores[order]
         last = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
         tp, fp = self._weights.take(order, axis=0).cumsum(axis=0)[last].T
-        return self._metric.of_curve(Curve(ordered[last], tp, fp))
+        return Curve(ordered[last], tp, fp)
+
+
+class EnsembleReward(ProbeReward):
+    """The reward of the members so far together with the subset's model.
+
+    A metric of labels says little about members that are still to come. So rows near the
+    threshold count in part on each side, and average precision is added.
+    """
+
+    def __init__(self, problem: Problem, metric: Metric, probes: Probes) -> None:
+        super().__init__(problem, metric, probes)
+        self._X, self._sum, self._members = probes.X, np.zeros(len(probes.positives)), 0
+
+    def add(self, member: Any) -> None:
+        self._sum += probability(member, self._X)
+        self._members += 1
+
+    def _judge(self, scores: np.ndarray) -> float:
+        chances = (self._sum + (scores if self.cut else expit(scores))) / (self._members + 1)
+        if self._metric.ranks:
+            return super()._judge(chances)
+        assert _RANKING.of_curve is not None
+        flags = np.clip((chances - 0.5) / THRESHOLD_WIDTH + 0.5, 0, 1)
+        return self._of_flags(flags) + RANKING_WEIGHT * _RANKING.of_curve(self._curve(chances))
 
 
 class OutOfFoldReward:

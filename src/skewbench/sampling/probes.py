@@ -23,10 +23,11 @@ from skewbench.sampling.problem import take
 FEWEST_PROBES = (1000, 500)  # around the negatives, and around the positives
 MOST_ANCHORS = 6000  # rows of a class around which probes are placed
 MOST_COLUMNS = 2000
-NEIGHBOURS = 7
-SPREAD = 1.0  # of a probe, in units of its row's offset to a neighbour
-LINEAR_SHARE = 0.3  # of the teacher; the rest is the forest
-REAL_SHARE = 0.25  # of the weight, which goes to the real rows with their own labels
+NEIGHBOURS, DIRECTIONS = 7, 3
+SPREAD = 1.3  # of a probe, in units of its row's offset to a neighbour
+FEW_VALUES = 10  # a column with no more than these is given no values in between
+LINEAR_SHARE = 0.15  # of the teacher; the rest is the forest
+HALF_REAL = 400  # with so many positives, the real rows and their own labels get half the weight
 
 
 @dataclass(frozen=True)
@@ -66,32 +67,29 @@ def make_probes(
     """This costs `trees` + 1 fits. With `seen_values`, each cell takes a value of its column."""
     anchors = [_anchors(np.flatnonzero(y == c), margins * (1 - 2 * c), rng) for c in (0, 1)]
     rows, weights = map(np.concatenate, zip(*anchors, strict=True))
+    real_share = y.sum() / (y.sum() + HALF_REAL)
     table, y = _dense(take(X, rows)), y[rows]
     scaler = StandardScaler().fit(table)
     points, point_weights = [], []
     for label, fewest in enumerate(FEWEST_PROBES):
         own, weight = table[y == label], weights[y == label]
         source = np.resize(rng.permutation(len(own)), max(fewest, len(own)))
-        offsets = own[_some_neighbour(scaler.transform(own), source, rng)] - own[source]
-        points.append(own[source] + SPREAD * offsets * rng.standard_normal(offsets.shape))
-        point_weights.append((1 - REAL_SHARE) * (weight / np.bincount(source))[source])
+        points.append(_scattered(own, _neighbours(scaler.transform(own)), source, rng))
+        point_weights.append((1 - real_share) * (weight / np.bincount(source))[source])
     made = np.vstack(points)
-    if seen_values:
-        made = np.column_stack([_nearest(*pair) for pair in zip(made.T, table.T, strict=True)])
+    for index, column in enumerate(table.T):
+        values = np.unique(column)
+        if seen_values or len(values) <= FEW_VALUES:
+            made[:, index] = values[np.searchsorted((values[1:] + values[:-1]) / 2, made[:, index])]
     taught = _teach(scaler.transform(table), y, weights, scaler.transform(made), trees, rng)
     chance = np.r_[taught, y]
-    weight = np.concatenate([*point_weights, REAL_SHARE * weights])
+    weight = np.concatenate([*point_weights, real_share * weights])
     probes: Any = np.vstack([made, table])
     if isinstance(X, pd.DataFrame):
         probes = pd.DataFrame(probes, columns=X.columns)
     elif sparse.issparse(X):
         probes = sparse.csr_array(probes)
     return Probes(probes, weight * chance, weight * (1 - chance))
-
-
-def _nearest(wanted: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    values = np.unique(seen)
-    return values[np.searchsorted((values[1:] + values[:-1]) / 2, wanted)]
 
 
 def _anchors(
@@ -106,12 +104,23 @@ def _anchors(
     return np.r_[hard, rng.choice(easy, half, replace=False)], weights
 
 
-def _some_neighbour(rows: np.ndarray, source: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _neighbours(rows: np.ndarray) -> np.ndarray:
     if len(rows) == 1:
-        return source
+        return np.zeros((1, 1), dtype=int)
     count = min(NEIGHBOURS, len(rows) - 1)
-    nearest = NearestNeighbors(n_neighbors=count).fit(rows).kneighbors(return_distance=False)
-    return nearest[source, rng.integers(count, size=len(source))]
+    return NearestNeighbors(n_neighbors=count).fit(rows).kneighbors(return_distance=False)
+
+
+def _scattered(
+    rows: np.ndarray, neighbours: np.ndarray, source: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Move each source row along the lines to some neighbours, so that columns stay correlated."""
+    points = rows[source]
+    for _ in range(DIRECTIONS):
+        other = neighbours[source, rng.integers(neighbours.shape[1], size=len(source))]
+        steps = SPREAD / np.sqrt(DIRECTIONS) * rng.standard_normal((len(source), 1))
+        points += steps * (rows[other] - rows[source])
+    return points
 
 
 def _teach(

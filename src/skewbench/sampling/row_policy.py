@@ -6,10 +6,7 @@ from scipy.special import expit, logit
 SCAN_SHARE = 0.1  # of the budget, spent on finding the negatives' rate
 SCAN_TOP, SCAN_WIDTH = 2.5, 0.4  # the highest logit scanned, and the smoothing between logits
 START_LOGIT = 1.0  # of a contested negative, at most
-RATE_NOISE, NOISE_DECAY = (
-    0.3,
-    0.85,
-)  # exploration of the class-level logits, and its decay an update
+RATE_NOISE, NOISE_DECAY = 0.3, 0.85  # of the class-level logits; the decay is for each update
 
 
 def positives_start(max_fits: int) -> float:
@@ -29,7 +26,7 @@ class RowPolicy:
     contested positives) are perturbed in each episode and learned by REINFORCE as well.
 
     The first updates scan the negatives' rate over its whole range, which is too far for
-    gradient steps to travel. `trail` holds subsets from all along the way, packed in bits.
+    gradient steps to travel.
     """
 
     def __init__(
@@ -56,7 +53,6 @@ class RowPolicy:
         self._scanned: list[np.ndarray] = []
         self._scan_advantages: list[np.ndarray] = []
         self._scanning = True
-        self.trail: list[np.ndarray] = []
 
     def sample(self, episodes: int, progress: float) -> np.ndarray:
         if not self._scanned:
@@ -67,14 +63,12 @@ class RowPolicy:
 
     def update(self, advantages: np.ndarray) -> None:
         if self._scanning:
-            self.trail += list(np.packbits(self._keeps, axis=1))
             self._scan_advantages.append(advantages)
             logits, gains = np.concatenate(self._scanned), np.concatenate(self._scan_advantages)
             near = np.exp(-0.5 * ((logits[:, None] - logits) / SCAN_WIDTH) ** 2)
             best = logits[np.argmax(near @ gains / near.sum(axis=1))]
             self._class_logits[:2] = best, min(best, START_LOGIT)
             return
-        self.trail.append(np.packbits(self._keeps[advantages.argmax()]))
         self._class_logits += advantages @ self._shifts / len(advantages)
         self._row_logits += self._rate * advantages @ (self._keeps[:, self._rows] - self._chances)
         self._noise *= NOISE_DECAY

@@ -69,6 +69,8 @@ class TrainableUnderSampler(RowSampler):
         The kept rows' positions, in increasing order.
     likeliest_indices_ : ndarray
         The same for Eq. 9's subset, which may lack a class (None after Ctrl-C).
+    likeliest_usable_ : bool
+        Whether the classifier can be fitted on those rows.
     best_score_, likeliest_score_ : float
         The reward of the best subset, and of Eq. 9's (None after Ctrl-C). The search has tuned
         these upwards, so they are no estimate of the score on new data.
@@ -143,10 +145,11 @@ class TrainableUnderSampler(RowSampler):
         likeliest = final[0] if final else None
         self.likeliest_indices_ = np.flatnonzero(final[0]) if final else None
         self.likeliest_score_ = final[1] if final else None
+        self.likeliest_usable_ = likeliest is not None and search.reward.can_fit(likeliest)
         best = search.record(self)
         if self.subset == "best" or likeliest is None:
             return best
-        if not search.reward.can_fit(likeliest):
+        if not self.likeliest_usable_:
             raise SkewbenchError(
                 'The likeliest subset (Eq. 9) drops a whole class. Use subset="best", or raise '
                 "max_fits."

@@ -1,41 +1,54 @@
-"""An ensemble over the subsets that Trainable Undersampling visits."""
+"""An ensemble whose members' rows are chosen by Trainable Undersampling."""
 
+import time
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import expit
 
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Metric
-from skewbench.sampling.base import check_count
+from skewbench.sampling.base import check_count, probability
 from skewbench.sampling.ensemble import SubsetEnsemble
-from skewbench.sampling.objectives import ProbeReward
+from skewbench.sampling.member_policy import MemberPolicy
+from skewbench.sampling.objectives import EnsembleReward
 from skewbench.sampling.probes import Probes
 from skewbench.sampling.problem import Problem, Scoring
 from skewbench.sampling.reinforce import reinforce
-from skewbench.sampling.search import Budget
-from skewbench.sampling.training import prepare_plus
+from skewbench.sampling.search import Budget, Search
+from skewbench.sampling.training import choose_reward, learning_rate_of, margins_of, taught_probes
 
-CANDIDATES_PER_MEMBER = 6
+FEWEST_FITS = 5  # for each member
+_GRAVEST_FIRST = ("interrupted", "max_seconds", "patience", "max_fits")
 
 
 class TrainableBaggingClassifier(SubsetEnsemble):
-    """Train the `plus` policy, then average models fitted on subsets from its training.
+    """Average models that are added one at a time, each on rows that REINFORCE picks for it.
 
-    The candidates come from all along the search, so they differ more than draws from the final
-    policy would. Members are added one at a time, each the candidate that most raises the
-    ensemble's reward. With a scorer in place of a metric's name they are evenly spaced.
+    The policy sees how hard the members so far find each row. A subset's reward is the score of
+    those members together with the subset's model; with a scorer in place of one of skewbench's
+    metric names it is the score of that model alone. Ctrl-C keeps the members so far.
 
     Parameters
     ----------
     n_estimators : int, default=10
     max_fits : int, default=2000
-        The budget for everything: the search, the candidates and the members.
+        The budget for everything, members included. They share it, and `max_seconds`, equally.
     reward : {"auto", "smoothed", "training"}, default="auto"
-    estimator, scoring, episodes, learning_rate, contested, max_seconds, patience, pos_label, \
-n_jobs, verbose, random_state
-        As for :class:`~skewbench.TrainableUnderSampler`, and so are the attributes of the search.
+    learning_rate : float, optional
+        Of the rows' own logits; by default 0.1.
+    patience : int, optional
+        End a member's search after this many fits without a better subset.
+    estimator, scoring, episodes, max_seconds, pos_label, n_jobs, verbose, random_state
+        As for :class:`~skewbench.TrainableUnderSampler`.
+
+    Attributes
+    ----------
+    estimators_, estimators_samples_ : list
+        The members, which predict 1 for `pos_label_`, and the positions of their rows.
+    reward_, best_score_, history_, n_fits_, stop_reason_
+        As for the sampler. `best_score_` is the last member's reward, which for a metric of
+        labels includes half the average precision.
 
     Examples
     --------
@@ -56,7 +69,6 @@ n_jobs, verbose, random_state
         reward: Literal["auto", "smoothed", "training"] = "auto",
         episodes: int = 10,
         learning_rate: float | None = None,
-        contested: int = 300,
         max_seconds: float | None = None,
         patience: int | None = None,
         pos_label: Any = None,
@@ -71,7 +83,6 @@ n_jobs, verbose, random_state
         self.reward = reward
         self.episodes = episodes
         self.learning_rate = learning_rate
-        self.contested = contested
         self.max_seconds = max_seconds
         self.patience = patience
         self.pos_label = pos_label
@@ -84,43 +95,60 @@ n_jobs, verbose, random_state
         check_count(self.episodes, "episodes", least=2)
         if self.reward not in (rewards := ("auto", "smoothed", "training")):
             raise unknown("reward", str(self.reward), rewards)
-        budget, size = Budget.of(self), self.n_estimators
-        count = int(np.clip(budget.max_fits // 10, size, CANDIDATES_PER_MEMBER * size))
-        if budget.max_fits < 3 * size + 10:
-            raise SkewbenchError(f"{size} members need max_fits of at least {3 * size + 10}.")
-        budget = replace(budget, max_fits=budget.max_fits - count - size)
-        search, policy = prepare_plus(self, problem, groups, budget)
-        reinforce(policy, search, self.episodes)
-        best = np.isin(np.arange(len(problem.y)), search.record(self))
+        budget, size, started = Budget.of(self), self.n_estimators, time.monotonic()
+        if budget.max_fits < (least := FEWEST_FITS * size + 10):
+            raise SkewbenchError(f"{size} members need max_fits of at least {least}.")
+        reward, self.n_fits_ = self._reward(problem, budget)
+        policy = MemberPolicy(problem.y, problem.rng, learning_rate=learning_rate_of(self, 0.1))
+        self._start()
+        histories, reasons, summed = [], set(), np.zeros(len(problem.y))
+        for left in range(size, 0, -1):
+            fits, seconds = self.n_fits_, time.monotonic() - started
+            search = Search(reward, _share(budget, fits, seconds, left))
+            reinforce(policy, search, self.episodes)
+            if search.best is None:  # every draw had too few rows for the classifier
+                search.evaluate(np.ones((1, len(problem.y)), dtype=bool))
+            rows = search.record(self)
+            self.estimators_.append(member := problem.fit(rows))
+            self.estimators_samples_.append(rows)
+            self.n_fits_ = fits + search.fits + 1
+            history = self.history_
+            histories.append(
+                history | {"fits": history["fits"] + fits, "seconds": history["seconds"] + seconds}
+            )
+            reasons.add(search.stop_reason)
+            if search.stop_reason == "interrupted":
+                break
+            summed += probability(member, problem.X)
+            policy.focus(summed)
+            if isinstance(reward, EnsembleReward):
+                reward.add(member)
+        self.history_: dict[str, np.ndarray] = {
+            key: np.concatenate([history[key] for history in histories]) for key in histories[0]
+        }
+        self.stop_reason_ = min(reasons, key=_GRAVEST_FIRST.index)
 
-        spaced = np.unique(np.linspace(0, len(policy.trail) - 1, count - 1).astype(int))
-        trail = [policy.trail[index] for index in spaced] if policy.trail else []
-        unpacked = [np.unpackbits(bits, count=len(problem.y)).astype(bool) for bits in trail]
-        candidates = [best, *filter(search.reward.can_fit, unpacked)]
-        if isinstance(problem.scoring, Metric):
-            reward = search.reward
-            if not isinstance(reward, ProbeReward):
-                real_rows = Probes(problem.X, 1.0 * problem.y, 1.0 - problem.y)
-                reward = ProbeReward(problem, problem.scoring, real_rows)
-            chosen = _greedy(reward, candidates, size)
-            search.fits += len(candidates)
-        else:
-            chosen = np.linspace(0, len(candidates) - 1, size).astype(int).tolist()
-        self.estimators_samples_ = [np.flatnonzero(candidates[index]) for index in chosen]
-        self.estimators_ = [problem.fit(rows) for rows in self.estimators_samples_]
-        self.n_fits_ = search.fits + size
+    def _reward(self, problem: Problem, budget: Budget) -> tuple[Any, int]:
+        """The reward, and the fits that it took to prepare."""
+        smoothed = choose_reward(self, problem, "smoothed") == "smoothed"
+        if not isinstance(problem.scoring, Metric):
+            return problem.reward(), 0
+        if not smoothed:
+            real_rows = Probes(problem.X, 1.0 * problem.y, 1.0 - problem.y)
+            return EnsembleReward(problem, problem.scoring, real_rows), 0
+        margins, first = margins_of(problem, budget)
+        probes, second = taught_probes(problem, budget, margins)
+        return EnsembleReward(problem, problem.scoring, probes), first + second
 
     def _probability(self, X: Any) -> np.ndarray:
         return self._mean_probability(X)
 
 
-def _greedy(reward: ProbeReward, candidates: list[Any], size: int) -> list[int]:
-    """No candidate is taken twice while another is left."""
-    scores = np.array([reward.scores(keep) for keep in candidates])
-    chances = scores if reward.cut else expit(scores)
-    chosen: list[int] = []
-    for count in range(1, size + 1):
-        total = chances[chosen].sum(axis=0)
-        left = [i for i in range(len(chances)) if i not in chosen] or range(len(chances))
-        chosen.append(max(left, key=lambda i: reward.judge((total + chances[i]) / count, 0.5)))
-    return chosen
+def _share(budget: Budget, fits: int, seconds: float, members: int) -> Budget:
+    """The next search's part of what is left, less a fit for the member and one to spare."""
+    limit = budget.max_seconds
+    return replace(
+        budget,
+        max_fits=(budget.max_fits - fits) // members - 2,
+        max_seconds=None if limit is None else max(limit - seconds, 1e-9) / members,
+    )

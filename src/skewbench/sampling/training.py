@@ -12,7 +12,7 @@ from skewbench.metrics import Metric
 from skewbench.sampling.base import check_count, check_positive
 from skewbench.sampling.features import policy_features
 from skewbench.sampling.objectives import OutOfFoldReward, ProbeReward, folds_of
-from skewbench.sampling.probes import can_probe, make_probes
+from skewbench.sampling.probes import Probes, can_probe, make_probes
 from skewbench.sampling.problem import Problem
 from skewbench.sampling.reinforce import Policy
 from skewbench.sampling.row_policy import RowPolicy
@@ -31,7 +31,7 @@ def prepare_plus(
     """The fits that find the contested rows and teach the probes are charged to the budget."""
     check_count(owner.contested, "contested", least=0)
     started = time.monotonic()
-    margins, spent = _margins(problem, budget)
+    margins, spent = margins_of(problem, budget)
     search = _search(owner, problem, groups, budget, "smoothed", margins)
     search.charge(spent, started)
     policy = RowPolicy(
@@ -39,7 +39,7 @@ def prepare_plus(
         margins,
         problem.rng,
         contested=owner.contested,
-        learning_rate=_learning_rate(owner, 0.3),
+        learning_rate=learning_rate_of(owner, 0.3),
         max_fits=budget.max_fits,
     )
     search.evaluate(np.ones((1, len(problem.y)), dtype=bool))  # no sampling is a candidate too
@@ -61,19 +61,19 @@ def prepare_published(
         problem.y,
         problem.rng,
         hidden=hidden,
-        learning_rate=_learning_rate(owner, 0.001),
+        learning_rate=learning_rate_of(owner, 0.001),
         curriculum=rows > LARGE_ROWS if owner.curriculum is None else owner.curriculum,
     )
     return search, policy
 
 
-def _learning_rate(owner: Any, default: float) -> float:
+def learning_rate_of(owner: Any, default: float) -> float:
     rate = default if owner.learning_rate is None else owner.learning_rate
     check_positive(rate, "learning_rate")
     return rate
 
 
-def _margins(problem: Problem, budget: Budget) -> tuple[np.ndarray, int]:
+def margins_of(problem: Problem, budget: Budget) -> tuple[np.ndarray, int]:
     """Each row's score by the model of all rows, and the fits that this took.
 
     Probabilities of trees and neighbours tie heavily, so a few balanced models refine them.
@@ -89,38 +89,50 @@ def _margins(problem: Problem, budget: Budget) -> tuple[np.ndarray, int]:
     return np.mean(scores, axis=0), len(scores)
 
 
-def _search(
-    owner: Any, problem: Problem, groups: Any, budget: Budget, preferred: str, margins: np.ndarray
-) -> Search:
-    """Also sets `owner.reward_` to the reward in use."""
+def choose_reward(owner: Any, problem: Problem, preferred: str) -> str:
+    """Check `owner.reward`, and set `owner.reward_` to the one in use."""
     if owner.reward not in REWARDS:
         raise unknown("reward", str(owner.reward), REWARDS)
     if problem.reward_rows is not None and owner.reward not in ("auto", "training"):
         raise SkewbenchError('reward_rows works only with reward="training".')
-    metric, started = problem.scoring, time.monotonic()
-    smoothable = isinstance(metric, Metric) and problem.reward_rows is None and can_probe(problem.X)
+    smoothable = (
+        isinstance(problem.scoring, Metric) and problem.reward_rows is None and can_probe(problem.X)
+    )
+    if owner.reward == "smoothed" and not smoothable:
+        raise SkewbenchError(
+            'reward="smoothed" needs finite numbers in at most 2,000 columns, and one of '
+            'skewbench\'s metric names. Use reward="training".'
+        )
     automatic = preferred if smoothable else "training"
     owner.reward_ = automatic if owner.reward == "auto" else owner.reward
-    if owner.reward_ == "training":
+    return owner.reward_
+
+
+def taught_probes(problem: Problem, budget: Budget, margins: np.ndarray) -> tuple[Probes, int]:
+    """The smoothed reward's probes, and the fits that their teacher took."""
+    trees = int(np.clip(budget.max_fits // 10, 1, TEACHER_TREES))
+    # These may read numbers as categories or counts, and refuse the values in between.
+    inputs = get_tags(problem.estimator).input_tags
+    picky = isinstance(problem.estimator, Pipeline) or inputs.positive_only or inputs.categorical
+    probes = make_probes(problem.X, problem.y, margins, trees, problem.rng, seen_values=picky)
+    return probes, trees + 1
+
+
+def _search(
+    owner: Any, problem: Problem, groups: Any, budget: Budget, preferred: str, margins: np.ndarray
+) -> Search:
+    reward, started = choose_reward(owner, problem, preferred), time.monotonic()
+    if reward == "training":
         return Search(problem.reward(), budget)
-    if owner.reward_ == "out_of_fold":
+    if reward == "out_of_fold":
         folds = folds_of(owner.cv, problem, groups)
         if budget.max_fits < (least := 5 * len(folds)):
             raise SkewbenchError(
                 f"A reward over {len(folds)} folds needs max_fits of {least} or more."
             )
         return Search(OutOfFoldReward(problem, folds), budget)
-    if not (smoothable and isinstance(metric, Metric)):
-        raise SkewbenchError(
-            'reward="smoothed" needs finite numbers in at most 2,000 columns, and one of '
-            "skewbench's metric names. "
-            'Use reward="training".'
-        )
-    trees = int(np.clip(budget.max_fits // 10, 1, TEACHER_TREES))
-    # These may read numbers as categories or counts, and refuse the values in between.
-    inputs = get_tags(problem.estimator).input_tags
-    picky = isinstance(problem.estimator, Pipeline) or inputs.positive_only or inputs.categorical
-    probes = make_probes(problem.X, problem.y, margins, trees, problem.rng, seen_values=picky)
-    search = Search(ProbeReward(problem, metric, probes), budget)
-    search.charge(trees + 1, started)
+    assert isinstance(problem.scoring, Metric)
+    probes, spent = taught_probes(problem, budget, margins)
+    search = Search(ProbeReward(problem, problem.scoring, probes), budget)
+    search.charge(spent, started)
     return search

@@ -19,8 +19,6 @@ from skewbench.pipeline.hashing import PACKAGE, folder_hash
 from skewbench.pipeline.paths import manifest, output, predictions, split_facts
 from skewbench.pipeline.step import planned
 
-_PICTURED = ("org", "tu", "tu_plus")
-
 
 def main(key: str, job: dict[str, Any]) -> None:
     """With the key `partial`, a job that left no output counts as failed."""
@@ -57,8 +55,6 @@ def _best_traces(traces: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Each cell's best run, for the figures."""
     best: dict[tuple[str, ...], dict[str, Any]] = {}
     for trace in sorted(traces, key=lambda trace: (-trace["score"], trace["run"])):
-        if trace["method"] not in _PICTURED:
-            trace.pop("picture", None)
         best.setdefault(tuple(trace[name] for name in CELL_KEY), trace)
     return [best[cell] for cell in sorted(best)]
 
