@@ -185,8 +185,14 @@ def test_probes_of_large_data_are_few_but_weigh_as_the_data_does():
     rows = rng.normal(size=(40_000, 2)) + 4 * labels[:, None]
     probes = make_probes(rows, labels, rows.sum(axis=1), 5, rng)
     assert len(probes.X) < 15_000
-    assert (probes.positives + probes.negatives).sum() == pytest.approx(40_000)
-    assert probes.positives.sum() == pytest.approx(400, rel=0.2)
+    assert probes.negatives.sum() == pytest.approx(39_600, rel=0.01)
+    assert probes.positives.sum() == pytest.approx(400)
+
+
+def test_probes_do_not_multiply_rare_positives():
+    rows, labels = make_classification(8000, 12, weights=[0.995], flip_y=0, random_state=0)
+    probes = make_probes(rows, labels, np.zeros(8000), 5, np.random.default_rng(0))
+    assert probes.positives.sum() == pytest.approx(labels.sum())
 
 
 @pytest.mark.parametrize(

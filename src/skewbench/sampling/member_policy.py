@@ -31,7 +31,7 @@ class MemberPolicy:
     def __init__(self, y: np.ndarray, rng: np.random.Generator, *, learning_rate: float) -> None:
         self._y, self._rng, self._rate = y, rng, learning_rate
         balance = min(y.sum() / (y == 0).sum(), 0.5)
-        self._weights = np.array([logit(balance**0.6), 1, 1.5, 0.5], dtype=np.float32)
+        self._weights = np.array([logit(balance), 0.7, 1.5, 0.5], dtype=np.float32)
         self._row_logits = np.zeros(len(y), dtype=np.float32)
         self._read(np.zeros(len(y)))
 

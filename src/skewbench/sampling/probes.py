@@ -27,7 +27,9 @@ NEIGHBOURS, DIRECTIONS = 7, 3
 SPREAD = 1.3  # of a probe, in units of its row's offset to a neighbour
 FEW_VALUES = 10  # a column with no more than these is given no values in between
 LINEAR_SHARE = 0.15  # of the teacher; the rest is the forest
-HALF_REAL = 400  # with so many positives, the real rows and their own labels get half the weight
+# With so many negatives, or so many positives, the real rows get half of the weight.
+HALF_REAL = (20_000, 400)
+MOST_CROSSED = 0.4  # of the probes' positive weight may lie on those around negatives
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ def make_probes(
     """This costs `trees` + 1 fits. With `seen_values`, each cell takes a value of its column."""
     anchors = [_anchors(np.flatnonzero(y == c), margins * (1 - 2 * c), rng) for c in (0, 1)]
     rows, weights = map(np.concatenate, zip(*anchors, strict=True))
-    real_share = y.sum() / (y.sum() + HALF_REAL)
+    evidence = (np.bincount(y) / HALF_REAL).sum()
+    real_share = evidence / (1 + evidence)
     table, y = _dense(take(X, rows)), y[rows]
     scaler = StandardScaler().fit(table)
     points, point_weights = [], []
@@ -82,14 +85,26 @@ def make_probes(
         if seen_values or len(values) <= FEW_VALUES:
             made[:, index] = values[np.searchsorted((values[1:] + values[:-1]) / 2, made[:, index])]
     taught = _teach(scaler.transform(table), y, weights, scaler.transform(made), trees, rng)
-    chance = np.r_[taught, y]
-    weight = np.concatenate([*point_weights, real_share * weights])
+    weight, real = np.concatenate(point_weights), real_share * weights
+    positives = _as_many_positives(weight * taught, len(points[0]), point_weights[1].sum())
     probes: Any = np.vstack([made, table])
     if isinstance(X, pd.DataFrame):
         probes = pd.DataFrame(probes, columns=X.columns)
     elif sparse.issparse(X):
         probes = sparse.csr_array(probes)
-    return Probes(probes, weight * chance, weight * (1 - chance))
+    return Probes(probes, np.r_[positives, real * y], np.r_[weight * (1 - taught), real * (1 - y)])
+
+
+def _as_many_positives(weights: np.ndarray, first_own: int, total: float) -> np.ndarray:
+    """Scale the probes' positive weights to the data's total.
+
+    Where positives are rare, the teacher's small doubts about many negatives would outweigh them.
+    """
+    crossed, own = np.split(weights, [first_own])
+    share = min(crossed.sum(), MOST_CROSSED * total)
+    return np.r_[
+        crossed * (share / crossed.sum() if share else 0), own * (total - share) / own.sum()
+    ]
 
 
 def _anchors(
