@@ -1,13 +1,15 @@
-"""What each part of `tu_plus` adds, on held-out folds: `python -m benchmarks.ablation`.
+"""What each part of our methods adds, on held-out folds: `python -m benchmarks.ablation`.
 
 It uses one small data set from each development family that is not solved by every method.
 """
 
+from typing import Any
+
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from threadpoolctl import threadpool_limits
 
-from skewbench import TrainableUnderSampler
+from skewbench import TrainableBaggingClassifier, TrainableUnderSampler
 from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.data.load import load_dataset
 from skewbench.experiment.split import Split, make_splits, outer_folds, related_rows
@@ -20,14 +22,17 @@ DATASETS = (
     *("page-blocks-1-3_vs_4", "pima", "vehicle1", "vowel0", "winequality-red-4", "yeast6"),
 )
 FITS = 636
-VARIANTS = {
+VARIANTS: dict[str, Any] = {
     "No sampling": None,
-    "`tu_plus`": {},
-    "with the training score as reward": {"reward": "training"},
-    "with an out-of-fold reward": {"reward": "out_of_fold"},
-    "with class-level rates alone": {"contested": 0},
-    "stopped after 100 fits without gain": {"patience": 100},
-    "returning Eq. 9's subset": {"subset": "likeliest"},
+    "`tu_plus`": TrainableUnderSampler(),
+    "with the training score as reward": TrainableUnderSampler(reward="training"),
+    "with an out-of-fold reward": TrainableUnderSampler(reward="out_of_fold"),
+    "with class-level rates alone": TrainableUnderSampler(contested=0),
+    "with the published policy": TrainableUnderSampler(variant="published", reward="smoothed"),
+    "stopped after 100 fits without gain": TrainableUnderSampler(patience=100),
+    "returning Eq. 9's subset": TrainableUnderSampler(subset="likeliest"),
+    "`tu_bagging`": TrainableBaggingClassifier(),
+    "with the training score as its reward": TrainableBaggingClassifier(reward="training"),
 }
 TASKS = [(name, metric) for name in ("logistic", "tree") for metric in ("mcc", "average_precision")]
 
@@ -39,22 +44,27 @@ def _splits(name: str) -> list[Split]:
     return list(make_splits(dataset, groups, folds, Preprocessor(dataset.kinds)))
 
 
-def _score(split: Split, classifier: str, metric: str, options: dict | None, seed: int) -> float:
+def _score(split: Split, classifier: str, metric: str, variant: Any, seed: int) -> float:
     entry = CLASSIFIERS[classifier]
     model, X, y = build(entry.estimator, entry.params, random_state=0), split.X, split.y
-    if options is not None:
-        sampler = TrainableUnderSampler(model, scoring=metric, max_fits=FITS, random_state=seed)
-        X, y = sampler.set_params(**options).fit_resample(X, y)
-    return score_model(get_metric(metric), clone(model).fit(X, y), split.X_test, split.y_test)
+    if variant is not None:
+        search = clone(variant).set_params(
+            estimator=model, scoring=metric, max_fits=FITS, random_state=seed
+        )
+        if is_classifier(search):
+            model = search
+        else:
+            X, y = search.fit_resample(X, y)
+    return score_model(get_metric(metric), model.fit(X, y), split.X_test, split.y_test)
 
 
 def main() -> None:
     splits = [split for name in DATASETS for split in _splits(name)]
     print("| Variant |", " | ".join(f"{c}, {get_metric(m).title}" for c, m in TASKS), "|")
     print("|---|" + "--:|" * len(TASKS))
-    for title, options in VARIANTS.items():
+    for title, variant in VARIANTS.items():
         means = [
-            np.mean([_score(split, *task, options, seed) for seed, split in enumerate(splits)])
+            np.mean([_score(split, *task, variant, seed) for seed, split in enumerate(splits)])
             for task in TASKS
         ]
         print(f"| {title} |", " | ".join(f"{mean:.3f}" for mean in means), "|", flush=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from skewbench.cli import options
 from skewbench.cli.goal import metric_name
@@ -38,6 +38,7 @@ Out = Annotated[Path | None, option("--out", "DIR", "By default results/<the fil
 
 
 def compare(
+    context: Context,
     file: options.File,
     target: options.Target = None,
     positive: options.Positive = None,
@@ -73,21 +74,7 @@ def compare(
         if value is not None and value < least:
             raise SkewbenchError(f"--{flag} cannot be {value}. Give {least} or more.")
     goal = metric_name(metric, cost_false_alarm, cost_miss, precision, capacity)
-    reading = options.table_options(
-        target=target,
-        positive=positive,
-        drop=drop,
-        group=group,
-        time=time,
-        kinds=kinds,
-        sheet=sheet,
-        missing=missing,
-        separator=separator,
-        decimal=decimal,
-        day_first=day_first,
-        encoding=encoding,
-        header_row=header_row,
-    )
+    reading = options.table_options(context)
     from skewbench.cli.comparison import run_comparison
     from skewbench.cli.request import Request
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 
 def inspect(
+    context: typer.Context,
     file: options.File,
     target: options.Target = None,
     positive: options.Positive = None,
@@ -31,21 +32,7 @@ def inspect(
     """Show how a file is read: its classes, columns and possible leaks."""
     from skewbench.data.tables.load import load_table
 
-    reading = options.table_options(
-        target=target,
-        positive=positive,
-        drop=drop,
-        group=group,
-        time=time,
-        kinds=kinds,
-        sheet=sheet,
-        missing=missing,
-        separator=separator,
-        decimal=decimal,
-        day_first=day_first,
-        encoding=encoding,
-        header_row=header_row,
-    )
+    reading = options.table_options(context)
     facts = describe(load_table(file, reading))
     if as_json:
         typer.echo(json.dumps(facts, indent=2))

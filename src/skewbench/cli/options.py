@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from skewbench.errors import SkewbenchError, unknown
 
@@ -51,13 +51,14 @@ HeaderRow = Annotated[
 ]
 
 
-def table_options(*, kinds: list[str] | None = None, **given: Any) -> "TableOptions":
-    """Build the reading options from the flags, named as the fields of `TableOptions`."""
+def table_options(context: Context) -> "TableOptions":
+    """Gather those of a command's parameters that are named as fields of `TableOptions`."""
     from pydantic import ValidationError
 
     from skewbench.config.tables import TableOptions
 
-    given["kinds"] = dict(map(_kind, kinds or []))
+    given = {name: context.params.get(name) for name in TableOptions.model_fields}
+    given["kinds"] = dict(map(_kind, given["kinds"] or []))
     try:
         return TableOptions(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:

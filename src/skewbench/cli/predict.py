@@ -30,6 +30,7 @@ AllowDrift = Annotated[
 
 
 def predict(
+    context: typer.Context,
     folder: Folder,
     file: NewFile,
     threshold: Threshold = None,
@@ -52,15 +53,7 @@ def predict(
     from skewbench.files import write_text
 
     recipe = Recipe.load(folder)
-    reading = options.table_options(
-        sheet=sheet,
-        missing=missing,
-        separator=separator,
-        decimal=decimal,
-        day_first=day_first,
-        encoding=encoding,
-        header_row=header_row,
-    )
+    reading = options.table_options(context)
     rows = load_new_rows(file, recipe.table, reading)
     if out is not None:
         _check_destination(out, file, folder, recipe)
