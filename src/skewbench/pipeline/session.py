@@ -21,6 +21,7 @@ _COPIES = 12  # of a job's input that it may hold at once
 
 class Session:
     def __init__(self, workflow: Any, raw: dict[str, Any]) -> None:
+        self._workflow = workflow
         self._is_local = workflow.resource_settings.nodes is None
         self._lock: IO[str] | None = None
         self._worker: subprocess.Popen[bytes] | None = None
@@ -96,6 +97,8 @@ class Session:
     def start(self) -> None:
         write_json(self.outdir / PLAN, self._plan, compact=True)
         if self._is_local:
+            # With a rate limit, each finished job leaves the scheduler one more wake-up a second.
+            self._workflow.scheduler.job_rate_limiter = None
             self._worker = worker.launch(self.command[:2], self.outdir)
 
     def finish(self) -> None:
