@@ -6,8 +6,10 @@ from html.parser import HTMLParser
 
 import pytest
 from markdown_it import MarkdownIt
+from matplotlib.figure import Figure as Canvas
 from PIL import Image
 
+from skewbench.report import plots
 from skewbench.report.document import (
     Bullets,
     Document,
@@ -98,3 +100,13 @@ def test_file_names_are_safe_and_distinct():
     names = [stem(name) for name in ("f0.5", "f0_5", "F0_5", "../a", "savings:1:10", "x" * 300)]
     assert len(set(names)) == len(names)
     assert all(name.replace("_", "").isalnum() and len(name) < 80 for name in names)
+
+
+@pytest.mark.parametrize(("width", "words"), [(7.0, 1), (7.0, 3), (4.5, 2)])
+def test_a_legend_stays_inside_its_figure(width, words):
+    canvas = Canvas(figsize=(width, 3), layout="constrained")
+    axes = canvas.subplots()
+    plots.legend(canvas, {f"{'Resampling ' * words}{i}": axes.plot([0, i])[0] for i in range(11)})
+    canvas.draw_without_rendering()
+    (box,) = (legend.get_window_extent() for legend in canvas.legends)
+    assert 0 <= box.x0 < box.x1 <= canvas.bbox.width

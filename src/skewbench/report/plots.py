@@ -34,8 +34,14 @@ def grid(canvas: Any, panels: int, **sharing: bool) -> list[Any]:
 
 
 def legend(canvas: Any, lines: dict[str, Any]) -> None:
-    columns = min(len(lines), 6 if canvas.get_figwidth() > 5 else 3)
-    canvas.legend(lines.values(), map(short, lines), loc="outside lower center", ncols=columns)
+    """Below the plots, in as many columns as fit."""
+    for columns in range(min(len(lines), 6), 0, -1):
+        box = canvas.legend(
+            lines.values(), map(short, lines), loc="outside lower center", ncols=columns
+        )
+        if columns == 1 or box.get_window_extent().width <= canvas.bbox.width:
+            return
+        box.remove()
 
 
 def short(text: str, width: int = 34) -> str:

@@ -56,7 +56,10 @@ def cost_blocks(
         f"{count(len(tasks), 'task')} where all of these methods scored."
     )
     gain = f"A gain is over {view.method(base)}" + " at its default threshold" * (len(columns) > 1)
-    caption = f"{over} {gain}. Fits and seconds are for one fold, tuning included."
+    caption = (
+        f"{over} {gain}. Fits and seconds are for one fold, tuning included. A search's fits take "
+        "a compiled path where there is one, so they cost less than other methods' fits."
+    )
     header += ["Fits", "CPU seconds"]
     colours = [style["color"] for style in plots.line_styles(methods).values()]
     named, data = means.rename(index=view.method), means.reset_index()
