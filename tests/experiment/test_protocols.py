@@ -35,8 +35,13 @@ def test_other_test_rows_change_no_choice(method, run, splits_of, clouds):
 @pytest.mark.parametrize("method", ["smote", "random_search", "tu_plus", "tu_bagging"])
 def test_noise_scores_high_in_training_and_at_chance_held_out(method, run, splits_of):
     rng = np.random.default_rng(0)
-    noise = rng.normal(size=(1000, 5)), rng.random(1000) < 0.1
-    folds = [run(method, s, "tree", i, metrics=["roc_auc"]) for i, s in enumerate(splits_of(noise))]
+    # One table's mean ROC AUC has a standard deviation near 0.045, so several are drawn.
+    tables = [(rng.normal(size=(1000, 5)), rng.random(1000) < 0.1) for _ in range(4)]
+    folds = [
+        run(method, split, "tree", i, metrics=["roc_auc"])
+        for noise in tables
+        for i, split in enumerate(splits_of(noise))
+    ]
     assert np.mean([fold.score for fold in folds]) == pytest.approx(0.5, abs=0.06)
     assert np.mean([fold.train_score for fold in folds]) > 0.6
 
