@@ -27,7 +27,8 @@ class TrainableBaggingClassifier(SubsetEnsemble):
 
     The policy sees how hard the members so far find each row. A subset's reward is the score of
     those members together with the subset's model; with a scorer in place of one of skewbench's
-    metric names it is the score of that model alone. Ctrl-C keeps the members so far.
+    metric names it is the score of that model alone. Ctrl-C keeps the members so far if it comes
+    during a member's search, after the first batch of subsets; at other times it is raised.
 
     Parameters
     ----------

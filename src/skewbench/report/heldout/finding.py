@@ -79,7 +79,7 @@ def _reference(suite: Suite, scope: Scope) -> list[str]:
     best = max(means, key=means.__getitem__)
     return [
         f"For reference, gradient boosting with {title(best)} has a mean score of "
-        f"{number(means[best])}. The highest with the ranked classifiers is "
+        f"{number(means[best])}. Averaged over the ranked classifiers, the highest is "
         f"{number(ranked.max())}, by {title(ranked.idxmax())} ({part.threshold})."
     ]
 
