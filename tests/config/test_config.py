@@ -98,3 +98,12 @@ def test_the_suite_gives_rivals_equal_means():
     cells = [c for c in layout(preset="suite").cells.values() if c.dataset == "pima"]
     assert {c.max_fits for c in cells} - {0} == {640}
     assert len({c.grid_size for c in cells} - {0}) == len({c.members for c in cells} - {0}) == 1
+
+
+def test_a_presets_min_ratio_gives_way_to_the_users_grid_and_to_held_out_tuning():
+    def least(**raw):
+        return layout(preset="paper", **raw).cells["credit_fraud/tree/smote"].min_ratio
+
+    assert least() == 64
+    assert least(grid_size=12) is None
+    assert least(protocol="heldout") is None

@@ -138,3 +138,13 @@ def test_a_users_ensemble_wraps_the_tasks_classifier(run, splits_of, clouds):
     rows = run("mine", splits_of(clouds, "paper")[0], method_entry=entry)
     assert rows.fits.tolist() == [2, 3]
     assert rows.setting.tolist() == ["n_estimators=2", "n_estimators=3"]
+
+
+def test_min_ratio_skips_low_ratios_and_changes_no_other_score(run, splits_of, clouds):
+    split = splits_of(clouds, "paper")[0]
+    whole = run("smote", split, grid_size=4).set_index("setting").score
+    upper = run("smote", split, grid_size=4, min_ratio=2).set_index("setting").score
+    assert upper.equals(whole.iloc[2:])
+    (none,) = run("smote", split, min_ratio=100).itertuples()
+    assert none.status == "not_applicable"
+    assert "lower `min_ratio`" in none.message

@@ -74,6 +74,14 @@ def test_parts_with_different_settings_refuse_to_merge(run, tmp_path):
     assert not (tmp_path / "all").exists()
 
 
+def test_a_cell_with_another_grid_refuses_to_merge(run, make_results, tmp_path):
+    narrow = make_results("paper", {("a", "tree", "org", "mcc"): [0.5]})
+    narrow.provenance["cells"]["a/tree/org"]["min_ratio"] = 64
+    narrow.save(tmp_path / "narrow")
+    with pytest.raises(SkewbenchError, match="`min_ratio` of a/tree/org is None in one and 64"):
+        skewbench("merge", run("a"), tmp_path / "narrow", "--out", tmp_path / "all")
+
+
 def test_other_peoples_files_are_safe(run, tmp_path):
     (tmp_path / "thesis/figures").mkdir(parents=True)
     (tmp_path / "thesis/figures/mine.pdf").write_text("mine")

@@ -47,6 +47,31 @@ def test_the_finding_follows_the_numbers(page):
     assert "top 2 of 3 runs" in text
 
 
+def test_each_distant_published_value_is_listed_once(page, tmp_path):
+    scores = {"org": 0.936, "smote": 0.962, "tu": 0.9}
+    cells = {(*VEHICLE, method, "gmean"): [score] for method, score in scores.items()}
+    cells["retinopathy", "mlp", "org", "roc_auc"] = [0.5]
+    assert "2 of the 4 scores" in page(cells)
+    far = pd.read_csv(tmp_path / "tables/differences.csv")
+    assert far[["method", "source", "published"]].to_numpy().tolist() == [
+        ["smote", "table3", 0.935],  # and not Table 5's 0.964
+        ["tu", "table3", 0.964],  # three tables print it
+    ]
+    assert far.difference.tolist() == pytest.approx([0.027, -0.064])
+
+
+def test_a_table_states_its_grids(make_results, tmp_path):
+    results = make_results(
+        "paper", {(*VEHICLE, m, "gmean"): [0.9] for m in ("rus", "cluster", "smote")}
+    )
+    for budget in results.provenance["cells"].values():
+        budget["grid_size"] = 12
+    results.provenance["cells"]["vehicle/svm_rbf/smote"]["min_ratio"] = 2
+    build_report(results, tmp_path)
+    table = (tmp_path / "tables/table3.md").read_text(encoding="utf-8")
+    assert "a grid of 12 (SMOTE: a grid of 12 from ratio 2 up)" in table
+
+
 def test_fraud_shows_both_areas_of_the_same_runs(page, tmp_path):
     areas = [(0.9, 0.6), (0.8, 0.4), (0.1, 0.99)]
     runs = [{"score": a, "auprc_trapezoid": a, "average_precision": b} for a, b in areas]

@@ -13,6 +13,7 @@ max_fits: 2000
 define:
   datasets:
     page_blocks: {metrics: [mcc, gmean]} # G-mean is for the SVM notes' comparison
+    credit_fraud: {metrics: [auprc_trapezoid]} # the report gives average precision beside it
 adjust:
   - {datasets: [two_gaussians, checkerboard_5, checkerboard_10, checkerboard_25, checkerboard_50],
      only: [org, rus, random_search, tu, tu_plus]}
@@ -22,3 +23,6 @@ adjust:
   - {datasets: [vehicle], methods: [tu], max_fits: 20000}
   - {datasets: [credit_fraud, two_gaussians], methods: [tu, smote_tu, adasyn_tu], max_fits: 500}
   - {datasets: [credit_fraud], methods: [smote_tu, adasyn_tu], runs: 5}
+  # A tree takes seconds on all of credit fraud. The authors, too, oversampled it at most ninefold.
+  - {datasets: [credit_fraud], methods: [ros, smote, adasyn], min_ratio: 64}
+  - {datasets: [credit_fraud], methods: [hard_mining, easy_ensemble, balance_cascade], grid_size: 6}

@@ -65,3 +65,5 @@ def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
             for key in keys:
                 if key in one and key in other:
                     agree(f"`{key}` of {name}", one[key], other[key])
+            # Recorded only for the cells that have one.
+            agree(f"`min_ratio` of {name}", one.get("min_ratio"), other.get("min_ratio"))

@@ -36,6 +36,9 @@ class Adjustment(Strict):
     max_fits: int | None = Field(None, ge=10, description="Replaces `max_fits`.")
     max_seconds: float | None = Field(None, gt=0, description="Replaces `max_seconds`.")
     grid_size: int | None = Field(None, ge=1, le=12, description="Replaces `grid_size`.")
+    min_ratio: float | None = Field(
+        None, ge=1, description="Under the paper's protocol, skip the grid's ratios below this."
+    )
 
 
 class Definitions(Strict):

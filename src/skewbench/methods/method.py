@@ -1,13 +1,14 @@
 """One interface over the built-in methods and users' own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 
 from sklearn.model_selection import ParameterGrid
 
 from skewbench.config.entries import MethodEntry
+from skewbench.errors import NotApplicable
 from skewbench.methods import custom
 from skewbench.methods.registry import MethodInfo, describe
 from skewbench.methods.task import Fitted, Setting, Task
@@ -19,6 +20,16 @@ class Method:
     info: MethodInfo
     grid: Callable[[Task], list[Setting]]
     fit: Callable[..., Fitted]
+
+    def from_ratio(self, least: float) -> "Method":
+        """The same method without the settings whose ratio is lower."""
+
+        def grid(task: Task) -> list[Setting]:
+            if left := [s for s in self.grid(task) if s.get("ratio", least) >= least]:
+                return left
+            raise NotApplicable(f"No ratio of its grid reaches {least:g}; lower `min_ratio`.")
+
+        return replace(self, grid=grid)
 
 
 def load_method(name: str, entry: MethodEntry | None = None) -> Method:

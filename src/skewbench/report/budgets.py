@@ -1,4 +1,4 @@
-"""The statement of runs, top and fits that goes under a table."""
+"""The statement of runs, top, fits and grids that goes under a table."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -39,12 +39,19 @@ def _of_task(view: View, task: Task, methods: Sequence[str]) -> str:
     searches = {m: budget for m, budget in budgets.items() if budget["max_fits"]}
     runs = _usual(view, random or budgets, _runs)
     fits = _usual(view, searches, lambda b: f"up to {b['max_fits']:,} fits") if searches else ""
-    return f"{runs}, {fits} in a search" if fits else f"{runs}, no search"
+    gridded = {m: budget for m, budget in budgets.items() if budget.get("grid_size")}
+    parts = [runs, f"{fits} in a search" if fits else "no search"]
+    return ", ".join([*parts, _usual(view, gridded, _grid)] if gridded else parts)
 
 
 def _runs(budget: dict[str, Any]) -> str:
     runs = count(budget["runs"], "run")
     return f"top {budget['top']} of {runs}"
+
+
+def _grid(budget: dict[str, Any]) -> str:
+    text = f"a grid of {budget['grid_size']}"
+    return f"{text} from ratio {budget['min_ratio']:g} up" if "min_ratio" in budget else text
 
 
 def _usual(

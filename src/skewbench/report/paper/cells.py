@@ -40,8 +40,8 @@ def published(source: str | None = None) -> Published:
     }
 
 
-def is_crossed(task: Task) -> bool:
-    return task[:2] in _CROSSED
+def crossed_mark(task: Task) -> str:
+    return "†" * (task[:2] in _CROSSED)
 
 
 def flagged(score: float) -> str:
@@ -50,7 +50,7 @@ def flagged(score: float) -> str:
 
 def beside(task: Task, score: float | None, value: float) -> str:
     """The published value, and our difference from it."""
-    text = number(value) + "†" * is_crossed(task)
+    text = number(value) + crossed_mark(task)
     return f"paper {text}" if score is None else f"{text} ({signed(score - value)})"
 
 

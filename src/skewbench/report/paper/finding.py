@@ -2,15 +2,14 @@
 
 from skewbench.report.document import Block, Bullets, Paragraph
 from skewbench.report.paper import caveats
+from skewbench.report.paper.agreement import OTHER_DATA, agreement_sentence
 from skewbench.report.paper.cells import REAL, SATURATED, published
 from skewbench.report.paper.real import real_tasks
-from skewbench.report.paper.synthetic import BOARDS, SYNTHETIC
+from skewbench.report.paper.synthetic import SYNTHETIC
 from skewbench.report.view import Task, View
 from skewbench.report.words import count, listed, number, signed
 
-CLOSE = 0.01
 MOST_TASKS = 10
-_OTHER_DATA = (*BOARDS, "retinopathy")
 
 
 def finding(view: View) -> list[Block]:
@@ -29,7 +28,7 @@ def finding(view: View) -> list[Block]:
     if records:
         records = f"By training-set score, on the {count(len(main), 'task')} below: {records}"
         records += _budget(view, main)
-    leads = [records, " ".join(filter(None, [_agreement(view), _reach(view, main)]))]
+    leads = [records, " ".join(filter(None, [agreement_sentence(view), _reach(view, main)]))]
     lines = [_best(view, task) for task in main[:MOST_TASKS]]
     lines += [f"And {len(main) - MOST_TASKS} more, in the tables."] * (len(main) > MOST_TASKS)
     return [
@@ -60,35 +59,13 @@ def _budget(view: View, tasks: list[Task]) -> str:
     return f" A search had {span} classifier fits, and its score depends on that budget."
 
 
-def _agreement(view: View) -> str:
-    gaps = {
-        (task, method, side): cell.score - value
-        for (task, method, side), value in published().items()
-        if task.dataset not in _OTHER_DATA
-        and (cell := view.cell(task, method, side)) is not None
-        and cell.status == "ok"
-    }
-    if not gaps:
-        return ""
-    close = sum(abs(gap) <= CLOSE for gap in gaps.values())
-    text = (
-        f"Within {CLOSE} of the published value: {close} of the {count(len(gaps), 'score')} that "
-        "can be compared with the paper's."
-    )
-    if close < len(gaps):
-        task, method, _ = worst = max(gaps, key=lambda key: abs(gaps[key]))
-        where = f"{view.method(method)} on {view.title(task)}"
-        text += f" The largest difference is {signed(gaps[worst])}, for {where}."
-    return text
-
-
 def _reach(view: View, tasks: list[Task]) -> str:
     """Whether our variant reaches the published TU."""
     reached: list[str] = []
     short: list[str] = []
     for task in tasks:
         score, value = view.scores(task).get("tu_plus"), published().get((task, "tu", "train"))
-        if score is not None and value is not None and task.dataset not in _OTHER_DATA:
+        if score is not None and value is not None and task.dataset not in OTHER_DATA:
             text = f"{view.dataset(task.dataset)} ({number(score)} against {number(value)})"
             (reached if round(score, 3) >= value else short).append(text)
     parts = [f"reaches the published TU on {listed(reached)}"] * bool(reached)

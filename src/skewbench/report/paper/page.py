@@ -5,6 +5,7 @@ from dataclasses import replace
 from skewbench.report.document import Block, Document, Entry, Paragraph, Section, Table
 from skewbench.report.gaps import gaps_note, gaps_section
 from skewbench.report.origin import origin_section
+from skewbench.report.paper.agreement import agreement_section
 from skewbench.report.paper.cells import REAL, TRAINING, flagged, notes_for, score_table
 from skewbench.report.paper.finding import finding
 from skewbench.report.paper.real import further_tables, real_section
@@ -27,6 +28,7 @@ def paper_document(view: View) -> Document:
         Section("Searches", [*search_table(view), *reward_figure(view)]),
         Section("Further methods", further_tables(view)),
         synthetic_section(view),
+        agreement_section(view),
         svm_notes_section(view),
         setup_section(view),
         gaps_section(view),

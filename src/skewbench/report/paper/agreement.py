@@ -1,0 +1,92 @@
+"""How far our scores are from the published ones."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from skewbench.analysis.published import CELL, published_scores
+from skewbench.report.document import Entry, Section, Table
+from skewbench.report.paper.cells import TRAINING, crossed_mark, flagged, notes_for
+from skewbench.report.paper.synthetic import BOARDS
+from skewbench.report.view import Task, View, task_of
+from skewbench.report.words import count, number, signed
+
+CLOSE = 0.01
+# Not the paper's rows: another draw, or other images and another network.
+OTHER_DATA = (*BOARDS, "retinopathy")
+
+
+class Pair(NamedTuple):
+    task: Task
+    method: str
+    scored_on: str
+    source: str
+    score: float
+    published: float
+
+    @property
+    def difference(self) -> float:
+        return self.score - self.published
+
+    @property
+    def is_close(self) -> bool:
+        return abs(self.difference) <= CLOSE
+
+
+def pairs(view: View) -> list[Pair]:
+    """Each published value that we have a score for. One that several tables print counts once."""
+    return [
+        Pair(task_of(row), row.method, row.scored_on, row.source, cell.score, row.published)
+        for row in published_scores().drop_duplicates([*CELL, "published"]).itertuples()
+        if (cell := view.cell(task_of(row), row.method, row.scored_on)) and cell.status == "ok"
+    ]
+
+
+def agreement_sentence(view: View) -> str:
+    comparable = [pair for pair in pairs(view) if pair.task.dataset not in OTHER_DATA]
+    if not comparable:
+        return ""
+    close = sum(pair.is_close for pair in comparable)
+    text = (
+        f"Within {CLOSE} of the published value: {close} of the {count(len(comparable), 'score')} "
+        "that can be compared with the paper's."
+    )
+    if close < len(comparable):
+        worst = max(comparable, key=lambda pair: abs(pair.difference))
+        where = f"{view.method(worst.method)} on {view.title(worst.task)}"
+        text += f" The largest difference is {signed(worst.difference)}, for {where}."
+    return text
+
+
+def agreement_section(view: View) -> Section:
+    title = "Differences from the paper"
+    far = [p for p in pairs(view) if not p.is_close and p.task.dataset != "retinopathy"]
+    if not far:
+        return Section(title, [])
+    far.sort(key=lambda pair: (view.tasks.index(pair.task), view.methods.index(pair.method)))
+    rows = [
+        [
+            view.label(pair.task),
+            Entry(view.method(pair.method), "test draw" * (pair.scored_on == "test")),
+            Entry(f"{pair.source[:-1].capitalize()} {pair.source[-1]}"),
+            Entry(flagged(pair.score)),
+            Entry(number(pair.published) + crossed_mark(pair.task)),
+            Entry(signed(pair.difference)),
+        ]
+        for pair in far
+    ]
+    caption = (
+        f"{TRAINING} The exception is a test draw. Retinopathy is left out, since none of its "
+        "scores is comparable. The manual's page on reproducing the paper gives the causes for "
+        "the preset paper; with a smaller budget, searches fall further short."
+    )
+    tasks, methods = (list(dict.fromkeys(pair[i] for pair in far)) for i in (0, 1))
+    data = pd.DataFrame(
+        pair.task._asdict() | pair._asdict() | {"difference": pair.difference} for pair in far
+    ).drop(columns="task")
+    header = ["Data set", "Method", "In the paper", "Ours", "Published", "Difference"]
+    heading = f"Scores more than {CLOSE} from the published value"
+    notes = notes_for(view, tasks, methods, rows)
+    return Section(
+        title, [Table("differences", heading, header, rows, caption, notes, 3, data=data)]
+    )
