@@ -33,6 +33,8 @@ def _cells(rows: pd.DataFrame) -> set[tuple[str, ...]]:
 
 def _joined(first: dict[str, Any], second: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any]:
     joined = first | second
+    for key in ("source_hash", "machine"):
+        joined[key] = " and ".join(dict.fromkeys(f"{first[key]} and {second[key]}".split(" and ")))
     for section in ("datasets", "classifiers", "methods", "cells"):
         one, other = first[section], second[section]
         joined[section] = {name: one.get(name, {}) | other.get(name, {}) for name in one | other}
