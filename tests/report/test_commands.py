@@ -37,7 +37,7 @@ def test_a_rebuild_gives_the_same_bytes(make_results, tmp_path):
     assert again.items() <= first.items()
     assert (tmp_path / "again/figures/figure2.pdf").is_file()
     pixels = np.asarray(Image.open(tmp_path / "again/figures/figure1.png").convert("RGB"))
-    shaded = np.nonzero((pixels == (0xFB, 0xE3, 0xCF)).all(axis=-1))[1]
+    shaded = np.nonzero(np.isclose(pixels, (0xFB, 0xE3, 0xCF), atol=4).all(axis=-1))[1]
     assert shaded.mean() > 0.6 * pixels.shape[1]  # the surface is positive on the right
 
 

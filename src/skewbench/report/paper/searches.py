@@ -84,8 +84,9 @@ def reward_figure(view: View) -> list[Figure]:
     caption = (
         "The best training-set score so far in each search's best run. The faint lines are the "
         "mean reward of each batch of sampled subsets, cut off below. The dotted line is the "
-        "score of RUS in the tables. Times are wall-clock seconds on a machine that other jobs "
-        "may have shared. Set-up is left out, since it may include compiling a kernel."
+        "score of RUS in the tables. Times are wall-clock seconds, and compare only roughly if "
+        "other jobs shared the machine or the runs were made in parts. Set-up is left out, since "
+        "it may include compiling a kernel."
     )
     draw, size = partial(_draw, view, panels), plots.grid_size(len(panels))
     return [Figure("figure2", "Figure 2: reward against time", caption, draw, size)]

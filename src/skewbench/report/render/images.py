@@ -53,4 +53,15 @@ def images(figure: Figure) -> dict[str, bytes]:
             canvas.savefig(stream, format=suffix, metadata=dict.fromkeys(blank))
             files[suffix] = stream.getvalue()
             canvas.set_layout_engine("none")
-    return files
+    return files | {"png": _with_palette(files["png"])}
+
+
+def _with_palette(png: bytes) -> bytes:
+    """A plot needs few colours, and 256 of them take a third of the space."""
+    from PIL import Image
+
+    stream = io.BytesIO()
+    with Image.open(io.BytesIO(png)) as image:
+        fewer = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+    fewer.save(stream, format="png", dpi=(DPI, DPI))
+    return stream.getvalue()
