@@ -11,7 +11,8 @@ from skewbench.reward.subset import SubsetReward
 from skewbench.sampling.base import probability
 from skewbench.sampling.probes import Probes
 from skewbench.sampling.problem import Problem, take
-from skewbench.splits import Fold
+
+Fold = tuple[np.ndarray, np.ndarray]
 
 THRESHOLD_WIDTH, RANKING_WEIGHT = 0.3, 0.5
 _RANKING = get_metric("average_precision")
