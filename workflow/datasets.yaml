@@ -52,7 +52,7 @@ datasets:
     title: Credit fraud
     credit: Worldline and ULB (Dal Pozzolo et al. 2015)
     family: credit_fraud
-    note: The Time column is left out. Amount is kept unscaled, which makes no difference to a tree.
+    note: The Time column is left out.
     kaggle: mlg-ulb/creditcardfraud/3
     url: https://storage.googleapis.com/download.tensorflow.org/data/creditcard.csv
     member: creditcard.csv

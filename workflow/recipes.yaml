@@ -15,6 +15,7 @@ page_blocks_uci: *page_blocks
 credit_fraud:
   metrics: [auprc_trapezoid, average_precision]
   scaling: none
+  standardise: [Amount] # raw, it would decide every distance between rows
   classifiers:
     tree: {params: {max_depth: 4}}
 sms_spam:

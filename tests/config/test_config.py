@@ -100,10 +100,10 @@ def test_the_suite_gives_rivals_equal_means():
     assert len({c.grid_size for c in cells} - {0}) == len({c.members for c in cells} - {0}) == 1
 
 
-def test_a_presets_min_ratio_gives_way_to_the_users_grid_and_to_held_out_tuning():
-    def least(**raw):
-        return layout(preset="paper", **raw).cells["credit_fraud/tree/smote"].min_ratio
+def test_a_presets_ratios_give_way_to_the_users_grid_and_to_held_out_tuning():
+    def ratios(**raw):
+        return layout(preset="paper", **raw).cells["credit_fraud/tree/smote"].ratios
 
-    assert least() == 64
-    assert least(grid_size=12) is None
-    assert least(protocol="heldout") is None
+    assert ratios() == [64, 144, 289]
+    assert ratios(grid_size=12) is None
+    assert ratios(protocol="heldout") is None

@@ -12,11 +12,12 @@ from skewbench.models.preprocess import Preprocessor
 
 @pytest.fixture(scope="session")
 def splits_of():
-    def make(data, protocol="heldout", scaling="standard"):
+    def make(data, protocol="heldout", scaling="standard", standardise=()):
         data = data if isinstance(data, Dataset) else Dataset.from_arrays(*data)
         groups, _ = related_rows(data)
         folds = outer_folds(data, groups, protocol, 5, 1, 0)
-        return list(make_splits(data, groups, folds, Preprocessor(data.kinds, scaling)))
+        preprocessor = Preprocessor(data.kinds, scaling, standardise=standardise)
+        return list(make_splits(data, groups, folds, preprocessor))
 
     return make
 

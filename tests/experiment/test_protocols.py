@@ -140,11 +140,11 @@ def test_a_users_ensemble_wraps_the_tasks_classifier(run, splits_of, clouds):
     assert rows.setting.tolist() == ["n_estimators=2", "n_estimators=3"]
 
 
-def test_min_ratio_skips_low_ratios_and_changes_no_other_score(run, splits_of, clouds):
+def test_named_ratios_replace_the_grids_and_keep_its_other_settings(run, splits_of, clouds):
     split = splits_of(clouds, "paper")[0]
     whole = run("smote", split, grid_size=4).set_index("setting").score
-    upper = run("smote", split, grid_size=4, min_ratio=2).set_index("setting").score
-    assert upper.equals(whole.iloc[2:])
-    (none,) = run("smote", split, min_ratio=100).itertuples()
-    assert none.status == "not_applicable"
-    assert "lower `min_ratio`" in none.message
+    upper = [float(setting.removeprefix("ratio=")) for setting in whole.index[2:]]
+    assert run("smote", split, ratios=upper).set_index("setting").score.equals(whole.iloc[2:])
+    cascade = run("balance_cascade", split, ratios=[2.5], members=2).setting
+    assert len(set(cascade)) == len(cascade) == 2
+    assert cascade.str.contains("ratio=2.5").all()

@@ -14,14 +14,15 @@ from skewbench.pipeline.cells import lay_out
 @pytest.fixture(scope="module")
 def scores(splits_of):
     @cache
-    def split(dataset, scaling):
-        return splits_of(load_dataset(dataset), "paper", scaling)[0]
+    def split(dataset, scaling, *standardise):
+        return splits_of(load_dataset(dataset), "paper", scaling, standardise=standardise)[0]
 
     def of(key):
         dataset, _, method = key.split("/")
         config = load_config({"preset": "paper", "datasets": dataset, "methods": method}, Path())
         cell = lay_out(config).cells[key]
-        rows = run_once(cell, 0, split(dataset, config.datasets[dataset].scaling)).rows
+        entry = config.datasets[dataset]
+        rows = run_once(cell, 0, split(dataset, entry.scaling, *entry.standardise)).rows
         return [row for row in rows if row["metric"] == cell.metrics[0]]
 
     return of
@@ -59,3 +60,6 @@ def test_fraud(scores, mirror, monkeypatch):
     assert row["n_train"] == 284_807
     assert row["score"] == pytest.approx(0.8489, abs=1e-4)
     assert row["average_precision"] == pytest.approx(0.783, abs=1e-3)
+    # The paper prints this under NearMiss. The tree's seed breaks ties between splits, which moves
+    # it by 0.002; a raw `Amount` gives 0.832.
+    assert scores("credit_fraud/tree/enn")[0]["score"] == pytest.approx(0.817, abs=3e-3)

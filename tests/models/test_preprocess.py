@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from skewbench.errors import SkewbenchError
 from skewbench.models.preprocess import MAX_CATEGORIES, Preprocessor
 
 TRAIN, TEST = pd.DataFrame({"x": [0.0, 1, 2, 3, 4]}), pd.DataFrame({"x": [2.0, 8]})
@@ -14,6 +15,22 @@ TRAIN, TEST = pd.DataFrame({"x": [0.0, 1, 2, 3, 4]}), pd.DataFrame({"x": [2.0, 8
 def test_test_rows_are_scaled_as_the_training_rows_were(scaling, expected):
     fitted = Preprocessor({"x": "numeric"}, scaling, limits=(-1, 3)).fit(TRAIN)
     assert fitted.transform(TEST)[:, 0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("scaling", ["none", "standard", "robust", "range"])
+def test_standardise_changes_only_its_columns_and_only_without_scaling(scaling):
+    train, test = (rows.assign(a=rows.x * 3, b=-rows.x) for rows in (TRAIN, TEST))
+    kinds = dict.fromkeys(train, "numeric")
+    expected = Preprocessor(kinds, scaling).fit(train).transform(test)
+    if scaling == "none":
+        expected[:, 1] = [0, 6 / 2**0.5]
+    fitted = Preprocessor(kinds, scaling, standardise=["a"]).fit(train)
+    assert fitted.transform(test) == pytest.approx(expected)
+
+
+def test_standardise_refuses_a_column_that_is_not_numeric():
+    with pytest.raises(SkewbenchError, match="Did you mean 'x'"):
+        Preprocessor({"x": "numeric"}, standardise=["X"]).fit(TRAIN)
 
 
 def test_gaps_get_the_training_median_and_an_indicator():

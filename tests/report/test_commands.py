@@ -85,10 +85,18 @@ def test_a_merged_report_names_each_parts_source(make_results, tmp_path):
 
 def test_a_cell_with_another_grid_refuses_to_merge(run, make_results, tmp_path):
     narrow = make_results("paper", {("a", "tree", "org", "mcc"): [0.5]})
-    narrow.provenance["cells"]["a/tree/org"]["min_ratio"] = 64
+    narrow.provenance["cells"]["a/tree/org"]["ratios"] = [64]
     narrow.save(tmp_path / "narrow")
-    with pytest.raises(SkewbenchError, match="`min_ratio` of a/tree/org is None in one and 64"):
+    with pytest.raises(SkewbenchError, match=r"`ratios` of a/tree/org is \[\] in one and \[64"):
         skewbench("merge", run("a"), tmp_path / "narrow", "--out", tmp_path / "all")
+
+
+def test_a_part_that_standardises_other_columns_refuses_to_merge(run, make_results, tmp_path):
+    other = make_results("paper", {("a", "tree", "rus", "mcc"): [0.5]})
+    other.provenance["datasets"]["a"]["standardise"] = ["Amount"]
+    other.save(tmp_path / "other")
+    with pytest.raises(SkewbenchError, match="`standardise` of a"):
+        skewbench("merge", run("a"), tmp_path / "other", "--out", tmp_path / "all")
 
 
 def test_other_peoples_files_are_safe(run, tmp_path):

@@ -66,10 +66,10 @@ def test_a_table_states_its_grids(make_results, tmp_path):
     )
     for budget in results.provenance["cells"].values():
         budget["grid_size"] = 12
-    results.provenance["cells"]["vehicle/svm_rbf/smote"]["min_ratio"] = 2
+    results.provenance["cells"]["vehicle/svm_rbf/smote"]["ratios"] = [2.0, 3.5]
     build_report(results, tmp_path)
     table = (tmp_path / "tables/table3.md").read_text(encoding="utf-8")
-    assert "a grid of 12 (SMOTE: a grid of 12 from ratio 2 up)" in table
+    assert "a grid of 12 (SMOTE: ratios 2 and 3.5)" in table
 
 
 def test_fraud_shows_both_areas_of_the_same_runs(page, tmp_path):

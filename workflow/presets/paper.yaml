@@ -23,6 +23,9 @@ adjust:
   - {datasets: [vehicle], methods: [tu], max_fits: 20000}
   - {datasets: [credit_fraud, two_gaussians], methods: [tu, smote_tu, adasyn_tu], max_fits: 500}
   - {datasets: [credit_fraud], methods: [smote_tu, adasyn_tu], runs: 5}
-  # A tree takes seconds on all of credit fraud. The authors, too, oversampled it at most ninefold.
-  - {datasets: [credit_fraud], methods: [ros, smote, adasyn], min_ratio: 64}
-  - {datasets: [credit_fraud], methods: [hard_mining, easy_ensemble, balance_cascade], grid_size: 6}
+  # Credit fraud's ratio is 578, and its tree does best just below that, where a log-spaced grid has
+  # no points and a fit takes seconds. These ratios cover the ranges in the authors' code.
+  - {datasets: [credit_fraud], methods: [rus, nearmiss], ratios: [1, 10, 100, 400, 450, 500, 550]}
+  - {datasets: [credit_fraud], methods: [ros, smote, adasyn], ratios: [64, 144, 289]}
+  - {datasets: [credit_fraud], methods: [easy_ensemble, balance_cascade], ratios: [490]}
+  - {datasets: [credit_fraud], methods: [hard_mining], grid_size: 6}

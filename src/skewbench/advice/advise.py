@@ -21,6 +21,7 @@ from skewbench.advice.thresholds import (
 )
 from skewbench.analysis.results import Results
 from skewbench.config.classifiers import CLASSIFIERS
+from skewbench.config.entries import SCALING_KEYS
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
 from skewbench.experiment.cell import Cell
@@ -61,7 +62,7 @@ def advise(comparison: Comparison, folder: Path) -> Decision:
     )
     print("fitting on all rows", flush=True)
     about = comparison.results.provenance["datasets"][cell.dataset]
-    final = fit_final(cell, dataset, {k: about[k] for k in ("scaling", "limits")}, chosen.tuned)
+    final = fit_final(cell, dataset, {k: about[k] for k in SCALING_KEYS}, chosen.tuned)
     if chosen.tuned and chosen.beats_no_skill:  # without skill, probabilities hardly differ
         final = held_to_promise(final, held_out[1], chosen.counts)
     wanted = levels(metric, "recall_at_precision")

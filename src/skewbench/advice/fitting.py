@@ -16,7 +16,9 @@ from skewbench.models.preprocess import Preprocessor
 
 
 def prepared(steps: Steps, rows: Dataset) -> tuple[Preprocessor, Task]:
-    preprocessor = Preprocessor(rows.kinds, steps.scaling, steps.limits, steps.preprocessing_seed)
+    preprocessor = Preprocessor(
+        rows.kinds, steps.scaling, steps.limits, steps.preprocessing_seed, steps.standardise
+    )
     entry = CLASSIFIERS[steps.classifier]
     return preprocessor, Task(
         preprocessor.fit_transform(rows.X),

@@ -48,6 +48,7 @@ class Steps(BaseModel):
     metric: str
     scaling: Scaling
     limits: tuple[FiniteFloat, FiniteFloat]
+    standardise: list[str] = []
     preprocessing_seed: Seed
     classifier_seed: Seed
     method_seed: Seed

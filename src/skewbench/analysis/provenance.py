@@ -12,6 +12,7 @@ PACKAGES = ("scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas", "num
 _DECISIVE_PACKAGES = ("scikit-learn", "imbalanced-learn")
 _SHARED_SETTINGS = ("protocol", "seed", "folds", "repeats", "inner_folds", "members")
 _BUDGETS = ("runs", "top", "max_fits", "max_seconds", "grid_size")
+_EMPTY_IF_ABSENT = ("standardise", "ratios")
 
 
 def package_versions() -> dict[str, str]:
@@ -65,5 +66,5 @@ def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
             for key in keys:
                 if key in one and key in other:
                     agree(f"`{key}` of {name}", one[key], other[key])
-            # Recorded only for the cells that have one.
-            agree(f"`min_ratio` of {name}", one.get("min_ratio"), other.get("min_ratio"))
+            for key in _EMPTY_IF_ABSENT:
+                agree(f"`{key}` of {name}", one.get(key, []), other.get(key, []))

@@ -9,6 +9,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from skewbench.config.sources import Source
 
 Scaling = Literal["standard", "range", "robust", "none"]
+# The keys of a data set that say how its columns are scaled.
+SCALING_KEYS = ("scaling", "limits", "standardise")
 
 
 def _listed(value: Any) -> Any:
@@ -93,6 +95,9 @@ class DatasetEntry(Source):
     metrics: Names = Field([], description="What to tune for and report; the first selects.")
     scaling: Scaling = Field("standard", description="How numeric columns are scaled.")
     limits: tuple[float, float] = Field((0.0, 1.0), description="The [l, u] of `range` scaling.")
+    standardise: list[str] = Field(
+        [], description="Numeric columns that are standardised even if `scaling` is `none`."
+    )
     classifiers: dict[Name, ClassifierEntry] = Field(
         {}, description="Classifiers pinned for this data set."
     )

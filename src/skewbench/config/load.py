@@ -103,7 +103,7 @@ def _yielding(rule: Adjustment, named: frozenset[str]) -> Adjustment:
     """A preset's adjustment gives way to the user's budgets, and to cells that they named."""
     changes: dict[str, Any] = {key: None for key in BUDGET_KEYS if key in named}
     if "grid_size" in named:
-        changes["min_ratio"] = None
+        changes["ratios"] = None
     selectors = {key for key in ("datasets", "classifiers", "metrics") if getattr(rule, key)}
     if selectors | {"methods"} <= named:
         changes |= {"only": [], "skip": None}

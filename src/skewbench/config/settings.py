@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, FiniteFloat
 
 from skewbench.config.entries import (
     ClassifierEntry,
@@ -36,8 +36,8 @@ class Adjustment(Strict):
     max_fits: int | None = Field(None, ge=10, description="Replaces `max_fits`.")
     max_seconds: float | None = Field(None, gt=0, description="Replaces `max_seconds`.")
     grid_size: int | None = Field(None, ge=1, le=12, description="Replaces `grid_size`.")
-    min_ratio: float | None = Field(
-        None, ge=1, description="Under the paper's protocol, skip the grid's ratios below this."
+    ratios: list[Annotated[FiniteFloat, Field(ge=1)]] | None = Field(
+        None, min_length=1, description="Under the paper's protocol, replaces the grid's ratios."
     )
 
 

@@ -20,9 +20,9 @@ def two_gaussians(ratio: int) -> Dataset:
     return Dataset.from_arrays(np.vstack(draws), y, is_test=np.repeat([False, True], sum(sizes)))
 
 
-def checkerboard(ratio: int) -> Dataset:
+def checkerboard(ratio: int, seed: int = 0) -> Dataset:
     """Draw 4 × 4 Gaussian cells of alternating class, with 10 points in each positive cell."""
-    generator = np.random.RandomState(0)
+    generator = np.random.RandomState(seed)
     X, y = [], []
     for row, column in product(range(4), repeat=2):
         label = (row + column) % 2

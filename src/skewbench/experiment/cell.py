@@ -22,7 +22,7 @@ class Cell(BaseModel):
     max_fits: int
     max_seconds: float | None = None
     grid_size: int
-    min_ratio: float | None = None
+    ratios: list[float] | None = None
     members: int
     inner_folds: int
     classifier_entry: ClassifierEntry | None = None

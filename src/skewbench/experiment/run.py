@@ -58,8 +58,8 @@ def run_once(cell: Cell, run: int, split: Split, chosen: dict[str, Any] | None =
     try:
         task = make_task(cell, run, split, make_classifier(cell, split, chosen))
         method = load_method(cell.method, cell.method_entry)
-        if cell.min_ratio is not None:
-            method = method.from_ratio(cell.min_ratio)
+        if cell.ratios is not None:
+            method = method.at_ratios(cell.ratios)
         outcome = protocol(method, task, [get_metric(name) for name in cell.metrics], split)
     except Exception as error:
         return Outcome(cell.blank_rows(run, **failure(error)))

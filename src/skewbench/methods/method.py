@@ -8,7 +8,6 @@ from importlib import import_module
 from sklearn.model_selection import ParameterGrid
 
 from skewbench.config.entries import MethodEntry
-from skewbench.errors import NotApplicable
 from skewbench.methods import custom
 from skewbench.methods.registry import MethodInfo, describe
 from skewbench.methods.task import Fitted, Setting, Task
@@ -21,13 +20,13 @@ class Method:
     grid: Callable[[Task], list[Setting]]
     fit: Callable[..., Fitted]
 
-    def from_ratio(self, least: float) -> "Method":
-        """The same method without the settings whose ratio is lower."""
+    def at_ratios(self, ratios: list[float]) -> "Method":
+        """The same method with these ratios in its grid, crossed with its other settings."""
 
         def grid(task: Task) -> list[Setting]:
-            if left := [s for s in self.grid(task) if s.get("ratio", least) >= least]:
-                return left
-            raise NotApplicable(f"No ratio of its grid reaches {least:g}; lower `min_ratio`.")
+            own = self.grid(task)
+            crossed = [s | {"ratio": r} if "ratio" in s else s for r in ratios for s in own]
+            return [s for place, s in enumerate(crossed) if s not in crossed[:place]]
 
         return replace(self, grid=grid)
 

@@ -1,14 +1,16 @@
 """From a table of mixed columns to numbers. All that is learned here comes from training rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
     MinMaxScaler,
@@ -35,12 +37,29 @@ def make_scaler(scaling: str, limits: tuple[float, float] = (0.0, 1.0)) -> Any:
     return scalers[scaling]
 
 
+class _Standardiser(TransformerMixin, BaseEstimator):
+    """Standardises some columns where they stand; a ColumnTransformer would move them."""
+
+    def __init__(self, places: list[int]) -> None:
+        self.places = places
+
+    def fit(self, X: np.ndarray, y: None = None) -> Self:
+        self.scaler_ = StandardScaler().fit(X[:, self.places])
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        X = X.copy()
+        X[:, self.places] = self.scaler_.transform(X[:, self.places])
+        return X
+
+
 class Preprocessor:
     """Impute, encode and scale, on both classes together.
 
     Numbers and dates get the median for a gap, and an indicator of it. Categories are one-hot,
     with the rarest merged and a gap as a category; an unseen one counts as rare. Text becomes
-    TF-IDF and then its leading components.
+    TF-IDF and then its leading components. The columns in `standardise` are standardised before
+    `scaling`, for data whose other columns are already on the scale that they should have.
 
     Attributes
     ----------
@@ -54,8 +73,10 @@ class Preprocessor:
         scaling: str = "standard",
         limits: tuple[float, float] = (0.0, 1.0),
         seed: int = 0,
+        standardise: Sequence[str] = (),
     ) -> None:
         self.kinds, self.scaling, self.limits, self.seed = kinds, scaling, limits, seed
+        self.standardise = standardise
 
     def fit(self, X: pd.DataFrame) -> Self:
         self._texts = {name: self._fit_text(X[name]) for name in self._named("text")}
@@ -63,6 +84,8 @@ class Preprocessor:
         self._gaps = np.flatnonzero(np.isnan(numbers).any(axis=0))
         self._imputer = SimpleImputer(strategy="median", keep_empty_features=True)
         self._scaler = make_scaler(self.scaling, self.limits)
+        if self.standardise:
+            self._scaler = make_pipeline(_Standardiser(self._places()), self._scaler)
         if numbers.shape[1]:
             self._scaler.fit(self._imputer.fit_transform(numbers))
         self._encoder = OneHotEncoder(
@@ -92,6 +115,13 @@ class Preprocessor:
 
     def _named(self, kind: str) -> list[str]:
         return [name for name, its_kind in self.kinds.items() if its_kind == kind]
+
+    def _places(self) -> list[int]:
+        numeric = self._named("numeric")
+        for name in self.standardise:
+            if name not in numeric:
+                raise unknown("numeric column in `standardise`", name, numeric)
+        return [numeric.index(name) for name in self.standardise]
 
     def _categories(self, X: pd.DataFrame) -> np.ndarray:
         return X[self._named("categorical")].to_numpy(object, na_value="")

@@ -6,7 +6,7 @@ from typing import Any
 
 from skewbench import __version__
 from skewbench.analysis.provenance import FORMAT_VERSION, package_versions
-from skewbench.config.entries import MethodEntry
+from skewbench.config.entries import SCALING_KEYS, MethodEntry
 from skewbench.config.load import Config, halves
 from skewbench.methods.registry import describe
 from skewbench.pipeline.cells import Layout
@@ -41,7 +41,7 @@ def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
         "packages": package_versions(),
         "config": settings.model_dump(mode="json", exclude=_LOCAL),
         "datasets": {
-            name: entry.model_dump(mode="json", include={"credit", "scaling", "limits"})
+            name: entry.model_dump(mode="json", include={"credit", *SCALING_KEYS})
             | {"title": entry.title or name, "family": entry.family or name}
             | {"half": half_of.get(entry.family or "")}
             for name, entry in config.datasets.items()

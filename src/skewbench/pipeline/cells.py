@@ -86,7 +86,7 @@ def _add(
         return
     budget = {key: getattr(settings, key) for key in BUDGET_KEYS}
     for rule in rules:
-        budget |= rule.model_dump(include={*BUDGET_KEYS, "min_ratio"}, exclude_none=True)
+        budget |= rule.model_dump(include={*BUDGET_KEYS, "ratios"}, exclude_none=True)
     method_entry = settings.define.methods.get(method)
     info = describe(method, method_entry)
     if settings.protocol == "heldout":
@@ -100,7 +100,7 @@ def _add(
     if not info.has_grid:
         budget["grid_size"] = 0
     if not info.has_grid or settings.protocol == "heldout":
-        budget.pop("min_ratio", None)
+        budget.pop("ratios", None)
     key = "/".join(names.values())
     layout.budgets[key] = budget
     layout.cells[key] = Cell.model_validate(

@@ -13,7 +13,7 @@ from skewbench.analysis.provenance import (
     read_provenance,
 )
 from skewbench.config.classifiers import CANDIDATES, COSTLY, SELECTED
-from skewbench.config.entries import ClassifierEntry
+from skewbench.config.entries import SCALING_KEYS, ClassifierEntry
 from skewbench.config.load import Config
 from skewbench.config.sources import Source
 from skewbench.errors import SkewbenchError, unknown
@@ -111,7 +111,7 @@ class Planner:
         prepared = self._add("prepare", name, [fetched, *files], source, minutes=minutes)
         held_out = settings.protocol == "heldout"
         spec = settings.model_dump(include={"protocol", "seed", *(("folds", "repeats") * held_out)})
-        spec |= entry.model_dump(mode="json", include={"scaling", "limits"})
+        spec |= entry.model_dump(mode="json", include=set(SCALING_KEYS))
         splits = self._add("split", name, [prepared], spec)
         if not held_out and settings.show_selection and not entry.generator:
             self._add_selection(name, SELECTED, None)

@@ -50,8 +50,9 @@ def _runs(budget: dict[str, Any]) -> str:
 
 
 def _grid(budget: dict[str, Any]) -> str:
-    text = f"a grid of {budget['grid_size']}"
-    return f"{text} from ratio {budget['min_ratio']:g} up" if "min_ratio" in budget else text
+    if ratios := [f"{ratio:g}" for ratio in budget.get("ratios", [])]:
+        return f"ratio{'s' * (len(ratios) > 1)} {listed(ratios)}"
+    return f"a grid of {budget['grid_size']}"
 
 
 def _usual(

@@ -22,7 +22,9 @@ def main(key: str, job: dict[str, Any]) -> None:
     folds = outer_folds(
         dataset, groups, spec["protocol"], spec.get("folds", 1), spec.get("repeats", 1), seed
     )
-    preprocessor = Preprocessor(dataset.kinds, spec["scaling"], tuple(spec["limits"]), seed)
+    preprocessor = Preprocessor(
+        dataset.kinds, spec["scaling"], tuple(spec["limits"]), seed, spec["standardise"]
+    )
     for index, split in enumerate(make_splits(dataset, groups, folds, preprocessor)):
         split.save(split_file(key, index))
         print(f"split {index + 1} of {len(folds)}", flush=True)

@@ -80,7 +80,8 @@ def agreement_section(view: View) -> Section:
         "scores is comparable. The manual's page on reproducing the paper gives the causes for "
         "the preset paper; with a smaller budget, searches fall further short."
     )
-    tasks, methods = (list(dict.fromkeys(pair[i] for pair in far)) for i in (0, 1))
+    tasks = list(dict.fromkeys(pair.task for pair in far))
+    methods = list(dict.fromkeys(pair.method for pair in far))
     data = pd.DataFrame(
         pair.task._asdict() | pair._asdict() | {"difference": pair.difference} for pair in far
     ).drop(columns="task")

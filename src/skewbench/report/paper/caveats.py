@@ -67,7 +67,11 @@ def about_rows(view: View, tasks: Sequence[Task]) -> list[Note]:
 
 
 def near_miss(view: View, tasks: Sequence[Task]) -> list[Note]:
-    affected = [Task("vehicle", "svm_rbf", "gmean"), Task("page_blocks", "svm_rbf", "mcc")]
+    affected = [
+        Task("vehicle", "svm_rbf", "gmean"),
+        Task("page_blocks", "svm_rbf", "mcc"),
+        Task("credit_fraud", "tree", "auprc_trapezoid"),
+    ]
     scores = {task: view.scores(task) for task in affected if task in tasks}
     if not any("nearmiss" in own for own in scores.values()):
         return []
@@ -77,8 +81,8 @@ def near_miss(view: View, tasks: Sequence[Task]) -> list[Note]:
         if "enn" in own
     )
     text = (
-        "On Vehicle and Page blocks, the values that the paper prints under NearMiss are those of "
-        "edited nearest neighbours (ENN). Our column is the real NearMiss."
+        "On Vehicle, Page blocks and credit fraud, the values that the paper prints under NearMiss "
+        "are those of edited nearest neighbours (ENN). Our column is the real NearMiss."
     )
     return [Note(text + f" Our ENN scores {ours}." * bool(ours))]
 
