@@ -4,26 +4,53 @@ from dataclasses import replace
 
 import numpy as np
 
+from skewbench.errors import NotApplicable, SkewbenchError
 from skewbench.methods.oversample import oversampled
 from skewbench.methods.searches import arguments, record, with_eq9
-from skewbench.methods.task import Fitted, Setting, Task
+from skewbench.methods.task import Fitted, Task, no_grid
+from skewbench.metrics import score_model
 from skewbench.sampling.trainable import TrainableUnderSampler
 
-GROWTH = 3
+# Multiples of the minority, up to balance. A small budget tries only the first few.
+GROWTHS = (3, 1.2, 2, 1.5, 5, 9)
+SWEEP_SHARE = 0.1
+FEWEST_FITS = 8
+
+grid = no_grid
 
 
-def grid(task: Task) -> list[Setting]:
-    """One setting, since each would cost a whole search: triple the minority, up to balance."""
-    small, large = task.counts
-    return [{"ratio": float(f"{max(1, large / small / GROWTH):.3g}")}]
-
-
-def fit(task: Task, kind: str, ratio: float) -> Fitted:
+def fit(task: Task, kind: str) -> Fitted:
     """New rows derive from all the old ones, so tuning a threshold takes a search for each fold."""
-    X, y = oversampled(task, kind, ratio)
-    share = replace(task, max_fits=task.max_fits // (1 + (task.inner_folds or 0)), inner_folds=None)
+    searches = 1 + (task.inner_folds or 0)
+    if task.max_fits < (least := searches * FEWEST_FITS):
+        raise SkewbenchError(f"This method needs max_fits of at least {least}.")
+    share = replace(task, max_fits=task.max_fits // searches, inner_folds=None)
+    X, y, swept = best_oversampled(share, kind)
+    share = replace(share, max_fits=share.max_fits - swept)
     sampler = TrainableUnderSampler(variant="published", **arguments(share, eq9=True))
     kept = sampler.fit(X, y, reward_rows=np.arange(len(task.y))).sample_indices_
     model = task.train(X[kept], y[kept])
-    result = Fitted(model, sampler.n_fits_ + 1, len(kept), **record(task, sampler))
+    result = Fitted(model, swept + sampler.n_fits_ + 1, len(kept), **record(task, sampler))
     return with_eq9(result, task, sampler, X, y)
+
+
+def best_oversampled(task: Task, kind: str) -> tuple[np.ndarray, np.ndarray, int]:
+    """The rows whose classifier scores best on the original ones, and the fits that this took.
+
+    The authors' code, too, gives TU the amount that suits the oversampler alone. A short search
+    cannot undo too many made-up rows.
+    """
+    small, large = task.counts
+    growths = GROWTHS[: max(1, int(SWEEP_SHARE * task.max_fits))]
+    scores: dict[float, float] = {}
+    refusals = []
+    for ratio in dict.fromkeys(max(1, large / small / growth) for growth in growths):
+        try:
+            model = task.train(*oversampled(task, kind, ratio))
+        except NotApplicable as refusal:
+            refusals.append(refusal)
+        else:
+            scores[ratio] = score_model(task.metric, model, task.X, task.y)
+    if not scores:
+        raise refusals[0]
+    return *oversampled(task, kind, max(scores, key=scores.__getitem__)), len(scores)

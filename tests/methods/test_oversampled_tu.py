@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from imblearn.over_sampling import SMOTE
+from sklearn.datasets import make_classification
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score, fbeta_score
+
+from skewbench.errors import NotApplicable, SkewbenchError
+from skewbench.methods.oversampled_tu import GROWTHS, best_oversampled, fit
+from skewbench.methods.task import Task
+from skewbench.metrics import get_metric
+
+X, y = make_classification(600, weights=[0.93], class_sep=0.8, flip_y=0, random_state=0)
+
+
+def task(metric="mcc", y=y, **others):
+    return Task(X, y, LogisticRegression(), get_metric(metric), **others)
+
+
+def test_the_minority_grows_by_what_suits_the_metric():
+    grown = [
+        SMOTE(sampling_strategy={1: round(growth * y.sum())}, random_state=0).fit_resample(X, y)
+        for growth in GROWTHS
+    ]
+    flags = [LogisticRegression().fit(*rows).predict(X) for rows in grown]
+    sizes = []
+    for metric, scores in {
+        "f0.5": [fbeta_score(y, flagged, beta=0.5) for flagged in flags],
+        "balanced_accuracy": [balanced_accuracy_score(y, flagged) for flagged in flags],
+    }.items():
+        rows, _, fits = best_oversampled(task(metric), "smote")
+        assert rows == pytest.approx(grown[np.argmax(scores)][0])
+        assert fits == len(GROWTHS)
+        sizes.append(len(rows))
+    assert sizes[0] < sizes[1]
+
+
+def test_the_sweep_counts_against_the_budget():
+    assert 59 <= fit(task(max_fits=60), "smote").fits <= 60
+
+
+def test_the_least_budget_that_the_error_names_is_enough():
+    with pytest.raises(SkewbenchError, match="at least 32"):
+        fit(task(max_fits=31, inner_folds=3), "smote")
+    assert fit(task(max_fits=32, inner_folds=3), "smote").fits <= 8
+
+
+def test_too_few_positives_do_not_apply():
+    with pytest.raises(NotApplicable, match="more than 5 minority rows"):
+        fit(task(y=(np.arange(len(y)) < 4).astype(int)), "smote")
