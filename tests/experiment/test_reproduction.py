@@ -35,6 +35,7 @@ def scores(splits_of):
         ("vehicle/svm_rbf/tomek", [0.938146], 1e-6),
         ("vehicle/svm_rbf/allknn", [0.857956], 1e-6),
         ("vehicle/svm_rbf/enn", [0.877197], 1e-6),
+        ("vehicle/svm_rbf/eus", [0.960], 6e-3),  # one run; a bias to drop rows gives under 0.953
         ("page_blocks/svm_rbf/org", [0.897876], 1e-6),
         ("page_blocks/svm_rbf/tomek", [0.894907], 1e-6),
         ("page_blocks/svm_rbf/allknn", [0.866841], 1e-6),

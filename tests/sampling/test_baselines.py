@@ -44,8 +44,17 @@ def test_eus_ends_on_tiny_data_and_its_penalty_balances():
 def test_crossover_needs_distance_and_favours_dropping():
     couple = np.array([[[True] * 4000, [False] * 4000]])
     rng = np.random.default_rng(0)
-    assert len(_offspring(couple, 2000, rng)) == 0
-    assert _offspring(couple, 1999, rng).mean(axis=1) == pytest.approx([0.5, 0.125], abs=0.02)
+    assert len(_offspring(couple, 2000, 0.25, rng)) == 0
+    biased = _offspring(couple, 1999, 0.25, rng)
+    assert biased.mean(axis=1) == pytest.approx([0.5, 0.125], abs=0.02)
+
+
+def test_plain_crossover_only_trades_rows_between_the_two_children():
+    rng = np.random.default_rng(0)
+    couple = rng.random((1, 2, 4000)) < 0.5
+    children = _offspring(couple, 0, 1.0, rng)
+    assert (children != couple[0]).any()
+    assert (children.sum(axis=0) == couple[0].sum(axis=0)).all()
 
 
 def test_each_bagged_subset_has_all_positives_and_the_asked_negatives():

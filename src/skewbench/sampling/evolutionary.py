@@ -23,6 +23,10 @@ class EvolutionaryUnderSampler(RowSampler):
     balance_penalty : float, default=0
         Fitness is the score on all rows less this times |1 − kept negatives / positives|.
         The original algorithm uses 0.2.
+    drop_bias : bool, default=True
+        As in the article, crossover and restarts drop rows more readily than they add them. That
+        suits data whose best subsets are small. Otherwise it can stall the search; False is plain
+        CHC, which starts from half of the negatives and leans neither way.
 
     Attributes
     ----------
@@ -45,6 +49,7 @@ class EvolutionaryUnderSampler(RowSampler):
         max_fits: int = 2000,
         population: int = 50,
         balance_penalty: float = 0.0,
+        drop_bias: bool = True,
         max_seconds: float | None = None,
         patience: int | None = None,
         pos_label: Any = None,
@@ -57,6 +62,7 @@ class EvolutionaryUnderSampler(RowSampler):
         self.max_fits = max_fits
         self.population = population
         self.balance_penalty = balance_penalty
+        self.drop_bias = drop_bias
         self.max_seconds = max_seconds
         self.patience = patience
         self.pos_label = pos_label
@@ -69,6 +75,7 @@ class EvolutionaryUnderSampler(RowSampler):
         search = Search(problem.reward(), Budget.of(self))
         rng, negatives = problem.rng, problem.negatives
         length = len(negatives)
+        crossed_on, redrawn_on = (SWITCH_ON, SWITCH_ON) if self.drop_bias else (1.0, 0.5)
 
         def evaluated(genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             genes = genes[: search.allowed(len(genes))]
@@ -84,7 +91,7 @@ class EvolutionaryUnderSampler(RowSampler):
             threshold = length // 4
             while search.allowed(1):
                 pairs = rng.permutation(len(genes))[: len(genes) // 2 * 2].reshape(-1, 2)
-                children, theirs = evaluated(_offspring(genes[pairs], threshold, rng))
+                children, theirs = evaluated(_offspring(genes[pairs], threshold, crossed_on, rng))
                 merged = np.r_[fitness, theirs]
                 survivors = np.argsort(-merged, kind="stable")[: self.population]
                 threshold -= int(survivors.max() < len(genes))
@@ -93,7 +100,7 @@ class EvolutionaryUnderSampler(RowSampler):
                     shape = (self.population - 1, length)
                     redrawn = _coins(rng, shape, RESTART_SHARE)
                     copies, theirs = evaluated(
-                        np.where(redrawn, _coins(rng, shape, SWITCH_ON), genes[0])
+                        np.where(redrawn, _coins(rng, shape, redrawn_on), genes[0])
                     )
                     genes, fitness = np.vstack([genes[:1], copies]), np.r_[fitness[:1], theirs]
                     threshold = int(RESTART_SHARE * (1 - RESTART_SHARE) * length)
@@ -107,11 +114,13 @@ def _coins(rng: np.random.Generator, shape: tuple[int, ...], chance: float) -> n
     return rng.random(shape, dtype=np.float32) < chance
 
 
-def _offspring(couples: np.ndarray, threshold: int, rng: np.random.Generator) -> np.ndarray:
-    """HUX crossover, biased to drop rows, of the couples that differ enough to mate."""
+def _offspring(
+    couples: np.ndarray, threshold: int, switch_on: float, rng: np.random.Generator
+) -> np.ndarray:
+    """HUX crossover of the couples that differ enough; a row comes in with chance `switch_on`."""
     differ = couples[:, 0] != couples[:, 1]
     mating = differ.sum(axis=1) // 2 > threshold
     parents, differ = couples[mating], differ[mating]
     swapped = (differ & _coins(rng, differ.shape, 0.5))[:, None]
-    children = np.where(swapped, ~parents & _coins(rng, parents.shape, SWITCH_ON), parents)
+    children = np.where(swapped, ~parents & _coins(rng, parents.shape, switch_on), parents)
     return children.reshape(-1, couples.shape[2])
