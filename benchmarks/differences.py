@@ -15,11 +15,14 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, LinearSVC
 from threadpoolctl import threadpool_limits
 
-from skewbench import TrainableUnderSampler
+from skewbench import CostSensitiveClassifier, ReinforcedClassifier, TrainableUnderSampler
 from skewbench.analysis.published import published_scores
 from skewbench.data.dataset import Dataset
 from skewbench.data.generators import checkerboard, two_gaussians
+from skewbench.data.load import load_dataset
 from skewbench.metrics import get_metric, score_model
+from skewbench.models.head import TwoLayerHead
+from skewbench.models.preprocess import Preprocessor
 
 Data = tuple[np.ndarray, np.ndarray]
 
@@ -83,8 +86,23 @@ def neighbours() -> Iterator[str]:
             yield f"k={k}, {name}: train and test " + " and ".join(f"{m:.3f}" for m in means)
 
 
+def network() -> Iterator[str]:
+    """Page blocks with the MLP trained for longer than its 150 steps."""
+    blocks = load_dataset("page_blocks")
+    data = Preprocessor(blocks.kinds, "robust").fit_transform(blocks.X), blocks.y
+    for steps in (300, 500):
+        head = TwoLayerHead(steps=steps)
+        models = {
+            "ORG": head,
+            "cost-sensitive": CostSensitiveClassifier(head, scoring="mcc", cv=None),
+            "RL": ReinforcedClassifier(head, scoring="mcc", random_state=0),
+        }
+        scores = (f"{name} {_score('mcc', m.fit(*data), data):.3f}" for name, m in models.items())
+        yield f"{steps} steps: " + ", ".join(scores)
+
+
 PARTS: dict[str, Callable[[], Iterator[str]]] = {
-    part.__name__: part for part in (boards, solver, neighbours)
+    part.__name__: part for part in (boards, solver, neighbours, network)
 }
 
 
