@@ -1,5 +1,6 @@
 """The manual's examples run, and its generated parts are current."""
 
+import itertools
 import re
 import runpy
 from pathlib import Path
@@ -50,6 +51,17 @@ def test_the_configuration_reference_is_current():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_each_difference_from_the_paper_has_its_cause():
+    page = (ROOT / "docs/reproducing.md").read_text()
+    explained = {
+        pair
+        for row in re.findall(r"^\| (`.+?) \| (`.+?) \| \[", page, re.MULTILINE)
+        for pair in itertools.product(*(re.findall(r"`(.+?)`", names) for names in row))
+    }
+    far = pd.read_csv(ROOT / "reports/paper/tables/differences.csv")
+    assert explained == set(zip(far.dataset, far.method, strict=True))
 
 
 def test_the_conda_file_pins_what_the_lock_does():
