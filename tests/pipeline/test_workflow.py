@@ -187,6 +187,16 @@ def test_new_cells_run_on_top_of_a_base_with_the_same_splits(project):
     assert {job for job in project.run(**config) if "run " in job} == {"run haberman/tree/border.0"}
     assert set(project.table().method) == {"org", "rus", "border"}
     assert list((project.out / "tables").glob("focus*.tex"))
+    before, after = (
+        json.loads((folder / "provenance.json").read_text())["methods"]
+        for folder in (project.folder / "base", project.out)
+    )
+    assert after["rus"]["base_sources"] == [before["rus"]["source"]]
+    assert "source" not in after["rus"]
+    assert "base_sources" not in after["border"]
+    for earlier, outdir in ((project.out, "second"), (project.folder / "second", "third")):
+        jobs = project.run("summary.csv", **config | {"base": str(earlier), "outdir": outdir})
+        assert not [job for job in jobs if "run " in job]
 
     project.run(**config, seed=1, fails=True)
     assert "`seed` is 0 in one and 1" in project.output

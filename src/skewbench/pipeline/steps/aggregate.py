@@ -103,9 +103,8 @@ def _provenance(spec: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any]:
 def _on_base(results: Results, base: Results) -> Results:
     """An edited method of the user's replaces its cells in the base."""
     renewed = edited_methods(results.provenance, base.provenance)
-    # The base may come from another release, so the source of our methods is not compared.
     methods = {
-        name: {key: value for key, value in method.items() if key != "source"}
+        name: method if method["entry"] else _inherited(method)
         for name, method in base.provenance["methods"].items()
         if name not in renewed
     }
@@ -113,3 +112,10 @@ def _on_base(results: Results, base: Results) -> Results:
     return merge(
         replace(base, rows=rows, provenance=base.provenance | {"methods": methods}), results
     )
+
+
+def _inherited(method: dict[str, Any]) -> dict[str, Any]:
+    """The base may come from another release, so our methods' source is kept, not compared."""
+    rest = dict(method)
+    sources = rest.get("base_sources", []) + ([rest.pop("source")] if "source" in rest else [])
+    return rest | {"base_sources": list(dict.fromkeys(sources))}
