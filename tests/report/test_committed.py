@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from matplotlib.image import imread
 
 from skewbench.analysis.results import Results, write_csv
 from skewbench.report.build import build_report
@@ -22,6 +23,11 @@ def test_a_rebuild_agrees(folder, tmp_path):
         assert next(names) == next(names)
     for path in [tmp_path / "summary.csv", tmp_path / "report.md", *tmp_path.glob("tables/*")]:
         assert path.read_bytes() == (committed / path.relative_to(tmp_path)).read_bytes(), path.name
+    for path in tmp_path.glob("figures/*.png"):
+        ours, theirs = imread(path), imread(committed / "figures" / path.name)
+        assert ours.shape == theirs.shape, path.name
+        # Another processor may round an edge's shading differently.
+        assert (abs(ours - theirs) > 0.1).mean() < 1e-5, path.name
 
 
 def test_the_reports_are_small():
