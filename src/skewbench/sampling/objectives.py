@@ -11,8 +11,7 @@ from skewbench.reward.subset import SubsetReward
 from skewbench.sampling.base import probability
 from skewbench.sampling.probes import Probes
 from skewbench.sampling.problem import Problem, take
-
-Fold = tuple[np.ndarray, np.ndarray]
+from skewbench.splits import Fold
 
 THRESHOLD_WIDTH, RANKING_WEIGHT = 0.3, 0.5
 _RANKING = get_metric("average_precision")

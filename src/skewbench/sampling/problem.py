@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_consistent_length, get_tags
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, has_fit_parameter, validate_data
 
 from skewbench.errors import NotApplicable, SkewbenchError
 from skewbench.metrics import METRIC_NAMES, Metric, get_metric, score_model
 from skewbench.reward.subset import SubsetReward
+from skewbench.sampling.labels import InUserLabels, UserScorer, encode, encode_class_weights
 
 Scoring = str | Metric | Callable[..., float]
 
@@ -46,7 +46,7 @@ class Problem:
                 f"{type(owner).__name__} requires y to be passed, but the target y is None."
             )
         X = checked_rows(owner, X, reset=True)
-        labels, encoded = _encode(y, owner.pos_label)
+        labels, encoded = encode(y, owner.pos_label)
         check_consistent_length(X, encoded, sample_weight)
         rng = _generator(owner.random_state)
         estimator = default_estimator() if owner.estimator is None else owner.estimator
@@ -60,9 +60,9 @@ class Problem:
                 )
         scoring = _resolve(getattr(owner, "scoring", "mcc"))
         if isinstance(scoring, Metric) or scoring is not getattr(owner, "scoring", None):
-            _encode_class_weights(estimator, labels)
+            encode_class_weights(estimator, labels)
         else:
-            estimator, scoring = _InUserLabels(estimator, labels), _UserScorer(scoring, labels)
+            estimator, scoring = InUserLabels(estimator, labels), UserScorer(scoring, labels)
         return cls(X, encoded, labels, estimator, scoring, sample_weight, rng)
 
     @property
@@ -144,28 +144,6 @@ def _generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(random_state)
 
 
-def _encode(y: Any, pos_label: Any) -> tuple[np.ndarray, np.ndarray]:
-    y = column_or_1d(y, warn=not isinstance(y, pd.DataFrame))
-    if pd.isna(y).any():
-        raise SkewbenchError("y contains NaN; drop the rows that have no label.")
-    check_classification_targets(y)
-    classes, counts = np.unique(y, return_counts=True)
-    if len(classes) == 1:
-        raise SkewbenchError(f"y needs two classes, but has only one class: {classes[0]}.")
-    if len(classes) > 2:
-        raise SkewbenchError(
-            f"Only binary classification is supported. y has {len(classes)} classes; "
-            "pass `y == label` for one against the rest."
-        )
-    if pos_label is None:
-        positive = int(counts[1] <= counts[0])
-    elif pos_label in classes.tolist():
-        positive = classes.tolist().index(pos_label)
-    else:
-        raise SkewbenchError(f"pos_label={pos_label!r} is not in y, which has {classes.tolist()}.")
-    return classes[[1 - positive, positive]], (y == classes[positive]).astype(np.int8)
-
-
 def _resolve(scoring: Scoring) -> Metric | Callable[..., float]:
     if not isinstance(scoring, str):
         return scoring
@@ -190,42 +168,3 @@ def _refuse_missing(estimator: Any, X: Any) -> None:
             f"Column {columns[0]!r} contains NaN, which {type(estimator).__name__} does not "
             "accept. Impute first, or use a classifier that accepts NaN."
         )
-
-
-def _encode_class_weights(estimator: Any, labels: np.ndarray) -> None:
-    codes = {label: code for code, label in enumerate(labels.tolist())}
-    for name, value in estimator.get_params().items():
-        if name.rpartition("__")[2] == "class_weight" and isinstance(value, dict):
-            estimator.set_params(**{name: {codes.get(k, k): w for k, w in value.items()}})
-
-
-class _InUserLabels(BaseEstimator):
-    """Fits in the user's labels, which the user's own scorer may name."""
-
-    def __init__(self, estimator: Any, labels: np.ndarray) -> None:
-        self.estimator = estimator
-        self.labels = labels
-
-    def fit(self, X: Any, y: np.ndarray, sample_weight: Any = None) -> "_InUserLabels":
-        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        self.model_ = clone(self.estimator).fit(X, self.labels[y.astype(int)], **weights)
-        self.classes_ = np.array([0, 1])
-        return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        return (self.model_.predict(X) == self.labels[1]).astype(np.int8)
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        sign = 1 if self.model_.classes_[1] == self.labels[1] else -1
-        if hasattr(self.model_, "decision_function"):
-            return sign * self.model_.decision_function(X)
-        return sign * (self.model_.predict_proba(X)[:, 1] - 0.5)
-
-
-@dataclass(frozen=True)
-class _UserScorer:
-    scorer: Callable[..., float]
-    labels: np.ndarray
-
-    def __call__(self, model: _InUserLabels, X: Any, y: np.ndarray) -> float:
-        return self.scorer(model.model_, X, self.labels[y.astype(int)])
