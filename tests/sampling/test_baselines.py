@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from imblearn.ensemble import EasyEnsembleClassifier
+from scipy.spatial.distance import pdist, squareform
 from scipy.special import expit
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
@@ -18,7 +19,7 @@ from skewbench.errors import NotApplicable
 from skewbench.metrics import Metric, confusion
 from skewbench.sampling.auc_surrogate import STEP, soft_auc
 from skewbench.sampling.cost_sensitive import class_weights
-from skewbench.sampling.evolutionary import _offspring
+from skewbench.sampling.evolutionary import _distances, _offspring
 from skewbench.sampling.reinforced import policy_loss
 from skewbench.sampling.self_paced import draw_chances
 
@@ -39,6 +40,22 @@ def test_eus_ends_on_tiny_data_and_its_penalty_balances():
     assert tiny.n_fits_ == 200
     eus = sb.EvolutionaryUnderSampler(max_fits=1500, balance_penalty=0.2, random_state=0).fit(X, y)
     assert len(eus.sample_indices_) == pytest.approx(2 * y.sum(), abs=15)
+
+
+def test_passing_over_childless_generations_changes_nothing(monkeypatch):
+    eus = sb.EvolutionaryUnderSampler(max_fits=400, population=6, drop_bias=False, random_state=0)
+    quick = eus.fit(X, y).sample_indices_
+    measured = []
+
+    def every_pair_may_mate(genes):
+        distances = np.rint(squareform(pdist(genes, "hamming")) * genes.shape[1])
+        measured.append((_distances(genes) == distances).all())
+        distances[1:] = 10 * genes.shape[1]
+        return distances
+
+    monkeypatch.setattr("skewbench.sampling.evolutionary._distances", every_pair_may_mate)
+    assert np.array_equal(eus.fit(X, y).sample_indices_, quick)
+    assert set(measured) == {True}
 
 
 def test_crossover_needs_distance_and_favours_dropping():

@@ -89,8 +89,14 @@ class EvolutionaryUnderSampler(RowSampler):
         with search.running():
             genes, fitness = evaluated(_coins(rng, (self.population, length), 0.5))
             threshold = length // 4
+            distances: np.ndarray | None = None  # Known while the population stands still.
             while search.allowed(1):
                 pairs = rng.permutation(len(genes))[: len(genes) // 2 * 2].reshape(-1, 2)
+                # Large data has thousands of childless generations, which must not read the genes.
+                if distances is not None and threshold >= max(2, distances[*pairs.T].max() // 2):
+                    threshold -= 1
+                    continue
+                distances = None
                 children, theirs = evaluated(_offspring(genes[pairs], threshold, crossed_on, rng))
                 merged = np.r_[fitness, theirs]
                 survivors = np.argsort(-merged, kind="stable")[: self.population]
@@ -105,13 +111,20 @@ class EvolutionaryUnderSampler(RowSampler):
                     genes, fitness = np.vstack([genes[:1], copies]), np.r_[fitness[:1], theirs]
                     threshold = int(RESTART_SHARE * (1 - RESTART_SHARE) * length)
                 elif len(children) == 0:
+                    distances = _distances(genes)
                     # Skip the generations in which no pair at all could mate.
-                    threshold = min(threshold, int((genes != genes[0]).sum(axis=1).max()))
+                    threshold = min(threshold, int(distances[0].max()))
         return search.record(self)
 
 
 def _coins(rng: np.random.Generator, shape: tuple[int, ...], chance: float) -> np.ndarray:
     return rng.random(shape, dtype=np.float32) < chance
+
+
+def _distances(genes: np.ndarray) -> np.ndarray:
+    """The Hamming distance of every pair."""
+    packed = np.packbits(genes, axis=1)
+    return np.array([np.bitwise_count(packed ^ one).sum(axis=1) for one in packed])
 
 
 def _offspring(
