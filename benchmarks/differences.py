@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_limits
 from skewbench import CostSensitiveClassifier, ReinforcedClassifier, TrainableUnderSampler
 from skewbench.analysis.published import published_scores
 from skewbench.data.dataset import Dataset
-from skewbench.data.generators import checkerboard, two_gaussians
 from skewbench.data.load import load_dataset
+from skewbench.data.sources.generators import checkerboard, two_gaussians
 from skewbench.metrics import get_metric, score_model
 from skewbench.models.head import TwoLayerHead
 from skewbench.models.preprocess import Preprocessor

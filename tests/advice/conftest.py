@@ -11,7 +11,7 @@ from skewbench.advice.decision import FOLDER
 from skewbench.analysis.results import Results, as_table
 from skewbench.config.load import load_config
 from skewbench.config.tables import TableOptions
-from skewbench.data.tables.load import load_table
+from skewbench.data.files.load import load_table
 from skewbench.experiment.run import run_once
 from skewbench.experiment.split import make_splits, outer_folds, related_rows
 from skewbench.models.preprocess import Preprocessor

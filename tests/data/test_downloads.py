@@ -13,8 +13,8 @@ import pytest
 from skewbench.config.catalogue import catalogue
 from skewbench.config.sources import Source
 from skewbench.data import fetch as fetching
-from skewbench.data.origins import web
 from skewbench.data.prepare import prepare
+from skewbench.data.sources import web
 from skewbench.errors import SkewbenchError, Unavailable
 
 TABLE = b"Time,V1,Class\n" + b"".join(

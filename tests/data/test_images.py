@@ -16,8 +16,8 @@ from skewbench.config.sources import Source
 from skewbench.data.fetch import fetch, probe
 from skewbench.data.images import features
 from skewbench.data.images.framing import crop_margins, decode, square
-from skewbench.data.origins.albums import JoinedFiles
 from skewbench.data.prepare import prepare
+from skewbench.data.sources.albums import JoinedFiles
 from skewbench.errors import SkewbenchError, Unavailable
 
 transformers = pytest.importorskip("transformers")
@@ -163,7 +163,7 @@ def test_a_backbone_that_cannot_be_had_is_reported(retinopathy, folder, monkeypa
 
     assert "SKEWBENCH_OFFLINE" in reason("nobody/nothing")
     assert "lacks config.json" in reason(str(folder))
-    monkeypatch.setattr("skewbench.data.origins.backbone.find_spec", lambda name: None)
+    monkeypatch.setattr("skewbench.data.sources.backbone.find_spec", lambda name: None)
     assert "skewbench[images]" in reason("nobody/nothing")
 
 

@@ -3,7 +3,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from skewbench.data.keel import read_keel
+from skewbench.data.files.keel import read_keel
 from skewbench.data.load import load_dataset
 from skewbench.errors import SkewbenchError
 

@@ -15,7 +15,7 @@ from skewbench.cli import printable
 from skewbench.cli.outfolder import check_folder, claimed, publish
 from skewbench.cli.progress import run_workflow
 from skewbench.cli.request import DATASET, Config, Request
-from skewbench.data.tables.load import load_table
+from skewbench.data.files.load import load_table
 from skewbench.files import read_json, write_json
 from skewbench.methods.registry import describe
 from skewbench.report.decision.wording import Wording

@@ -30,7 +30,7 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show how a file is read: its classes, columns and possible leaks."""
-    from skewbench.data.tables.load import load_table
+    from skewbench.data.files.load import load_table
 
     reading = options.table_options(context)
     facts = describe(load_table(file, reading))

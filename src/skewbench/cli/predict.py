@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from skewbench.advice.recipe import Recipe
-    from skewbench.data.tables.load import NewRows
+    from skewbench.data.files.load import NewRows
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `compare` wrote.")]
 NewFile = Annotated[Path, typer.Argument(metavar="NEW_FILE", help="The rows to score.")]
@@ -49,7 +49,7 @@ def predict(
         raise SkewbenchError(f"--threshold cannot be {threshold:g}. Give a probability, 0 to 1.")
     from skewbench.advice.predictor import Predictor
     from skewbench.advice.recipe import Recipe
-    from skewbench.data.tables.load import load_new_rows
+    from skewbench.data.files.load import load_new_rows
     from skewbench.files import write_text
 
     recipe = Recipe.load(folder)

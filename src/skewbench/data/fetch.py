@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from skewbench.config.sources import Source
-from skewbench.data.origins.pictures import check_images, fetch_images
-from skewbench.data.origins.tabular import check_table, fetch_table
+from skewbench.data.sources.pictures import check_images, fetch_images
+from skewbench.data.sources.tabular import check_table, fetch_table
 from skewbench.errors import Unavailable
 
 

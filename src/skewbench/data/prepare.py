@@ -7,9 +7,9 @@ from zipfile import BadZipFile
 
 from skewbench.config.sources import Source
 from skewbench.data.dataset import Dataset
-from skewbench.data.generators import GENERATORS
-from skewbench.data.readers import READERS
+from skewbench.data.files.known import READERS
 from skewbench.data.roles import assign_roles
+from skewbench.data.sources.generators import GENERATORS
 from skewbench.errors import SkewbenchError
 
 
@@ -28,7 +28,7 @@ def _parse(source: Source, manifest: dict[str, Any]) -> Dataset:
     if source.generator and not paths:
         return GENERATORS[source.generator](source.ratio)
     if source.format == "table":
-        from skewbench.data.tables.load import load_table
+        from skewbench.data.files.load import load_table
 
         return load_table(paths[0], source)
     try:

@@ -11,9 +11,9 @@ import numpy as np
 from PIL.Image import DecompressionBombError
 
 from skewbench.data.images.framing import crop_margins, decode, square
-from skewbench.data.origins.albums import Picture
-from skewbench.data.origins.backbone import backbone_checksums
-from skewbench.data.origins.cache import cache_folder, digest, locked
+from skewbench.data.sources.albums import Picture
+from skewbench.data.sources.backbone import backbone_checksums
+from skewbench.data.sources.cache import cache_folder, digest, locked
 from skewbench.files import atomic
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ import pandas as pd
 from skewbench.config.sources import Source
 from skewbench.data.dataset import Dataset
 from skewbench.data.images.features import embed
-from skewbench.data.origins.albums import open_album
 from skewbench.data.roles import assign_roles
+from skewbench.data.sources.albums import open_album
 from skewbench.errors import SkewbenchError, unknown
 
 

@@ -1,0 +1,85 @@
+"""Weka's ARFF. SciPy's reader lacks string attributes, sparse rows and text beyond ASCII."""
+
+import re
+
+import numpy as np
+
+from skewbench.data.files import limits
+from skewbench.data.files.grid import Grid
+from skewbench.data.files.raw import RawTable
+from skewbench.data.files.words import counted
+from skewbench.errors import SkewbenchError
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
+_FIELD = re.compile(rf"(?:^|,)((?:{_QUOTED}|[^,])*+)")
+_NUMERIC = ("numeric", "real", "integer")
+
+
+def read_arff(text: str) -> RawTable:
+    lines = (
+        (number, line)
+        for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), start=1)
+        if line and not line.startswith("%")
+    )
+    attributes = []
+    for number, line in lines:
+        if line.lower().startswith("@data"):
+            break
+        if not line.lower().startswith("@relation"):
+            attributes.append(_attribute(number, line))
+    limits.check_shape(text.count("\n"), len(attributes))
+
+    # A sparse row leaves out zeros, and for a nominal attribute its first value.
+    zeros = [_unquote(_fields(kind[1:-1])[0]) if kind[0] == "{" else "0" for _, kind in attributes]
+    grid = Grid()
+    for number, line in lines:
+        cells = _sparse(number, line, zeros) if line[0] == "{" else [*map(_unquote, _fields(line))]
+        if len(cells) != len(attributes):
+            raise SkewbenchError(
+                f"Line {number:,} has {counted(len(cells), 'value')} for "
+                f"{counted(len(attributes), 'attribute')}. Mend that line."
+            )
+        grid.append(number, cells)
+    rows = np.arange(len(grid.close().lines))
+    if not len(rows):
+        raise SkewbenchError("The file has no rows under @data. Check the export.")
+
+    table = RawTable({}, grid.lines, "line", separator=",")
+    for position, (name, kind) in enumerate(attributes):
+        table.target = table.add(name, grid.column(position, rows))
+        if kind[0] == "{":
+            table.categorical.add(table.target)
+    table.target = next((name for name in table.columns if name.lower() == "class"), table.target)
+    return table
+
+
+def _attribute(number: int, line: str) -> tuple[str, str]:
+    match = _ATTRIBUTE.fullmatch(line)
+    if not match or not match[2].lower().startswith((*_NUMERIC, "{", "string", "date")):
+        raise SkewbenchError(
+            f"Line {number:,} is not a numeric, nominal, string or date attribute. "
+            "Mend it, or save the table as CSV."
+        )
+    return _unquote(match[1]), match[2]
+
+
+def _sparse(number: int, line: str, zeros: list[str]) -> list[str]:
+    cells = list(zeros)
+    for entry in filter(str.strip, _fields(line[1:].removesuffix("}"))):
+        match = re.fullmatch(r"\s*(\d{1,9})\s+(.+)", entry)
+        if not match or int(match[1]) >= len(cells) or not line.endswith("}"):
+            raise SkewbenchError(f"Line {number:,} is not a valid sparse row. Mend that line.")
+        cells[int(match[1])] = _unquote(match[2])
+    return cells
+
+
+def _fields(line: str) -> list[str]:
+    return _FIELD.findall(line) if "'" in line or '"' in line else line.split(",")
+
+
+def _unquote(field: str) -> str:
+    field = field.strip()
+    if len(field) < 2 or field[0] not in "'\"" or field[-1] != field[0]:
+        return field
+    return re.sub(r"\\(.)", lambda match: " " if match[1] in "nrt" else match[1], field[1:-1])

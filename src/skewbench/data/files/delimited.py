@@ -1,0 +1,65 @@
+"""CSV and its relatives."""
+
+import io
+from collections import Counter
+from itertools import islice
+
+from skewbench.config.tables import TableOptions
+from skewbench.data.files import limits
+from skewbench.data.files.header import HEAD_ROWS
+from skewbench.data.files.layout import cut_table
+from skewbench.data.files.raw import Expected, RawTable
+from skewbench.data.files.records import reader, split_fields
+from skewbench.errors import SkewbenchError
+
+# A tie goes to the earlier one, since commas also occur in numbers and prose.
+_NAMES = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma", " ": "space"}
+_SAMPLE_BYTES = 1_000_000
+
+
+def read_delimited(text: bytes, options: TableOptions, expected: Expected) -> RawTable:
+    """Read UTF-8 text."""
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    separator = _given(options.separator) if options.separator else _detect(text, expected)
+    limits.check_shape(text.count(b"\n") - 1, _usual_width(_sample(text, separator))[0])
+    table = cut_table(split_fields(text, separator), "line", options.header_row, expected)
+    table.separator = separator
+    if separator != "," and not options.separator and len(table.columns) > 1:
+        table.notes.insert(0, f"Fields are separated by {_NAMES[separator]}s.")
+    return table
+
+
+def _given(separator: str) -> str:
+    by_name = {name: character for character, name in _NAMES.items()} | {"\\t": "\t"}
+    separator = by_name.get(separator.lower(), separator)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise SkewbenchError(f"{separator!r} cannot separate fields. Give one character, or tab.")
+    return separator
+
+
+def _detect(text: bytes, expected: Expected) -> str:
+    """The separator that brings out the expected names, and then gives the most even rows."""
+    scores = {}
+    for separator in _NAMES:
+        rows = _sample(text, separator)
+        width, even = _usual_width(rows)
+        matches = max(map(expected.matches, rows[:50]), default=0)
+        scores[separator] = (matches, even / len(rows) if width > 1 else 0)
+    spaces = scores.pop(" ")
+    best = max(scores, key=scores.__getitem__)
+    if scores[best][1] < 0.5 and spaces[1] > 0.9 and spaces[0] >= scores[best][0]:
+        one_named_column = scores[best][0] > 0
+        return "," if one_named_column else " "
+    return best if scores[best][1] else ","
+
+
+def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
+    """The most common number of fields, and how many rows have it."""
+    counts = Counter(map(len, rows))
+    return max(counts.items(), key=lambda item: item[::-1], default=(0, 0))
+
+
+def _sample(text: bytes, separator: str) -> list[list[str]]:
+    head = text[:_SAMPLE_BYTES].decode(errors="ignore").encode()
+    return list(islice(filter(None, reader(io.BytesIO(head), separator)), HEAD_ROWS))

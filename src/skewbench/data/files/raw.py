@@ -1,0 +1,89 @@
+"""What every format is read into: named columns of text."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from skewbench.data.files.words import name_key, tidy
+
+STRING = pa.large_string()
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known of a table before it is read. It settles doubts and forces nothing."""
+
+    names: tuple[str, ...] = ()
+    encoding: str | None = None
+    headerless: bool = False
+    may_have_units: bool = True
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return {name_key(name) for name in self.names}
+
+    def matches(self, cells: Iterable[str]) -> int:
+        """How many of the expected column names are among the cells."""
+        return len(self._keys.intersection(map(name_key, cells))) if self.names else 0
+
+
+@dataclass
+class RawTable:
+    """Cells as the user wrote them; a cell that is absent is the empty string.
+
+    Attributes
+    ----------
+    lines : ndarray
+        Where each row is in the file, counted from 1 in units of `place`.
+    stored : dict
+        For formats with types, which cells of a column were numbers and not text.
+    categorical : set
+        Columns that the file declares to be categorical.
+    unnamed, repeated : set
+        Columns that had no name, and names that several columns had.
+    target, positive : str, optional
+        The format's own default for these.
+    """
+
+    columns: dict[str, pa.Array]
+    lines: np.ndarray
+    place: str = "row"
+    stored: dict[str, np.ndarray] = field(default_factory=dict)
+    categorical: set[str] = field(default_factory=set)
+    unnamed: set[str] = field(default_factory=set)
+    repeated: set[str] = field(default_factory=set)
+    headerless: bool = False
+    has_units: bool = False
+    target: str | None = None
+    positive: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def take(self, rows: np.ndarray) -> "RawTable":
+        return replace(
+            self,
+            columns={name: cells.take(rows) for name, cells in self.columns.items()},
+            stored={name: mask[rows] for name, mask in self.stored.items()},
+            lines=self.lines[rows],
+        )
+
+    def add(self, name: str, cells: pa.Array, stored: np.ndarray | None = None) -> str:
+        """Append a column, and return the unique name that it was given."""
+        base = tidy(name) or f"column_{len(self.columns) + 1}"
+        unique, copy = base, 1
+        while unique in self.columns:
+            copy += 1
+            unique = f"{base} ({copy})"
+        if copy > 1:
+            self.repeated.add(base)
+            self.notes.append(f"Another column is also named {base!r}; it is called {unique!r}.")
+        if not tidy(name) and not self.headerless:
+            self.unnamed.add(unique)
+        self.columns[unique] = cells.cast(STRING).fill_null("")
+        if stored is not None:
+            self.stored[unique] = stored
+        return unique

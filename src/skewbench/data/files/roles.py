@@ -1,0 +1,95 @@
+"""The columns that the user gave a role: target, group, time, or dropped."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from skewbench.config.tables import TableOptions
+from skewbench.data.dataset import Kind
+from skewbench.data.files.cells import Cells
+from skewbench.data.files.convert import to_categories, to_dates, to_numbers
+from skewbench.data.files.dates import look_like_dates
+from skewbench.data.files.habits import Habits
+from skewbench.data.files.raw import RawTable
+from skewbench.data.files.words import counted, find_name, listing, require_name
+from skewbench.errors import SkewbenchError
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The options' column names, as the file spells them."""
+
+    target: str
+    group: str | None
+    time: str | None
+    drop: list[str]
+    kinds: dict[str, Kind]
+
+    @classmethod
+    def of(cls, table: RawTable, options: TableOptions) -> "Roles":
+        names = list(table.columns)
+
+        def find(wanted: str) -> str:
+            if table.headerless and find_name(wanted, names) is None:
+                raise SkewbenchError(
+                    f"Unknown column {wanted!r}. No row holds column names, so they are column_1 "
+                    f"to column_{len(names)}. Use one of those, or give --header-row."
+                )
+            return require_name(wanted, names)
+
+        if (target := options.target or table.target) is None:
+            raise SkewbenchError(f"Name the label column with --target: {listing(names, 30)}.")
+        roles = cls(
+            find(target),
+            find(options.group) if options.group else None,
+            find(options.time) if options.time else None,
+            [find(name) for entry in options.drop for name in _split(entry, names)],
+            {find(name): kind for name, kind in options.kinds.items()},
+        )
+        if roles.target in (roles.group, roles.time, *roles.drop):
+            raise SkewbenchError(
+                f"{roles.target!r} is the target. Do not give it to --drop, --group or --time."
+            )
+        if repeated := table.repeated & {roles.target, roles.group, roles.time}:
+            raise SkewbenchError(f"Several columns are named {listing(repeated)}. Rename them.")
+        return roles
+
+
+def _split(entry: str, names: list[str]) -> list[str]:
+    """`a,b` means two columns, unless a column has that name."""
+    if find_name(entry, names):
+        return [entry]
+    return [name.strip() for name in entry.split(",") if name.strip()]
+
+
+def read_groups(name: str, habits: Habits) -> np.ndarray:
+    cells = Cells.of(habits.table, name)
+    codes, distinct = pd.factorize(to_categories(cells, habits, cells.meant_words())[0])
+    if len(distinct) < 2:
+        raise SkewbenchError(f"Column {name!r} has fewer than two groups. Check --group.")
+    if count := int((codes < 0).sum()):
+        codes[codes < 0] = len(distinct) + np.arange(count)
+        habits.table.notes.append(
+            f"{name!r} is missing in {counted(count, 'row')}; each is a group of its own."
+        )
+    return codes
+
+
+def read_time(name: str, kind: Kind | None, habits: Habits) -> np.ndarray:
+    """The numbers in a column, or for dates the seconds since 1970."""
+    table, remedy = habits.table, "--time needs dates or numbers."
+    cells = Cells.of(table, name).without(habits.missing)
+    if kind == "date" or look_like_dates(cells.values[:1000]).any():
+        moments = to_dates(cells, habits, remedy)[0].to_numpy()
+        time = (moments - np.datetime64("1970-01-01")) / np.timedelta64(1, "s")
+    else:
+        time = to_numbers(cells, habits, remedy)[0].to_numpy()
+    if (gaps := np.isnan(time)).any():
+        raise SkewbenchError(
+            f"{table.place.capitalize()} {table.lines[gaps.argmax()]:,} has no time in column "
+            f"{name!r}. Fill in or remove the {counted(int(gaps.sum()), 'row')} without one."
+        )
+    if np.ptp(time) == 0:
+        raise SkewbenchError(f"Column {name!r} has the same time in every row. Check --time.")
+    return time

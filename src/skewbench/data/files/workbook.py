@@ -1,0 +1,99 @@
+"""Excel workbooks, .xlsx and .xls."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime, time, timedelta
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import openpyxl
+import xlrd
+
+from skewbench.config.tables import TableOptions
+from skewbench.data.files.grid import Grid
+from skewbench.data.files.header import HEAD_ROWS, find_header
+from skewbench.data.files.layout import cut_table
+from skewbench.data.files.raw import Expected, RawTable
+from skewbench.data.files.words import listing, require_name
+from skewbench.errors import SkewbenchError, unknown
+
+Sheet = Callable[[], Iterator[Sequence[Any]]]
+
+
+def read_workbook(data: bytes, options: TableOptions, expected: Expected) -> RawTable:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # about styles, which are not read
+        sheets, hidden = _xlsx(data) if data.startswith(b"PK") else _xls(data)
+        if options.sheet is not None:
+            name = require_name(options.sheet, sheets, "sheet")
+        else:
+            name = _choose({n: s for n, s in sheets.items() if n not in hidden}, expected)
+        grid = Grid()
+        for number, row in enumerate(sheets[name](), start=1):
+            grid.append(number, list(map(_text, row)), [type(v) in (int, float) for v in row])
+    table = cut_table(grid.close(), "row", options.header_row, expected)
+    if len(sheets) > 1 and options.sheet is None:
+        table.notes.insert(0, f"Read the sheet {name!r}, of {listing(sheets)}.")
+    return table
+
+
+def _choose(sheets: dict[str, Sheet], expected: Expected) -> str:
+    """The only sheet with content, or the only one with the expected column names."""
+    headers = {}
+    for name, sheet in sheets.items():
+        rows = ([_text(value).strip() for value in row] for row in sheet())
+        if head := list(islice(filter(any, rows), HEAD_ROWS)):
+            headers[name] = head[find_header(head, expected)[0]]
+    if not headers:
+        raise SkewbenchError("The workbook is empty. Check the export.")
+    matches = {name: expected.matches(header) for name, header in headers.items()}
+    best = [name for name in headers if matches[name] == max(matches.values())]
+    if len(best) == 1:
+        return best[0]
+    if expected.names and not matches[best[0]]:
+        names = dict.fromkeys(cell for header in headers.values() for cell in header if cell)
+        raise unknown("column", expected.names[0], names)
+    raise SkewbenchError(f"The sheets {listing(best)} all fit. Choose one with --sheet.")
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    if isinstance(value, timedelta) and value >= timedelta():
+        minutes, seconds = divmod(round(value.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return "" if value is None else str(value)
+
+
+def _xlsx(data: bytes) -> tuple[dict[str, Sheet], set[str]]:
+    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # many programs record a wrong size
+    return (
+        {sheet.title: partial(sheet.iter_rows, values_only=True) for sheet in book.worksheets},
+        {sheet.title for sheet in book.worksheets if sheet.sheet_state != "visible"},
+    )
+
+
+def _xls(data: bytes) -> tuple[dict[str, Sheet], set[str]]:
+    book = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), ragged_rows=True)
+
+    def value(cell: Any) -> Any:
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
+            return moment if cell.value >= 1 else moment.time()
+        if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+            return bool(cell.value)
+        return None if cell.ctype == xlrd.XL_CELL_ERROR else cell.value
+
+    def rows(sheet: Any) -> Iterator[list[Any]]:
+        return (list(map(value, row)) for row in sheet.get_rows())
+
+    return (
+        {sheet.name: partial(rows, sheet) for sheet in book.sheets()},
+        {sheet.name for sheet in book.sheets() if sheet.visibility},
+    )

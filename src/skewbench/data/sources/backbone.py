@@ -1,0 +1,94 @@
+"""The folder of the pretrained model that embeds images."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+from skewbench.config.sources import DEFAULT_BACKBONE
+from skewbench.data.sources import web
+from skewbench.errors import Unavailable
+from skewbench.files import sha256
+
+_WEIGHTS = ("*.safetensors", "pytorch_model*.bin")  # in order of preference
+
+
+def check_backbone(backbone: str, mirror: Path | None) -> None:
+    if _at_hand(backbone, mirror):
+        return
+    from huggingface_hub import constants
+
+    if obstacle := web.obstacle(f"{constants.ENDPOINT}/{backbone}/resolve/main/config.json"):
+        raise _unavailable(backbone, obstacle)
+
+
+def fetch_backbone(backbone: str, mirror: Path | None) -> tuple[str, Path]:
+    """Return the name to report, which is never a path, and the model's folder."""
+    return _at_hand(backbone, mirror) or (backbone, _download(backbone))
+
+
+def backbone_checksums(folder: Path) -> dict[str, str]:
+    """Sum the files that decide the features."""
+    settings = [folder / "config.json", folder / "preprocessor_config.json"]
+    return {path.name: sha256(path) for path in (*settings, *_weights(folder)) if path.is_file()}
+
+
+def _at_hand(backbone: str, mirror: Path | None) -> tuple[str, Path] | None:
+    """Find the model on this machine. None means that it may be downloaded."""
+    if find_spec("transformers") is None:
+        raise Unavailable("Images need an optional extra: pip install 'skewbench[images]'")
+    own = os.environ.get("SKEWBENCH_BACKBONE") if backbone == DEFAULT_BACKBONE else None
+    folder = Path(own or backbone).expanduser()
+    if own or folder.is_absolute() or folder.is_dir():
+        if not _is_model(folder):
+            raise Unavailable(
+                f"The backbone folder {folder.name!r} lacks config.json or the weights. "
+                f"Point {'SKEWBENCH_BACKBONE' if own else '`backbone`'} at a saved model."
+            )
+        return folder.resolve().name, folder.absolute()
+    if mirror and _is_model(mirror / folder.name):
+        return backbone, (mirror / folder.name).absolute()
+    if cached := _in_hub_cache(backbone):
+        return backbone, cached
+    if web.is_offline():
+        raise _unavailable(backbone, "SKEWBENCH_OFFLINE forbids the download")
+    return None
+
+
+def _in_hub_cache(backbone: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(backbone, "config.json")
+    except ValueError:
+        raise _unavailable(backbone, "it is neither a folder nor a hub name") from None
+    folder = Path(config).parent if isinstance(config, str) else None
+    return folder if folder and _is_model(folder) else None
+
+
+def _download(backbone: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    for weights in _WEIGHTS:
+        try:
+            folder = Path(snapshot_download(backbone, allow_patterns=["*.json", weights]))
+        except Exception as error:  # the hub's errors share no base class with its HTTP client's
+            raise _unavailable(backbone, f"its download failed ({type(error).__name__})") from error
+        if _is_model(folder):
+            return folder
+    raise _unavailable(backbone, "it has no PyTorch weights")
+
+
+def _weights(folder: Path) -> list[Path]:
+    return next(filter(None, (sorted(folder.glob(pattern)) for pattern in _WEIGHTS)), [])
+
+
+def _is_model(folder: Path) -> bool:
+    return (folder / "config.json").is_file() and bool(_weights(folder))
+
+
+def _unavailable(backbone: str, cause: str) -> Unavailable:
+    setting = "SKEWBENCH_BACKBONE" if backbone == DEFAULT_BACKBONE else "`backbone`"
+    return Unavailable(
+        f"The backbone {backbone} cannot be had: {cause}. "
+        f"Run online, or set {setting} to a folder that holds the model."
+    )

@@ -1,0 +1,85 @@
+"""Downloads through Kaggle's client, which is imported late because importing it signs in."""
+
+import io
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import requests
+
+from skewbench.data.sources import web
+from skewbench.data.sources.archives import DAMAGE
+from skewbench.errors import Unavailable
+
+SIGN_IN = "Set KAGGLE_API_TOKEN, or KAGGLE_USERNAME and KAGGLE_KEY."
+
+
+def has_credentials() -> bool:
+    """Look where the client looks, without importing it."""
+    variables, home = os.environ, Path.home() / ".kaggle"
+    if variables.get("KAGGLE_API_TOKEN"):
+        return True
+    if variables.get("KAGGLE_USERNAME") and variables.get("KAGGLE_KEY"):
+        return True
+    standard = Path(variables.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "kaggle"
+    config = Path(variables.get("KAGGLE_CONFIG_DIR") or (home if home.exists() else standard))
+    tokens = [home / name for name in ("access_token", "access_token.txt", "credentials.json")]
+    return any(path.is_file() for path in (config / "kaggle.json", *tokens))
+
+
+def obstacle() -> str | None:
+    from kagglesdk.kaggle_env import get_endpoint, get_env
+
+    return web.obstacle(get_endpoint(get_env()), any_answer=True)
+
+
+def archive_name(handle: str) -> str:
+    return handle.split("/")[1] + ".zip"
+
+
+def download_dataset(handle: str, folder: Path, remedy: str) -> Path:
+    refusal = f"Check that {handle} exists and is open to you."
+    if not has_credentials():
+        refusal += f" {SIGN_IN}"
+    name = archive_name(handle)
+    _run(lambda api: api.dataset_download_files(handle, str(folder)), folder, name, refusal, remedy)
+    return folder / name
+
+
+def download_competition_file(competition: str, name: str, folder: Path, remedy: str) -> Path:
+    """Download a file, which may arrive wrapped in a ZIP. A broken transfer resumes in `folder`."""
+    refusal = f"Accept the rules at https://www.kaggle.com/c/{competition}/rules."
+    # The client takes a whole file that it finds for current, although it was never checked.
+    if folder.exists() and not any(folder.glob("*.kaggle-partial")):
+        shutil.rmtree(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def call(api: Any) -> None:
+        api.competition_download_file(competition, name, str(folder), quiet=True)
+
+    _run(call, folder, name, refusal, remedy)
+    return max(folder.iterdir(), key=lambda path: path.stat().st_size)
+
+
+def _run(call: Callable[[Any], None], folder: Path, name: str, refusal: str, remedy: str) -> None:
+    def transfer() -> None:
+        from kaggle.api.kaggle_api_extended import KaggleApi
+
+        api = KaggleApi()
+        if has_credentials():
+            api.authenticate()
+        call(api)
+
+    try:
+        with redirect_stdout(io.StringIO()):  # the client's advice is for its own command line
+            web.watch(transfer, folder, name)
+    except SystemExit:
+        raise Unavailable(f"Kaggle refused the credentials. {SIGN_IN} {remedy}") from None
+    except (OSError, *DAMAGE) as error:
+        response = error.response if isinstance(error, requests.HTTPError) else None
+        status = 0 if response is None else response.status_code
+        advice = {401: f" {SIGN_IN}", 403: f" {refusal}"}.get(status, "")
+        raise Unavailable(f"{web.describe('Kaggle', error)}.{advice} {remedy}") from error

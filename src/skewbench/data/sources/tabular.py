@@ -1,0 +1,155 @@
+"""The files of a table: local, in a package, in the mirror, in the cache or downloaded."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import PackageNotFoundError, distribution
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from skewbench.config.sources import Source
+from skewbench.data.sources import kaggle_client, web
+from skewbench.data.sources.archives import SUFFIXES, extract, verify
+from skewbench.data.sources.cache import cache_folder, find, locked, mirror_folders
+from skewbench.errors import Unavailable
+
+_PACKED = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".z")
+
+log = logging.getLogger(__name__)
+
+
+def check_table(source: Source, mirror: Path | None) -> None:
+    """Raise Unavailable if the files can be seen to be out of reach."""
+    if _local(source, mirror) or _cached(source):
+        return
+    _check_online(source)
+    if obstacle := web.obstacle(source.url) if source.url else kaggle_client.obstacle():
+        raise Unavailable(f"{obstacle}. Run again when it can be read. {_by_hand(source)}")
+
+
+def fetch_table(source: Source, mirror: Path | None) -> dict[str, Any]:
+    if found := _local(source, mirror):
+        return _unpack(source, found, "Replace that copy, or correct `sha256`.")
+    folder = _downloads(source)
+    if not _cached(source):
+        _check_online(source)
+    with locked(folder):
+        if cached := _cached(source):
+            try:
+                return _unpack(source, _each(source, cached), "")
+            except Unavailable as error:
+                if web.is_offline():
+                    raise Unavailable(f"In the cache: {error} {_by_hand(source)}") from error
+                log.warning("The cached download does not serve: %s", error)
+        return _download(source, folder)
+
+
+def _download(source: Source, folder: Path) -> dict[str, Any]:
+    routes: list[Callable[[Path, str], Path]] = []
+    if source.kaggle and (kaggle_client.has_credentials() or not source.url):
+        routes.append(partial(kaggle_client.download_dataset, source.kaggle))
+    if source.url:
+        routes.append(partial(web.download, source.url))
+    remedy = f"Run again to retry. {_by_hand(source)}"
+
+    def attempt(route: Callable[[Path, str], Path]) -> dict[str, Any]:
+        with TemporaryDirectory(dir=folder, prefix=".staging") as staging:
+            staged = route(Path(staging), remedy)
+            manifest = _unpack(source, _each(source, staged), remedy)
+            if stale := _cached(source):
+                stale.unlink()
+            kept = staged.replace(folder / staged.name)
+        files = [str(kept) if path == str(staged) else path for path in manifest["files"]]
+        return manifest | {"files": files}
+
+    for route in routes[:-1]:
+        try:
+            return attempt(route)
+        except Unavailable as error:
+            log.warning("Turning to the public copy, after: %s", error)
+    return attempt(routes[-1])
+
+
+def _unpack(source: Source, containers: dict[str, Path], remedy: str) -> dict[str, Any]:
+    """Check each wanted file, first unpacking it into the cache if it is inside its container."""
+    expected = source.sha256 if len(containers) == 1 else None
+    files, checksums = [], {}
+    for member, container in containers.items():
+        name = PurePosixPath(member).name
+        if container.name == name or _is_renamed(source, container):
+            path, checksums[name] = container, verify(container, expected, name, remedy)
+        else:
+            path = cache_folder("unpacked", source.url, source.kaggle, source.file, member) / name
+            with locked(path.parent):
+                checksums[name] = extract(container, member, path, expected, remedy)
+        files.append(str(path))
+    return {"files": files, "checksums": checksums}
+
+
+def _is_renamed(source: Source, container: Path) -> bool:
+    """Tell whether the user's `file` is the wanted file under another name, not an archive."""
+    return bool(source.file) and container.suffix.lower() not in _PACKED
+
+
+def _local(source: Source, mirror: Path | None) -> dict[str, Path] | None:
+    """Map each wanted file to the file that holds it, if all are at hand outside the cache."""
+    if source.file:
+        if not source.file.is_file():
+            raise Unavailable(f"There is no file {source.file}. Correct `file`.")
+        return _each(source, source.file.absolute())
+    if not (source.url or source.kaggle):
+        return _each(source, _in_package(str(source.package), str(source.member)))
+    folders = mirror_folders(source, mirror)
+    names = _members(source) or _download_names(source)[:1]
+    found = {name: find(folders, PurePosixPath(name).name, SUFFIXES) for name in names}
+    if all(found.values()):
+        return {name: path for name, path in found.items() if path}
+    archive = _downloaded(source, folders)
+    return _each(source, archive) if archive else None
+
+
+def _in_package(package: str, member: str) -> Path:
+    try:
+        path = Path(str(distribution(package).locate_file(member)))
+    except PackageNotFoundError:
+        raise Unavailable(f"The data is in a missing package: pip install {package}") from None
+    if not path.is_file():
+        raise Unavailable(f"The package {package} lacks {member}. Reinstall it.")
+    return path
+
+
+def _members(source: Source) -> list[str]:
+    return source.parts or ([source.member] if source.member else [])
+
+
+def _each(source: Source, container: Path) -> dict[str, Path]:
+    return dict.fromkeys(_members(source) or [container.name], container)
+
+
+def _download_names(source: Source) -> list[str]:
+    names = [web.file_name(source.url)] if source.url else []
+    return names + ([kaggle_client.archive_name(source.kaggle)] if source.kaggle else [])
+
+
+def _downloaded(source: Source, folders: list[Path]) -> Path | None:
+    return next(filter(None, (find(folders, name) for name in _download_names(source))), None)
+
+
+def _downloads(source: Source) -> Path:
+    return cache_folder("downloads", source.url, source.kaggle)
+
+
+def _cached(source: Source) -> Path | None:
+    return _downloaded(source, [_downloads(source)])
+
+
+def _check_online(source: Source) -> None:
+    if web.is_offline():
+        raise Unavailable(f"SKEWBENCH_OFFLINE forbids the download: unset it. {_by_hand(source)}")
+
+
+def _by_hand(source: Source) -> str:
+    origin = source.url or f"Kaggle's {source.kaggle}"
+    name = _download_names(source)[0]
+    return f"Or put {name}, from {origin}, in the folder that SKEWBENCH_MIRROR names."
