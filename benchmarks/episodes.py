@@ -27,7 +27,7 @@ from skewbench.errors import Unavailable
 from skewbench.metrics import get_metric, ranking_scores
 from skewbench.models.head import TwoLayerHead
 from skewbench.models.preprocess import Preprocessor
-from skewbench.reward import memo
+from skewbench.reward.fast import memo
 from skewbench.reward.pool import RewardPool
 from skewbench.reward.subset import SubsetReward
 

@@ -15,7 +15,7 @@ import skewbench
 PACKAGE = Path(skewbench.__file__).parent
 SCRIPT = """
 import numpy as np
-from skewbench.reward.knn_list_kernel import __file__, vote_by_list as vote
+from skewbench.reward.fast.knn_list_kernel import __file__, vote_by_list as vote
 lists, tied = np.array([[0, 1], [1, 0]], np.uint32), np.zeros((2, 2), bool)
 assert vote(np.ones(2, bool), np.array([0, 1], np.int8), lists, tied, 1).tolist() == [0, 1]
 print(__file__, "loaded" if vote.stats.cache_hits else "compiled")
@@ -27,7 +27,7 @@ def start(tmp_path):
     """Starts Python on a copy of the package beside which nothing can be written, even by root."""
     site = tmp_path / "site"
     shutil.copytree(PACKAGE, site / "skewbench", ignore=shutil.ignore_patterns("__pycache__"))
-    (site / "skewbench/reward/__pycache__").touch()
+    (site / "skewbench/reward/fast/__pycache__").touch()
 
     def start(home):
         env = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
@@ -51,8 +51,12 @@ def test_kernels_work_with_nowhere_to_cache_them(start, tmp_path):
     assert output.split()[-1] == "compiled" and "NUMBA_CACHE_DIR" in errors
 
 
-@pytest.mark.parametrize("path", sorted(PACKAGE.glob("reward/*_kernel.py")), ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "path", sorted(PACKAGE.glob("reward/fast/*_kernel.py")), ids=lambda p: p.stem
+)
 def test_every_kernel_is_cached_and_releases_the_gil(path):
-    kernels = list(filter(is_jitted, vars(import_module(f"skewbench.reward.{path.stem}")).values()))
+    kernels = list(
+        filter(is_jitted, vars(import_module(f"skewbench.reward.fast.{path.stem}")).values())
+    )
     assert kernels
     assert all(kernel.stats.cache_path and kernel.targetoptions["nogil"] for kernel in kernels)

@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from skewbench.errors import SkewbenchError
 from skewbench.metrics import get_metric
-from skewbench.reward import memo
+from skewbench.reward.fast import memo
 from skewbench.reward.subset import SubsetReward
 
 X, Y = make_classification(150, 5, weights=[0.8], flip_y=0.1, random_state=0)

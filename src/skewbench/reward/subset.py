@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from skewbench.errors import SkewbenchError
 from skewbench.metrics import Metric
 from skewbench.reward.base import Task
-from skewbench.reward.choose import fast_path
+from skewbench.reward.fast.choose import fast_path
 from skewbench.reward.general import GeneralPath
 
 

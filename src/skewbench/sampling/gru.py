@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from skewbench.reward.fast.simd import LANE
 from skewbench.sampling import gru_kernel
-from skewbench.simd import LANE
 
 
 @dataclass(frozen=True)

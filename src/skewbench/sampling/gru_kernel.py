@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.jit import kernel
-from skewbench.simd import LANE, load, maximum, minimum, splat, store, total
+from skewbench.reward.fast.jit import kernel
+from skewbench.reward.fast.simd import LANE, load, maximum, minimum, splat, store, total
 
 CHUNK = 64
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy import float32 as f
 from numpy import ndarray as Array
 
-from skewbench.jit import VECTORISE, kernel
+from skewbench.reward.fast.jit import VECTORISE, kernel
 
 # The solver stops when a Newton step would gain less than this share of the loss.
 TOLERANCE = 2e-9

@@ -9,7 +9,7 @@ import numpy as np
 from numpy import ndarray as Array
 from numpy import uint64 as u
 
-from skewbench.jit import kernel
+from skewbench.reward.fast.jit import kernel
 
 # scikit-learn does not split between values as close as this.
 TOO_CLOSE = np.float32(1e-7)

@@ -10,8 +10,8 @@ import numpy as np
 
 from skewbench.metrics import Curve, Metric
 from skewbench.reward.base import Path, Task
-from skewbench.reward.memo import Arrays, remembered
-from skewbench.reward.tree_kernel import TOO_CLOSE, encode, grow, spread
+from skewbench.reward.fast.memo import Arrays, remembered
+from skewbench.reward.fast.tree_kernel import TOO_CLOSE, encode, grow, spread
 
 MAX_WEIGHT_RATIO = 1e6
 # The stack of histograms, of 20 bytes a bin, may not be able to outgrow this.

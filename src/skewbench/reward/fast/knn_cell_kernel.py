@@ -9,8 +9,8 @@ import numpy as np
 from numpy import ndarray as Array
 from numpy import uint64 as u
 
-from skewbench.jit import kernel
-from skewbench.simd import LANE, if_less, largest, load, maximum, minimum, splat, store
+from skewbench.reward.fast.jit import kernel
+from skewbench.reward.fast.simd import LANE, if_less, largest, load, maximum, minimum, splat, store
 
 PARTS = (0, 0)
 LANES = LANE * len(PARTS)

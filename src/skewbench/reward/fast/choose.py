@@ -106,7 +106,7 @@ def fast_path(estimator: Any, task: Task) -> Path | None:
     dense = _dense_task(task)
     if dense is None:
         return None
-    return import_module(f"skewbench.reward.{module}").build(estimator, dense)
+    return import_module(f"skewbench.reward.fast.{module}").build(estimator, dense)
 
 
 def _dense_task(task: Task) -> Task | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from skewbench.models.head import ADAM
 from skewbench.reward.base import Path, Task
-from skewbench.reward.head_kernel import LANES, TILE, decide, train
+from skewbench.reward.fast.head_kernel import LANES, TILE, decide, train
 
 
 def build(estimator: Any, task: Task) -> Path | None:

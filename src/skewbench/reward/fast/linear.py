@@ -13,9 +13,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
 from skewbench.reward.base import Path, Task
+from skewbench.reward.fast.linear_kernel import project, solve
+from skewbench.reward.fast.memo import Arrays, remembered
 from skewbench.reward.general import GeneralPath
-from skewbench.reward.linear_kernel import project, solve
-from skewbench.reward.memo import Arrays, remembered
 
 MAX_FEATURES = 512
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy import float32 as f
 from numpy import ndarray as Array
 
-from skewbench.jit import VECTORISE, kernel
-from skewbench.simd import LANE, if_less, load, splat, store
+from skewbench.reward.fast.jit import VECTORISE, kernel
+from skewbench.reward.fast.simd import LANE, if_less, load, splat, store
 
 PARTS = (0, 0)
 LANES = LANE * len(PARTS)

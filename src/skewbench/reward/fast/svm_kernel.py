@@ -10,7 +10,7 @@ from numpy import float32 as f
 from numpy import ndarray as Array
 from numpy import uint64 as u
 
-from skewbench.jit import VECTORISE, kernel
+from skewbench.reward.fast.jit import VECTORISE, kernel
 
 # Rows at a bound that join the free rows in a working set, from each side.
 JOINERS = 48

@@ -4,7 +4,7 @@ import numpy as np
 from numpy import ndarray as Array
 from numpy import uint64 as u
 
-from skewbench.jit import kernel
+from skewbench.reward.fast.jit import kernel
 
 
 @kernel()

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from skewbench.reward.base import Path, Task
+from skewbench.reward.fast.memo import Arrays, remembered
+from skewbench.reward.fast.svm_kernel import expand, solve
 from skewbench.reward.general import GeneralPath
-from skewbench.reward.memo import Arrays, remembered
-from skewbench.reward.svm_kernel import expand, solve
 
 KERNEL_BYTES = 512 * 2**20
 

@@ -12,9 +12,9 @@ from sklearn.neighbors import KDTree, NearestNeighbors
 
 from skewbench.metrics import Metric
 from skewbench.reward.base import Path, Task
-from skewbench.reward.knn_cell_kernel import CELL, vote_by_cell
-from skewbench.reward.knn_list_kernel import vote_by_list
-from skewbench.reward.memo import Arrays, remembered
+from skewbench.reward.fast.knn_cell_kernel import CELL, vote_by_cell
+from skewbench.reward.fast.knn_list_kernel import vote_by_list
+from skewbench.reward.fast.memo import Arrays, remembered
 
 LIST_BYTES = 256 * 2**20
 # A list holds this many times k rows, which serves subsets down to about a fiftieth.

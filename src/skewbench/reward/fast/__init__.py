@@ -1,0 +1,1 @@
+"""Compiled ways to fit and score the common classifiers."""
