@@ -7,7 +7,7 @@ import torch
 from scipy.special import logit
 
 from benchmarks.timing import Row, compare
-from skewbench.sampling.gru import GatedPolicy, logistic_noise
+from skewbench.sampling.policies.gru import GatedPolicy, logistic_noise
 
 # The shape of the fraud policy: 29 features and the one-hot label, into 50 units.
 ROWS, INPUTS, HIDDEN, EPISODES = 3000, 31, 50, 10

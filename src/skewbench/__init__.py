@@ -9,16 +9,16 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "TrainableUnderSampler": "trainable",
-    "TrainableBaggingClassifier": "trainable_bagging",
-    "RandomSearchUnderSampler": "random_search",
-    "EvolutionaryUnderSampler": "evolutionary",
-    "HardMiningUnderSampler": "hard_mining",
-    "UnderBaggingClassifier": "under_bagging",
-    "BalanceCascadeClassifier": "balance_cascade",
-    "SelfPacedEnsembleClassifier": "self_paced",
-    "CostSensitiveClassifier": "cost_sensitive",
-    "ReinforcedClassifier": "reinforced",
+    "TrainableUnderSampler": "sampling.trainable",
+    "TrainableBaggingClassifier": "classifiers.trainable_bagging",
+    "RandomSearchUnderSampler": "sampling.random_search",
+    "EvolutionaryUnderSampler": "sampling.evolutionary",
+    "HardMiningUnderSampler": "sampling.hard_mining",
+    "UnderBaggingClassifier": "classifiers.under_bagging",
+    "BalanceCascadeClassifier": "classifiers.balance_cascade",
+    "SelfPacedEnsembleClassifier": "classifiers.self_paced",
+    "CostSensitiveClassifier": "classifiers.cost_sensitive",
+    "ReinforcedClassifier": "classifiers.reinforced",
 }
 
 __all__ = [*_HOMES]
@@ -27,7 +27,7 @@ __all__ = [*_HOMES]
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.sampling.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -15,13 +15,13 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import skewbench as sb
+from skewbench.classifiers.auc_surrogate import STEP, soft_auc
+from skewbench.classifiers.cost_sensitive import class_weights
+from skewbench.classifiers.reinforced import policy_loss
+from skewbench.classifiers.self_paced import draw_chances
 from skewbench.errors import NotApplicable
 from skewbench.metrics import Metric, confusion
-from skewbench.sampling.auc_surrogate import STEP, soft_auc
-from skewbench.sampling.cost_sensitive import class_weights
 from skewbench.sampling.evolutionary import _distances, _offspring
-from skewbench.sampling.reinforced import policy_loss
-from skewbench.sampling.self_paced import draw_chances
 
 X, y = make_classification(500, 6, weights=[0.9], class_sep=0.7, flip_y=0, random_state=1)
 POSITIVES = set(np.flatnonzero(y))

@@ -4,8 +4,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skewbench.sampling.gru import GatedPolicy, logistic_noise
-from skewbench.sampling.published import PublishedPolicy
+from skewbench.sampling.policies.gru import GatedPolicy, logistic_noise
+from skewbench.sampling.policies.published import PublishedPolicy
 
 
 @given(

@@ -14,15 +14,15 @@ from skewbench import TrainableBaggingClassifier, TrainableUnderSampler
 from skewbench.data.load import load_dataset
 from skewbench.errors import SkewbenchError
 from skewbench.metrics import get_metric
-from skewbench.sampling.features import policy_features
-from skewbench.sampling.member_policy import hardness
-from skewbench.sampling.objectives import EnsembleReward, OutOfFoldReward, ProbeReward
-from skewbench.sampling.probes import Probes, make_probes
+from skewbench.sampling.policies.features import policy_features
+from skewbench.sampling.policies.member_policy import hardness
+from skewbench.sampling.policies.published import PublishedPolicy
+from skewbench.sampling.policies.row_policy import RowPolicy
 from skewbench.sampling.problem import Problem
-from skewbench.sampling.published import PublishedPolicy
-from skewbench.sampling.reinforce import reinforce, standardise
-from skewbench.sampling.row_policy import RowPolicy
-from skewbench.sampling.search import Budget, Search
+from skewbench.sampling.search.ledger import Budget, Search
+from skewbench.sampling.search.loop import reinforce, standardise
+from skewbench.sampling.search.objectives import EnsembleReward, OutOfFoldReward, ProbeReward
+from skewbench.sampling.search.probes import Probes, make_probes
 
 X, y = make_classification(300, 6, weights=[0.85], class_sep=0.6, random_state=0)
 variants = pytest.mark.parametrize("variant", ["published", "plus"])

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from skewbench.classifiers.under_bagging import UnderBaggingClassifier
 from skewbench.methods.task import Fitted, Task, of_ensemble, ratio_grid
-from skewbench.sampling.under_bagging import UnderBaggingClassifier
 
 grid = ratio_grid
 

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from skewbench.classifiers.balance_cascade import BalanceCascadeClassifier
 from skewbench.methods.task import Fitted, Setting, Task, of_ensemble, ratio_grid
-from skewbench.sampling.balance_cascade import BalanceCascadeClassifier
 
 
 def grid(task: Task) -> list[Setting]:

@@ -2,9 +2,9 @@
 
 from sklearn.utils.validation import has_fit_parameter
 
+from skewbench.classifiers.cost_sensitive import class_weights
 from skewbench.errors import NotApplicable
 from skewbench.methods.task import Fitted, Task, ratio_grid
-from skewbench.sampling.cost_sensitive import class_weights
 
 grid = ratio_grid
 

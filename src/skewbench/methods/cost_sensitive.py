@@ -1,7 +1,7 @@
 """Class weights and a threshold, searched for the metric."""
 
+from skewbench.classifiers.cost_sensitive import CostSensitiveClassifier
 from skewbench.methods.task import Fitted, Task, no_grid
-from skewbench.sampling.cost_sensitive import CostSensitiveClassifier
 
 FULL_GRID = 12
 _ROUTES = {

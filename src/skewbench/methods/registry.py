@@ -56,7 +56,7 @@ METHODS = {
     "cost_sensitive": _of(
         "Cost-sensitive", "cost_sensitive", deterministic=True, tunes_threshold=True
     ),
-    "rl": _of("RL", "reinforced", uses_torch=True),
+    "rl": _of("RL", "rl", uses_torch=True),
     "easy_ensemble": _of("EasyEnsemble", "bagging", "hard", metric_free=True, ensemble=True),
     "rus_bagging": _of("RUS bagging", "bagging", "soft", metric_free=True, ensemble=True),
     "balance_cascade": _of("BalanceCascade", "cascade", metric_free=True, ensemble=True),

@@ -1,7 +1,7 @@
 """Self-paced Ensemble, with its ratio tuned like its rivals'."""
 
+from skewbench.classifiers.self_paced import SelfPacedEnsembleClassifier
 from skewbench.methods.task import Fitted, Task, of_ensemble, ratio_grid
-from skewbench.sampling.self_paced import SelfPacedEnsembleClassifier
 
 grid = ratio_grid
 

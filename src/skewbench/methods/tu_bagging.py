@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from skewbench.classifiers.trainable_bagging import TrainableBaggingClassifier
 from skewbench.methods.searches import arguments, record, within
 from skewbench.methods.task import Fitted, Task, no_grid, of_ensemble, on_rows
 from skewbench.methods.tu_plus import reward_of
-from skewbench.sampling.trainable_bagging import TrainableBaggingClassifier
 
 grid = no_grid
 

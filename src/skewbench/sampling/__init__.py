@@ -1,1 +1,1 @@
-"""The samplers and classifiers that users import."""
+"""The samplers that users import."""

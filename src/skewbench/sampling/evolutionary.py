@@ -6,7 +6,7 @@ import numpy as np
 
 from skewbench.sampling.base import RowSampler, check_count
 from skewbench.sampling.problem import Problem, Scoring
-from skewbench.sampling.search import Budget, Search
+from skewbench.sampling.search.ledger import Budget, Search
 
 SWITCH_ON = 0.25
 RESTART_SHARE = 0.35

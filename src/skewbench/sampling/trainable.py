@@ -7,9 +7,9 @@ import numpy as np
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.sampling.base import RowSampler, check_count
 from skewbench.sampling.problem import Problem, Scoring
-from skewbench.sampling.reinforce import reinforce
-from skewbench.sampling.search import Budget
-from skewbench.sampling.training import Reward, prepare_plus, prepare_published
+from skewbench.sampling.search.ledger import Budget
+from skewbench.sampling.search.loop import reinforce
+from skewbench.sampling.search.training import Reward, prepare_plus, prepare_published
 
 _VARIANTS: dict[str, Any] = {"plus": prepare_plus, "published": prepare_published}
 

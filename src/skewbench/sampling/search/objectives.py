@@ -9,8 +9,8 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from skewbench.metrics import Curve, Metric, get_metric
 from skewbench.reward.subset import SubsetReward
 from skewbench.sampling.base import probability
-from skewbench.sampling.probes import Probes
 from skewbench.sampling.problem import Problem, take
+from skewbench.sampling.search.probes import Probes
 from skewbench.splits import Fold
 
 THRESHOLD_WIDTH, RANKING_WEIGHT = 0.3, 0.5

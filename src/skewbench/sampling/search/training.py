@@ -10,13 +10,13 @@ from sklearn.utils import get_tags
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Metric
 from skewbench.sampling.base import check_count, check_positive
-from skewbench.sampling.features import policy_features
-from skewbench.sampling.objectives import OutOfFoldReward, ProbeReward, folds_of
-from skewbench.sampling.probes import Probes, can_probe, make_probes
+from skewbench.sampling.policies.features import policy_features
+from skewbench.sampling.policies.row_policy import RowPolicy
 from skewbench.sampling.problem import Problem
-from skewbench.sampling.reinforce import Policy
-from skewbench.sampling.row_policy import RowPolicy
-from skewbench.sampling.search import Budget, Search
+from skewbench.sampling.search.ledger import Budget, Search
+from skewbench.sampling.search.loop import Policy
+from skewbench.sampling.search.objectives import OutOfFoldReward, ProbeReward, folds_of
+from skewbench.sampling.search.probes import Probes, can_probe, make_probes
 
 Reward = Literal["auto", "smoothed", "training", "out_of_fold"]
 REWARDS = get_args(Reward)
@@ -49,7 +49,7 @@ def prepare_plus(
 def prepare_published(
     owner: Any, problem: Problem, groups: Any, budget: Budget
 ) -> tuple[Search, Policy]:
-    from skewbench.sampling.published import PublishedPolicy  # torch takes seconds to load
+    from skewbench.sampling.policies.published import PublishedPolicy  # torch takes seconds to load
 
     check_count(owner.n_components, "n_components")
     rows = len(problem.y)

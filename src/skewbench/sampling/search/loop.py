@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from skewbench.sampling.search import Search
+from skewbench.sampling.search.ledger import Search
 
 
 class Policy(Protocol):

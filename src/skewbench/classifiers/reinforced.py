@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from skewbench.classifiers.differentiable import fine_tune, metric_of
 from skewbench.metrics import Metric
 from skewbench.sampling.base import BinaryClassifier, check_count, check_positive
-from skewbench.sampling.differentiable import fine_tune, metric_of
 from skewbench.sampling.problem import Problem, Scoring
 
 RANKING_NOISE = 0.5

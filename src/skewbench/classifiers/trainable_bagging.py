@@ -6,17 +6,22 @@ from typing import Any, Literal
 
 import numpy as np
 
+from skewbench.classifiers.ensemble import SubsetEnsemble
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Metric
 from skewbench.sampling.base import check_count, probability
-from skewbench.sampling.ensemble import SubsetEnsemble
-from skewbench.sampling.member_policy import MemberPolicy
-from skewbench.sampling.objectives import EnsembleReward
-from skewbench.sampling.probes import Probes
+from skewbench.sampling.policies.member_policy import MemberPolicy
 from skewbench.sampling.problem import Problem, Scoring
-from skewbench.sampling.reinforce import reinforce
-from skewbench.sampling.search import Budget, Search
-from skewbench.sampling.training import choose_reward, learning_rate_of, margins_of, taught_probes
+from skewbench.sampling.search.ledger import Budget, Search
+from skewbench.sampling.search.loop import reinforce
+from skewbench.sampling.search.objectives import EnsembleReward
+from skewbench.sampling.search.probes import Probes
+from skewbench.sampling.search.training import (
+    choose_reward,
+    learning_rate_of,
+    margins_of,
+    taught_probes,
+)
 
 FEWEST_FITS = 5  # for each member
 _GRAVEST_FIRST = ("interrupted", "max_seconds", "patience", "max_fits")

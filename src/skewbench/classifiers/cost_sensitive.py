@@ -6,12 +6,12 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
+from skewbench.classifiers.differentiable import fine_tune, is_differentiable, metric_of
 from skewbench.errors import NotApplicable
 from skewbench.metrics import Metric, best_threshold, ranking_scores
 from skewbench.sampling.base import BinaryClassifier, check_count
-from skewbench.sampling.differentiable import fine_tune, is_differentiable, metric_of
-from skewbench.sampling.objectives import folds_of
 from skewbench.sampling.problem import Problem, Scoring, take
+from skewbench.sampling.search.objectives import folds_of
 
 AUC_STEPS, AUC_RATE = 300, 0.01
 
@@ -93,7 +93,7 @@ class CostSensitiveClassifier(BinaryClassifier):
             self.n_fits_ += 1
 
     def _fit_auc(self, problem: Problem, metric: Metric) -> None:
-        from skewbench.sampling.auc_surrogate import soft_auc
+        from skewbench.classifiers.auc_surrogate import soft_auc
 
         y = problem.y
         self.estimator_ = fine_tune(

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from skewbench.reward.fast.simd import LANE
-from skewbench.sampling import gru_kernel
+from skewbench.sampling.policies import gru_kernel
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from skewbench.classifiers.ensemble import SubsetEnsemble
 from skewbench.sampling.base import check_count, check_positive, probability
-from skewbench.sampling.ensemble import SubsetEnsemble
 from skewbench.sampling.problem import Problem, take
 
 

@@ -5,9 +5,9 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.ensemble import AdaBoostClassifier
 
+from skewbench.classifiers.ensemble import SubsetEnsemble
 from skewbench.errors import unknown
 from skewbench.sampling.base import check_count, check_positive
-from skewbench.sampling.ensemble import SubsetEnsemble
 from skewbench.sampling.problem import Problem
 
 

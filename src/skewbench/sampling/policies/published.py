@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from skewbench.sampling.gru import GatedPolicy, Rollout, logistic_noise
+from skewbench.sampling.policies.gru import GatedPolicy, Rollout, logistic_noise
 
 MINORITY_RATE = 0.9
 PRETRAIN_STEPS, PRETRAIN_ROWS, PRETRAIN_RATE = 150, 256, 0.02

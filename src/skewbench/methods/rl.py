@@ -1,7 +1,7 @@
 """The paper's RL baseline: REINFORCE on the classifier's own weights."""
 
+from skewbench.classifiers.reinforced import ReinforcedClassifier
 from skewbench.methods.task import Fitted, Task, no_grid
-from skewbench.sampling.reinforced import ReinforcedClassifier
 
 STEPS = 500
 

@@ -1,0 +1,1 @@
+"""What gives each row its probability of being kept."""

@@ -1,0 +1,1 @@
+"""The search for a subset: its rewards, its budget and the training loop."""
