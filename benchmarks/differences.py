@@ -16,13 +16,13 @@ from sklearn.svm import SVC, LinearSVC
 from threadpoolctl import threadpool_limits
 
 from skewbench import CostSensitiveClassifier, ReinforcedClassifier, TrainableUnderSampler
-from skewbench.analysis.published import published_scores
 from skewbench.data.dataset import Dataset
 from skewbench.data.load import load_dataset
 from skewbench.data.sources.generators import checkerboard, two_gaussians
 from skewbench.metrics import get_metric, score_model
 from skewbench.models.head import TwoLayerHead
 from skewbench.models.preprocess import Preprocessor
+from skewbench.results.published import published_scores
 
 Data = tuple[np.ndarray, np.ndarray]
 

@@ -13,11 +13,11 @@ from rich.console import Console
 
 from skewbench.advice.design import Design
 from skewbench.advice.recipe import Recipe
-from skewbench.analysis.results import Results
 from skewbench.cli import main, progress
 from skewbench.cli.outfolder import claimed
 from skewbench.cli.request import Request
 from skewbench.config.tables import TableOptions
+from skewbench.results.stored import Results
 
 FLAGS = ["--target", "outcome", "--cores", "1"]
 POSITIVE = "<b>fraud</b>"

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from skewbench.analysis.published import published_scores
 from skewbench.config.catalogue import catalogue, suite_names
 from skewbench.config.load import halves, load_config
 from skewbench.errors import SkewbenchError
 from skewbench.pipeline.cells import lay_out
+from skewbench.results.published import published_scores
 
 
 def layout(**raw):

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from skewbench.analysis.provenance import FORMAT_VERSION
-from skewbench.analysis.results import Results, as_table
 from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.config.settings import Settings
 from skewbench.methods.registry import METHODS
 from skewbench.metrics import get_metric
 from skewbench.report.render import folder
+from skewbench.results.provenance import FORMAT_VERSION
+from skewbench.results.stored import Results, as_table
 
 
 def make_results(protocol, cells, *, datasets=None, left_out=(), details=None, **config):

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from matplotlib.image import imread
 
-from skewbench.analysis.results import Results, write_csv
 from skewbench.report.build import build_report
+from skewbench.results.stored import Results, write_csv
 
 REPORTS = Path(__file__).parents[2] / "reports"
 

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from skewbench.analysis.published import CELL, published_scores
 from skewbench.report.build import build_report
+from skewbench.results.published import CELL, published_scores
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 VEHICLE = ("vehicle", "svm_rbf")

@@ -19,7 +19,6 @@ from skewbench.advice.thresholds import (
     held_to_promise,
     reliability,
 )
-from skewbench.analysis.results import Results
 from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.config.entries import SCALING_KEYS
 from skewbench.data.dataset import Dataset
@@ -27,6 +26,7 @@ from skewbench.errors import SkewbenchError
 from skewbench.experiment.cell import Cell
 from skewbench.experiment.split import Split, related_rows
 from skewbench.metrics import Metric, get_metric
+from skewbench.results.stored import Results
 
 Key = tuple[str, str]
 

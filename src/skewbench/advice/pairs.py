@@ -6,9 +6,9 @@ from pydantic import BaseModel
 
 from skewbench.advice.counts import Counts
 from skewbench.advice.skill import clearly_above_zero, has_signal, no_skill
-from skewbench.analysis.intervals import corrected_interval
 from skewbench.methods.registry import METHODS
 from skewbench.metrics import Metric
+from skewbench.results.intervals import corrected_interval
 
 
 class Pair(BaseModel):

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 from skewbench import __version__
 from skewbench.advice.fitting import prepared, refitted
 from skewbench.advice.recipe import Recipe
-from skewbench.analysis.provenance import package_versions
 from skewbench.metrics import ranking_scores
+from skewbench.results.provenance import package_versions
 
 ROUNDING = 1e-4  # a smaller change of a probability is not worth a word
 SLIGHT = 0.02  # of the mean probability, and of the labels

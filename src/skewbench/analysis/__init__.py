@@ -1,1 +1,1 @@
-"""Aggregation and statistics."""
+"""Statistics over results."""

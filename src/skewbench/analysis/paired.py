@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skewbench.analysis.intervals import corrected_interval
 from skewbench.analysis.significance import ALPHA, holm, wilcoxon
+from skewbench.results.intervals import corrected_interval
 
 _COLUMNS = ("units", "difference", "ci_low", "ci_high", "wins", "ties", "losses", "p", "side")
 

@@ -10,7 +10,6 @@ from rich.console import Console
 
 from skewbench.advice.decision import FOLDER, Decision
 from skewbench.advice.design import Design, design
-from skewbench.analysis.results import Results
 from skewbench.cli import printable
 from skewbench.cli.outfolder import check_folder, claimed, publish
 from skewbench.cli.progress import run_workflow
@@ -19,6 +18,7 @@ from skewbench.data.files.load import load_table
 from skewbench.files import read_json, write_json
 from skewbench.methods.registry import describe
 from skewbench.report.decision.wording import Wording
+from skewbench.results.stored import Results
 
 
 def run_comparison(request: Request, out: Path, started: float) -> None:

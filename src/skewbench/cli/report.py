@@ -10,7 +10,7 @@ from skewbench.cli import printable
 from skewbench.errors import SkewbenchError
 
 if TYPE_CHECKING:
-    from skewbench.analysis.results import Results
+    from skewbench.results.stored import Results
 
 
 def report(
@@ -18,7 +18,7 @@ def report(
     out: Annotated[Path | None, typer.Option(help="Write here instead of into FOLDER.")] = None,
 ) -> None:
     """Rebuild summary.csv and every table and figure from stored results."""
-    from skewbench.analysis.results import write_csv
+    from skewbench.results.stored import write_csv
 
     results, out = _load(folder), out or folder
     _check_free(out, [folder])
@@ -33,7 +33,7 @@ def merge(
     out: Annotated[Path, typer.Option(help="The folder for the merged results and report.")],
 ) -> None:
     """Join runs that were made in parts, and report on them together."""
-    from skewbench.analysis.merge import merge as merge_two
+    from skewbench.results.merge import merge as merge_two
 
     results = reduce(merge_two, map(_load, parts))
     _check_free(out, parts)
@@ -42,7 +42,7 @@ def merge(
 
 
 def _load(folder: Path) -> "Results":
-    from skewbench.analysis.results import Results
+    from skewbench.results.stored import Results
 
     try:
         results = Results.load(folder)

@@ -6,7 +6,6 @@ from typing import Any
 
 from skewbench.advice.design import LEAST_SEARCH_FITS, Design, search_seconds, seconds_per_fit
 from skewbench.advice.recipe import UNSTORABLE
-from skewbench.analysis.results import Results
 from skewbench.config.catalogue import read_workflow_file
 from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.config.tables import TableOptions
@@ -14,6 +13,7 @@ from skewbench.errors import SkewbenchError, unknown
 from skewbench.files import sha256
 from skewbench.methods.registry import describe
 from skewbench.metrics import get_metric
+from skewbench.results.stored import Results
 
 DATASET = "table"
 Config = dict[str, Any]

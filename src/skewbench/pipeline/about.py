@@ -5,12 +5,12 @@ import re
 from typing import Any
 
 from skewbench import __version__
-from skewbench.analysis.provenance import FORMAT_VERSION, package_versions
 from skewbench.config.entries import SCALING_KEYS, MethodEntry
 from skewbench.config.load import Config, halves
 from skewbench.methods.registry import describe
 from skewbench.pipeline.cells import Layout
 from skewbench.pipeline.hashing import class_hash, source_hash
+from skewbench.results.provenance import FORMAT_VERSION, package_versions
 
 _LOCAL = {"outdir", "mirror", "rules", "base", "timeout_minutes", "memory_gb"}
 

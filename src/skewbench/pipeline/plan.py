@@ -6,12 +6,6 @@ A job's `spec` decides its result and enters its digest. Its `context` does not.
 from pathlib import Path
 from typing import Any
 
-from skewbench.analysis.provenance import (
-    check_compatible,
-    edited_methods,
-    package_versions,
-    read_provenance,
-)
 from skewbench.config.classifiers import CANDIDATES, COSTLY, SELECTED
 from skewbench.config.entries import SCALING_KEYS, ClassifierEntry
 from skewbench.config.load import Config
@@ -25,6 +19,12 @@ from skewbench.pipeline.availability import allow_large, unavailable
 from skewbench.pipeline.cells import lay_out, metrics_of
 from skewbench.pipeline.hashing import PACKAGE, class_hash, digest, folder_hash, source_hash
 from skewbench.pipeline.paths import RESULT_FILES, failure_count, manifest, output
+from skewbench.results.provenance import (
+    check_compatible,
+    edited_methods,
+    package_versions,
+    read_provenance,
+)
 
 RUNS_PER_JOB = 5
 Job = dict[str, Any]

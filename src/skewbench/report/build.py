@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from skewbench.analysis.results import Results
 from skewbench.report.heldout.page import heldout_document
 from skewbench.report.paper.page import paper_document
 from skewbench.report.render.folder import write_document
 from skewbench.report.view import View
+from skewbench.results.stored import Results
 
 
 def build_report(results: Results, folder: Path) -> None:

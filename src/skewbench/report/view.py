@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from skewbench.analysis.results import Results
 from skewbench.metrics import get_metric
 from skewbench.report.document import Entry
+from skewbench.results.stored import Results
 
 STATUS = {
     "failed": "failed",

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from skewbench.advice.advise import Comparison, Key, advise
-from skewbench.analysis.results import Results
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
 from skewbench.experiment.cell import Cell
@@ -14,6 +13,7 @@ from skewbench.experiment.split import Split
 from skewbench.pipeline.paths import output, predictions, split_file
 from skewbench.pipeline.step import planned
 from skewbench.pipeline.steps.gate import why_unavailable
+from skewbench.results.stored import Results
 
 _COLUMNS = ["run", "row", "y", "score", "flagged", "flagged_tuned"]
 

@@ -8,16 +8,16 @@ from typing import Any
 import pandas as pd
 from joblib import cpu_count
 
-from skewbench.analysis.curves import curves_of
-from skewbench.analysis.merge import merge
-from skewbench.analysis.provenance import edited_methods
-from skewbench.analysis.results import CELL_KEY, Results, as_table
 from skewbench.experiment.cell import Cell
 from skewbench.files import read_json
 from skewbench.pipeline.about import without_folders
 from skewbench.pipeline.hashing import PACKAGE, folder_hash
 from skewbench.pipeline.paths import manifest, output, predictions, split_facts
 from skewbench.pipeline.step import planned
+from skewbench.results.curves import curves_of
+from skewbench.results.merge import merge
+from skewbench.results.provenance import edited_methods
+from skewbench.results.stored import CELL_KEY, Results, as_table
 
 
 def main(key: str, job: dict[str, Any]) -> None:

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from skewbench.analysis.results import Results
 from skewbench.report.build import build_report
+from skewbench.results.stored import Results
 
 
 def main(key: str, job: dict[str, Any]) -> None:

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from skewbench.advice.decision import FOLDER, Decision
-from skewbench.analysis.results import Results
 from skewbench.report.decision.figures import calibration_figure, scores_figure
 from skewbench.report.decision.tables import pairs_table, thresholds_table
 from skewbench.report.decision.wording import Wording, percent
@@ -19,6 +18,7 @@ from skewbench.report.document import (
 )
 from skewbench.report.render.folder import write_document
 from skewbench.report.words import count
+from skewbench.results.stored import Results
 
 _SPLITS = {
     "class": "with equal shares of positives",

@@ -5,9 +5,9 @@ from typing import Any
 from skewbench.advice.counts import levels
 from skewbench.advice.decision import Decision
 from skewbench.advice.pairs import Pair
-from skewbench.analysis.results import Results
 from skewbench.metrics import get_metric
 from skewbench.report.words import capital, listed, number
+from skewbench.results.stored import Results
 
 _REMEDIES = {
     "org": "no resampling",

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.analysis.curves import PROBABILITY_EDGES, RECALLS
 from skewbench.report import plots
 from skewbench.report.document import Figure
 from skewbench.report.view import Task, View
 from skewbench.report.words import capital, count
+from skewbench.results.curves import PROBABILITY_EDGES, RECALLS
 
 MOST_PANELS = 6
 FEWEST_ROWS = 10  # in a bin of probability

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skewbench.analysis.panel import TASK, Panel
-from skewbench.analysis.published import published_scores
 from skewbench.analysis.ranks import Ranking
 from skewbench.analysis.significance import FEWEST_UNITS
 from skewbench.metrics import get_metric
 from skewbench.report.view import Task, View
 from skewbench.report.words import count, listed
+from skewbench.results.published import published_scores
 
 REFERENCE = "boosting"
 THRESHOLDS = {"score": "default threshold", "score_tuned": "tuned threshold"}

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from skewbench.analysis.published import CELL, published_scores
 from skewbench.report.document import Entry, Section, Table
 from skewbench.report.paper.cells import TRAINING, crossed_mark, flagged, notes_for
 from skewbench.report.paper.synthetic import BOARDS
 from skewbench.report.view import Task, View, task_of
 from skewbench.report.words import count, number, signed
+from skewbench.results.published import CELL, published_scores
 
 CLOSE = 0.01
 # Not the paper's rows: another draw, or other images and another network.

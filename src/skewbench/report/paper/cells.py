@@ -5,11 +5,11 @@ from functools import cache
 
 import pandas as pd
 
-from skewbench.analysis.published import published_scores
 from skewbench.report.budgets import budget_note
 from skewbench.report.document import Entry, Table
 from skewbench.report.view import Task, View
 from skewbench.report.words import number, signed
+from skewbench.results.published import published_scores
 
 REAL = ("vehicle", "page_blocks", "credit_fraud", "sms_spam", "retinopathy")
 SATURATED = 0.995

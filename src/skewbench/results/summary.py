@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewbench.analysis.intervals import corrected_interval
-from skewbench.analysis.published import CELL, published_scores
+from skewbench.results.intervals import corrected_interval
+from skewbench.results.published import CELL, published_scores
 
 COLUMNS = (
     *("protocol", "dataset", "classifier", "method", "setting", "metric", "scored_on"),

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from skewbench.analysis.provenance import read_provenance
-from skewbench.analysis.summary import summarise
 from skewbench.experiment.records import COLUMNS, COUNTS
 from skewbench.files import as_text, read_json, write_json, write_text
+from skewbench.results.provenance import read_provenance
+from skewbench.results.summary import summarise
 
 CELL_KEY = ["dataset", "classifier", "method", "metric"]
 _TEXT = (*COLUMNS[:7], "status", "message")

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from skewbench.analysis.provenance import check_compatible
-from skewbench.analysis.results import CELL_KEY, Results, as_table
+from skewbench.results.provenance import check_compatible
+from skewbench.results.stored import CELL_KEY, Results, as_table
 
 
 def merge(earlier: Results, later: Results) -> Results:
