@@ -11,11 +11,11 @@ from skewbench.advice.decision import FOLDER
 from skewbench.config.load import load_config
 from skewbench.config.tables import TableOptions
 from skewbench.data.files.load import load_table
+from skewbench.experiment.layout import lay_out
 from skewbench.experiment.run import run_once
 from skewbench.experiment.split import make_splits, outer_folds, related_rows
 from skewbench.models.preprocess import Preprocessor
 from skewbench.pipeline.about import describe_run
-from skewbench.pipeline.cells import lay_out
 from skewbench.results.stored import Results, as_table
 
 Advised = namedtuple("Advised", ["decision", "comparison", "folder"])

@@ -5,7 +5,7 @@ import pytest
 from skewbench.config.catalogue import catalogue, suite_names
 from skewbench.config.load import halves, load_config
 from skewbench.errors import SkewbenchError
-from skewbench.pipeline.cells import lay_out
+from skewbench.experiment.layout import lay_out
 from skewbench.results.published import published_scores
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from skewbench.config.load import load_config
 from skewbench.data.load import load_dataset
+from skewbench.experiment.layout import lay_out
 from skewbench.experiment.run import run_once
-from skewbench.pipeline.cells import lay_out
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,8 @@ from typing import Any
 from skewbench import __version__
 from skewbench.config.entries import SCALING_KEYS, MethodEntry
 from skewbench.config.load import Config, halves
+from skewbench.experiment.layout import Layout
 from skewbench.methods.registry import describe
-from skewbench.pipeline.cells import Layout
 from skewbench.pipeline.hashing import class_hash, source_hash
 from skewbench.results.provenance import FORMAT_VERSION, package_versions
 

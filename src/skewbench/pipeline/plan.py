@@ -12,11 +12,11 @@ from skewbench.config.load import Config
 from skewbench.config.sources import Source
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.experiment.cell import Cell
+from skewbench.experiment.layout import lay_out, metrics_of
 from skewbench.files import read_json, sha256
 from skewbench.methods.registry import describe
 from skewbench.pipeline.about import describe_run, method_hash
 from skewbench.pipeline.availability import allow_large, unavailable
-from skewbench.pipeline.cells import lay_out, metrics_of
 from skewbench.pipeline.hashing import PACKAGE, class_hash, digest, folder_hash, source_hash
 from skewbench.pipeline.paths import RESULT_FILES, failure_count, manifest, output
 from skewbench.results.provenance import (

@@ -7,7 +7,7 @@ import numpy as np
 from skewbench.data.files import limits
 from skewbench.data.files.grid import Grid
 from skewbench.data.files.raw import RawTable
-from skewbench.data.files.words import counted
+from skewbench.data.words import counted
 from skewbench.errors import SkewbenchError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

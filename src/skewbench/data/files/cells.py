@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skewbench.data.files.raw import STRING, RawTable
-from skewbench.data.files.words import MISSING, NO, YES, quoted, tidy
+from skewbench.data.words import MISSING, NO, YES, quoted, tidy
 
 
 def matching(values: pa.Array, pattern: str) -> np.ndarray:

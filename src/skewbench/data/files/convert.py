@@ -10,7 +10,7 @@ from skewbench.data.files.habits import Habits
 from skewbench.data.files.numbers import CLOCK, Numbers
 from skewbench.data.files.raw import STRING
 from skewbench.data.files.schema import Column
-from skewbench.data.files.words import category, counted
+from skewbench.data.words import category, counted
 from skewbench.errors import SkewbenchError
 
 _LISTED_CATEGORIES = 1000

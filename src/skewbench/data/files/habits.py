@@ -8,7 +8,7 @@ from skewbench.data.files.dates import Dates, look_like_dates
 from skewbench.data.files.numbers import Numbers
 from skewbench.data.files.raw import RawTable
 from skewbench.data.files.schema import Schema
-from skewbench.data.files.words import MISSING, tidy
+from skewbench.data.words import MISSING, tidy
 from skewbench.errors import SkewbenchError
 
 _WITNESS_ROWS = 10_000

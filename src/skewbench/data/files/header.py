@@ -5,7 +5,7 @@ from itertools import zip_longest
 from statistics import median
 
 from skewbench.data.files.raw import Expected
-from skewbench.data.files.words import MISSING
+from skewbench.data.words import MISSING
 
 HEAD_ROWS = 200
 _CANDIDATE_ROWS = 50

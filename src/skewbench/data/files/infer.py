@@ -11,7 +11,7 @@ from skewbench.data.files.cells import Cells, all_match, matching
 from skewbench.data.files.dates import look_like_date_numbers, look_like_dates
 from skewbench.data.files.numbers import Numbers, look_like_numbers
 from skewbench.data.files.raw import RawTable
-from skewbench.data.files.words import name_words
+from skewbench.data.words import name_words
 
 _SAMPLE_VALUES = 2000
 _FEW = 20

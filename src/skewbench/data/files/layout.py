@@ -7,7 +7,7 @@ from skewbench.data.files import limits
 from skewbench.data.files.grid import Grid
 from skewbench.data.files.header import HEAD_ROWS, find_header, is_summary_row, is_units_row
 from skewbench.data.files.raw import Expected, RawTable
-from skewbench.data.files.words import counted, quoted
+from skewbench.data.words import counted, quoted
 from skewbench.errors import SkewbenchError
 
 _FOOTER_ROWS = 10

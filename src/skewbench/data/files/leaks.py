@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from skewbench.data.dataset import Kind
-from skewbench.data.files.words import quoted
+from skewbench.data.words import quoted
 
 NEAR_PERFECT_AUC = 0.98
 NEARLY_ALWAYS = 0.9

@@ -12,13 +12,13 @@ from skewbench.data.dataset import Dataset
 from skewbench.data.files.features import GROUP, IDENTIFIER, TIME, Features, read_features
 from skewbench.data.files.formats import read_raw
 from skewbench.data.files.habits import Habits
-from skewbench.data.files.labels import read_labels
 from skewbench.data.files.leaks import leak_warning
 from skewbench.data.files.new_rows import NewRows, read_new_rows
 from skewbench.data.files.raw import Expected
 from skewbench.data.files.roles import Roles, read_groups, read_time
 from skewbench.data.files.schema import Schema
-from skewbench.data.files.words import listing
+from skewbench.data.labels import read_labels
+from skewbench.data.words import listing
 from skewbench.errors import SkewbenchError
 
 __all__ = ["NewRows", "load_new_rows", "load_table"]

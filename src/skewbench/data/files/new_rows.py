@@ -14,7 +14,7 @@ from skewbench.data.files.habits import Habits
 from skewbench.data.files.numbers import CURRENCY
 from skewbench.data.files.raw import RawTable
 from skewbench.data.files.schema import Column, Schema
-from skewbench.data.files.words import NO, YES, counted, find_name, listing
+from skewbench.data.words import NO, YES, counted, find_name, listing
 from skewbench.errors import SkewbenchError
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from skewbench.data.files.words import name_key, tidy
+from skewbench.data.words import name_key, tidy
 
 STRING = pa.large_string()
 

@@ -12,7 +12,7 @@ from skewbench.data.files.convert import to_categories, to_dates, to_numbers
 from skewbench.data.files.dates import look_like_dates
 from skewbench.data.files.habits import Habits
 from skewbench.data.files.raw import RawTable
-from skewbench.data.files.words import counted, find_name, listing, require_name
+from skewbench.data.words import counted, find_name, listing, require_name
 from skewbench.errors import SkewbenchError
 
 

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from skewbench.data.files import limits
 from skewbench.data.files.keel import read_keel
 from skewbench.data.files.raw import STRING, RawTable
-from skewbench.data.files.words import listing
+from skewbench.data.words import listing
 from skewbench.errors import SkewbenchError
 
 _LABEL_ARRAYS = ("y", "label", "labels", "target", "class")

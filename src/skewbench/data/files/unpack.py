@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from skewbench.data.files import limits
-from skewbench.data.files.words import listing, require_name
+from skewbench.data.words import listing, require_name
 from skewbench.errors import SkewbenchError
 
 _STREAMS: dict[bytes, Callable[[io.BytesIO], Any]] = {

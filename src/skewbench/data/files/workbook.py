@@ -16,7 +16,7 @@ from skewbench.data.files.grid import Grid
 from skewbench.data.files.header import HEAD_ROWS, find_header
 from skewbench.data.files.layout import cut_table
 from skewbench.data.files.raw import Expected, RawTable
-from skewbench.data.files.words import listing, require_name
+from skewbench.data.words import listing, require_name
 from skewbench.errors import SkewbenchError, unknown
 
 Sheet = Callable[[], Iterator[Sequence[Any]]]

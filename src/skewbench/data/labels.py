@@ -8,7 +8,7 @@ import numpy as np
 
 from skewbench.data.files.cells import Cells
 from skewbench.data.files.habits import Habits
-from skewbench.data.files.words import NO, YES, category, counted, quoted, tidy
+from skewbench.data.words import NO, YES, category, counted, quoted, tidy
 from skewbench.errors import SkewbenchError, unknown
 
 MIN_CLASS_ROWS = 5  # one for each fold
