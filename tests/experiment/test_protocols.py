@@ -79,7 +79,7 @@ def test_every_inner_fit_is_counted(method, run, splits_of, clouds, monkeypatch)
 
 
 def inner_folds(split):
-    task = Task(split.X, split.y, None, get_metric("mcc"), inner_folds=3)
+    task = Task(split.X, split.y, None, get_metric("mcc"), protocol="heldout")
     return replace(task, groups=split.groups, time=split.time).folds()
 
 

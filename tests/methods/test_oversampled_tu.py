@@ -41,8 +41,8 @@ def test_the_sweep_counts_against_the_budget():
 
 def test_the_least_budget_that_the_error_names_is_enough():
     with pytest.raises(SkewbenchError, match="at least 32"):
-        fit(task(max_fits=31, inner_folds=3), "smote")
-    assert fit(task(max_fits=32, inner_folds=3), "smote").fits <= 8
+        fit(task(max_fits=31, protocol="heldout"), "smote")
+    assert fit(task(max_fits=32, protocol="heldout"), "smote").fits <= 8
 
 
 def test_too_few_positives_do_not_apply():

@@ -78,7 +78,7 @@ def _part(task: Task, rows: np.ndarray) -> Task:
     try:
         part.folds()
     except SkewbenchError:
-        return replace(part, inner_folds=None)
+        return replace(part, protocol="paper")
     return part
 
 

@@ -26,6 +26,7 @@ def prepared(steps: Steps, rows: Dataset) -> tuple[Preprocessor, Task]:
         build(str(entry.estimator), entry.params, random_state=steps.classifier_seed),
         get_metric(steps.metric),
         seed=steps.method_seed,
+        protocol="heldout",
         groups=rows.groups,
         time=rows.time,
         blocks=tuple(preprocessor.blocks_),

@@ -44,7 +44,7 @@ def read_labels(column: str, habits: Habits) -> Labels:
         positive = _find(wanted, spellings, keys, names)
     elif len(sizes) > 2:
         raise SkewbenchError(
-            f"Column {column!r} has {len(sizes):,} classes: {shown}{', ...' * (len(sizes) > 8)}. "
+            f"Column {column!r} has {len(sizes):,} classes: {shown}{(', ...' if len(sizes) > 8 else '')}. "
             "Choose one to set against the rest with --positive, or check --target."
         )
     else:

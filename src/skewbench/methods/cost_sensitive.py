@@ -18,7 +18,7 @@ def fit(task: Task) -> Fitted:
     model = CostSensitiveClassifier(
         task.classifier,
         scoring=task.metric,
-        cv=None if task.inner_folds is None else task.folds(),
+        cv=None if task.protocol == "paper" else task.folds(),
         n_weights=None if task.grid_size >= FULL_GRID else max(3, task.grid_size),
         pos_label=1,
         random_state=task.seed,

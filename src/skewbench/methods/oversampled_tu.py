@@ -21,10 +21,9 @@ grid = no_grid
 
 def fit(task: Task, kind: str) -> Fitted:
     """New rows derive from all the old ones, so tuning a threshold takes a search for each fold."""
-    searches = 1 + (task.inner_folds or 0)
-    if task.max_fits < (least := searches * FEWEST_FITS):
+    if task.max_fits < (least := task.refits * FEWEST_FITS):
         raise SkewbenchError(f"This method needs max_fits of at least {least}.")
-    share = replace(task, max_fits=task.max_fits // searches, inner_folds=None)
+    share = replace(task, max_fits=task.max_fits // task.refits, protocol="paper")
     X, y, swept = best_oversampled(share, kind)
     share = replace(share, max_fits=share.max_fits - swept)
     sampler = TrainableUnderSampler(variant="published", **arguments(share, eq9=True))

@@ -14,7 +14,7 @@ def arguments(task: Task, models: int = 1, *, eq9: bool = False) -> dict[str, An
 
     With `eq9`, under the paper's protocol, one more fit is left for Eq. 9's subset.
     """
-    reserved = models * (1 + (task.inner_folds or 0)) + (eq9 and task.inner_folds is None)
+    reserved = models * task.refits + int(eq9 and task.protocol == "paper")
     if task.max_fits < reserved + 5:
         raise SkewbenchError(f"This method needs max_fits of at least {reserved + 5}.")
     return {
@@ -42,7 +42,7 @@ def record(task: Task, search: Any) -> dict[str, Any]:
 
 def with_eq9(result: Fitted, task: Task, sampler: Any, X: np.ndarray, y: np.ndarray) -> Fitted:
     """Under the paper's protocol, add the real classifier of Eq. 9's subset of `X` and `y`."""
-    if task.inner_folds is not None:
+    if task.protocol != "paper":
         return result
     rows = sampler.likeliest_indices_
     if not sampler.likeliest_usable_:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import clone
@@ -18,8 +18,8 @@ Setting = dict[str, Any]
 class Task:
     """Training rows and the means to learn from them.
 
-    `inner_folds` is None under the paper's protocol, which judges everything on the training
-    rows. `blocks` are the column ranges of one-hot categories.
+    The paper's protocol judges every choice on the training rows, and the held-out one on
+    `inner_folds` folds of them. `blocks` are the column ranges of one-hot categories.
     """
 
     X: np.ndarray
@@ -31,7 +31,8 @@ class Task:
     max_seconds: float | None = None
     grid_size: int = 12
     members: int = 10
-    inner_folds: int | None = None
+    protocol: Literal["paper", "heldout"] = "paper"
+    inner_folds: int = 3
     inner_seed: int = 0
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
@@ -43,9 +44,14 @@ class Task:
         small, large = sorted(np.bincount(self.y, minlength=2).tolist())
         return small, large
 
+    @property
+    def refits(self) -> int:
+        """How often the final model is fitted: once, and once more for each inner fold."""
+        return 1 if self.protocol == "paper" else 1 + self.inner_folds
+
     def folds(self) -> list[Fold]:
         """Inner folds that honour groups and time, the same for every method."""
-        if self.inner_folds is None:
+        if self.protocol == "paper":
             return [(np.arange(len(self.y)),) * 2]
         return make_folds(self.y, self.inner_folds, self.inner_seed, self.groups, self.time)
 

@@ -11,7 +11,7 @@ grid = no_grid
 
 def reward_of(task: Task) -> Literal["auto", "training"]:
     """The paper's protocol asks for the training score, so there every search is rewarded by it."""
-    return "training" if task.inner_folds is None else "auto"
+    return "training" if task.protocol == "paper" else "auto"
 
 
 def fit(task: Task) -> Fitted:

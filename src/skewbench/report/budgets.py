@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import count, listed
 
 
-def budget_note(view: View, tasks: Sequence[Task], methods: Sequence[str]) -> str:
+def budget_note(view: View, tasks: Sequence[TaskKey], methods: Sequence[str]) -> str:
     """Data sets that share their budgets are named together."""
-    groups: dict[str, list[Task]] = defaultdict(list)
+    groups: dict[str, list[TaskKey]] = defaultdict(list)
     for task in {task[:2]: task for task in reversed(tasks)}.values():
         if text := _of_task(view, task, methods):
             groups[text].insert(0, task)
@@ -22,16 +22,17 @@ def budget_note(view: View, tasks: Sequence[Task], methods: Sequence[str]) -> st
     return " ".join(["Budgets.", *parts])
 
 
-def _names(view: View, group: list[Task], groups: dict[str, list[Task]]) -> str:
+def _names(view: View, group: list[TaskKey], groups: dict[str, list[TaskKey]]) -> str:
     elsewhere = {task.dataset for other in groups.values() if other is not group for task in other}
     names = [
-        view.dataset(task.dataset) + f" ({view.classifier(task)})" * (task.dataset in elsewhere)
+        view.dataset(task.dataset)
+        + (f" ({view.classifier(task)})" if task.dataset in elsewhere else "")
         for task in group
     ]
     return listed(names, most=6)
 
 
-def _of_task(view: View, task: Task, methods: Sequence[str]) -> str:
+def _of_task(view: View, task: TaskKey, methods: Sequence[str]) -> str:
     budgets = {m: view.budget(task, m) for m in methods if view.status(task, m) == "ok"}
     if not budgets:
         return ""
@@ -51,7 +52,7 @@ def _runs(budget: dict[str, Any]) -> str:
 
 def _grid(budget: dict[str, Any]) -> str:
     if ratios := [f"{ratio:g}" for ratio in budget.get("ratios", [])]:
-        return f"ratio{'s' * (len(ratios) > 1)} {listed(ratios)}"
+        return f"ratio{('s' if len(ratios) > 1 else '')} {listed(ratios)}"
     return f"a grid of {budget['grid_size']}"
 
 

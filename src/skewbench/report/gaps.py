@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from skewbench.report.document import Block, Note, Section, Table
-from skewbench.report.view import STATUS, Task, View, task_of
+from skewbench.report.view import STATUS, TaskKey, View, task_of
 from skewbench.report.words import capital, count, listed
 
 TITLE = "Cells without a full score"
@@ -18,12 +18,12 @@ _REMEDIES = {
 
 def gaps_section(view: View) -> Section:
     """One row for each reason, however many data sets share it."""
-    groups: dict[tuple[str, str], list[tuple[Task, str]]] = defaultdict(list)
+    groups: dict[tuple[str, str], list[tuple[TaskKey, str]]] = defaultdict(list)
     for cell in view.summary.itertuples():
         if cell.scored_on == view.side and (cell.status != "ok" or cell.message):
             groups[cell.status, cell.message].append((task_of(cell), cell.method))
     for cell in view.provenance["left_out"]:
-        task = Task(*(cell[name] for name in Task._fields))
+        task = TaskKey(*(cell[name] for name in TaskKey._fields))
         groups["left_out", cell["reason"]].append((task, cell["method"]))
     rows = []
     for status, reason in sorted(groups, key=lambda key: list(_WORDS).index(key[0])):

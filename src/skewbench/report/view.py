@@ -20,7 +20,7 @@ STATUS = {
 }
 
 
-class Task(NamedTuple):
+class TaskKey(NamedTuple):
     dataset: str
     classifier: str
     metric: str
@@ -36,36 +36,36 @@ class View:
             (task_of(cell), cell.method, cell.scored_on): cell for cell in self.summary.itertuples()
         }
         self._left_out = {
-            (Task(*(cell[name] for name in Task._fields)), cell["method"])
+            (TaskKey(*(cell[name] for name in TaskKey._fields)), cell["method"])
             for cell in self.provenance["left_out"]
         }
         asked = {key[:2] for key in self._cells} | self._left_out
         self.methods = _in_order(self.provenance["methods"], {method for _, method in asked})
         self.tasks = self._ordered({task for task, _ in asked})
 
-    def cell(self, task: Task, method: str, side: str | None = None) -> Any:
+    def cell(self, task: TaskKey, method: str, side: str | None = None) -> Any:
         """The row of summary.csv, or None."""
         return self._cells.get((task, method, side or self.side))
 
-    def status(self, task: Task, method: str) -> str | None:
+    def status(self, task: TaskKey, method: str) -> str | None:
         """None for a cell that is no part of the experiment."""
         if (task, method) in self._left_out:
             return "left_out"
         return getattr(self.cell(task, method), "status", None)
 
-    def scores(self, task: Task, column: str = "score") -> dict[str, float]:
+    def scores(self, task: TaskKey, column: str = "score") -> dict[str, float]:
         """The methods that have a score on this task."""
         scored = (method for method in self.methods if self.status(task, method) == "ok")
         return {method: getattr(self.cell(task, method), column) for method in scored}
 
-    def unscored(self, task: Task, method: str) -> Entry:
+    def unscored(self, task: TaskKey, method: str) -> Entry:
         return Entry(STATUS.get(self.status(task, method) or "", "–"))
 
-    def runs(self, task: Task, method: str) -> pd.DataFrame:
+    def runs(self, task: TaskKey, method: str) -> pd.DataFrame:
         """The cell's rows of results.csv."""
         return self.results.rows.iloc[self._positions[*task, method]]
 
-    def budget(self, task: Task, method: str) -> dict[str, Any]:
+    def budget(self, task: TaskKey, method: str) -> dict[str, Any]:
         return self.provenance["cells"][f"{task.dataset}/{task.classifier}/{method}"]
 
     def trait(self, method: str, name: str) -> Any:
@@ -79,46 +79,46 @@ class View:
     def dataset(self, name: str) -> str:
         return self.datasets[name]["title"]
 
-    def classifier(self, task: Task) -> str:
+    def classifier(self, task: TaskKey) -> str:
         entry = self.provenance["classifiers"].get(f"{task.dataset}/{task.classifier}", {})
         return entry.get("title") or task.classifier
 
-    def metric(self, task: Task) -> str:
+    def metric(self, task: TaskKey) -> str:
         return get_metric(task.metric).title
 
-    def setup(self, task: Task) -> str:
+    def setup(self, task: TaskKey) -> str:
         return f"{self.classifier(task)}, {self.metric(task)}"
 
-    def title(self, task: Task) -> str:
+    def title(self, task: TaskKey) -> str:
         return f"{self.dataset(task.dataset)} ({self.setup(task)})"
 
-    def label(self, task: Task) -> Entry:
+    def label(self, task: TaskKey) -> Entry:
         return Entry(self.dataset(task.dataset), self.setup(task))
 
     @cached_property
     def _positions(self) -> dict[Any, Any]:
-        return self.results.rows.groupby([*Task._fields, "method"]).indices
+        return self.results.rows.groupby([*TaskKey._fields, "method"]).indices
 
     @cached_property
     def _title_uses(self) -> Counter[str]:
         return Counter(self.trait(method, "title") for method in self.methods)
 
-    def _ordered(self, tasks: set[Task]) -> list[Task]:
+    def _ordered(self, tasks: set[TaskKey]) -> list[TaskKey]:
         """As configured; of a data set's metrics, the one with a published score comes first."""
         datasets = {name: i for i, name in enumerate(self.datasets)}
         classifiers = {name: i for i, name in enumerate(self.provenance["classifiers"])}
         metrics = [*self.config["metrics"], "auprc_trapezoid", *self.config["default_metrics"]]
         metrics = _in_order(metrics, {task.metric for task in tasks})
 
-        def place(task: Task) -> tuple[int, int, str, int]:
+        def place(task: TaskKey) -> tuple[int, int, str, int]:
             classifier = classifiers.get(f"{task.dataset}/{task.classifier}", len(classifiers))
             return datasets[task.dataset], classifier, task.classifier, metrics.index(task.metric)
 
         return sorted(tasks, key=place)
 
 
-def task_of(row: Any) -> Task:
-    return Task(row.dataset, row.classifier, row.metric)
+def task_of(row: Any) -> TaskKey:
+    return TaskKey(row.dataset, row.classifier, row.metric)
 
 
 def _in_order(order: Iterable[str], names: set[str]) -> list[str]:

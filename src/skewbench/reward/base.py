@@ -10,7 +10,7 @@ from skewbench.metrics import Metric
 
 
 @dataclass(frozen=True)
-class Task:
+class Rows:
     """Training rows, from which subsets are drawn, and the rows on which their models are scored.
 
     Labels are int8. `X_eval is X` when the two are the same rows.
@@ -29,11 +29,11 @@ class Task:
         return weight * np.array([by_class.get(0, 1.0), by_class.get(1, 1.0)])[self.y]
 
 
-class Path(ABC):
-    """Fits one classifier on subsets of a task. No call may affect the result of another."""
+class Fitter(ABC):
+    """Fits one classifier on subsets of the rows. No call may affect the result of another."""
 
     name: str
-    task: Task
+    data: Rows
     cut = 0.0
     releases_gil = True
 
@@ -43,4 +43,4 @@ class Path(ABC):
 
     def reward(self, keep: np.ndarray, metric: Metric) -> float:
         scores = self.scores(keep)
-        return metric(self.task.y_eval, scores if metric.ranks else scores > self.cut)
+        return metric(self.data.y_eval, scores if metric.ranks else scores > self.cut)

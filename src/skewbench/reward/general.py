@@ -12,24 +12,24 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from skewbench.metrics import Metric, ranking_scores, score_model
-from skewbench.reward.base import Path, Task
+from skewbench.reward.base import Fitter, Rows
 
 
-class GeneralPath(Path):
+class GeneralFitter(Fitter):
     """Checks the estimator's settings until one fit has passed, and the data once."""
 
     name = "general"
     releases_gil = False
 
-    def __init__(self, estimator: Any, task: Task) -> None:
-        self.task = task
+    def __init__(self, estimator: Any, data: Rows) -> None:
+        self.data = data
         self.cut = 0.0 if hasattr(estimator, "decision_function") else 0.5
         self._template = clone(estimator)
         self._weight_name = _weight_name(estimator)
         self._validated = False
         # A step inside a composite estimator can make NaN out of finite input.
         composite = any(hasattr(value, "fit") for value in estimator.get_params().values())
-        self._finite = not composite and _is_finite(task.X) and _is_finite(task.X_eval)
+        self._finite = not composite and _is_finite(data.X) and _is_finite(data.X_eval)
 
     def scores(self, keep: np.ndarray) -> np.ndarray:
         return self.judge(keep, lambda model, X, _: ranking_scores(model, X))
@@ -39,16 +39,16 @@ class GeneralPath(Path):
 
     def judge(self, keep: np.ndarray, scorer: Callable[[Any, Any, np.ndarray], Any]) -> Any:
         """Fit on the kept rows and return `scorer(model, X_eval, y_eval)`."""
-        task, rows = self.task, np.flatnonzero(keep)
-        X = task.X.iloc[rows] if hasattr(task.X, "iloc") else task.X[rows]
-        extra = {} if task.weight is None else {self._weight_name: task.weight[rows]}
+        data, rows = self.data, np.flatnonzero(keep)
+        X = data.X.iloc[rows] if hasattr(data.X, "iloc") else data.X[rows]
+        extra = {} if data.weight is None else {self._weight_name: data.weight[rows]}
         model = deepcopy(self._template)
         with config_context(
             skip_parameter_validation=self._validated or None, assume_finite=self._finite or None
         ):
-            model.fit(X, task.y[rows], **extra)
+            model.fit(X, data.y[rows], **extra)
         self._validated = True
-        return scorer(model, task.X_eval, task.y_eval)
+        return scorer(model, data.X_eval, data.y_eval)
 
 
 def _weight_name(estimator: Any) -> str:

@@ -10,9 +10,9 @@ from sklearn.pipeline import Pipeline
 
 from skewbench.errors import SkewbenchError
 from skewbench.metrics import Metric
-from skewbench.reward.base import Task
+from skewbench.reward.base import Rows
 from skewbench.reward.fast.choose import fast_path
-from skewbench.reward.general import GeneralPath
+from skewbench.reward.general import GeneralFitter
 
 
 class SubsetReward:
@@ -75,34 +75,34 @@ class SubsetReward:
         weight = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
         if weight is not None and weight.shape != train[1].shape:
             raise SkewbenchError("sample_weight must hold one number for each row of X.")
-        task = Task(*train, *(train if same else _labelled(X_eval, y_eval)), weight)
+        data = Rows(*train, *(train if same else _labelled(X_eval, y_eval)), weight)
 
         self._scoring = scoring
         is_metric = isinstance(scoring, Metric)
-        chosen = fast_path(estimator, task) if fast and is_metric else None
-        self._path = chosen or GeneralPath(estimator, task)
-        self._positives = np.flatnonzero(task.y)
-        self._shape = task.y.shape
+        chosen = fast_path(estimator, data) if fast and is_metric else None
+        self._fitter = chosen or GeneralFitter(estimator, data)
+        self._positives = np.flatnonzero(data.y)
+        self._shape = data.y.shape
         self._fewest = _fewest_rows(estimator)
-        self.path, self.cut = self._path.name, self._path.cut
-        self.releases_gil = self._path.releases_gil
-        self.worst = scoring.worst(task.y_eval) if isinstance(scoring, Metric) else -np.inf
+        self.path, self.cut = self._fitter.name, self._fitter.cut
+        self.releases_gil = self._fitter.releases_gil
+        self.worst = scoring.worst(data.y_eval) if isinstance(scoring, Metric) else -np.inf
 
     def __call__(self, keep: np.ndarray) -> float:
         keep = self._mask(keep)
         if not self._enough(keep):
             return self.worst
         if isinstance(self._scoring, Metric):
-            return self._path.reward(keep, self._scoring)
-        assert isinstance(self._path, GeneralPath)
-        return float(self._path.judge(keep, self._scoring))
+            return self._fitter.reward(keep, self._scoring)
+        assert isinstance(self._fitter, GeneralFitter)
+        return float(self._fitter.judge(keep, self._scoring))
 
     def scores(self, keep: np.ndarray) -> np.ndarray:
         """The fitted model's decision function, or else probability, on the evaluation rows."""
         keep = self._mask(keep)
         if not self._enough(keep):
             raise SkewbenchError("This subset lacks a class or has too few rows; keep more rows.")
-        return self._path.scores(keep)
+        return self._fitter.scores(keep)
 
     def can_fit(self, keep: np.ndarray) -> bool:
         """Whether the subset has both classes, and as many rows as the classifier needs."""

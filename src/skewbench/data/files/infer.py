@@ -59,7 +59,9 @@ def _whole_number_kind(cells: Cells, table: RawTable) -> Kind | Literal["identif
     padded = matching(cells.values, r"0\d+").any()
     too_long = all_match(cells.values, r"\d{16,18}|\d{20,}")  # 19 digits are nanoseconds
     if len(cells.values) == rows:
-        is_serial = bool(_SERIAL_WORDS.intersection(words[-1:] + words[:1] * ("unnamed" in words)))
+        is_serial = bool(
+            _SERIAL_WORDS.intersection(words[-1:] + (words[:1] if "unnamed" in words else []))
+        )
         if is_serial or cells.name in table.unnamed:
             return "identifier"
         if rows >= _FEW and (padded or too_long or _counts_rows(cells, table)):

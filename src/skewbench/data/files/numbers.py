@@ -72,7 +72,9 @@ class Numbers:
     def marks(self) -> list[str]:
         """The decimal marks under which every value is a number."""
         point = self._plain is not None or all_match(self._written, _GRAMMARS["."])
-        return ["."] * point + [","] * all_match(self._written, _GRAMMARS[","])
+        return (["."] if point else []) + (
+            [","] if all_match(self._written, _GRAMMARS[","]) else []
+        )
 
     @cached_property
     def doubtful(self) -> np.ndarray:

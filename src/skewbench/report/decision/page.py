@@ -69,7 +69,7 @@ def _model(wording: Wording) -> list[Block]:
         f"share of positives. It flags those above {decision.threshold:.3g}."
     )
     use = Code("skewbench predict THIS_FOLDER NEW_FILE --out scored.csv")
-    return [Paragraph(text), *[use] * decision.stored, calibration_figure(wording)]
+    return [Paragraph(text), *([use] if decision.stored else []), calibration_figure(wording)]
 
 
 def _file(wording: Wording) -> list[Block]:

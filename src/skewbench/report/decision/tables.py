@@ -23,7 +23,7 @@ def thresholds_table(wording: Wording) -> Table:
             values["cost"] = costs[0] * values["false_alarms"] + costs[1] * values["missed"]
         stored, shares = index == 0, {"precision": counts.precision, "recall": counts.recall}
         texts = [
-            f"{threshold:.3g}" + " (recommended)" * stored,
+            f"{threshold:.3g}" + (" (recommended)" if stored else ""),
             *map(amount, values.values()),
             *map(percent, shares.values()),
         ]
@@ -43,7 +43,7 @@ def thresholds_table(wording: Wording) -> Table:
     return Table(
         "thresholds",
         "Other thresholds",
-        ["Probability", *_COUNT_TITLES, *["Cost"] * bool(costs), "Precision", "Recall"],
+        ["Probability", *_COUNT_TITLES, *(["Cost"] if costs else []), "Precision", "Recall"],
         rows,
         "Per 1,000 held-out rows. Give one to predict as --threshold.",
         [
@@ -68,8 +68,8 @@ def pairs_table(wording: Wording) -> Table:
                 Entry(capital(wording.remedy(pair.method)), _method_detail(pair), strong),
                 Entry(_verdict(wording, pair), strong=strong),
                 Entry(number(pair.score), wording.interval(pair), strong),
-                *[Entry(number(pair.default_score))] * has_default,
-                *[Entry(number(pair.average_precision))] * has_beside,
+                *([Entry(number(pair.default_score))] if has_default else []),
+                *([Entry(number(pair.average_precision))] if has_beside else []),
                 *(Entry(amount(value)) for value in values.values()),
             ]
         )
@@ -83,10 +83,17 @@ def pairs_table(wording: Wording) -> Table:
     counts = decision.chosen.counts
     share = counts.positives / counts.rows
     baseline = ["No skill", "Ignores the columns", "Baseline", number(decision.no_skill)]
-    baseline += [*[BLANK] * has_default, *[number(share)] * has_beside, *[BLANK] * 3]
+    baseline += [
+        *([BLANK] if has_default else []),
+        *([number(share)] if has_beside else []),
+        *[BLANK] * 3,
+    ]
     data.append({"method": "no_skill", "score": decision.no_skill, "average_precision": share})
     header = ["Classifier", "Remedy", "Verdict", capital(metric.title)]
-    header += [*["At default threshold"] * has_default, *["Average precision"] * has_beside]
+    header += [
+        *(["At default threshold"] if has_default else []),
+        *(["Average precision"] if has_beside else []),
+    ]
     notes = [
         "Thresholds are tuned inside each training fold, except where a row says otherwise. "
         "Caught, missed and false alarms are per 1,000 held-out rows."
@@ -119,7 +126,11 @@ def _per_thousand(counts: Counts) -> dict[str, float]:
 
 
 def _method_detail(pair: Pair) -> str:
-    return pair.method + ", default threshold" * (not pair.tuned) + ", shortened" * pair.shortened
+    return (
+        pair.method
+        + (", default threshold" if not pair.tuned else "")
+        + (", shortened" if pair.shortened else "")
+    )
 
 
 def _verdict(wording: Wording, pair: Pair) -> str:
@@ -137,4 +148,4 @@ def _verdict(wording: Wording, pair: Pair) -> str:
         verdict = "Cannot be stored"
     else:
         verdict = "Best" if pair == decision.best else "Not clearly worse"
-    return verdict + "; the fallback" * (pair == decision.chosen)
+    return verdict + ("; the fallback" if pair == decision.chosen else "")

@@ -175,7 +175,7 @@ class Wording:
         if chosen == best:
             if chosen.score < decision.pairs[0].score:
                 return f"{own} The pairs that scored higher do not qualify; the table says why."
-            return own + " No other pair scored higher." * (len(decision.pairs) > 1)
+            return own + (" No other pair scored higher." if len(decision.pairs) > 1 else "")
         return (
             f"{own} {capital(self.name(best))} scored {number(best.score)}, but is less simple "
             "and not clearly better."

@@ -11,7 +11,7 @@ from skewbench.report import plots
 from skewbench.report.document import Block, Figure, Table
 from skewbench.report.heldout.suite import THRESHOLDS, columns_of
 from skewbench.report.render.images import COLOURS, log_axis
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import count, listed, number, signed
 
 _MEASURES = ("train_score", "score", "score_tuned", "fits", "seconds")
@@ -20,7 +20,7 @@ SHORTEST = 1e-3  # seconds; a logarithmic axis has no zero
 
 
 def cost_blocks(
-    view: View, tasks: Sequence[Task], methods: Sequence[str], families: Mapping[str, str]
+    view: View, tasks: Sequence[TaskKey], methods: Sequence[str], families: Mapping[str, str]
 ) -> list[Block]:
     """Over the tasks on which all of these methods scored, so that the means are comparable."""
     methods = [m for m in methods if 2 * sum(view.status(t, m) == "ok" for t in tasks) > len(tasks)]
@@ -36,7 +36,7 @@ def cost_blocks(
     means["gap"] = means.train_score - means.score
     for column in THRESHOLDS:
         means[f"gain_{column}"] = means[column] - means.score[base]
-    at = {column: f", {THRESHOLDS[column]}" * (len(columns) > 1) for column in columns}
+    at = {column: (f", {THRESHOLDS[column]}" if len(columns) > 1 else "") for column in columns}
     header = ["Method", "Training score", "Held out", "Gap", *(f"Gain{at[c]}" for c in columns)]
     rows = [
         [
@@ -55,7 +55,9 @@ def cost_blocks(
         f"Means of {listed(map(view.metric, tasks))} over families, on the "
         f"{count(len(tasks), 'task')} where all of these methods scored."
     )
-    gain = f"A gain is over {view.method(base)}" + " at its default threshold" * (len(columns) > 1)
+    gain = f"A gain is over {view.method(base)}" + (
+        " at its default threshold" if len(columns) > 1 else ""
+    )
     caption = (
         f"{over} {gain}. Fits and seconds are for one fold, tuning included. A search's fits take "
         "a compiled path where there is one, so they cost less than other methods' fits."

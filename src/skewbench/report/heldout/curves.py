@@ -9,7 +9,7 @@ import numpy as np
 
 from skewbench.report import plots
 from skewbench.report.document import Figure
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import capital, count
 from skewbench.results.curves import PROBABILITY_EDGES, RECALLS
 
@@ -19,10 +19,12 @@ Line = tuple[np.ndarray, np.ndarray]
 Panels = dict[str, dict[str, Line]]
 
 
-def curve_figures(view: View, tasks: Sequence[Task], families: Mapping[str, str]) -> list[Figure]:
+def curve_figures(
+    view: View, tasks: Sequence[TaskKey], families: Mapping[str, str]
+) -> list[Figure]:
     """A panel for each classifier, over the data sets on which its usual methods all scored."""
     stored = {
-        (Task(*(curve[name] for name in Task._fields)), curve["method"]): curve
+        (TaskKey(*(curve[name] for name in TaskKey._fields)), curve["method"]): curve
         for curve in view.results.details["curves"]
     }
     ranking: Panels = {}

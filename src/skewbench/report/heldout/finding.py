@@ -10,7 +10,7 @@ from skewbench.report.heldout.ranks import KINDS, reference_means
 from skewbench.report.heldout.suite import THRESHOLDS, Scope, Suite, columns_of
 from skewbench.report.heldout.tasks import baseline, difference
 from skewbench.report.heldout.versus import by_threshold, sentence, versus_sentences
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import capital, count, interval, listed, number, p_is, signed
 
 OURS = ("tu_plus", "tu_bagging")
@@ -84,7 +84,7 @@ def _reference(suite: Suite, scope: Scope) -> list[str]:
     ]
 
 
-def task_finding(view: View, tasks: Sequence[Task], families: int) -> list[Block]:
+def task_finding(view: View, tasks: Sequence[TaskKey], families: int) -> list[Block]:
     """For too few families to rank: each task speaks for itself."""
     if not tasks:
         return [Paragraph("No cell has a score, so there is nothing to compare.", lead=True)]
@@ -101,17 +101,23 @@ def task_finding(view: View, tasks: Sequence[Task], families: int) -> list[Block
         lead = "There is no clear difference in favour of any method over the baseline."
     first = sorted(tasks, key=lambda task: task not in clear)[:MOST_TASKS]
     lines = [_task(view, task) for task in tasks if task in first]
-    lines += [f"And {len(tasks) - MOST_TASKS} more, in the tables."] * (len(tasks) > MOST_TASKS)
+    lines += (
+        [f"And {len(tasks) - MOST_TASKS} more, in the tables."] if len(tasks) > MOST_TASKS else []
+    )
     note = (
         f"Ranks cannot be tested: that takes {FEWEST_UNITS} unrelated data sets with the same "
         f"classifiers and metrics, not counting the paper's own, and this run has {families}. "
         "Differences are paired over folds, with 95% intervals. Among many comparisons, some "
         "will look clear by chance."
     )
-    return [Paragraph(lead, lead=True), Bullets(lines), *[Note(note)] * (families < FEWEST_UNITS)]
+    return [
+        Paragraph(lead, lead=True),
+        Bullets(lines),
+        *([Note(note)] if families < FEWEST_UNITS else []),
+    ]
 
 
-def _clear_gain(view: View, task: Task) -> bool:
+def _clear_gain(view: View, task: TaskKey) -> bool:
     base = baseline(view, task)
     return any(
         difference(view, task, method, base, column).side > 0
@@ -121,16 +127,16 @@ def _clear_gain(view: View, task: Task) -> bool:
     )
 
 
-def _task(view: View, task: Task) -> str:
+def _task(view: View, task: TaskKey) -> str:
     columns = columns_of([task.metric])
     parts = [
-        f"At the {THRESHOLDS[column]}, " * (len(columns) > 1) + _best(view, task, column)
+        (f"At the {THRESHOLDS[column]}, " if len(columns) > 1 else "") + _best(view, task, column)
         for column in columns
     ]
     return " ".join([f"{view.title(task)}.", *parts])
 
 
-def _best(view: View, task: Task, column: str) -> str:
+def _best(view: View, task: TaskKey, column: str) -> str:
     scores, base, title = view.scores(task, column), baseline(view, task), view.method
     if len(scores) == 1:
         return f"{title(base)} scores {number(scores[base])}."

@@ -17,7 +17,7 @@ from skewbench.report.heldout.tasks import fold_table, score_grid, task_table
 from skewbench.report.heldout.versus import versus_sentences, versus_tables
 from skewbench.report.origin import origin_section
 from skewbench.report.paper.caveats import retinopathy
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import capital, count, listed, stem
 
 MOST_OPEN_TABLES = 6
@@ -83,7 +83,7 @@ def _ranked_sections(suite: Suite) -> list[Section]:
     ]
 
 
-def _task_sections(suite: Suite, tasks: list[Task]) -> list[Section]:
+def _task_sections(suite: Suite, tasks: list[TaskKey]) -> list[Section]:
     view, many = suite.view, len(tasks) > MOST_OPEN_TABLES
     blocks: list[Block] = [*score_grid(view, "scores", "Every task", tasks if many else [])]
     blocks += [task_table(view, task, folded=many) for task in tasks]

@@ -63,7 +63,7 @@ def _plans(suite: Suite) -> list[tuple[str, list[str]]]:
 
 def _from_threshold(suite: Suite, scope: Scope) -> dict[Slice, Difference]:
     setups = [task for task in suite.setups if task.metric == "mcc"]
-    groups = [setups] * (len(setups) > 1) + [[task] for task in setups]
+    groups = ([setups] if len(setups) > 1 else []) + [[task] for task in setups]
     gaps = {}
     for part in (part for group in groups for part in suite.pool(group)):
         panel = suite.panel(scope, part)

@@ -8,7 +8,7 @@ from skewbench.analysis.panel import TASK, Panel
 from skewbench.analysis.ranks import Ranking
 from skewbench.analysis.significance import FEWEST_UNITS
 from skewbench.metrics import get_metric
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import count, listed
 from skewbench.results.published import published_scores
 
@@ -44,7 +44,7 @@ class Slice(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self.setup + f", {self.threshold}" * (len(columns_of(self.metrics)) > 1)
+        return self.setup + (f", {self.threshold}" if len(columns_of(self.metrics)) > 1 else "")
 
 
 def columns_of(metrics: Sequence[str]) -> list[str]:
@@ -86,7 +86,7 @@ class Suite:
         classifiers = listed(map(self.view.classifier, self.setups))
         return f"{classifiers}, by {listed(map(self.view.metric, self.setups))}"
 
-    def pool(self, setups: Sequence[Task]) -> list[Slice]:
+    def pool(self, setups: Sequence[TaskKey]) -> list[Slice]:
         title = self.view.setup(setups[0]) if len(setups) == 1 else "pooled"
         classifiers = tuple(dict.fromkeys(task.classifier for task in setups))
         metrics = tuple(dict.fromkeys(task.metric for task in setups))
@@ -108,7 +108,7 @@ class Suite:
             self._rankings[key] = Ranking(means) if enough else None
         return self._rankings[key]
 
-    def was_run(self, task: Task, method: str) -> bool:
+    def was_run(self, task: TaskKey, method: str) -> bool:
         return self.view.status(task, method) not in (None, "left_out", "unavailable")
 
     def _mostly_run(self, method: str) -> bool:
@@ -129,7 +129,7 @@ class Suite:
         return list(scopes.values())
 
 
-def _common_tasks(view: View) -> list[Task]:
+def _common_tasks(view: View) -> list[TaskKey]:
     papers = set(published_scores().dataset)
     papers |= {f"{name}_uci" for name in papers}
     scored = {task.dataset for task in view.tasks if view.scores(task)} - papers
@@ -139,7 +139,7 @@ def _common_tasks(view: View) -> list[Task]:
     return [task for task in tasks if task[1:] in common and had[task.dataset] == len(common)]
 
 
-def _reference(view: View, tasks: list[Task]) -> str | None:
+def _reference(view: View, tasks: list[TaskKey]) -> str | None:
     """Boosting stands beside the ranks if it ran with only some of the others' methods."""
     methods: dict[bool, set[str]] = {True: set(), False: set()}
     for task in tasks:

@@ -7,7 +7,7 @@ import pandas as pd
 from skewbench.analysis.paired import Difference, over_folds
 from skewbench.report.document import Entry, Table
 from skewbench.report.heldout.suite import THRESHOLDS, columns_of
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import BLANK, capital, interval, number, signed, stem
 
 CORRECTED = (
@@ -20,19 +20,19 @@ _DATA = (
 )
 
 
-def difference(view: View, task: Task, method: str, rival: str, column: str) -> Difference:
+def difference(view: View, task: TaskKey, method: str, rival: str, column: str) -> Difference:
     return over_folds(view.runs(task, method), view.runs(task, rival), column)
 
 
-def baseline(view: View, task: Task) -> str:
+def baseline(view: View, task: TaskKey) -> str:
     """What the other methods on a scored task are set against."""
     scores = view.scores(task)
     return "org" if "org" in scores else next(iter(scores))
 
 
-def task_table(view: View, task: Task, *, folded: bool) -> Table:
+def task_table(view: View, task: TaskKey, *, folded: bool) -> Table:
     columns, scores, base = columns_of([task.metric]), view.scores(task), baseline(view, task)
-    at = {column: f", {THRESHOLDS[column]}" * (len(columns) > 1) for column in columns}
+    at = {column: (f", {THRESHOLDS[column]}" if len(columns) > 1 else "") for column in columns}
     compared = columns if len(scores) > 1 else []
     header = ["Method", *(f"Held out{at[column]}" for column in columns)]
     header += [f"Less {view.method(base)}{at[column]}" for column in compared]
@@ -61,7 +61,7 @@ def task_table(view: View, task: Task, *, folded: bool) -> Table:
 
 
 def score_grid(
-    view: View, name: str, title: str, tasks: Sequence[Task], *, folded: bool = False
+    view: View, name: str, title: str, tasks: Sequence[TaskKey], *, folded: bool = False
 ) -> list[Table]:
     """Tasks down and methods across."""
     methods = [m for m in view.methods if any(view.status(task, m) for task in tasks)]
@@ -86,14 +86,14 @@ def score_grid(
 
 
 def fold_table(
-    view: View, name: str, title: str, tasks: Sequence[Task], method: str, rivals: Sequence[str]
+    view: View, name: str, title: str, tasks: Sequence[TaskKey], method: str, rivals: Sequence[str]
 ) -> list[Table]:
     """One method's paired differences from its rivals, on each task where both scored."""
     pairs = [(t, r) for t in tasks for r in rivals if {method, r} <= view.scores(t).keys()]
     columns = columns_of([task.metric for task, _ in pairs])
     header = ["Data set", "Rival"]
     for column in columns:
-        at = f", {THRESHOLDS[column]}" * (len(columns) > 1)
+        at = f", {THRESHOLDS[column]}" if len(columns) > 1 else ""
         header += [f"{view.method(method)}{at}", f"Rival{at}", capital(f"difference{at}")]
     rows = []
     for task, rival in pairs:
@@ -105,7 +105,7 @@ def fold_table(
     return [Table(name, title, header, rows, caption, labels=2)] if rows else []
 
 
-def _score(view: View, task: Task, method: str, column: str) -> Entry:
+def _score(view: View, task: TaskKey, method: str, column: str) -> Entry:
     scores, cell = view.scores(task, column), view.cell(task, method)
     half = getattr(cell, column.replace("score", "ci_high")) - scores[method]
     best = len(scores) > 1 and number(scores[method]) == number(max(scores.values()))
@@ -116,6 +116,6 @@ def _entry(gap: Difference) -> Entry:
     return Entry(signed(gap.mean), interval(gap.low, gap.high), gap.side != 0)
 
 
-def _data(view: View, tasks: Sequence[Task]) -> pd.DataFrame:
+def _data(view: View, tasks: Sequence[TaskKey]) -> pd.DataFrame:
     cells = (view.cell(task, method) for task in tasks for method in view.methods)
     return pd.DataFrame([c._asdict() for c in cells if c is not None], columns=list(_DATA))

@@ -28,7 +28,7 @@ def sentence(name: str, verdicts: Sequence[tuple[str, int]]) -> str:
     """
     ahead, level, behind = ([rival for rival, v in verdicts if v == side] for side in (1, 0, -1))
     parts = [
-        (behind, f"{listed(behind)} beat{'s' * (len(behind) == 1)} {name}"),
+        (behind, f"{listed(behind)} beat{('s' if len(behind) == 1 else '')} {name}"),
         (ahead, f"{name} is ahead of {listed(ahead)}"),
         (level, f"there is no clear difference from {listed(level)}"),
     ]
@@ -39,7 +39,9 @@ def by_threshold(texts: dict[str, str]) -> list[str]:
     """A sentence for each threshold, or one for both if they agree."""
     if len(texts) > 1 and len(set(texts.values())) == 1:
         return [f"at both thresholds, {next(iter(texts.values()))}"]
-    return [f"at the {at}, " * (at in THRESHOLDS.values()) + text for at, text in texts.items()]
+    return [
+        (f"at the {at}, " if at in THRESHOLDS.values() else "") + text for at, text in texts.items()
+    ]
 
 
 def versus_sentences(suite: Suite, scope: Scope, method: str, rivals: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 from skewbench.report.document import Entry, Section, Table
 from skewbench.report.paper.cells import TRAINING, crossed_mark, flagged, notes_for
 from skewbench.report.paper.synthetic import BOARDS
-from skewbench.report.view import Task, View, task_of
+from skewbench.report.view import TaskKey, View, task_of
 from skewbench.report.words import count, number, signed
 from skewbench.results.published import CELL, published_scores
 
@@ -17,7 +17,7 @@ OTHER_DATA = (*BOARDS, "retinopathy")
 
 
 class Pair(NamedTuple):
-    task: Task
+    task: TaskKey
     method: str
     scored_on: str
     source: str
@@ -67,7 +67,7 @@ def agreement_section(view: View) -> Section:
     rows = [
         [
             view.label(pair.task),
-            Entry(view.method(pair.method), "test draw" * (pair.scored_on == "test")),
+            Entry(view.method(pair.method), ("test draw" if pair.scored_on == "test" else "")),
             Entry(f"{pair.source[:-1].capitalize()} {pair.source[-1]}"),
             Entry(flagged(pair.score)),
             Entry(number(pair.published) + crossed_mark(pair.task)),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from skewbench.report.document import Note
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import listed, number
 
 PROTOCOL = Note(
@@ -59,18 +59,18 @@ _SMS = Note(
 )
 
 
-def about_rows(view: View, tasks: Sequence[Task]) -> list[Note]:
+def about_rows(view: View, tasks: Sequence[TaskKey]) -> list[Note]:
     scored = {task.dataset for task in tasks if view.scores(task)}
     notes = {"page_blocks": _PAGE_BLOCKS, "sms_spam": _SMS}
     found = [note for name, note in notes.items() if name in scored]
     return found + retinopathy(view) * ("retinopathy" in scored)
 
 
-def near_miss(view: View, tasks: Sequence[Task]) -> list[Note]:
+def near_miss(view: View, tasks: Sequence[TaskKey]) -> list[Note]:
     affected = [
-        Task("vehicle", "svm_rbf", "gmean"),
-        Task("page_blocks", "svm_rbf", "mcc"),
-        Task("credit_fraud", "tree", "auprc_trapezoid"),
+        TaskKey("vehicle", "svm_rbf", "gmean"),
+        TaskKey("page_blocks", "svm_rbf", "mcc"),
+        TaskKey("credit_fraud", "tree", "auprc_trapezoid"),
     ]
     scores = {task: view.scores(task) for task in affected if task in tasks}
     if not any("nearmiss" in own for own in scores.values()):
@@ -84,7 +84,7 @@ def near_miss(view: View, tasks: Sequence[Task]) -> list[Note]:
         "On Vehicle, Page blocks and credit fraud, the values that the paper prints under NearMiss "
         "are those of edited nearest neighbours (ENN). Our column is the real NearMiss."
     )
-    return [Note(text + f" Our ENN scores {ours}." * bool(ours))]
+    return [Note(text + (f" Our ENN scores {ours}." if ours else ""))]
 
 
 def retinopathy(view: View) -> list[Note]:
@@ -103,7 +103,7 @@ def retinopathy(view: View) -> list[Note]:
         )
     selection = view.results.details["selection"].get("retinopathy/mlp")
     if view.side == "train" and selection and "error" not in (best := selection["splits"][0][0]):
-        metric = view.metric(Task("retinopathy", "mlp", selection["metric"]))
+        metric = view.metric(TaskKey("retinopathy", "mlp", selection["metric"]))
         text += (
             " Cross-validated by patient, with both eyes in one fold, the head without sampling "
             f"has a {metric} of {number(best['score'])} ± {number(best['spread'])} (the standard "

@@ -7,7 +7,7 @@ import pandas as pd
 
 from skewbench.report.budgets import budget_note
 from skewbench.report.document import Entry, Table
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import number, signed
 from skewbench.results.published import published_scores
 
@@ -26,7 +26,7 @@ _DATA = (
     *("dataset", "classifier", "metric", "scored_on", "method", "status", "score", "published"),
     *("difference", "eq9_score", "setting", "runs", "top", "fits"),
 )
-Published = dict[tuple[Task, str, str], float]
+Published = dict[tuple[TaskKey, str, str], float]
 
 
 @cache
@@ -34,28 +34,28 @@ def published(source: str | None = None) -> Published:
     """By task, method and side. Without a `source`, the first table that has the cell."""
     table = published_scores()[::-1]
     return {
-        (Task(row.dataset, row.classifier, row.metric), row.method, row.scored_on): row.published
+        (TaskKey(row.dataset, row.classifier, row.metric), row.method, row.scored_on): row.published
         for row in table.itertuples()
         if source in (None, row.source)
     }
 
 
-def crossed_mark(task: Task) -> str:
-    return "†" * (task[:2] in _CROSSED)
+def crossed_mark(task: TaskKey) -> str:
+    return "†" if task[:2] in _CROSSED else ""
 
 
 def flagged(score: float) -> str:
     return number(score) + (" ‡" if score >= SATURATED else "")
 
 
-def beside(task: Task, score: float | None, value: float) -> str:
+def beside(task: TaskKey, score: float | None, value: float) -> str:
     """The published value, and our difference from it."""
     text = number(value) + crossed_mark(task)
     return f"paper {text}" if score is None else f"{text} ({signed(score - value)})"
 
 
 def entry(
-    view: View, task: Task, method: str, side: str, paper: Published | None, best: float | None
+    view: View, task: TaskKey, method: str, side: str, paper: Published | None, best: float | None
 ) -> Entry:
     """With `paper`, a score that has no published value is marked as ours."""
     value = (paper or {}).get((task, method, side))
@@ -63,11 +63,13 @@ def entry(
     if cell is None or cell.status != "ok":
         detail = "" if value is None else beside(task, None, value)
         return Entry(view.unscored(task, method).text, detail)
-    detail = "ours" * (paper is not None) if value is None else beside(task, cell.score, value)
+    detail = (
+        ("ours" if paper is not None else "") if value is None else beside(task, cell.score, value)
+    )
     return Entry(flagged(cell.score), detail, number(cell.score) == number(best))
 
 
-def best_of(view: View, task: Task, methods: Sequence[str], side: str = "train") -> float | None:
+def best_of(view: View, task: TaskKey, methods: Sequence[str], side: str = "train") -> float | None:
     """The score to print in bold; none if it has nothing to be compared with."""
     cells = [view.cell(task, method, side) for method in methods]
     scores = [cell.score for cell in cells if cell is not None and cell.status == "ok"]
@@ -78,7 +80,7 @@ def score_table(
     view: View,
     name: str,
     title: str,
-    tasks: Sequence[Task],
+    tasks: Sequence[TaskKey],
     methods: Sequence[str],
     paper: Published | None = None,
     sides: Sequence[str] = ("train",),
@@ -89,7 +91,7 @@ def score_table(
     if not tasks:
         return []
     columns = [(method, side) for side in sides for method in methods]
-    header = [view.method(m) + f", {side}" * (len(sides) > 1) for m, side in columns]
+    header = [view.method(m) + (f", {side}" if len(sides) > 1 else "") for m, side in columns]
     rows = [
         [view.label(task)]
         + [entry(view, task, m, s, paper, best_of(view, task, methods, s)) for m, s in columns]
@@ -103,14 +105,14 @@ def score_table(
             " Under each are the published value and our difference from it, or "
             '"ours" where the paper has none.'
         )
-    caption += " Bold is the highest of those compared." * (len(methods) > 1)
+    caption += " Bold is the highest of those compared." if len(methods) > 1 else ""
     notes = notes_for(view, tasks, methods, rows)
     data = cell_data(view, tasks, columns, paper or {})
     return [Table(name, title, ["Data set", *header], rows, caption, notes, data=data)]
 
 
 def notes_for(
-    view: View, tasks: Sequence[Task], methods: Sequence[str], rows: Sequence[Sequence[Entry]]
+    view: View, tasks: Sequence[TaskKey], methods: Sequence[str], rows: Sequence[Sequence[Entry]]
 ) -> list[str]:
     """The budgets, and the meaning of each mark that the rows use."""
     text = "".join(cell.text + cell.detail for row in rows for cell in row)
@@ -121,7 +123,7 @@ def notes_for(
 
 
 def cell_data(
-    view: View, tasks: Sequence[Task], columns: Sequence[tuple[str, str]], paper: Published
+    view: View, tasks: Sequence[TaskKey], columns: Sequence[tuple[str, str]], paper: Published
 ) -> pd.DataFrame:
     records = []
     for task in tasks:

@@ -6,7 +6,7 @@ from skewbench.report.paper.agreement import OTHER_DATA, agreement_sentence
 from skewbench.report.paper.cells import REAL, SATURATED, published
 from skewbench.report.paper.real import real_tasks
 from skewbench.report.paper.synthetic import SYNTHETIC
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import count, listed, number, signed
 
 MOST_TASKS = 10
@@ -30,7 +30,9 @@ def finding(view: View) -> list[Block]:
         records += _budget(view, main)
     leads = [records, " ".join(filter(None, [agreement_sentence(view), _reach(view, main)]))]
     lines = [_best(view, task) for task in main[:MOST_TASKS]]
-    lines += [f"And {len(main) - MOST_TASKS} more, in the tables."] * (len(main) > MOST_TASKS)
+    lines += (
+        [f"And {len(main) - MOST_TASKS} more, in the tables."] if len(main) > MOST_TASKS else []
+    )
     return [
         *(Paragraph(text, lead=True) for text in leads if text),
         Bullets(lines),
@@ -38,7 +40,7 @@ def finding(view: View) -> list[Block]:
     ]
 
 
-def _record(view: View, tasks: list[Task], method: str, rival: str) -> str:
+def _record(view: View, tasks: list[TaskKey], method: str, rival: str) -> str:
     both = [s for s in map(view.scores, tasks) if method in s and rival in s]
     gains = [round(s[method], 3) - round(s[rival], 3) for s in both]
     if not gains:
@@ -53,13 +55,13 @@ def _record(view: View, tasks: list[Task], method: str, rival: str) -> str:
     return f"{ours} is above {theirs} on {wins} of {len(gains)} (mean difference {signed(mean)})."
 
 
-def _budget(view: View, tasks: list[Task]) -> str:
+def _budget(view: View, tasks: list[TaskKey]) -> str:
     fits = {view.budget(t, m)["max_fits"] for t in tasks for m in view.scores(t)} - {0}
     span = " to ".join(f"{n:,}" for n in sorted({min(fits), max(fits)}))
     return f" A search had {span} classifier fits, and its score depends on that budget."
 
 
-def _reach(view: View, tasks: list[Task]) -> str:
+def _reach(view: View, tasks: list[TaskKey]) -> str:
     """Whether our variant reaches the published TU."""
     reached: list[str] = []
     short: list[str] = []
@@ -68,14 +70,16 @@ def _reach(view: View, tasks: list[Task]) -> str:
         if score is not None and value is not None and task.dataset not in OTHER_DATA:
             text = f"{view.dataset(task.dataset)} ({number(score)} against {number(value)})"
             (reached if round(score, 3) >= value else short).append(text)
-    parts = [f"reaches the published TU on {listed(reached)}"] * bool(reached)
-    parts += [
-        f"falls short of {'it' if reached else 'the published TU'} on {listed(short)}"
-    ] * bool(short)
+    parts = [f"reaches the published TU on {listed(reached)}"] if reached else []
+    parts += (
+        [f"falls short of {'it' if reached else 'the published TU'} on {listed(short)}"]
+        if short
+        else []
+    )
     return f"At this budget, {view.method('tu_plus')} {', and '.join(parts)}." if parts else ""
 
 
-def _best(view: View, task: Task) -> str:
+def _best(view: View, task: TaskKey) -> str:
     scores = view.scores(task)
     top = max(scores.values())
     best = [method for method, score in scores.items() if number(score) == number(top)]

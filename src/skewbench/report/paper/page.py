@@ -78,7 +78,7 @@ def _with_settings(view: View, section: Section) -> Section:
         for method in view.scores(task)
         for cell in [view.cell(task, method)]
     ]
-    header = ["Task", "Method", "Setting", "Score", "Top of runs", "Fits", "Rows", "CPU seconds"]
+    header = ["TaskKey", "Method", "Setting", "Score", "Top of runs", "Fits", "Rows", "CPU seconds"]
     caption = f"{TRAINING} Fits, rows after sampling and seconds are means over the top runs."
     table = Table("settings", "Every cell's setting and cost", header, rows, caption, labels=3)
     extra: list[Block] = [replace(table, folded=True)] if rows else []

@@ -10,7 +10,7 @@ from skewbench.report.paper.cells import (
     published,
     score_table,
 )
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 
 SAMPLERS = ("org", "rus", "nearmiss", "cluster", "tomek", "allknn", "smote", "adasyn", "tu")
 LEARNERS = ("cost_sensitive", "easy_ensemble", "balance_cascade", "eus", "rl")
@@ -18,7 +18,7 @@ COMBINED = ("smote_tu", "adasyn_tu")
 _AREAS = ("auprc_trapezoid", "average_precision")
 
 
-def real_tasks(view: View) -> list[Task]:
+def real_tasks(view: View) -> list[TaskKey]:
     """Page blocks' G-mean serves the SVM notes' comparison, and is shown there."""
     tasks = [task for task in view.tasks if task.dataset in REAL]
     has_mcc = any(task.dataset == "page_blocks" and task.metric == "mcc" for task in tasks)
@@ -39,7 +39,7 @@ def real_section(view: View) -> Section:
     blocks += [*caveats.near_miss(view, tasks), *caveats.about_rows(view, tasks)]
     if has(LEARNERS):
         blocks += table(4, "TU against other ways to learn from imbalance", (*LEARNERS, "tu"))
-        blocks += [caveats.CASCADE] * has(("balance_cascade",))
+        blocks += [caveats.CASCADE] if has(("balance_cascade",)) else []
     if has(COMBINED):
         blocks += table(5, "TU after oversampling", ("org", "smote", "adasyn", "tu", *COMBINED))
         blocks.append(caveats.OVERSAMPLERS)
@@ -64,7 +64,7 @@ def _fraud(view: View) -> list[Block]:
     columns = [(task, task._replace(metric=area)) for task in tasks for area in _AREAS]
     several = len({task.classifier for task in tasks}) > 1
     header = [
-        f"{view.classifier(task)}: " * several
+        (f"{view.classifier(task)}: " if several else "")
         + f"Tuned for {view.metric(task)}: {view.metric(area)}"
         for task, area in columns
     ]
@@ -78,7 +78,7 @@ def _fraud(view: View) -> list[Block]:
     return [Table("fraud", title, ["Method", *header], rows, TRAINING, notes), caveats.TRAPEZOID]
 
 
-def _area(view: View, task: Task, method: str, area: str) -> Entry:
+def _area(view: View, task: TaskKey, method: str, area: str) -> Entry:
     if view.status(task, method) != "ok":
         return view.unscored(task, method)
     cell, runs = view.cell(task, method), view.runs(task, method)

@@ -19,12 +19,12 @@ from skewbench.report.paper.cells import (
     published,
 )
 from skewbench.report.render.images import log_axis
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import capital, number
 
 SEARCHES = ("random_search", "tu", "tu_plus")
 MOST_PANELS = 6
-Histories = dict[Task, dict[str, dict[str, list[float]]]]
+Histories = dict[TaskKey, dict[str, dict[str, list[float]]]]
 
 
 def search_table(view: View) -> list[Block]:
@@ -35,7 +35,9 @@ def search_table(view: View) -> list[Block]:
     with_eq9 = set(view.summary.method[view.summary.eq9_score.notna()])
     header, rows = ["Data set"], [[view.label(task)] for task in tasks]
     for method in methods:
-        header += [view.method(method)] + [f"{view.method(method)}, Eq. 9"] * (method in with_eq9)
+        header += [view.method(method)] + (
+            [f"{view.method(method)}, Eq. 9"] if method in with_eq9 else []
+        )
         for task, row in zip(tasks, rows, strict=True):
             row.append(_searched(view, task, method, best_of(view, task, methods)))
             if method in with_eq9:
@@ -57,7 +59,7 @@ def search_table(view: View) -> list[Block]:
     return [table, caveats.RELEASED_CODE] if "tu" in methods else [table]
 
 
-def _searched(view: View, task: Task, method: str, best: float | None) -> Entry:
+def _searched(view: View, task: TaskKey, method: str, best: float | None) -> Entry:
     if view.status(task, method) != "ok":
         return view.unscored(task, method)
     cell = view.cell(task, method)
@@ -69,7 +71,7 @@ def reward_figure(view: View) -> list[Figure]:
     """A panel for each data set, with the classifier and metric of the published TU if it ran."""
     found: Histories = {}
     for trace in view.results.details["traces"]:
-        task = Task(*(trace[name] for name in Task._fields))
+        task = TaskKey(*(trace[name] for name in TaskKey._fields))
         scored = view.status(task, trace["method"]) == "ok"
         if scored and "history" in trace and trace["method"] in SEARCHES:
             found.setdefault(task, {})[trace["method"]] = trace["history"]

@@ -6,7 +6,7 @@ from skewbench.config.classifiers import CLASSIFIERS, SELECTED
 from skewbench.experiment.records import label
 from skewbench.report.document import Block, Entry, Section, Table
 from skewbench.report.paper.cells import REAL
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import BLANK, listed, number, signed
 
 # The paper's Table 2: attributes, examples, the minority's percentage, metric and classifier.
@@ -102,7 +102,7 @@ def _selection(view: View) -> list[Block]:
     ]
 
 
-def _pinned(view: View, task: Task, table: list[dict[str, Any]]) -> tuple[Entry, Any]:
+def _pinned(view: View, task: TaskKey, table: list[dict[str, Any]]) -> tuple[Entry, Any]:
     """The classifier in use, and its row of a selection if it has one."""
     key, title = f"{task.dataset}/{task.classifier}", view.classifier(task)
     if own := view.results.details["selection"].get(key):
@@ -127,7 +127,8 @@ def _score(row: dict[str, Any] | None) -> Entry:
     if row is None or row["score"] is None:
         return Entry(BLANK)
     return Entry(
-        number(row["score"]), f"± {number(row['spread'])}" + ", subsample" * row["subsampled"]
+        number(row["score"]),
+        f"± {number(row['spread'])}" + (", subsample" if row["subsampled"] else ""),
     )
 
 

@@ -7,7 +7,7 @@ from skewbench.analysis.scaling_demo import Scaled, scaling_demo
 from skewbench.report.document import Block, Figure, Paragraph, Section
 from skewbench.report.paper.cells import score_table
 from skewbench.report.render.images import COLOURS
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import listed, number
 
 _ABOUT = Paragraph(
@@ -33,7 +33,7 @@ def svm_notes_section(view: View) -> Section:
     return Section("The SVM notes", blocks)
 
 
-def _lead(view: View, task: Task) -> str:
+def _lead(view: View, task: TaskKey) -> str:
     scores = {m: round(score, 3) for m, score in view.scores(task).items() if m in _REMEDIES}
     if len(scores) < 2:
         return ""

@@ -9,13 +9,13 @@ from skewbench.report.document import Block, Figure, Section
 from skewbench.report.paper import caveats
 from skewbench.report.paper.cells import published, score_table
 from skewbench.report.render.images import COLOURS
-from skewbench.report.view import Task, View
+from skewbench.report.view import TaskKey, View
 from skewbench.report.words import number
 
 BOARDS = tuple(f"checkerboard_{ratio}" for ratio in (5, 10, 25, 50))
 SYNTHETIC = ("two_gaussians", *BOARDS)
 _PICTURED = ("org", "tu", "tu_plus")
-Pictures = dict[tuple[Task, str], dict[str, Any]]
+Pictures = dict[tuple[TaskKey, str], dict[str, Any]]
 
 
 def synthetic_section(view: View) -> Section:
@@ -31,14 +31,16 @@ def synthetic_section(view: View) -> Section:
     blocks += _figure(view, boards)
     paper = published("figure1")
     blocks += score_table(view, "checkerboards", "Checkerboards", boards, view.methods, paper)
-    return Section("The paper's synthetic data", blocks + [caveats.CHECKERBOARDS] * bool(boards))
+    return Section(
+        "The paper's synthetic data", blocks + ([caveats.CHECKERBOARDS] if boards else [])
+    )
 
 
-def _figure(view: View, boards: list[Task]) -> list[Figure]:
+def _figure(view: View, boards: list[TaskKey]) -> list[Figure]:
     first = {task.dataset: task for task in reversed(boards)}.values()
     pictures: Pictures = {}
     for trace in view.results.details["traces"]:
-        task, method = Task(*(trace[name] for name in Task._fields)), trace["method"]
+        task, method = TaskKey(*(trace[name] for name in TaskKey._fields)), trace["method"]
         if "picture" in trace and task in first and method in _PICTURED:
             pictures[task, method] = trace
     tasks = [task for task in boards if any((task, m) in pictures for m in _PICTURED)]
@@ -56,7 +58,7 @@ def _figure(view: View, boards: list[Task]) -> list[Figure]:
 
 
 def _draw(
-    view: View, tasks: list[Task], methods: list[str], pictures: Pictures, canvas: Any
+    view: View, tasks: list[TaskKey], methods: list[str], pictures: Pictures, canvas: Any
 ) -> None:
     grid = canvas.subplots(len(methods), len(tasks), squeeze=False)
     for (row, column), axes in np.ndenumerate(grid):

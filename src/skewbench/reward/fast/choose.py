@@ -13,7 +13,7 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from skewbench.models.head import TwoLayerHead
-from skewbench.reward.base import Path, Task
+from skewbench.reward.base import Fitter, Rows
 
 # Sparse data is made dense if it has at most this many cells, or a tenth of them are filled.
 SPARSE_CELLS = 2**20
@@ -92,8 +92,8 @@ _PATHS: dict[type, tuple[str, dict[str, Any]]] = {
 }
 
 
-def fast_path(estimator: Any, task: Task) -> Path | None:
-    """Each path's module has `build(estimator, task)`, which may decline with None."""
+def fast_path(estimator: Any, data: Rows) -> Fitter | None:
+    """Each path's module has `build(estimator, data)`, which may decline with None."""
     if type(estimator) not in _PATHS:
         return None
     module, accepted = _PATHS[type(estimator)]
@@ -101,25 +101,25 @@ def fast_path(estimator: Any, task: Task) -> Path | None:
     for name, value in estimator.get_params().items():
         if not (_among(defaults[name])(value) or (name in accepted and accepted[name](value))):
             return None
-    if module == "head" and (sparse.issparse(task.X) or sparse.issparse(task.X_eval)):
+    if module == "head" and (sparse.issparse(data.X) or sparse.issparse(data.X_eval)):
         return None
-    dense = _dense_task(task)
+    dense = _dense_rows(data)
     if dense is None:
         return None
     return import_module(f"skewbench.reward.fast.{module}").build(estimator, dense)
 
 
-def _dense_task(task: Task) -> Task | None:
-    """The task on finite float arrays with positive weights, if it can be put so."""
-    if task.weight is not None and not np.all((task.weight > 0) & (task.weight < LARGEST_VALUE)):
+def _dense_rows(data: Rows) -> Rows | None:
+    """The rows as finite float arrays with positive weights, if they can be put so."""
+    if data.weight is not None and not np.all((data.weight > 0) & (data.weight < LARGEST_VALUE)):
         return None
-    if list(getattr(task.X, "columns", ())) != list(getattr(task.X_eval, "columns", ())):
+    if list(getattr(data.X, "columns", ())) != list(getattr(data.X_eval, "columns", ())):
         return None
-    X = _dense(task.X)
-    X_eval = X if task.X_eval is task.X else _dense(task.X_eval)
+    X = _dense(data.X)
+    X_eval = X if data.X_eval is data.X else _dense(data.X_eval)
     if X is None or X_eval is None or X.shape[1] != X_eval.shape[1]:
         return None
-    return replace(task, X=X, X_eval=X_eval) if 0 < task.y.sum() < len(task.y) else None
+    return replace(data, X=X, X_eval=X_eval) if 0 < data.y.sum() < len(data.y) else None
 
 
 def _dense(X: Any) -> np.ndarray | None:

@@ -6,33 +6,33 @@ from typing import Any
 import numpy as np
 
 from skewbench.models.head import ADAM
-from skewbench.reward.base import Path, Task
+from skewbench.reward.base import Fitter, Rows
 from skewbench.reward.fast.head_kernel import LANES, TILE, decide, train
 
 
-def build(estimator: Any, task: Task) -> Path | None:
+def build(estimator: Any, data: Rows) -> Fitter | None:
     seeded = estimator.start is not None or isinstance(estimator.random_state, Integral)
-    return HeadPath(estimator, task) if seeded else None
+    return HeadFitter(estimator, data) if seeded else None
 
 
-class HeadPath(Path):
+class HeadFitter(Fitter):
     name = "head"
 
-    def __init__(self, estimator: Any, task: Task) -> None:
-        self.task = task
-        first, rates = estimator.plan(task.X.shape[1])
+    def __init__(self, estimator: Any, data: Rows) -> None:
+        self.data = data
+        first, rates = estimator.plan(data.X.shape[1])
         alpha = float(estimator.alpha)
         penalty = [np.full_like(a, b) for a, b in zip(first, (alpha, alpha, 0, 0), strict=True)]
-        X = _padded_rows(task.X)
-        self._eval = X if task.X_eval is task.X else _padded_rows(task.X_eval)
+        X = _padded_rows(data.X)
+        self._eval = X if data.X_eval is data.X else _padded_rows(data.X_eval)
         self._arguments = (
-            *(X, task.y, task.row_weights()),
+            *(X, data.y, data.row_weights()),
             *(_packed(*first), _packed(*penalty), rates, ADAM),
         )
 
     def scores(self, keep: np.ndarray) -> np.ndarray:
         scores = decide(self._eval, train(keep, *self._arguments))
-        return scores[: len(self.task.y_eval)].astype(float)
+        return scores[: len(self.data.y_eval)].astype(float)
 
 
 def _padded_rows(X: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.neighbors import KDTree, NearestNeighbors
 
 from skewbench.metrics import Metric
-from skewbench.reward.base import Path, Task
+from skewbench.reward.base import Fitter, Rows
 from skewbench.reward.fast.knn_cell_kernel import CELL, vote_by_cell
 from skewbench.reward.fast.knn_list_kernel import vote_by_list
 from skewbench.reward.fast.memo import Arrays, remembered
@@ -26,57 +26,57 @@ MAX_CELL_FEATURES = 3
 TIE = 1e-11
 
 
-def build(estimator: Any, task: Task) -> Path | None:
-    (n, width), k = task.X.shape, estimator.n_neighbors
-    if task.weight is not None or k > n:
+def build(estimator: Any, data: Rows) -> Fitter | None:
+    (n, width), k = data.X.shape, estimator.n_neighbors
+    if data.weight is not None or k > n:
         return None
     p = {"euclidean": 2, "manhattan": 1}.get(estimator.metric, estimator.p)
     if p == 2 and width <= MAX_CELL_FEATURES:
-        return CellPath(estimator, task)
-    depth = min(n, LIST_DEPTH * k, LIST_BYTES // (5 * len(task.y_eval)))
-    if depth < min(n, 4 * k) or n * len(task.y_eval) > MAX_PAIRS:
+        return CellFitter(estimator, data)
+    depth = min(n, LIST_DEPTH * k, LIST_BYTES // (5 * len(data.y_eval)))
+    if depth < min(n, 4 * k) or n * len(data.y_eval) > MAX_PAIRS:
         return None
-    return ListPath(estimator, task, p, depth)
+    return ListFitter(estimator, data, p, depth)
 
 
-class NeighbourPath(Path):
+class NeighbourFitter(Fitter):
     name = "knn"
     cut = 0.5
 
-    def __init__(self, estimator: Any, task: Task) -> None:
-        self.task, self._estimator, self._k = task, clone(estimator), int(estimator.n_neighbors)
+    def __init__(self, estimator: Any, data: Rows) -> None:
+        self.data, self._estimator, self._k = data, clone(estimator), int(estimator.n_neighbors)
 
     def _settle(self, keep: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Replace each score in doubt, marked -1, by the real classifier's."""
-        task = self.task
+        data = self.data
         if scores.min() < 0:
             doubtful = scores < 0
-            model = clone(self._estimator).fit(task.X[keep], task.y[keep])
-            scores[doubtful] = model.predict_proba(task.X_eval[doubtful])[:, 1]
+            model = clone(self._estimator).fit(data.X[keep], data.y[keep])
+            scores[doubtful] = model.predict_proba(data.X_eval[doubtful])[:, 1]
         return scores
 
 
-class ListPath(NeighbourPath):
+class ListFitter(NeighbourFitter):
     """Walks down each evaluation row's list of nearest training rows."""
 
-    def __init__(self, estimator: Any, task: Task, p: int, depth: int) -> None:
-        super().__init__(estimator, task)
-        self._lists = _neighbour_lists(task.X, task.X_eval, p, depth)
+    def __init__(self, estimator: Any, data: Rows, p: int, depth: int) -> None:
+        super().__init__(estimator, data)
+        self._lists = _neighbour_lists(data.X, data.X_eval, p, depth)
 
     def scores(self, keep: np.ndarray) -> np.ndarray:
-        return self._settle(keep, vote_by_list(keep, self.task.y, *self._lists, self._k))
+        return self._settle(keep, vote_by_list(keep, self.data.y, *self._lists, self._k))
 
 
-class CellPath(NeighbourPath):
+class CellFitter(NeighbourFitter):
     """Searches one k-d tree of all training rows, for a cell of close evaluation rows at a time.
 
     Unlike lists, this is no slower for a sparse subset, but it pays only in few dimensions.
     """
 
-    def __init__(self, estimator: Any, task: Task) -> None:
-        super().__init__(estimator, task)
-        self._trees = _tree(task.X), _tree(task.X_eval)
-        self._y = task.y[self._trees[0][1]]
+    def __init__(self, estimator: Any, data: Rows) -> None:
+        super().__init__(estimator, data)
+        self._trees = _tree(data.X), _tree(data.X_eval)
+        self._y = data.y[self._trees[0][1]]
 
     def scores(self, keep: np.ndarray) -> np.ndarray:
         return self._vote(keep, 0, self._k)
@@ -85,7 +85,7 @@ class CellPath(NeighbourPath):
         if metric.ranks:
             return super().reward(keep, metric)
         middle = self._k // 2
-        return metric(self.task.y_eval, self._vote(keep, middle, middle + 1) > self.cut)
+        return metric(self.data.y_eval, self._vote(keep, middle, middle + 1) > self.cut)
 
     def _vote(self, keep: np.ndarray, low: int, high: int) -> np.ndarray:
         votes = vote_by_cell(keep, self._y, *self._trees, self._k, low, high, TIE)

@@ -12,37 +12,37 @@ from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
-from skewbench.reward.base import Path, Task
+from skewbench.reward.base import Fitter, Rows
 from skewbench.reward.fast.linear_kernel import project, solve
 from skewbench.reward.fast.memo import Arrays, remembered
-from skewbench.reward.general import GeneralPath
+from skewbench.reward.general import GeneralFitter
 
 MAX_FEATURES = 512
 
 
-def build(estimator: Any, task: Task) -> Path | None:
-    if task.X.shape[1] > MAX_FEATURES:
+def build(estimator: Any, data: Rows) -> Fitter | None:
+    if data.X.shape[1] > MAX_FEATURES:
         return None
     settings = estimator.get_params() | {"random_state": 0}
-    coefficients, iterations = _fit_all(type(estimator), settings, task.X, task.y, task.weight)
+    coefficients, iterations = _fit_all(type(estimator), settings, data.X, data.y, data.weight)
     # A solver that runs out of iterations does not give the optimum, and we would.
     if iterations.max() >= estimator.max_iter:
         return None
-    return LinearPath(estimator, task, coefficients)
+    return LinearFitter(estimator, data, coefficients)
 
 
-class LinearPath(Path):
-    def __init__(self, estimator: Any, task: Task, coefficients: np.ndarray) -> None:
-        self.task = task
+class LinearFitter(Fitter):
+    def __init__(self, estimator: Any, data: Rows, coefficients: np.ndarray) -> None:
+        self.data = data
         self._hinge = isinstance(estimator, LinearSVC)
         self.name = "linear_svm" if self._hinge else "logistic"
-        self._real = GeneralPath(estimator, task)
+        self._real = GeneralFitter(estimator, data)
 
         def with_ones(X: np.ndarray) -> np.ndarray:
             return np.column_stack([X, np.full(len(X), float(estimator.fit_intercept))])
 
-        X, sign = with_ones(task.X), 2.0 * task.y - 1
-        weight = task.row_weights(estimator.class_weight)
+        X, sign = with_ones(data.X), 2.0 * data.y - 1
+        weight = data.row_weights(estimator.class_weight)
         penalty = np.full(X.shape[1], 1 / estimator.C)
         if estimator.fit_intercept:
             penalty[-1] = penalty[-1] / estimator.intercept_scaling**2 if self._hinge else 0.0
@@ -55,14 +55,14 @@ class LinearPath(Path):
             return np.array(basis.T @ X.T, np.float32, order="C")
 
         own = columns(X)
-        self._eval = own if task.X_eval is task.X else columns(with_ones(task.X_eval))
+        self._eval = own if data.X_eval is data.X else columns(with_ones(data.X_eval))
         shifts = estimator.fit_intercept and not self._hinge
         self._arguments = (
             *(own, sign.astype(np.float32), weight.astype(np.float32)),
             np.ascontiguousarray(basis.T * penalty @ basis),
             inverse @ coefficients,
             inverse[:, -1] * shifts,
-            float(weight[task.y == 1].sum() / weight[task.y == 0].sum()),
+            float(weight[data.y == 1].sum() / weight[data.y == 0].sum()),
             self._hinge,
         )
 

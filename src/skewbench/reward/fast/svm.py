@@ -5,35 +5,35 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from skewbench.reward.base import Path, Task
+from skewbench.reward.base import Fitter, Rows
 from skewbench.reward.fast.memo import Arrays, remembered
 from skewbench.reward.fast.svm_kernel import expand, solve
-from skewbench.reward.general import GeneralPath
+from skewbench.reward.general import GeneralFitter
 
 KERNEL_BYTES = 512 * 2**20
 
 
-def build(estimator: Any, task: Task) -> Path | None:
-    n = len(task.y)
-    columns = n if task.X_eval is task.X else n + len(task.y_eval)
+def build(estimator: Any, data: Rows) -> Fitter | None:
+    n = len(data.y)
+    columns = n if data.X_eval is data.X else n + len(data.y_eval)
     # With gamma="scale" the kernel changes with the subset.
     if estimator.gamma == "scale" or 4 * n * columns > KERNEL_BYTES:
         return None
-    return SvmPath(estimator, task)
+    return SvmFitter(estimator, data)
 
 
-class SvmPath(Path):
+class SvmFitter(Fitter):
     name = "svm"
 
-    def __init__(self, estimator: Any, task: Task) -> None:
-        self.task = task
-        self._real = GeneralPath(estimator, task)
-        gamma = 1 / task.X.shape[1] if estimator.gamma == "auto" else float(estimator.gamma)
-        bound = estimator.C * task.row_weights(estimator.class_weight) * (2.0 * task.y - 1)
-        (kernel,) = _kernel(task.X, task.X, gamma)
-        self._eval = None if task.X_eval is task.X else _kernel(task.X, task.X_eval, gamma)[0]
+    def __init__(self, estimator: Any, data: Rows) -> None:
+        self.data = data
+        self._real = GeneralFitter(estimator, data)
+        gamma = 1 / data.X.shape[1] if estimator.gamma == "auto" else float(estimator.gamma)
+        bound = estimator.C * data.row_weights(estimator.class_weight) * (2.0 * data.y - 1)
+        (kernel,) = _kernel(data.X, data.X, gamma)
+        self._eval = None if data.X_eval is data.X else _kernel(data.X, data.X_eval, gamma)[0]
         tol = float(estimator.tol)
-        self._arguments = (kernel, bound, *_solve_all(task.X, gamma, bound, tol), tol)
+        self._arguments = (kernel, bound, *_solve_all(data.X, gamma, bound, tol), tol)
 
     def scores(self, keep: np.ndarray) -> np.ndarray:
         dual, sums, intercept, converged = solve(keep, *self._arguments)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from skewbench.metrics import Curve, Metric
-from skewbench.reward.base import Path, Task
+from skewbench.reward.base import Fitter, Rows
 from skewbench.reward.fast.memo import Arrays, remembered
 from skewbench.reward.fast.tree_kernel import TOO_CLOSE, encode, grow, spread
 
@@ -18,31 +18,31 @@ MAX_WEIGHT_RATIO = 1e6
 HISTOGRAM_BYTES = 2**30
 
 
-def build(estimator: Any, task: Task) -> Path | None:
-    weight = task.row_weights(estimator.class_weight)
+def build(estimator: Any, data: Rows) -> Fitter | None:
+    weight = data.row_weights(estimator.class_weight)
     if estimator.random_state is None or weight.max() > MAX_WEIGHT_RATIO * weight.min():
         return None
-    path = TreePath(estimator, task, weight)
+    path = TreeFitter(estimator, data, weight)
     return path if 20 * path.most_bins <= HISTOGRAM_BYTES else None
 
 
-class TreePath(Path):
+class TreeFitter(Fitter):
     name = "tree"
     cut = 0.5
 
-    def __init__(self, estimator: Any, task: Task, weight: np.ndarray) -> None:
-        self.task = task
+    def __init__(self, estimator: Any, data: Rows, weight: np.ndarray) -> None:
+        self.data = data
         # Whole numbers below 2**53 add and subtract without rounding.
         weight = np.rint(weight * 2.0 ** np.floor(52 - np.log2(weight.sum())))
-        columns, codes, low, high, first_bin, totals = _bin(task.X, task.y, weight)
-        same = task.X_eval is task.X
-        eval_columns = columns if same else np.array(task.X_eval.T, np.float32, order="C")
-        depth = min(estimator.max_depth or len(task.y), len(task.y))
+        columns, codes, low, high, first_bin, totals = _bin(data.X, data.y, weight)
+        same = data.X_eval is data.X
+        eval_columns = columns if same else np.array(data.X_eval.T, np.float32, order="C")
+        depth = min(estimator.max_depth or len(data.y), len(data.y))
         self.most_bins = min((depth + 1) * len(low), codes.size + len(low))
-        self._positives = int(task.y_eval.sum())
+        self._positives = int(data.y_eval.sum())
         self._arguments = (
-            *(columns, codes, task.y, weight, low, high, first_bin, totals),
-            *(eval_columns, task.y_eval, int(depth), int(estimator.min_samples_split)),
+            *(columns, codes, data.y, weight, low, high, first_bin, totals),
+            *(eval_columns, data.y_eval, int(depth), int(estimator.min_samples_split)),
             int(np.random.RandomState(estimator.random_state).randint(0, 2**31 - 1)),
         )
 
@@ -57,7 +57,7 @@ class TreePath(Path):
             return float(metric.of_counts(tp, fp, self._positives - tp, negatives - fp))
         if metric.of_curve is not None and self._positives and negatives:
             return float(metric.of_curve(Curve.of_groups(*leaves.T)))
-        return metric(self.task.y_eval, spread(leaves, order))
+        return metric(self.data.y_eval, spread(leaves, order))
 
 
 @remembered
