@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
+
+from skewbench.errors import SkewbenchError
 
 
 @contextmanager
@@ -32,8 +35,20 @@ def write_json(path: Path, value: Any, *, compact: bool = False) -> None:
     write_text(path, json.dumps(value, ensure_ascii=False, **layout) + "\n")
 
 
+@contextmanager
+def intact(path: Path) -> Iterator[None]:
+    """Name the file, if reading one that we wrote fails."""
+    try:
+        yield
+    except (ValueError, EOFError, BadZipFile) as error:
+        raise SkewbenchError(
+            f"{path} is damaged ({error}). Restore it, or delete it and run again."
+        ) from error
+
+
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_text(encoding="utf-8"))
+    with intact(path):
+        return json.loads(path.read_text(encoding="utf-8"))
 
 
 def sha256(path: Path) -> str:

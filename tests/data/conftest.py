@@ -1,7 +1,9 @@
 import io
 import json
 import os
+import re
 import threading
+import time
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -12,15 +14,31 @@ class Handler(BaseHTTPRequestHandler):
     """Serves `files` by name, and answers Kaggle's download calls with a redirect to one."""
 
     def do_GET(self):
-        name = self.path.lstrip("/")
-        self.server.requested.append(name)
-        if name not in self.server.files:
+        server, name = self.server, self.path.lstrip("/")
+        span = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
+        start, last = (int(span[1]), int(span[2] or 10**9)) if span else (0, 10**9)
+        server.headers.append(self.headers)
+        if last:  # not the downloader's look at the first byte
+            server.requested.append(name)
+        time.sleep(server.delay)
+        if server.busy:
+            server.busy -= 1
+            return self.send_error(503)
+        if name not in server.files:
             return self.send_error(404)
-        content = self.server.files[name]
-        self.send_response(200)
+        whole = server.files[name]
+        content = whole[start : last + 1]
+        self.send_response(206 if span else 200)
+        self.send_header("Accept-Ranges", "bytes")
+        self.send_header("ETag", f'"{hash(whole)}"')
         self.send_header("Content-Length", str(len(content)))
+        if span:
+            stop = start + len(content) - 1
+            self.send_header("Content-Range", f"bytes {start}-{stop}/{len(whole)}")
         self.end_headers()
-        self.wfile.write(content[: len(content) // 2] if self.server.hangs_up else content)
+        self.wfile.write(content[: server.hangs_up_after])
+        if server.hangs_up_after:
+            time.sleep(0.1)
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -28,6 +46,8 @@ class Handler(BaseHTTPRequestHandler):
         if self.server.kaggle_status != 302:
             return self.send_error(self.server.kaggle_status)
         name = body.get("fileName") or body["datasetSlug"]
+        if not {name, f"{name}.zip"} & set(self.server.files) or name in self.server.unlisted:
+            return self.send_error(404)
         self.send_response(302)
         self.send_header("Location", f"/{name}" if name in self.server.files else f"/{name}.zip")
         self.send_header("Content-Length", "0")
@@ -50,7 +70,9 @@ def server(cache, tmp_path, monkeypatch):
 
     mock = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     mock.files, mock.requested, mock.calls = {}, [], []
-    mock.kaggle_status, mock.hangs_up = 302, False
+    mock.kaggle_status, mock.hangs_up_after = 302, None
+    mock.headers, mock.busy, mock.delay = [], 0, 0
+    mock.unlisted = set()
     mock.url = f"http://127.0.0.1:{mock.server_port}"
     for name in list(os.environ):
         if name.startswith(("KAGGLE_", "XDG_")) or name.lower().endswith("_proxy"):

@@ -4,6 +4,7 @@ import logging
 import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -98,10 +99,50 @@ def test_a_probe_asks_once_and_stores_nothing(source, server, cache):
     assert "cannot be reached" in probe(source)
 
 
-def test_a_probe_gives_up_on_a_silent_server(source, server, monkeypatch):
-    monkeypatch.setattr(web, "PROBE_SECONDS", 0.05)
-    server.shutdown()
-    assert "cannot be reached" in probe(source)
+def test_a_slow_or_busy_server_is_left_to_the_download(source, server, monkeypatch):
+    monkeypatch.setenv("SKEWBENCH_TIMEOUT", "0.2")
+    server.delay = 0.4
+    assert probe(source) is None
+    assert content(source) == TABLE
+    server.delay, server.busy = 0, 1
+    assert probe(Source(url=f"{server.url}/other.csv")) is None
+    monkeypatch.setenv("SKEWBENCH_TIMEOUT", "soon")
+    with pytest.raises(SkewbenchError, match="SKEWBENCH_TIMEOUT cannot be 'soon'"):
+        probe(Source(url=f"{server.url}/other.csv"))
+
+
+def test_sets_of_one_archive_share_a_probe_that_names_us(source, server):
+    ask = partial(fetching.probe, mirror=None, allow_large=False, prober=web.Prober())
+    with ThreadPoolExecutor(27) as pool:
+        assert set(pool.map(ask, [source] * 27)) == {None}
+    assert server.requested == ["a.zip"]
+    fetch(source)
+    assert {headers["User-Agent"].split("/")[0] for headers in server.headers} == {"skewbench"}
+
+
+def test_a_503_is_retried(source, server):
+    server.busy = 1
+    assert content(source) == TABLE
+
+
+def test_a_transfer_that_is_always_cut_resumes_until_it_is_whole(source, server):
+    server.hangs_up_after = len(server.files["a.zip"]) // 3 + 1
+    assert content(source) == TABLE
+    assert server.requested == ["a.zip"] * 3
+
+
+def test_an_error_page_does_not_stay_in_the_cache_for_lack_of_a_checksum(server, cache):
+    source = Source(url=f"{server.url}/a.csv", target="Class")
+    server.files["a.csv"] = b"<!DOCTYPE html><title>Busy</title>"
+    with pytest.raises(Unavailable, match="sent a web page"):
+        fetch(source)
+    assert not stored(cache)
+    server.files["a.csv"] = b'{"error": "quota exceeded"}'
+    with pytest.raises(SkewbenchError):
+        prepare(source, fetch(source))
+    server.files["a.csv"] = TABLE
+    assert len(prepare(source, fetch(source)).y) == 80
+    assert stored(cache) == ["a.csv"]
 
 
 def test_offline_nothing_is_asked(source, server, monkeypatch):
@@ -112,15 +153,22 @@ def test_offline_nothing_is_asked(source, server, monkeypatch):
     assert not server.requested
 
 
-@pytest.mark.parametrize("fault", ["short", "hang-up", "changed", "page"])
-def test_a_bad_download_is_not_cached_and_a_retry_works(fault, source, server, cache, zipped):
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [("short", "truncated"), ("hang-up", "truncated"), ("changed", "checksum"), ("busy", "503")],
+)
+def test_a_bad_download_is_not_cached_and_a_retry_works(
+    fault, message, source, server, cache, zipped, monkeypatch
+):
+    monkeypatch.setattr(web, "RETRIES", 0)
     good = server.files["a.zip"]
-    bad = {"short": good[:-40], "changed": zipped({"a.csv": TABLE[:-9]}), "page": b"<html>"}
-    server.files["a.zip"], server.hangs_up = bad.get(fault, good), fault == "hang-up"
-    with pytest.raises(Unavailable, match="checksum" if fault == "changed" else "truncated"):
+    bad = {"short": good[:-40], "changed": zipped({"a.csv": TABLE[:-9]})}
+    server.files["a.zip"], server.busy = bad.get(fault, good), int(fault == "busy")
+    server.hangs_up_after = 50 if fault == "hang-up" else None
+    with pytest.raises(Unavailable, match=message):
         fetch(source)
     assert not stored(cache)
-    server.files["a.zip"], server.hangs_up = good, False
+    server.files["a.zip"], server.hangs_up_after = good, None
     assert content(source) == TABLE
 
 

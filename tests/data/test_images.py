@@ -89,7 +89,7 @@ def test_the_mirror_serves_a_default_run_with_patients_as_groups(retinopathy, fo
     assert dataset.y.tolist() == [level > 0 for level in LEVELS]
     assert dataset.groups.tolist() == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
     assert dataset.X.drop_duplicates().shape == (10, 8)
-    assert dataset.notes == ["The features are those of the frozen backbone tiny, on 10 images."]
+    assert dataset.notes[0] == "The features are those of the frozen backbone tiny, on 10 images."
     assert backbone not in json.dumps(dataset.details)
 
 
@@ -100,7 +100,7 @@ def test_a_folder_needs_no_mirror_and_counts_what_is_left_out(inner, retinopathy
     dataset = build(retinopathy(images=folder / inner))
     assert dataset.y.tolist() == [level > 0 for level in LEVELS[2:]]
     assert (dataset.details["images"], dataset.details["unreadable"]) == (8, ["0_left.jpeg"])
-    assert dataset.notes[1:] == [
+    assert dataset.notes[1:4] == [
         "Unreadable images, left out: 1 (0_left.jpeg).",
         "Labels without an image, left out: 1.",
         "Images without a label, left out: 1.",
@@ -126,7 +126,6 @@ def test_a_users_own_images_with_a_convolutional_backbone(folder, tmp_path, monk
         (LABELS, "4 classes"),
         (LABELS.replace("level", "levels"), "Did you mean 'levels'"),
         (LABELS + "0_left,1\n", "several rows"),
-        (LABELS.replace("0_left,0", "0_left,"), "empty in 1 rows"),
         ("image,level\nx,0\ny,1\n", "No value of column 'image'"),
     ],
 )
@@ -134,6 +133,14 @@ def test_bad_labels_name_the_cause(labels, message, folder, backbone):
     (path := folder / "own.csv").write_text(labels)
     with pytest.raises(SkewbenchError, match=message):
         build(Source(images=folder, labels=path, target="level", backbone=backbone))
+
+
+def test_an_image_with_a_blank_label_is_left_out_with_a_note(retinopathy, folder):
+    whole = build(retinopathy(images=folder))
+    (folder / "trainLabels.csv").write_text(LABELS.replace("0_left,0", "0_left,"))
+    dataset = build(retinopathy(images=folder))
+    assert np.array_equal(dataset.X, whole.X[1:]) and np.array_equal(dataset.y, whole.y[1:])
+    assert "Left out 1 row with a missing label." in dataset.notes
 
 
 def test_only_images_that_the_backbone_has_not_seen_are_embedded(
@@ -216,6 +223,54 @@ def test_a_truncated_part_alone_is_downloaded_again(part, retinopathy, competiti
     competition.files[part], competition.calls = parts[part], []
     assert len(build(retinopathy(), allow_large=True).y) == 10
     assert [call["fileName"] for call in competition.calls] == [part]
+
+
+@pytest.mark.parametrize("listed", ["trainLabels.csv", "trainLabels.csv.zip"])
+def test_a_competition_may_list_its_labels_packed_or_not(listed, retinopathy, competition):
+    if listed.endswith(".zip"):
+        competition.unlisted = {"trainLabels.csv"}
+    else:
+        del competition.files["trainLabels.csv.zip"]
+        competition.files[listed] = LABELS.encode()
+    assert len(build(retinopathy(), allow_large=True).y) == 10
+    assert listed in competition.requested
+
+
+def test_a_hub_is_asked_with_the_token_for_a_pinned_revision(folder, server, tmp_path, monkeypatch):
+    from huggingface_hub import constants
+
+    template = server.url + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_TOKEN", "hf_dummy")
+    for backbone in ("someone/gated@v2", "facebook/dinov2-small"):
+        labels = folder / "trainLabels.csv"
+        source = Source(images=folder, labels=labels, target="level", backbone=backbone)
+        assert "answered 404" in probe(source, mirror=None, allow_large=False)
+    assert server.requested[0] == "someone/gated/resolve/v2/config.json"
+    assert re.search("resolve/[0-9a-f]{40}/", server.requested[1])
+    assert {headers["authorization"] for headers in server.headers} == {"Bearer hf_dummy"}
+
+
+def test_a_masked_autoencoder_sees_the_whole_image(tmp_path):
+    from skewbench.data.images.encoder import Encoder
+
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "image_size": 32, "patch_size": 8}
+    config = transformers.ViTMAEConfig(num_hidden_layers=1, num_attention_heads=1, **sizes)
+    transformers.ViTMAEModel(config).save_pretrained(tmp_path)
+    first, second = Encoder(tmp_path)([square(decode(photograph(1)), 32)] * 2)
+    assert first == pytest.approx(second, abs=1e-5)
+
+
+def test_a_gpu_that_fails_gives_way_to_the_cpu(backbone, monkeypatch, caplog):
+    from skewbench.data.images import encoder
+
+    image = [square(decode(photograph(1)), 32)]
+    monkeypatch.setattr(encoder, "_best_device", lambda: "cpu")
+    expected = encoder.Encoder(Path(backbone))(image)
+    monkeypatch.setattr(encoder, "_best_device", lambda: "xla")  # one that this build lacks
+    assert np.array_equal(encoder.Encoder(Path(backbone))(image), expected)
+    assert "the GPU failed" in caplog.text
 
 
 def test_wrong_labels_stop_the_download(retinopathy, competition, cache):

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -72,12 +72,18 @@ class Source(TableOptions):
     )
     crop: bool = Field(True, description="Cut off the dark margins of each image.")
     backbone: str = Field(
-        DEFAULT_BACKBONE, description="The model that embeds images: a hub name or a local folder."
+        DEFAULT_BACKBONE,
+        description="The model that embeds images: a local folder, a hub name or `name@revision`.",
     )
 
     @property
     def has_images(self) -> bool:
         return bool(self.images or self.competition)
+
+    @property
+    def roles(self) -> dict[str, Any]:
+        """The arguments of `Dataset.from_frame` that the entry gives."""
+        return self.model_dump(include={"positive", "negative", "group", "time", "drop"})
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

@@ -1,7 +1,8 @@
 """The parsed form of every data set: nothing in it has been learned from the rows."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,11 +11,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from skewbench.files import atomic
+from skewbench.data.labels import read_labels
+from skewbench.data.words import counted
+from skewbench.errors import SkewbenchError, unknown
+from skewbench.files import atomic, intact
 
 Kind = Literal["numeric", "categorical", "text", "date"]
 
 _ROW_ARRAYS = ("y", "groups", "time", "is_test")
+_TYPES = {"numeric": float, "categorical": "str", "text": "str"}
 
 
 @dataclass(frozen=True)
@@ -55,10 +60,47 @@ class Dataset:
     details: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        target: str,
+        *,
+        positive: str | None = None,
+        negative: str | None = None,
+        group: str | None = None,
+        time: str | None = None,
+        drop: Sequence[str] = (),
+        kinds: Mapping[str, Kind] | None = None,
+    ) -> "Dataset":
+        """Give a table's columns their roles. Rows without a label are left out, with a note.
+
+        Every other column is a feature, whose kind follows its type unless `kinds` gives it.
+
+        Examples
+        --------
+        >>> frame = pd.DataFrame({"age": [31, 58, 44], "ill": ["no", "yes", "no"]})
+        >>> data = Dataset.from_frame(frame, "ill")
+        >>> data.y.tolist(), data.labels, data.kinds
+        ([0, 1, 0], ('no', 'yes'), {'age': 'numeric'})
+        """
+        reserved = [name for name in (target, group, time, *drop) if name is not None]
+        for name in [*reserved, *(kinds or {})]:
+            if name not in frame:
+                raise unknown("column", name, map(str, frame.columns))
+        labels = read_labels(frame[target], positive, negative)
+        frame, notes = frame[labels.y >= 0].reset_index(drop=True), labels.notes
+        X = frame.drop(columns=reserved)
+        kinds = {name: (kinds or {}).get(name) or kind_of(X[name]) for name in X}
+        types = {name: _TYPES[kind] for name, kind in kinds.items() if kind != "date"}
+        groups = None if group is None else _groups(frame[group], notes)
+        times = None if time is None else _times(frame[time])
+        y = labels.y[labels.y >= 0]
+        return cls(X.astype(types), y, kinds, labels.names, groups, times, notes=notes)
+
+    @classmethod
     def from_arrays(cls, X: np.ndarray, y: np.ndarray, **others: Any) -> "Dataset":
-        names = [f"x{index}" for index in range(X.shape[1])]
-        frame = pd.DataFrame(np.asarray(X, dtype=float), columns=names)
-        return cls(frame, np.asarray(y, dtype=np.int8), dict.fromkeys(names, "numeric"), **others)
+        frame = pd.DataFrame(X).add_prefix("x").assign(y=np.where(y, "positive", "negative"))
+        return replace(cls.from_frame(frame, "y", positive="positive"), **others)
 
     def save(self, path: Path) -> None:
         """Write one Parquet file. Features are stored by position, so any name is safe."""
@@ -70,10 +112,45 @@ class Dataset:
 
     @classmethod
     def load(cls, path: Path) -> "Dataset":
-        with path.open("rb") as stream:
+        with intact(path), path.open("rb") as stream:
             table = pq.read_table(stream, use_threads=False)
         about = json.loads(table.schema.metadata[b"skewbench"])
         frame = table.to_pandas(use_threads=False)
         arrays = {name: frame.pop(name).to_numpy() for name in _ROW_ARRAYS if name in frame}
         frame.columns = list(about["kinds"])
         return cls(frame, **arrays, **about | {"labels": tuple(about["labels"])})
+
+
+def kind_of(column: pd.Series) -> Kind:
+    if column.dtype.kind == "M":
+        return "date"
+    return "numeric" if pd.api.types.is_numeric_dtype(column) else "categorical"
+
+
+def _groups(column: pd.Series, notes: list[str]) -> np.ndarray:
+    codes, distinct = pd.factorize(column)
+    if len(distinct) < 2:
+        raise SkewbenchError(f"Column {column.name!r} has fewer than two groups. Check --group.")
+    if count := int((codes < 0).sum()):
+        codes[codes < 0] = len(distinct) + np.arange(count)
+        notes.append(
+            f"{column.name!r} is missing in {counted(count, 'row')}; each is a group of its own."
+        )
+    return codes
+
+
+def _times(column: pd.Series) -> np.ndarray:
+    """The numbers in a column, or for dates the seconds since 1970."""
+    if kind_of(column) != "numeric":
+        dates = pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
+        column = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+    if gaps := int(column.isna().sum()):
+        raise SkewbenchError(
+            f"Column {column.name!r} holds no number or YYYY-MM-DD date in "
+            f"{counted(gaps, 'row')}. Fill in or remove those, or check --time."
+        )
+    if column.nunique() == 1:
+        raise SkewbenchError(
+            f"Column {column.name!r} has the same time in every row. Check --time."
+        )
+    return column.to_numpy(dtype=float)

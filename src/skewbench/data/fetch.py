@@ -9,19 +9,23 @@ from typing import Any
 from skewbench.config.sources import Source
 from skewbench.data.sources.pictures import check_images, fetch_images
 from skewbench.data.sources.tabular import check_table, fetch_table
+from skewbench.data.sources.web import Prober
 from skewbench.errors import Unavailable
 
 
-def probe(source: Source, *, mirror: Path | None, allow_large: bool) -> str | None:
+def probe(
+    source: Source, *, mirror: Path | None, allow_large: bool, prober: Prober | None = None
+) -> str | None:
     """Return None if the data can probably be had, else the reason and the remedy.
 
-    This takes a few seconds at most, downloads and writes nothing, and is safe in threads.
+    This downloads and writes nothing, and is safe in threads, which may share a `prober`.
     """
+    prober = prober or Prober()
     try:
         if source.has_images:
-            check_images(source, mirror, allow_large)
+            check_images(source, mirror, allow_large, prober)
         elif _has_files(source):
-            check_table(source, mirror)
+            check_table(source, mirror, prober)
     except Unavailable as error:
         return str(error)
     return None

@@ -8,14 +8,18 @@ from zipfile import BadZipFile
 from skewbench.config.sources import Source
 from skewbench.data.dataset import Dataset
 from skewbench.data.files.known import READERS
-from skewbench.data.roles import assign_roles
 from skewbench.data.sources.generators import GENERATORS
+from skewbench.data.sources.tabular import doubt_download
 from skewbench.errors import SkewbenchError
 
 
 def prepare(source: Source, manifest: dict[str, Any]) -> Dataset:
     """Build the data set from the manifest that :func:`~skewbench.data.fetch.fetch` returned."""
-    dataset = _parse(source, manifest)
+    try:
+        dataset = _parse(source, manifest)
+    except SkewbenchError:
+        doubt_download(source)
+        raise
     return replace(dataset, notes=[source.note, *dataset.notes]) if source.note else dataset
 
 
@@ -40,4 +44,14 @@ def _parse(source: Source, manifest: dict[str, Any]) -> Dataset:
             f"{paths[0].name} is not in the format {source.format!r} ({str(error).strip()}). "
             "Replace the file, or set `format: table` to infer its layout."
         ) from error
-    return assign_roles(frame, source.target or target, source)
+    target = source.target or target
+    kinds = source.kinds | ({"text": "text"} if source.format == "messages" else {})
+    dataset = Dataset.from_frame(frame, target, kinds=kinds, **source.roles)
+    if source.counts:
+        counts = frame[target].astype("str").value_counts().sort_index().to_dict()
+        if counts != source.counts:
+            raise SkewbenchError(
+                f"The labels number {counts} instead of {source.counts}. "
+                "Replace the copy in the mirror, or delete the one in the cache."
+            )
+    return dataset

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skewbench.data.dataset import Dataset
-from skewbench.files import atomic
+from skewbench.files import atomic, intact
 from skewbench.models.preprocess import Preprocessor
 from skewbench.seeds import derive_seed
 from skewbench.splits import Fold, linked, make_folds
@@ -38,7 +38,8 @@ class Split:
 
     @classmethod
     def load(cls, path: Path) -> "Split":
-        with np.load(path) as arrays:
+        # The workflow makes a data set's splits together, so it is their folder that must go.
+        with intact(path.parent), np.load(path) as arrays:
             return cls(**arrays)
 
 

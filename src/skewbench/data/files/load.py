@@ -1,5 +1,6 @@
 """Read a user's file: to train on, or to score."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,14 @@ from skewbench.data.files.habits import Habits
 from skewbench.data.files.leaks import leak_warning
 from skewbench.data.files.new_rows import NewRows, read_new_rows
 from skewbench.data.files.raw import Expected
-from skewbench.data.files.roles import Roles, read_groups, read_time
+from skewbench.data.files.roles import Roles, read_groups, read_target, read_time
 from skewbench.data.files.schema import Schema
-from skewbench.data.labels import read_labels
-from skewbench.data.words import listing
+from skewbench.data.words import listing, quoted
 from skewbench.errors import SkewbenchError
 
 __all__ = ["NewRows", "load_new_rows", "load_table"]
+
+MIN_CLASS_ROWS = 5  # one for each fold
 
 
 def load_table(path: Path, options: TableOptions) -> Dataset:
@@ -36,26 +38,48 @@ def load_table(path: Path, options: TableOptions) -> Dataset:
     roles = Roles.of(table, options)
     if not options.target:
         table.notes.append(f"The target is {roles.target!r}.")
-    labels = read_labels(roles.target, Habits(table, options))
-    y = labels.y[labels.y >= 0]
-    if len(y) < len(labels.y):
-        table = table.take(np.flatnonzero(labels.y >= 0))
+    target = read_target(roles.target, Habits(table, options))
+    labelled = np.flatnonzero(target.notna())
+    if 0 < len(labelled) < len(target):  # the other rows must not sway how a column is read
+        table = table.take(labelled)
 
-    habits = Habits(table, options)
-    groups = read_groups(roles.group, habits) if roles.group else None
-    time = read_time(roles.time, roles.kinds.get(roles.time), habits) if roles.time else None
+    habits, columns = Habits(table, options), {}
+    if roles.group:
+        columns[roles.group] = read_groups(roles.group, habits)
+    if roles.time:
+        columns[roles.time] = read_time(roles.time, roles.kinds.get(roles.time), habits)
     features = read_features(roles, habits)
+    kinds = {name: about.kind for name, about in features.schema.items()}
+    frame = pd.DataFrame(columns | features.values)
+    frame.index = pd.Index(labelled) if len(frame) == len(labelled) else frame.index
+    frame = frame.reindex(target.index)
+    frame[roles.target] = target
+    declared = table.positive if (target.str.lower() == table.positive).any() else None
+    dataset = Dataset.from_frame(
+        frame,
+        roles.target,
+        positive=declared if options.positive is None else options.positive,
+        group=roles.group,
+        time=roles.time,
+        kinds=kinds,
+    )
+    y, names = dataset.y, dataset.labels
+    if np.bincount(y).min() < MIN_CLASS_ROWS:
+        raise SkewbenchError(
+            f"Too few rows to evaluate: {y.sum():,} positive ({quoted(names[1])}) and "
+            f"{len(y) - y.sum():,} negative ({quoted(names[0])}). "
+            f"Each class needs at least {MIN_CLASS_ROWS}."
+        )
     if not features.values:
         raise SkewbenchError(
             " ".join(["No column is left to predict from.", *_set_aside(features.ignored)])
             + " Add features, or keep a column with --kind."
         )
 
-    kinds = {name: about.kind for name, about in features.schema.items()}
-    warnings = (leak_warning(n, features.values[n], kinds[n], y, labels.names) for n in kinds)
+    warnings = (leak_warning(n, features.values[n], kinds[n], y, names) for n in kinds)
     schema = Schema(
         target=roles.target,
-        labels=labels.names,
+        labels=names,
         columns=features.schema,
         identifiers=[n for n, why in features.ignored.items() if why in (IDENTIFIER, GROUP, TIME)],
         missing=options.missing,
@@ -70,9 +94,13 @@ def load_table(path: Path, options: TableOptions) -> Dataset:
         "ignored": features.ignored,
         "columns": features.summary,
     }
-    notes = [*table.notes, *_decimal_commas(features), *_set_aside(features.ignored)]
-    X = pd.DataFrame(features.values)
-    return Dataset(X, y, kinds, labels.names, groups, time, notes=notes, details=details)
+    notes = [
+        *table.notes,
+        *dataset.notes,
+        *_decimal_commas(features),
+        *_set_aside(features.ignored),
+    ]
+    return replace(dataset, notes=notes, details=details)
 
 
 def load_new_rows(

@@ -1,8 +1,7 @@
-"""The columns that the user gave a role: target, group, time, or dropped."""
+"""Find and parse the columns that the user gave a role: target, group, time, or dropped."""
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from skewbench.config.tables import TableOptions
@@ -12,7 +11,7 @@ from skewbench.data.files.convert import to_categories, to_dates, to_numbers
 from skewbench.data.files.dates import look_like_dates
 from skewbench.data.files.habits import Habits
 from skewbench.data.files.raw import RawTable
-from skewbench.data.words import counted, find_name, listing, require_name
+from skewbench.data.words import counted, find_name, listing, require_name, tidy
 from skewbench.errors import SkewbenchError
 
 
@@ -63,33 +62,26 @@ def _split(entry: str, names: list[str]) -> list[str]:
     return [name.strip() for name in entry.split(",") if name.strip()]
 
 
-def read_groups(name: str, habits: Habits) -> np.ndarray:
+def read_target(name: str, habits: Habits) -> pd.Series:
     cells = Cells.of(habits.table, name)
-    codes, distinct = pd.factorize(to_categories(cells, habits, cells.meant_words())[0])
-    if len(distinct) < 2:
-        raise SkewbenchError(f"Column {name!r} has fewer than two groups. Check --group.")
-    if count := int((codes < 0).sum()):
-        codes[codes < 0] = len(distinct) + np.arange(count)
-        habits.table.notes.append(
-            f"{name!r} is missing in {counted(count, 'row')}; each is a group of its own."
-        )
-    return codes
+    meant = {*cells.meant_words(), tidy(habits.options.positive or "").lower()} - {""}
+    cells = cells.without((habits.missing - meant) | habits.given_missing)
+    return cells.strings(cells.values)
 
 
-def read_time(name: str, kind: Kind | None, habits: Habits) -> np.ndarray:
-    """The numbers in a column, or for dates the seconds since 1970."""
-    table, remedy = habits.table, "--time needs dates or numbers."
+def read_groups(name: str, habits: Habits) -> pd.Series:
+    cells = Cells.of(habits.table, name)
+    return to_categories(cells, habits, cells.meant_words())[0]
+
+
+def read_time(name: str, kind: Kind | None, habits: Habits) -> pd.Series:
+    table = habits.table
     cells = Cells.of(table, name).without(habits.missing)
-    if kind == "date" or look_like_dates(cells.values[:1000]).any():
-        moments = to_dates(cells, habits, remedy)[0].to_numpy()
-        time = (moments - np.datetime64("1970-01-01")) / np.timedelta64(1, "s")
-    else:
-        time = to_numbers(cells, habits, remedy)[0].to_numpy()
-    if (gaps := np.isnan(time)).any():
+    is_date = kind == "date" or look_like_dates(cells.values[:1000]).any()
+    time = (to_dates if is_date else to_numbers)(cells, habits, "--time needs dates or numbers.")[0]
+    if (gaps := time.isna().to_numpy()).any():
         raise SkewbenchError(
             f"{table.place.capitalize()} {table.lines[gaps.argmax()]:,} has no time in column "
             f"{name!r}. Fill in or remove the {counted(int(gaps.sum()), 'row')} without one."
         )
-    if np.ptp(time) == 0:
-        raise SkewbenchError(f"Column {name!r} has the same time in every row. Check --time.")
     return time

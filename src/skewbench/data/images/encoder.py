@@ -1,5 +1,6 @@
 """The frozen backbone."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,11 @@ from skewbench.files import read_json
 
 _IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
 
+log = logging.getLogger(__name__)
+
 
 class Encoder:
-    """A saved `transformers` vision model, on a GPU when there is one."""
+    """A saved `transformers` vision model, on a GPU when one works."""
 
     def __init__(self, folder: Path) -> None:
         remedy = "Set `backbone` to a vision model that transformers can load, such as a ViT."
@@ -35,8 +38,9 @@ class Encoder:
         if model.main_input_name != "pixel_values" or any("pooler" not in k for k in untrained):
             raise SkewbenchError(f"The backbone is not a complete vision model. {remedy}")
         self._has_pooler = not untrained
-        self._device = _best_device()
-        self._model = model.float().eval().to(self._device)
+        if hasattr(model.config, "mask_ratio"):  # ViT-MAE hides random patches even in eval()
+            model.config.mask_ratio = 0.0
+        self._model = model.float().eval()
 
         # The model's own image processor would need torchvision, and would crop the rim away.
         file = folder / "preprocessor_config.json"
@@ -46,6 +50,25 @@ class Encoder:
         size: Any = settings.get("crop_size") or settings.get("size")
         size = size or getattr(model.config, "image_size", 224)
         self.side: int = min(filter(None, size.values())) if isinstance(size, dict) else size
+
+        self._device = _best_device()
+        try:
+            repeats = self._repeats()
+        except RuntimeError as error:
+            if self._device == "cpu":
+                raise
+            log.warning("Using the CPU, since the GPU failed: %s", error)
+            self._device = "cpu"
+            repeats = self._repeats()
+        if not repeats:
+            raise SkewbenchError(f"The backbone gives one image varying features. {remedy}")
+
+    def _repeats(self) -> bool:
+        """Move to the device, and tell whether one image gets the same features twice."""
+        self._model.to(self._device)
+        image = [Image.radial_gradient("L").convert("RGB").resize((self.side, self.side))]
+        first, second = self(image), self(image)
+        return bool(abs(first - second).max() <= 1e-3 * abs(first).max())
 
     @torch.inference_mode()
     def __call__(self, images: list[Image.Image]) -> np.ndarray:

@@ -14,13 +14,12 @@ from skewbench.data.images.framing import crop_margins, decode, square
 from skewbench.data.sources.albums import Picture
 from skewbench.data.sources.backbone import backbone_checksums
 from skewbench.data.sources.cache import cache_folder, digest, locked
-from skewbench.files import atomic
+from skewbench.files import atomic, sha256
 
 if TYPE_CHECKING:
     from skewbench.data.images.encoder import Encoder
 
 SHARD_SIZE = 128
-RECIPE = 1  # raise it when a change to framing or the encoder changes the features
 
 _UNREADABLE = (OSError, SyntaxError, ValueError, BadZipFile, zlib.error, DecompressionBombError)
 
@@ -37,7 +36,8 @@ def embed(pictures: dict[str, Picture], backbone: Path, *, crop: bool) -> dict[s
         return Encoder(backbone)
 
     keys = {name: digest(name, item.size, item.stamp)[:32] for name, item in pictures.items()}
-    folder = cache_folder("features", RECIPE, backbone_checksums(backbone), crop)
+    code = [sha256(Path(__file__).with_name(name)) for name in ("framing.py", "encoder.py")]
+    folder = cache_folder("features", code, backbone_checksums(backbone), crop)
     with locked(folder):
         known = _read_shards(folder)
         pending = [name for name, key in keys.items() if key not in known]

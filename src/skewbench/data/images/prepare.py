@@ -14,7 +14,6 @@ import pandas as pd
 from skewbench.config.sources import Source
 from skewbench.data.dataset import Dataset
 from skewbench.data.images.features import embed
-from skewbench.data.roles import assign_roles
 from skewbench.data.sources.albums import open_album
 from skewbench.errors import SkewbenchError, unknown
 
@@ -42,10 +41,11 @@ def prepare_images(source: Source, manifest: dict[str, Any]) -> Dataset:
         "labels_without_image": len(table) - len(rows),
         "images_without_label": len(album) - len(rows),
     }
-    notes = _notes(details)
+    notes = _notes(details) + roles.notes
     if source.sha256 and manifest["checksums"][labels.name] != source.sha256.lower():
         notes.append(f"{labels.name} differs from the published label file.")
-    embedded = Dataset.from_arrays(np.stack(list(features.values())), roles.y)
+    labelled = rows.loc[list(features), source.target].notna()
+    embedded = Dataset.from_arrays(np.stack(list(features.values()))[labelled], roles.y)
     return replace(roles, X=embedded.X, kinds=embedded.kinds, notes=notes, details=details)
 
 
@@ -95,17 +95,19 @@ def _check_pairing(rows: pd.DataFrame, column: str) -> None:
 
 
 def _roles(rows: pd.DataFrame, source: Source) -> Dataset:
-    roles = assign_roles(rows, str(source.target), source)
-    if source.group or not source.group_pattern:
-        return roles
-    groups = []
-    for name in rows.index:
-        if not (match := re.search(source.group_pattern, PurePosixPath(name).stem)):
-            raise SkewbenchError(
-                f"The name {name} does not fit `group_pattern`. Rename it, or set `group`."
-            )
-        groups.append(match[0])
-    return replace(roles, groups=pd.factorize(pd.Series(groups))[0])
+    roles = source.roles
+    if source.group_pattern and not source.group:
+        groups = [_group(name, source.group_pattern) for name in rows.index]
+        rows, roles["group"] = rows.assign(group_pattern=groups), "group_pattern"
+    return Dataset.from_frame(rows, str(source.target), **roles)
+
+
+def _group(name: str, pattern: str) -> str:
+    if not (match := re.search(pattern, PurePosixPath(name).stem)):
+        raise SkewbenchError(
+            f"The name {name} does not fit `group_pattern`. Rename it, or set `group`."
+        )
+    return match[0]
 
 
 def _notes(details: dict[str, Any]) -> list[str]:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import pooch
 from filelock import FileLock
+from platformdirs import user_cache_dir
 
 from skewbench.config.sources import Source
 from skewbench.errors import Unavailable
@@ -20,7 +20,7 @@ def digest(*values: object) -> str:
 
 def cache_folder(kind: str, *key: object) -> Path:
     """Name the cache's folder for a key, without creating it."""
-    root = Path(os.environ.get("SKEWBENCH_CACHE") or pooch.os_cache("skewbench"))
+    root = Path(os.environ.get("SKEWBENCH_CACHE") or user_cache_dir("skewbench"))
     return root.expanduser().absolute() / kind / digest(*key)[:16]
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from functools import partial
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -63,12 +64,15 @@ def _bring(source: Source, name: str, folders: list[Path]) -> Path:
     if wrapped := find(folders, f"{name}.zip"):
         extract(wrapped, name, path, None, "Replace that copy.")
         return path
-    is_labels = name == source.member
-    expected = source.sha256 if is_labels else None
+    expected = source.sha256 if name == source.member else None
     staging = path.with_name(f".{path.name}")
-    staged = kaggle_client.download_competition_file(
-        str(source.competition), f"{name}.zip" if is_labels else name, staging, _by_hand(source)
-    )
+    download = partial(kaggle_client.download_competition_file, str(source.competition))
+    try:
+        staged = download(name, staging, _by_hand(source))
+    except Unavailable as error:
+        if web.status_of(error.__cause__) not in (403, 404):
+            raise
+        staged = download(f"{name}.zip", staging, _by_hand(source))  # as older competitions list it
     remedy = f"Run again to retry. {_by_hand(source)}"
     try:
         if staged.name == path.name:

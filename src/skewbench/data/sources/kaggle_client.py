@@ -8,8 +8,6 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-import requests
-
 from skewbench.data.sources import web
 from skewbench.data.sources.archives import DAMAGE
 from skewbench.errors import Unavailable
@@ -30,10 +28,10 @@ def has_credentials() -> bool:
     return any(path.is_file() for path in (config / "kaggle.json", *tokens))
 
 
-def obstacle() -> str | None:
+def obstacle(prober: web.Prober) -> str | None:
     from kagglesdk.kaggle_env import get_endpoint, get_env
 
-    return web.obstacle(get_endpoint(get_env()), any_answer=True)
+    return prober.obstacle(get_endpoint(get_env()), any_answer=True)
 
 
 def archive_name(handle: str) -> str:
@@ -79,7 +77,5 @@ def _run(call: Callable[[Any], None], folder: Path, name: str, refusal: str, rem
     except SystemExit:
         raise Unavailable(f"Kaggle refused the credentials. {SIGN_IN} {remedy}") from None
     except (OSError, *DAMAGE) as error:
-        response = error.response if isinstance(error, requests.HTTPError) else None
-        status = 0 if response is None else response.status_code
-        advice = {401: f" {SIGN_IN}", 403: f" {refusal}"}.get(status, "")
+        advice = {401: f" {SIGN_IN}", 403: f" {refusal}"}.get(web.status_of(error), "")
         raise Unavailable(f"{web.describe('Kaggle', error)}.{advice} {remedy}") from error

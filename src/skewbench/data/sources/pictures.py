@@ -9,6 +9,7 @@ from skewbench.data.sources import competition, kaggle_client
 from skewbench.data.sources.albums import open_album
 from skewbench.data.sources.backbone import backbone_checksums, check_backbone, fetch_backbone
 from skewbench.data.sources.cache import digest, find, mirror_folders
+from skewbench.data.sources.web import Prober
 from skewbench.errors import Unavailable
 from skewbench.files import sha256
 
@@ -21,12 +22,12 @@ class _Plan(NamedTuple):
     needs_kaggle: bool
 
 
-def check_images(source: Source, mirror: Path | None, allow_large: bool) -> None:
+def check_images(source: Source, mirror: Path | None, allow_large: bool, prober: Prober) -> None:
     """Raise Unavailable if the files can be seen to be out of reach."""
     plan = _plan(source, mirror, allow_large)
-    if plan.needs_kaggle and (obstacle := kaggle_client.obstacle()):
+    if plan.needs_kaggle and (obstacle := kaggle_client.obstacle(prober)):
         raise Unavailable(f"{obstacle}. Run again online, or set `images` to a local folder.")
-    check_backbone(source.backbone, mirror)
+    check_backbone(source.backbone, mirror, prober)
 
 
 def fetch_images(source: Source, mirror: Path | None, allow_large: bool) -> dict[str, Any]:

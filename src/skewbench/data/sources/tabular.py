@@ -15,16 +15,17 @@ from skewbench.data.sources.cache import cache_folder, find, locked, mirror_fold
 from skewbench.errors import Unavailable
 
 _PACKED = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".z")
+_DOUBTED = ".doubted"
 
 log = logging.getLogger(__name__)
 
 
-def check_table(source: Source, mirror: Path | None) -> None:
+def check_table(source: Source, mirror: Path | None, prober: web.Prober) -> None:
     """Raise Unavailable if the files can be seen to be out of reach."""
     if _local(source, mirror) or _cached(source):
         return
     _check_online(source)
-    if obstacle := web.obstacle(source.url) if source.url else kaggle_client.obstacle():
+    if obstacle := prober.obstacle(source.url) if source.url else kaggle_client.obstacle(prober):
         raise Unavailable(f"{obstacle}. Run again when it can be read. {_by_hand(source)}")
 
 
@@ -35,7 +36,8 @@ def fetch_table(source: Source, mirror: Path | None) -> dict[str, Any]:
     if not _cached(source):
         _check_online(source)
     with locked(folder):
-        if cached := _cached(source):
+        doubted = (folder / _DOUBTED).exists() and not web.is_offline()
+        if (cached := _cached(source)) and not doubted:
             try:
                 return _unpack(source, _each(source, cached), "")
             except Unavailable as error:
@@ -43,6 +45,12 @@ def fetch_table(source: Source, mirror: Path | None) -> dict[str, Any]:
                     raise Unavailable(f"In the cache: {error} {_by_hand(source)}") from error
                 log.warning("The cached download does not serve: %s", error)
         return _download(source, folder)
+
+
+def doubt_download(source: Source) -> None:
+    """Have a file that cannot be parsed downloaded again, unless a checksum vouches for it."""
+    if _cached(source) and not source.sha256:
+        (_downloads(source) / _DOUBTED).touch()
 
 
 def _download(source: Source, folder: Path) -> dict[str, Any]:
@@ -60,6 +68,7 @@ def _download(source: Source, folder: Path) -> dict[str, Any]:
             if stale := _cached(source):
                 stale.unlink()
             kept = staged.replace(folder / staged.name)
+            (folder / _DOUBTED).unlink(missing_ok=True)
         files = [str(kept) if path == str(staged) else path for path in manifest["files"]]
         return manifest | {"files": files}
 

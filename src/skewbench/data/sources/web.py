@@ -2,6 +2,7 @@
 
 import logging
 import os
+import ssl
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -10,14 +11,16 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
-import pooch
 import requests
 
-from skewbench.errors import Unavailable
+from skewbench import __version__
+from skewbench.errors import SkewbenchError, Unavailable
 
-PROBE_SECONDS = 4.0
 PROGRESS_SECONDS = 10.0
 STALL_SECONDS = 400.0  # Kaggle's client retries a broken transfer after 300
+RETRIES = 4
+# Byte ranges must count the file's own bytes, not those of a compressed transfer.
+HEADERS = {"User-Agent": f"skewbench/{__version__}", "Accept-Encoding": "identity"}
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -27,30 +30,63 @@ def is_offline() -> bool:
     return os.environ.get("SKEWBENCH_OFFLINE", "").lower() not in ("", "0", "false", "no")
 
 
+def patience() -> float:
+    """The seconds for which to wait for a connection."""
+    text = os.environ.get("SKEWBENCH_TIMEOUT") or "10"
+    with suppress(ValueError):
+        if 0 < float(text) < 1e6:
+            return float(text)
+    raise SkewbenchError(f"SKEWBENCH_TIMEOUT cannot be {text!r}. Give a number of seconds.")
+
+
 def file_name(url: str) -> str:
     name = unquote(urlsplit(url).path).rsplit("/", 1)[-1]
     return name if name.strip(".") else "download"
 
 
-def obstacle(url: str, *, any_answer: bool = False) -> str | None:
-    """Say in a few words why the address cannot be read, if it cannot. No body is read."""
+class Prober:
+    """Asks each address once, however many data sets and threads want to know."""
 
-    def ask() -> None:
-        with requests.get(url, stream=True, timeout=PROBE_SECONDS) as response:
-            if not any_answer:
-                response.raise_for_status()
+    def __init__(self) -> None:
+        self._answers: dict[str, Future[requests.Response]] = {}
+        self._lock = threading.Lock()
 
-    try:
-        # The request's own timeout does not cover name resolution.
-        _start(ask).result(PROBE_SECONDS)
-    except (requests.RequestException, TimeoutError) as error:
-        return describe(urlsplit(url).hostname or url, error)
-    return None
+    def obstacle(
+        self, url: str, *, any_answer: bool = False, headers: dict[str, str] | None = None
+    ) -> str | None:
+        """Say why the address cannot be read. A slow or busy server is left to the download."""
+        seconds, host = patience(), urlsplit(url).hostname or url
+
+        def ask() -> requests.Response:
+            sent = HEADERS | (headers or {})
+            with requests.get(url, headers=sent, stream=True, timeout=seconds) as response:
+                return response
+
+        with self._lock:
+            if url not in self._answers:
+                self._answers[url] = _start(ask)
+        try:
+            # The request's own timeout does not cover name resolution.
+            status = self._answers[url].result(2 * seconds + 1).status_code
+        except requests.ReadTimeout:
+            return None
+        except (requests.Timeout, TimeoutError):
+            return f"{host} cannot be reached in {seconds:g} s (SKEWBENCH_TIMEOUT)"
+        except requests.RequestException as error:
+            return describe(host, error)
+        refused = 400 <= status < 500 and status not in (408, 429)
+        return f"{host} answered {status}" if refused and not any_answer else None
 
 
-def describe(host: str, error: Exception) -> str:
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"{host} answered {error.response.status_code}"
+def status_of(error: BaseException | None) -> int:
+    """The HTTP status behind an error of requests or of aiohttp, or 0."""
+    response = getattr(error, "response", None)
+    return getattr(response, "status_code", 0) or getattr(error, "status", 0)
+
+
+def describe(host: str, error: BaseException | None) -> str:
+    if status := status_of(error):
+        return f"{host} answered {status}"
     if isinstance(error, requests.ConnectionError | requests.Timeout | TimeoutError):
         return f"{host} cannot be reached"
     if isinstance(error, OSError) and error.strerror:
@@ -59,12 +95,43 @@ def describe(host: str, error: Exception) -> str:
 
 
 def download(url: str, folder: Path, remedy: str) -> Path:
-    path = folder / file_name(url)
-    downloader = pooch.HTTPDownloader(timeout=60, chunk_size=1 << 20)
-    try:
-        watch(lambda: downloader(url, str(path), None), folder, path.name)
-    except OSError as error:
-        raise Unavailable(f"{describe(urlsplit(url).hostname or url, error)}. {remedy}") from error
+    """pypdl tries again after a failure, and resumes where the server allows it."""
+    from aiohttp import ClientTimeout
+    from pypdl import Pypdl
+
+    path, host = folder / file_name(url), urlsplit(url).hostname or url
+    errors: list[BaseException | None] = [None]
+
+    def note(record: logging.LogRecord) -> bool:  # pypdl logs its errors in place of raising them
+        if record.exc_info:
+            errors.append(record.exc_info[1])
+            log.warning("%s", describe(host, errors[-1]))
+        return False
+
+    listener = logging.Logger("pypdl")
+    listener.addFilter(note)
+    network = requests.Session().merge_environment_settings(url, {}, None, True, None)
+    authorities = requests.certs.where() if network["verify"] is True else network["verify"]
+    client = Pypdl(logger=listener)
+
+    def transfer() -> None:
+        client.start(
+            *(url, str(path)),
+            segments=1,
+            retries=RETRIES,
+            display=False,
+            headers=dict(HEADERS),
+            timeout=ClientTimeout(sock_connect=patience(), sock_read=6 * patience()),
+            proxy=requests.utils.select_proxy(url, network["proxies"]),
+            ssl=ssl.create_default_context(cafile=authorities),
+        )
+
+    watch(transfer, folder, path.name)
+    if not client.success:
+        raise Unavailable(f"{describe(host, errors[-1])}. {remedy}") from errors[-1]
+    with path.open("rb") as stream:
+        if stream.read(512).lstrip().lower().startswith((b"<!doctype html", b"<html")):
+            raise Unavailable(f"{host} sent a web page in place of {path.name}. {remedy}")
     return path
 
 
@@ -80,7 +147,6 @@ def watch(transfer: Callable[[], object], folder: Path, name: str) -> None:
             raise TimeoutError(name)
         log.info("%s: %.1f MB so far", name, size / 1e6)
     future.result()
-    log.info("%s: %.1f MB, complete", name, folder_bytes(folder) / 1e6)
 
 
 def folder_bytes(folder: Path) -> int:
