@@ -1,30 +1,27 @@
-# Every path in the rules is relative to outdir. A job is named by a key, such as a data set or
-# data set/classifier/method.batch, and the plan holds its inputs and settings. The digest of
-# those settings and of the source that the job runs tells Snakemake when to run it again.
+# Paths are relative to the folder in which Snakemake starts, and products go under OUT.
+# A cell is one method with one classifier on one data set; a batch is some of its runs or folds.
 from pathlib import Path
 
-from skewbench.pipeline.session import Session
+from skewbench.pipeline import hooks
 
-ROOT = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).resolve()
+ROOT = Path(workflow.snakefile).parent
 
 
 configfile: ROOT / "config.yaml"
 
 
-session = Session(workflow, config)
+bench = hooks.load(config)
+OUT = bench.out
 
 
-workdir: session.outdir
-
-
+include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
-include: "workflow/rules/select.smk"
 include: "workflow/rules/run.smk"
 include: "workflow/rules/advise.smk"
 include: "workflow/rules/report.smk"
 
 
-for own_rules in session.rules:
+for own_rules in bench.settings.rules:
 
     include: own_rules
 
@@ -32,16 +29,29 @@ for own_rules in session.rules:
 rule all:
     default_target: True
     input:
-        session.targets,
+        rules.report.output,
+        rules.aggregate.output,
+        unpack(measurements),
+        tables_and_figures,
+
+
+# `snakemake summary.csv` is short for its path under OUT.
+for product in [*rules.aggregate.output, *rules.report.output]:
+
+    rule:
+        name:
+            Path(product).name
+        input:
+            product,
 
 
 onstart:
-    session.start()
+    hooks.start(bench)
 
 
 onsuccess:
-    session.finish()
+    hooks.finish(bench)
 
 
 onerror:
-    session.salvage()
+    hooks.salvage(bench, rules)

@@ -10,6 +10,8 @@ HEADER = "# Written by `make lock`.\n"
 CONDA = """\
 name: skewbench
 channels: [conda-forge]
+variables:
+  SKEWBENCH_PYTHON: python # under --sdm conda, the rules run this environment's Python
 dependencies:
   - python=3.11
   - pip

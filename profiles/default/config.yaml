@@ -1,4 +1,14 @@
-cores: all
+__use_yte__: true
+__definitions__:
+  - from skewbench.pipeline import machine
+# Without --cores or -j, use every core.
+jobs: ?machine.cores()
+# Whatever --cores says, start no more jobs than this machine has cores and memory for.
+resources:
+  processes: ?machine.cores()
+  mem_mb: ?machine.spare_megabytes()
+set-resource-scopes:
+  processes: local
 scheduler: greedy
 # One failed job costs only the work that depends on it.
 keep-going: true

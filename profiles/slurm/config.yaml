@@ -8,6 +8,9 @@ rerun-incomplete: true
 latency-wait: 60
 # squeue works with and without SLURM's accounting database.
 slurm-status-command: squeue
+set-resources:
+  embed:
+    gpu: 1
 # default-resources:
 #   slurm_account: my_account
 #   slurm_partition: my_partition

@@ -1,17 +1,23 @@
 rule advise:
     """Under the preset `compare`: recommend a pair, fit it on all rows and store it."""
     input:
-        session.inputs("advise"),
+        unpack(measurements),
+        dataset=lambda w: expand(rules.prepare.output.dataset, dataset=bench.datasets),
+        results=[OUT / "results.csv", OUT / "provenance.json", OUT / "details.json"],
     output:
-        directory("advice"),
+        advice=directory(OUT / "advice"),
     log:
-        "logs/advise.log",
+        OUT / "logs/advise.log",
     conda:
-        "../../envs/environment.yaml"
+        ENVIRONMENT
     resources:
-        mem_mb=session.memory("advise"),
-        runtime=session.minutes("advise"),
+        processes=1,
+        mem_mb=lambda w, input: megabytes(*input.splits),
+        runtime=bench.minutes(2),
     params:
-        digest=session.digest("advise"),
+        code=code.of_everything(),
     shell:
-        '"$SKEWBENCH_PYTHON" -P -m skewbench.pipeline advise all {log:q}'
+        f"{STEP} advise"
+        " --dataset {input.dataset:q} --splits {input.splits:q} --cells {input.cells:q}"
+        " --predictions {input.predictions:q} --results {input.results:q}"
+        " --advice {output.advice:q} --log {log:q}"

@@ -1,56 +1,85 @@
 rule fetch:
     """Find a data set's files in the mirror or the cache, or download them."""
     input:
-        session.inputs("fetch"),
+        files=lambda w: bench.local_files(w.dataset),
+        history=HISTORY,
     output:
-        "data/{key}/manifest.json",
+        manifest=OUT / "data/{dataset}/manifest.json",
     log:
-        "logs/fetch/{key}.log",
+        OUT / "logs/fetch/{dataset}.log",
     localrule: True
     conda:
-        "../../envs/environment.yaml"
+        ENVIRONMENT
     resources:
-        mem_mb=session.memory("fetch"),
-        runtime=600,
+        access=lambda w: bench.access(w.dataset),
     params:
-        digest=session.digest("fetch"),
+        source=lambda w: bench.source(w.dataset),
+        origin=lambda w: bench.origin(w.dataset),
+        code=code.of_data(),
+        retry=retry(OUT / "data/{dataset}/manifest.json"),
     shell:
-        '"$SKEWBENCH_PYTHON" -P -m skewbench.pipeline fetch {wildcards.key:q} {log:q}'
+        f"{STEP} fetch"
+        " --source {params.source:q} --access {resources.access:q}"
+        " --manifest {output.manifest:q} --log {log:q}"
 
 
 rule prepare:
-    """Parse the files, and embed images."""
+    """Parse the files into a table of typed columns and labels."""
     input:
-        session.inputs("prepare"),
+        manifest=OUT / "data/{dataset}/manifest.json",
+        history=HISTORY,
     output:
-        "data/{key}/dataset.parquet",
+        dataset=OUT / "data/{dataset}/dataset.parquet",
     log:
-        "logs/prepare/{key}.log",
+        OUT / "logs/prepare/{dataset}.log",
     conda:
-        "../../envs/environment.yaml"
+        ENVIRONMENT
     resources:
-        mem_mb=session.memory("prepare"),
-        runtime=session.minutes("prepare"),
+        processes=1,
+        mem_mb=lambda w, input: megabytes(input.manifest),
+        runtime=60,
     params:
-        digest=session.digest("prepare"),
+        source=lambda w: bench.source(w.dataset),
+        code=code.of_data(),
     shell:
-        '"$SKEWBENCH_PYTHON" -P -m skewbench.pipeline prepare {wildcards.key:q} {log:q}'
+        f"{STEP} prepare"
+        " --source {params.source:q} --manifest {input.manifest:q}"
+        " --dataset {output.dataset:q} --log {log:q}"
+
+
+# Images are prepared by a neural network. The SLURM profile gives this rule a GPU.
+use rule prepare as embed with:
+    wildcard_constraints:
+        dataset=one_of(name for name, entry in bench.config.datasets.items() if entry.has_images),
+    resources:
+        processes=1,
+        mem_mb=8000,
+        runtime=24 * 60,
+
+
+ruleorder: embed > prepare
 
 
 rule split:
     """Draw the folds, and fit preprocessing on each one's training rows."""
     input:
-        session.inputs("split"),
+        dataset=OUT / "data/{dataset}/dataset.parquet",
+        manifest=OUT / "data/{dataset}/manifest.json",
+        history=HISTORY,
     output:
-        directory("data/{key}/splits"),
+        splits=directory(OUT / "data/{dataset}/splits"),
     log:
-        "logs/split/{key}.log",
+        OUT / "logs/split/{dataset}.log",
     conda:
-        "../../envs/environment.yaml"
+        ENVIRONMENT
     resources:
-        mem_mb=session.memory("split"),
+        processes=1,
+        mem_mb=lambda w, input: megabytes(input.dataset),
         runtime=60,
     params:
-        digest=session.digest("split"),
+        splitting=lambda w: bench.splitting(w.dataset),
+        code=code.of_scores(),
     shell:
-        '"$SKEWBENCH_PYTHON" -P -m skewbench.pipeline split {wildcards.key:q} {log:q}'
+        f"{STEP} split"
+        " --splitting {params.splitting:q} --dataset {input.dataset:q}"
+        " --manifest {input.manifest:q} --splits {output.splits:q} --log {log:q}"

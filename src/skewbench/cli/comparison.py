@@ -28,7 +28,7 @@ def run_comparison(request: Request, out: Path, started: float) -> None:
     pa.default_memory_pool().release_unused()
     cores = min(request.cores or cpu_count(), cpu_count())
     with claimed(out) as work:
-        config = request.config(plan, work)
+        config = request.config(plan)
         cheap = [name for name in config["methods"] if not describe(name).search]
         title = "Comparing"
         if cheap != config["methods"]:

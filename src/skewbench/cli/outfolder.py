@@ -11,7 +11,7 @@ from skewbench.advice.decision import DECISION, FOLDER
 from skewbench.advice.recipe import RECIPE, ROWS_PATTERN, Recipe
 from skewbench.errors import SkewbenchError
 from skewbench.files import atomic, write_text
-from skewbench.pipeline.paths import RESULT_FILES
+from skewbench.results.provenance import RESULT_FILES
 
 WORK = "work"
 _MARK = ".compare"

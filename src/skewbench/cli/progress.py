@@ -16,13 +16,13 @@ from skewbench.errors import SkewbenchError
 from skewbench.files import write_json
 
 _STEPS = re.compile(r"(\d+) of (\d+) steps")
-_DONE = re.compile(r"(\w+) (\S+): done in ([\d.]+) s")
-_ERROR = re.compile(r"Error(?: in \w+ \S+)?: (.+)")
+_DONE = re.compile(r"(\w+) ?(\S*): done in ([\d.]+) s")
+_ERROR = re.compile(r"Error(?: in \w+ ?\S*)?: (.+)")
 _DEEDS = {
     "prepare": "read the rows",
     "split": "drew the folds",
     "advise": "fitted the recommendation",
-    "report": "wrote the page",
+    "draw": "wrote the page",
 }
 
 
@@ -93,9 +93,9 @@ def _follow(lines: Iterable[str], console: Console, title: str) -> None:
 
 def _deed(step: str, key: str) -> str | None:
     """
-    >>> _deed("run", "table/boosting/rus.0"), _deed("fetch", "table")
+    >>> _deed("run", "table/boosting/rus/0"), _deed("fetch", "table")
     ('tried boosting with rus', None)
     """
     if step == "run":
-        return "tried {1} with {2}".format(*key.rpartition(".")[0].split("/"))
+        return "tried {1} with {2}".format(*key.split("/"))
     return _DEEDS.get(step)

@@ -38,6 +38,8 @@ def merge(
     results = reduce(merge_two, map(_load, parts))
     _check_free(out, parts)
     results.save(out)
+    if " and " in (sources := results.provenance["source_hash"]):
+        typer.echo(f"Note: different versions of skewbench's code made these scores ({sources}).")
     _build(results, out)
 
 

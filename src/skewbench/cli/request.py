@@ -46,13 +46,13 @@ class Request:
                 f"A model of {' or '.join(self.methods)} cannot be stored. Add org to --methods."
             )
 
-    def config(self, design: Design, outdir: Path) -> Config:
+    def config(self, design: Design) -> Config:
         preset = read_workflow_file("presets/compare.yaml")
         entry = self.reading.model_dump(exclude_defaults=True) | {
             "file": str(self.file.resolve()),
             "title": self.file.name,
             "note": " ".join(design.notes) or None,
-            "sha256": sha256(self.file),  # Snakemake would miss a new file with an old date
+            "sha256": sha256(self.file),
         }
         skipped = {
             "methods": ["smote"],
@@ -60,7 +60,7 @@ class Request:
         }
         return design.settings | {
             "preset": "compare",
-            "outdir": str(outdir),
+            "outdir": ".",
             "seed": self.seed,
             "metrics": [self.metric],
             "classifiers": self.classifiers or preset["default_classifiers"],

@@ -13,7 +13,7 @@ Scaling = Literal["standard", "range", "robust", "none"]
 SCALING_KEYS = ("scaling", "limits", "standardise")
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     """`--config methods=org,tu` arrives as one string."""
     if isinstance(value, str | int | float):
         return [part.strip() for part in str(value).split(",") if part.strip()]
@@ -40,7 +40,7 @@ def _typed(value: Any) -> Any:
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=80)]
 Names = Annotated[
-    list[str], BeforeValidator(_listed), AfterValidator(lambda names: list(dict.fromkeys(names)))
+    list[str], BeforeValidator(listed), AfterValidator(lambda names: list(dict.fromkeys(names)))
 ]
 Params = Annotated[dict[str, Any], BeforeValidator(_typed)]
 Grid = Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], BeforeValidator(_typed)]
@@ -109,7 +109,7 @@ class DatasetEntry(Source):
             return raw
         raw = plurals(raw)
         if isinstance(raw.get("classifiers"), str | list):
-            raw["classifiers"] = {name: {} for name in _listed(raw["classifiers"])}
+            raw["classifiers"] = {name: {} for name in listed(raw["classifiers"])}
         return raw
 
     @model_validator(mode="after")

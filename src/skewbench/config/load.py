@@ -24,7 +24,8 @@ Model = TypeVar("Model", bound=BaseModel)
 class Config:
     """Settings with absolute paths, and what the user asked for as against the preset.
 
-    `named` holds the keys that the user set, `required` the data sets that must be had.
+    `named` holds the keys that the user set, `required` the data sets that must be had. `outdir`
+    and each data set's `inputs` are as the user wrote them, since Snakemake matches paths as text.
     """
 
     settings: Settings
@@ -32,6 +33,7 @@ class Config:
     named: frozenset[str]
     required: frozenset[str]
     outdir: Path
+    inputs: dict[str, list[Path]]
 
 
 def halves() -> dict[str, str]:
@@ -73,14 +75,13 @@ def load_config(raw: dict[str, Any], launched_in: Path) -> Config:
         if name not in known:
             raise unknown("data set", name, known)
 
-    outdir = _absolute(settings.outdir or Path("results", settings.preset), launched_in)
+    outdir = (settings.outdir or Path("results", settings.preset)).expanduser()
     _resolve_paths(settings, launched_in)
-    datasets = {
-        name: _located(_validated(DatasetEntry, known[name], name), settings, launched_in, outdir)
-        for name in settings.datasets
-    }
+    entries = {name: _validated(DatasetEntry, known[name], name) for name in settings.datasets}
+    inputs = {name: [p.expanduser() for p in e.local_files()] for name, e in entries.items()}
+    datasets = {name: _located(entry, settings, launched_in) for name, entry in entries.items()}
     required = set(user.datasets) & set(datasets) if "datasets" in named else new_datasets
-    return Config(settings, datasets, named, frozenset(required), outdir)
+    return Config(settings, datasets, named, frozenset(required), outdir, inputs)
 
 
 def _known_datasets(*overlays: Any) -> dict[str, Any]:
@@ -127,11 +128,8 @@ def _resolve_paths(settings: Settings, base: Path) -> None:
     define.classifiers = {name: entry.resolved(base) for name, entry in define.classifiers.items()}
 
 
-def _located(entry: DatasetEntry, settings: Settings, base: Path, outdir: Path) -> DatasetEntry:
-    """A file that is not where the user stands is taken to be made, in outdir, by their rules."""
+def _located(entry: DatasetEntry, settings: Settings, base: Path) -> DatasetEntry:
     located = entry.resolved(base)
-    if settings.rules and not all(path.exists() for path in located.local_files()):
-        located = entry.resolved(outdir)
     located.classifiers = {name: pin.resolved(base) for name, pin in entry.classifiers.items()}
     located.scaling = settings.scaling or entry.scaling
     return located

@@ -13,6 +13,7 @@ from skewbench.config.entries import (
     Names,
     Scaling,
     Strict,
+    listed,
 )
 
 # `--config outdir=2024` arrives as a number.
@@ -97,7 +98,9 @@ class Settings(Strict):
     define: Definitions = Field(
         Definitions(), description="Your data sets, methods and classifiers."
     )
-    rules: list[Location] = Field([], description="Your Snakemake files, to include.")
+    rules: Annotated[list[Location], BeforeValidator(listed)] = Field(
+        [], description="Your Snakemake files, to include."
+    )
     base: Location | None = Field(
         None, description="A folder of earlier results. Its cells are reused, not run."
     )
@@ -108,3 +111,7 @@ class Settings(Strict):
     )
     timeout_minutes: float = Field(120, gt=0, description="The limit for one run or fold.")
     memory_gb: float | None = Field(None, gt=0, description="A run that grows beyond it is ended.")
+    batch_size: int = Field(5, ge=1, description="Runs or folds of a cell that share one job.")
+    worker: bool = Field(
+        True, description="On Linux, import the libraries once and fork for each local job."
+    )

@@ -6,7 +6,7 @@ from typing import Any
 from zipfile import BadZipFile
 
 from skewbench.config.sources import Source
-from skewbench.data.dataset import Dataset
+from skewbench.data.dataset import Dataset, Kind
 from skewbench.data.files.known import READERS
 from skewbench.data.sources.generators import GENERATORS
 from skewbench.data.sources.tabular import doubt_download
@@ -45,7 +45,7 @@ def _parse(source: Source, manifest: dict[str, Any]) -> Dataset:
             "Replace the file, or set `format: table` to infer its layout."
         ) from error
     target = source.target or target
-    kinds = source.kinds | ({"text": "text"} if source.format == "messages" else {})
+    kinds: dict[str, Kind] = {"text": "text"} if source.format == "messages" else {}
     dataset = Dataset.from_frame(frame, target, kinds=kinds, **source.roles)
     if source.counts:
         counts = frame[target].astype("str").value_counts().sort_index().to_dict()

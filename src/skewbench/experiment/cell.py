@@ -4,7 +4,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.config.entries import ClassifierEntry, MethodEntry
+from skewbench.methods.registry import describe
 
 
 class Cell(BaseModel):
@@ -33,6 +35,17 @@ class Cell(BaseModel):
         side = "train" if self.protocol == "paper" else "test"
         own = {"scored_on": side, "run": run, "status": status, "message": message}
         return [self.names() | {"metric": metric} | own for metric in self.metrics]
+
+    @property
+    def key(self) -> str:
+        return f"{self.dataset}/{self.classifier}/{self.method}"
+
+    def modules(self) -> list[str]:
+        """The costly imports that running it takes."""
+        info, entry = describe(self.method, self.method_entry), self.classifier_entry
+        if info.uses_torch or (entry and entry.estimator == CLASSIFIERS["mlp"].estimator):
+            return [info.module, "torch", "torch._dynamo"]  # torch's optimisers import the latter
+        return [info.module]
 
     def names(self) -> dict[str, str]:
         return self.model_dump(include={"protocol", "dataset", "classifier", "method"})

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from skewbench.experiment.failures import failure
+from skewbench.experiment.predictions import predicted
 from skewbench.experiment.records import Outcome, Output, Row, label
 from skewbench.experiment.split import Split
 from skewbench.experiment.tuning import Tuned, Tuner
@@ -43,15 +42,6 @@ def _scored(tuned: Tuned, metric: Metric, split: Split) -> tuple[Row, dict[str, 
         **output.columns(metric, y),
         **moved.counts(y, "_tuned"),
     }
-    probability = np.full(len(y), np.nan)
-    if hasattr(fitted.model, "predict_proba"):
-        probability = fitted.model.predict_proba(split.X_test)[:, 1]
-    return row, {
-        "metric": metric.name,
-        "row": split.test_rows,
-        "y": y,
-        "score": output.scores,
-        "probability": probability.astype(np.float32),
-        "flagged": output.flagged,
-        "flagged_tuned": moved.flagged,
-    }
+    names = {"metric": metric.name, "setting": row["setting"], "scored_on": "test"}
+    columns = predicted(fitted.model, split.X_test, output, moved)
+    return row, names | {"row": split.test_rows, "y": y} | columns

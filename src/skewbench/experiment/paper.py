@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from skewbench.experiment.failures import failure
-from skewbench.experiment.records import Outcome, Output, label
+from skewbench.experiment.predictions import predicted
+from skewbench.experiment.records import Outcome, Output, Row, label
 from skewbench.experiment.split import Split
 from skewbench.methods.method import Method
 from skewbench.methods.task import Fitted, Task
@@ -21,6 +22,7 @@ PICTURED = ("org", "tu", "tu_plus")
 def run_paper(method: Method, task: Task, metrics: list[Metric], split: Split) -> Outcome:
     """One run of each setting. The summary later picks the setting by its best run."""
     outcome = Outcome()
+    best: dict[object, tuple[Row, Any, dict[str, Output]]] = {}
     sides = {"train": (split.X, split.y), "test": (split.X_test, split.y_test)}
     sides = {side: rows for side, rows in sides.items() if len(rows[1])}
     for setting in method.grid(task):
@@ -53,8 +55,23 @@ def run_paper(method: Method, task: Task, metrics: list[Metric], split: Split) -
                 outcome.rows += [cell | status for *_, cell in cells]
                 continue
             outcome.rows += rows
+            for row in rows:
+                if (
+                    row["metric"] not in best
+                    or row["train_score"] > best[row["metric"]][0]["score"]
+                ):
+                    best[row["metric"]] = row, fitted.model, outputs
             if trace := _trace(fitted, split, method.name in PICTURED):
                 outcome.traces.append({key: rows[0][key] for key in ("metric", "score")} | trace)
+    trained_on = np.setdiff1d(np.arange(len(split.y) + len(split.y_test)), split.test_rows)
+    places = {"train": trained_on, "test": split.test_rows}
+    outcome.predictions = [
+        {name: row[name] for name in ("metric", "setting", "train_score")}
+        | {"scored_on": side, "row": places[side], "y": y}
+        | predicted(model, X, outputs[side], outputs[side])
+        for row, model, outputs in best.values()
+        for side, (X, y) in sides.items()
+    ]
     return outcome
 
 

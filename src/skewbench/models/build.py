@@ -5,6 +5,7 @@ import importlib
 import importlib.util
 import inspect
 import sys
+from pathlib import Path
 from typing import Any
 
 from skewbench.errors import SkewbenchError
@@ -34,6 +35,7 @@ def _import_file(file: str) -> Any:
     if name not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, file)
         assert spec is not None and spec.loader is not None
+        sys.path.append(str(Path(file).parent))  # for its helper modules
         sys.modules[name] = module = importlib.util.module_from_spec(spec)
         try:
             spec.loader.exec_module(module)

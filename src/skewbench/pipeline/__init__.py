@@ -1,1 +1,1 @@
-"""What the Snakefile calls: the plan of jobs and the step that each job runs."""
+"""What the Snakefile calls: look-ups for its rules, their steps, and its hooks."""

@@ -1,57 +1,50 @@
-"""A job's command: `python -m skewbench.pipeline STEP KEY LOG`, run in outdir.
+"""A job's command: `STEP --name VALUE ... --log FILE`.
 
-It has the worker run the step if there is one, and shows the log's last line now and then.
+It has the worker run the step if there is one, and shows the log's last line now and then. It is
+started by its path, so that a conda environment runs this very package without holding it.
 """
 
-import json
-import os
-import socket
+import signal
 import sys
-import threading
 import time
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
-from typing import TextIO
-
-from skewbench.pipeline.step import run_step
-from skewbench.pipeline.worker import ADDRESS
 
 PROGRESS_SECONDS = 30
 
 
-def _last_line(log: Path) -> str:
-    lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines() or ["running"]
-    return "".join(c if c.isprintable() else " " for c in lines[-1])
+def main(step: str, words: list[str]) -> int:
+    from skewbench.pipeline import job, worker
 
+    place = words.index("--log")
+    log = Path(words[place + 1])
+    del words[place : place + 2]
+    words = [sys.stdin.read() if word == "-" else word for word in words]
+    name = step + log.with_suffix("").as_posix().rpartition(f"logs/{step}")[2].replace("/", " ", 1)
+    log.parent.mkdir(parents=True, exist_ok=True)
+    log.write_text("", encoding="utf-8")
+    started, terminal = time.monotonic(), job.terminal()
 
-def _show_progress(name: str, log: Path, terminal: TextIO) -> None:
-    started = time.monotonic()
-    while True:
-        time.sleep(PROGRESS_SECONDS)
-        print(f"{name}, {time.monotonic() - started:.0f} s: {_last_line(log)[:150]}", file=terminal)
+    def show_progress(*_: object) -> None:
+        seconds = time.monotonic() - started
+        print(f"{name}, {seconds:.0f} s: {job.last_line(log)[:150]}", file=terminal)
 
-
-def _hand_over(address: str, request: list[str]) -> int:
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(address)
-        connection.sendall(json.dumps(request).encode() + b"\n")
-        return int(connection.recv(16) or 1)
-
-
-def main(step: str, key: str, log: str) -> int:
-    name, path = f"{step} {key}", Path(log)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("", encoding="utf-8")
-    terminal = os.fdopen(os.dup(2), "w", buffering=1)
-    threading.Thread(target=_show_progress, args=(name, path, terminal), daemon=True).start()
-    started, address = time.monotonic(), os.environ.get(ADDRESS)
-    code = _hand_over(address, [step, key, log]) if address else run_step(step, key, log)
+    signal.signal(signal.SIGALRM, show_progress)  # a thread would make the step's forks unsafe
+    signal.setitimer(signal.ITIMER_REAL, PROGRESS_SECONDS, PROGRESS_SECONDS)
+    run = worker.hand_over if worker.is_at_hand() else job.run_step
+    code = run(step, words, str(log))
+    signal.setitimer(signal.ITIMER_REAL, 0)
     if code:
-        cause = _last_line(path) if code > 0 else f"It was ended by signal {-code}."
-        print(f"Error in {name}: {cause} (log: {path.resolve()})", file=terminal)
+        cause = job.cause(log) or f"It was ended by signal {abs(code)}."
+        print(f"Error in {name}: {cause} (log: {log})", file=terminal)
     else:
         print(f"{name}: done in {time.monotonic() - started:.1f} s", file=terminal)
     return min(abs(code), 1)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    spec = spec_from_file_location("skewbench", Path(__file__).parents[1] / "__init__.py")
+    assert spec is not None and spec.loader is not None
+    sys.modules["skewbench"] = module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["skewbench"])
+    sys.exit(main(sys.argv[1], sys.argv[2:]))

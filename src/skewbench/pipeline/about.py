@@ -1,23 +1,36 @@
-"""The part of provenance.json that the config alone decides."""
+"""The part of provenance.json that the config alone decides, and what a base already holds."""
 
-import platform
 import re
 from typing import Any
 
 from skewbench import __version__
-from skewbench.config.entries import SCALING_KEYS, MethodEntry
+from skewbench.config.classifiers import CLASSIFIERS
+from skewbench.config.entries import SCALING_KEYS
 from skewbench.config.load import Config, halves
+from skewbench.config.settings import Settings
+from skewbench.errors import unknown
 from skewbench.experiment.layout import Layout
 from skewbench.methods.registry import describe
-from skewbench.pipeline.hashing import class_hash, source_hash
-from skewbench.results.provenance import FORMAT_VERSION, package_versions
+from skewbench.pipeline import code
+from skewbench.results.provenance import (
+    FORMAT_VERSION,
+    check_compatible,
+    edited_methods,
+    package_versions,
+    read_provenance,
+)
 
-_LOCAL = {"outdir", "mirror", "rules", "base", "timeout_minutes", "memory_gb"}
-
-
-def method_hash(name: str, entry: MethodEntry | None) -> str:
-    own = class_hash(str(entry.estimator)) if entry else ""
-    return source_hash(describe(name, entry).module) + own
+_LOCAL = {
+    "outdir",
+    "mirror",
+    "rules",
+    "base",
+    "timeout_minutes",
+    "memory_gb",
+    "batch_size",
+    "worker",
+}
+_BUILT_IN = {entry.estimator for entry in CLASSIFIERS.values()}
 
 
 def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
@@ -28,16 +41,18 @@ def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
         classifiers[f"{cell.dataset}/{cell.classifier}"] = (
             entry.model_dump() if entry else {"title": "selected classifier"}
         )
+        if entry and entry.estimator not in _BUILT_IN:
+            classifiers[f"{cell.dataset}/{cell.classifier}"]["source"] = code.of_entry(entry)
     for name in settings.methods:
         own = settings.define.methods.get(name)
         info = describe(name, own)
         traits = ("title", "ensemble", "search", "deterministic")
         methods[name] = {trait: getattr(info, trait) for trait in traits}
-        methods[name] |= {"entry": own and own.model_dump(), "source": method_hash(name, own)}
+        source = code.of_entry(own) if own else code.of_scores()
+        methods[name] |= {"entry": own and own.model_dump(), "source": source}
     about = {
         "format_version": FORMAT_VERSION,
         "skewbench": __version__,
-        "python": platform.python_version(),
         "packages": package_versions(),
         "config": settings.model_dump(mode="json", exclude=_LOCAL),
         "datasets": {
@@ -52,6 +67,26 @@ def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
         "left_out": layout.left_out,
     }
     return without_folders(about)
+
+
+def reused_cells(settings: Settings, about: dict[str, Any], layout: Layout) -> set[str]:
+    """A user's edited method runs again. Ours stay as they were when the base was made."""
+    methods, reused = dict(about["methods"]), set()
+    if settings.base is not None:
+        earlier = read_provenance(settings.base)
+        edited = edited_methods(about, earlier)
+        check_compatible(earlier, about | {"methods": {}})
+        reused = {
+            key
+            for key, cell in layout.cells.items()
+            if (before := earlier["cells"].get(key, {})).get("complete")
+            and set(cell.metrics) <= set(before["metrics"])
+            and cell.method not in edited
+        }
+        methods |= earlier["methods"]
+    if settings.focus is not None and settings.focus not in methods:
+        raise unknown("method in `focus`", settings.focus, methods)
+    return reused
 
 
 def without_folders(value: Any) -> Any:

@@ -4,25 +4,30 @@ from concurrent.futures import ThreadPoolExecutor
 
 from skewbench.config.load import Config
 from skewbench.data.fetch import probe
+from skewbench.data.sources.web import Prober
 from skewbench.errors import Unavailable
+from skewbench.pipeline.settings import Access
 
 
-def allow_large(config: Config, name: str) -> bool:
-    return config.settings.preset == "paper" or name in config.required
+def access(config: Config, name: str) -> Access:
+    required = name in config.required
+    allow_large = required or config.settings.preset == "paper"
+    return Access(mirror=config.settings.mirror, allow_large=allow_large, required=required)
 
 
 def unavailable(config: Config, names: list[str]) -> dict[str, str]:
     """The reason for each of `names` that cannot be had. A required one is an error."""
+    prober = Prober()
 
     def reason(name: str) -> str | None:
-        entry = config.datasets[name]
+        entry, allowed = config.datasets[name], access(config, name)
         prepared = config.outdir / "data" / name / "dataset.parquet"
-        if entry.local_files():
-            if config.settings.rules:  # they may make the file
-                return None
+        if files := entry.local_files():
+            if config.settings.rules and not all(path.exists() for path in files):
+                return None  # Snakemake finds the rule that makes it, or says that there is none
         elif prepared.is_file() and prepared.stat().st_size:
             return None
-        return probe(entry, mirror=config.settings.mirror, allow_large=allow_large(config, name))
+        return probe(entry, mirror=allowed.mirror, allow_large=allowed.allow_large, prober=prober)
 
     with ThreadPoolExecutor(32) as pool:
         reasons = {

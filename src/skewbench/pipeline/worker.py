@@ -1,10 +1,11 @@
 """A process that has imported the libraries once, and forks for each job.
 
-Importing costs seconds, which is more than most jobs. The worker schedules and caches nothing:
-Snakemake starts it for a local run, and each job's command hands its step over. A job ends when
-its command does, and the worker when Snakemake does.
+Importing costs seconds, which is more than most jobs; `python -m benchmarks.worker` measures what
+that saves. The worker schedules and caches nothing: each job's command hands its step over. A job
+ends when its command does, and the worker when Snakemake does.
 """
 
+import gc
 import json
 import os
 import selectors
@@ -15,18 +16,19 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
-from skewbench.pipeline.step import preload, run_step
+import psutil
 
-ADDRESS = "SKEWBENCH_WORKER"
-ONE_THREAD = dict.fromkeys(
-    (f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")), "1"
-)
+from skewbench.pipeline.job import arguments, find_step, run_step
+
+_WORKER = "SKEWBENCH_WORKER"
 _LONGEST_ADDRESS = 100
 
 
-def launch(python: list[str], outdir: Path) -> subprocess.Popen[bytes] | None:
+def launch() -> subprocess.Popen[bytes] | None:
     """Start a worker and tell later commands its address. Only Linux forks safely after imports."""
     if sys.platform != "linux" or len(tempfile.gettempdir()) + 30 > _LONGEST_ADDRESS:
         return None
@@ -35,21 +37,29 @@ def launch(python: list[str], outdir: Path) -> subprocess.Popen[bytes] | None:
         listener.bind(address)
         listener.listen(1024)
         process = subprocess.Popen(
-            [*python, "-m", __name__, str(listener.fileno())],
-            cwd=outdir,
-            env=os.environ | ONE_THREAD,
+            [sys.executable, "-P", "-m", __name__, str(listener.fileno())],
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
             process_group=0,  # Ctrl-C is for Snakemake, which then ends the jobs
         )
-    os.environ[ADDRESS] = address
+    os.environ[_WORKER] = json.dumps([address, os.getpid(), sys.prefix, str(Path.cwd())])
     return process
 
 
-def stop(process: subprocess.Popen[bytes] | None) -> None:
-    if process is not None:
-        process.communicate()
-        del os.environ[ADDRESS]
+def is_at_hand() -> bool:
+    """Not so for a job on a cluster, in a conda environment, or in another folder."""
+    if _WORKER not in os.environ:
+        return False
+    address, owner, *place = json.loads(os.environ[_WORKER])
+    is_ours = owner in (process.pid for process in psutil.Process().parents())
+    return is_ours and place == [sys.prefix, str(Path.cwd())] and Path(address).exists()
+
+
+def hand_over(step: str, words: list[str], log: str) -> int:
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(json.loads(os.environ[_WORKER])[0])
+        connection.sendall(json.dumps([step, words, log]).encode() + b"\n")
+        return int(connection.recv(16) or 1)
 
 
 def serve(listener: socket.socket) -> None:
@@ -69,7 +79,8 @@ def serve(listener: socket.socket) -> None:
                 with client.makefile() as stream:
                     request = stream.readline()
                 if request:
-                    pid = _fork(json.loads(request), [listener, client, *jobs.values()])
+                    step, words, log = json.loads(request)
+                    pid = _fork(step, words, log, [listener, client, *jobs.values()])
                     jobs[pid] = client
                     selector.register(client, selectors.EVENT_READ, pid)
             for pid in list(jobs):
@@ -85,9 +96,9 @@ def serve(listener: socket.socket) -> None:
         shutil.rmtree(Path(listener.getsockname()).parent)
 
 
-def _fork(request: list[str], inherited: list[socket.socket]) -> int:
+def _fork(step: str, words: list[str], log: str, inherited: list[socket.socket]) -> int:
     with suppress(Exception):  # the job meets the same error, and logs it
-        preload(*request[:2])
+        _preload(step, words)
     if pid := os.fork():
         os.setpgid(pid, pid)
         return pid
@@ -96,9 +107,26 @@ def _fork(request: list[str], inherited: list[socket.socket]) -> int:
         os.setpgid(0, 0)
         for connection in inherited:
             connection.close()
-        code = run_step(*request)
+        code = run_step(step, words, log)
     finally:
         os._exit(code)
+
+
+def _preload(name: str, words: list[str]) -> None:
+    """Import what the job will need, so that later forks find it loaded."""
+    step = find_step(name)
+    if name == "run":
+        for module in arguments(step, words)["cell"].modules():
+            import_module(module)
+    if "numba" in sys.modules:
+        _start_numba()
+    gc.freeze()  # or else each fork's first collection would copy every page
+
+
+@cache
+def _start_numba() -> None:
+    """Numba builds its tables of types on first use, even to load a cached kernel."""
+    import_module("numba").njit(lambda: 0)()
 
 
 def _kill(pid: int) -> None:

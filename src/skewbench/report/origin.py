@@ -9,8 +9,9 @@ def origin_section(view: View) -> Section:
     about, seconds = view.provenance, _cpu_seconds(view)
     packages = listed(f"{name} {version}" for name, version in about["packages"].items())
     spent = f"{seconds / 3600:.1f} hours" if seconds > 7200 else f"{seconds:,.0f} seconds"
+    commit = f", commit {about['commit']}" if about.get("commit") else ""
     facts = [
-        f"skewbench {about['skewbench']} (source {about['source_hash']}), root seed "
+        f"skewbench {about['skewbench']} (source {about['source_hash']}{commit}), root seed "
         f"{view.config['seed']}, on {about['machine']}.",
         f"Python {about['python']}, {packages}.",
         f"The seconds in results.csv add up to {spent} of CPU time; a fit that serves two "

@@ -27,17 +27,41 @@ def merge(earlier: Results, later: Results) -> Results:
     return Results(rows, _joined(earlier.provenance, later.provenance, rows), details)
 
 
+def restricted(results: Results, datasets: list[str]) -> Results:
+    """The part of some results that concerns these data sets."""
+
+    def kept(part: Any) -> Any:
+        if isinstance(part, list):
+            return [item for item in part if item["dataset"] in datasets]
+        return {key: item for key, item in part.items() if key.partition("/")[0] in datasets}
+
+    sections = ("datasets", "classifiers", "cells", "unavailable", "left_out")
+    provenance = results.provenance | {name: kept(results.provenance[name]) for name in sections}
+    details = {name: kept(part) for name, part in results.details.items()}
+    return Results(results.rows[results.rows.dataset.isin(datasets)], provenance, details)
+
+
 def _cells(rows: pd.DataFrame) -> set[tuple[str, ...]]:
     return set(rows[CELL_KEY].itertuples(index=False, name=None))
 
 
 def _joined(first: dict[str, Any], second: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any]:
     joined = first | second
-    for key in ("source_hash", "machine"):
-        joined[key] = " and ".join(dict.fromkeys(f"{first[key]} and {second[key]}".split(" and ")))
+    for key in ("source_hash", "commit", "machine"):
+        values = (
+            v for side in (first, second) for v in (side.get(key) or "unknown").split(" and ")
+        )
+        joined[key] = " and ".join(dict.fromkeys(values))
     for section in ("datasets", "classifiers", "methods", "cells"):
         one, other = first[section], second[section]
         joined[section] = {name: one.get(name, {}) | other.get(name, {}) for name in one | other}
+    for name in first["methods"].keys() & second["methods"].keys():
+        one, other = first["methods"][name], second["methods"][name]
+        sources = [*one.get("base_sources", []), *other.get("base_sources", [])]
+        if "source" in one and one["source"] != joined["methods"][name]["source"]:
+            sources.append(one["source"])
+        if sources:
+            joined["methods"][name]["base_sources"] = list(dict.fromkeys(sources))
     joined["unavailable"] = {
         name: reason
         for name, reason in (first["unavailable"] | second["unavailable"]).items()

@@ -1,13 +1,19 @@
 """provenance.json: what made some results, and whether two sets of results belong together."""
 
-from importlib.metadata import version
+import json
+import shutil
+import subprocess
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
 
+from skewbench.config.catalogue import workflow_root
 from skewbench.errors import SkewbenchError
 from skewbench.files import read_json
 
 FORMAT_VERSION = 1
+RESULT_FILES = ("results.csv", "summary.csv", "provenance.json", "details.json")
+STORED_FILES = ("results.csv", "provenance.json", "details.json")  # the summary follows from them
 PACKAGES = ("scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas", "numba", "torch")
 _DECISIVE_PACKAGES = ("scikit-learn", "imbalanced-learn")
 _SHARED_SETTINGS = ("protocol", "seed", "folds", "repeats", "inner_folds", "members")
@@ -19,8 +25,19 @@ def package_versions() -> dict[str, str]:
     return {name: version(name) for name in PACKAGES}
 
 
+def commit() -> str:
+    """The commit of a checkout, marked if files have changed since, or of an install from git."""
+    root = workflow_root()
+    if (root / ".git").exists() and shutil.which("git"):
+        command = ["git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]
+        return subprocess.run(command, cwd=root, capture_output=True, text=True).stdout.strip()
+    records = (found.read_text("direct_url.json") for found in distributions(name="skewbench"))
+    origin = json.loads(next(filter(None, records), "{}"))
+    return origin.get("vcs_info", {}).get("commit_id", "")[:12]
+
+
 def read_provenance(folder: Path) -> dict[str, Any]:
-    for name in ("provenance.json", "results.csv", "details.json"):
+    for name in STORED_FILES:
         if not (folder / name).is_file():
             raise SkewbenchError(f"{folder} has no {name}; name the outdir of a finished run.")
     provenance = read_json(folder / "provenance.json")
@@ -58,7 +75,7 @@ def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
     for section, keys in (
         ("datasets", ("checksums", "splits", "scaling", "limits")),
         ("classifiers", ("estimator", "params", "grid", "warm")),
-        ("methods", ("entry", "source")),
+        ("methods", ("entry",)),
         ("cells", _BUDGETS),
     ):
         for name in sorted(first[section].keys() & second[section].keys()):
@@ -66,5 +83,11 @@ def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
             for key in keys:
                 if key in one and key in other:
                     agree(f"`{key}` of {name}", one[key], other[key])
+            is_users = one.get("entry") or section == "classifiers"
+            if is_users and "source" in one and other.get("source", one["source"]) != one["source"]:
+                raise SkewbenchError(
+                    f"These results cannot be combined: the code of {name} was edited between "
+                    "them. Run the older part again, or give the new code another name."
+                )
             for key in _EMPTY_IF_ABSENT:
                 agree(f"`{key}` of {name}", one.get(key, []), other.get(key, []))

@@ -1,5 +1,6 @@
 """The stored results of a run, from which every table and figure is drawn."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from skewbench.experiment.records import COLUMNS, COUNTS
-from skewbench.files import as_text, read_json, write_json, write_text
-from skewbench.results.provenance import read_provenance
+from skewbench.files import as_text, intact, read_json, write_json, write_text
+from skewbench.results.provenance import RESULT_FILES, STORED_FILES, read_provenance
 from skewbench.results.summary import summarise
 
 CELL_KEY = ["dataset", "classifier", "method", "metric"]
@@ -31,14 +32,15 @@ class Results:
 
     @classmethod
     def load(cls, folder: Path) -> "Results":
-        provenance = read_provenance(folder)
-        rows = pd.read_csv(
-            folder / "results.csv",
-            dtype=dict.fromkeys(_TEXT, str),
-            keep_default_na=False,
-            na_values=[""],
-        )
-        return cls(as_table(rows), provenance, read_json(folder / "details.json"))
+        read_provenance(folder)
+        return cls.read(*(folder / name for name in STORED_FILES))
+
+    @classmethod
+    def read(cls, rows: Path, provenance: Path, details: Path) -> "Results":
+        with intact(rows):
+            types = dict.fromkeys(_TEXT, str)
+            table = as_table(pd.read_csv(rows, dtype=types, keep_default_na=False, na_values=[""]))
+        return cls(table, read_json(provenance), read_json(details))
 
     def summary(self) -> pd.DataFrame:
         return self._summary.copy()
@@ -48,10 +50,21 @@ class Results:
         return summarise(self.rows, self.provenance)
 
     def save(self, folder: Path) -> None:
-        write_csv(folder / "results.csv", self.rows)
-        write_csv(folder / "summary.csv", self.summary())
-        write_json(folder / "provenance.json", self.provenance)
-        write_json(folder / "details.json", self.details, compact=True)
+        self.write(*(folder / name for name in RESULT_FILES))
+
+    def write(self, rows: Path, summary: Path, provenance: Path, details: Path) -> None:
+        write_csv(rows, self.rows)
+        write_csv(summary, self.summary())
+        write_json(provenance, self.provenance)
+        write_json(details, self.details, compact=True)
+
+
+def read_predictions(paths: Iterable[Path], columns: list[str]) -> pd.DataFrame:
+    tables = []
+    for path in paths:
+        with intact(path):
+            tables.append(pd.read_parquet(path, columns=columns))
+    return pd.concat(tables, ignore_index=True)
 
 
 def as_table(rows: Any) -> pd.DataFrame:

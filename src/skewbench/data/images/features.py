@@ -13,8 +13,8 @@ from PIL.Image import DecompressionBombError
 from skewbench.data.images.framing import crop_margins, decode, square
 from skewbench.data.sources.albums import Picture
 from skewbench.data.sources.backbone import backbone_checksums
-from skewbench.data.sources.cache import cache_folder, digest, locked
-from skewbench.files import atomic, sha256
+from skewbench.data.sources.cache import cache_folder, locked
+from skewbench.files import atomic, digest, sha256
 
 if TYPE_CHECKING:
     from skewbench.data.images.encoder import Encoder

@@ -1,7 +1,5 @@
 """The per-user cache, and the mirror that is searched before it."""
 
-import hashlib
-import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,10 +10,7 @@ from platformdirs import user_cache_dir
 
 from skewbench.config.sources import Source
 from skewbench.errors import Unavailable
-
-
-def digest(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()
+from skewbench.files import digest
 
 
 def cache_folder(kind: str, *key: object) -> Path:

@@ -8,10 +8,10 @@ from skewbench.config.sources import Source
 from skewbench.data.sources import competition, kaggle_client
 from skewbench.data.sources.albums import open_album
 from skewbench.data.sources.backbone import backbone_checksums, check_backbone, fetch_backbone
-from skewbench.data.sources.cache import digest, find, mirror_folders
+from skewbench.data.sources.cache import find, mirror_folders
 from skewbench.data.sources.web import Prober
 from skewbench.errors import Unavailable
-from skewbench.files import sha256
+from skewbench.files import digest, sha256
 
 
 class _Plan(NamedTuple):

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
+import certifi
 import requests
 
 from skewbench import __version__
@@ -111,7 +112,7 @@ def download(url: str, folder: Path, remedy: str) -> Path:
     listener = logging.Logger("pypdl")
     listener.addFilter(note)
     network = requests.Session().merge_environment_settings(url, {}, None, True, None)
-    authorities = requests.certs.where() if network["verify"] is True else network["verify"]
+    authorities = network["verify"] if isinstance(network["verify"], str) else certifi.where()
     client = Pypdl(logger=listener)
 
     def transfer() -> None:

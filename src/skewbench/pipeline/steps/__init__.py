@@ -1,1 +1,1 @@
-"""One module for each rule, each with `main(key, job)`. They run in outdir."""
+"""One function of paths and settings for each rule, in a module of the same name."""

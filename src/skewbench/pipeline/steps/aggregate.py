@@ -2,53 +2,65 @@
 
 import platform
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from joblib import cpu_count
 
-from skewbench.experiment.cell import Cell
+from skewbench.config.flags import as_keys
 from skewbench.files import read_json
+from skewbench.pipeline import code
 from skewbench.pipeline.about import without_folders
-from skewbench.pipeline.hashing import PACKAGE, folder_hash
-from skewbench.pipeline.paths import manifest, output, predictions, split_facts
-from skewbench.pipeline.step import planned
+from skewbench.pipeline.machine import cores
+from skewbench.pipeline.settings import About
 from skewbench.results.curves import curves_of
-from skewbench.results.merge import merge
-from skewbench.results.provenance import edited_methods
-from skewbench.results.stored import CELL_KEY, Results, as_table
+from skewbench.results.merge import merge, restricted
+from skewbench.results.provenance import commit, edited_methods, package_versions
+from skewbench.results.stored import CELL_KEY, Results, as_table, read_predictions
 
 
-def main(key: str, job: dict[str, Any]) -> None:
-    """With the key `partial`, a job that left no output counts as failed."""
-    spec = job["spec"]
-    rows, traces = list(spec["rows"]), []
-    for name in spec["run"]:
-        path = Path(output("run", name))
-        batch = _lost(name) if key == "partial" and not path.is_file() else read_json(path)
-        rows += batch["rows"]
-        traces += batch["traces"]
-    selections = {name: Path(output("select", name)) for name in spec["select"]}
+def aggregate(
+    about: About,
+    splits: list[Path],
+    selections: list[Path],
+    cells: list[Path],
+    predictions: list[Path],
+    base: list[Path],
+    results: Path,
+    summary: Path,
+    provenance: Path,
+    details: Path,
+) -> None:
+    gathered = gather(about, splits, selections, cells, predictions, base)
+    gathered.write(results, summary, provenance, details)
+
+
+def gather(
+    about: About,
+    splits: list[Path],
+    selections: list[Path],
+    cells: list[Path],
+    predictions: list[Path],
+    base: list[Path],
+) -> Results:
+    batches = [read_json(path) for path in cells]
+    rows = as_table([*about.rows, *(row for batch in batches for row in batch["rows"])])
+    tables = {f"{path.parent.name}/{path.stem}": read_json(path) for path in selections}
+    held_out = about.provenance["config"]["protocol"] == "heldout"
     details = {
         "selection": {
-            n: without_folders(read_json(p)) for n, p in selections.items() if p.is_file()
+            name: {"metric": table["metric"], "splits": without_folders(table["splits"])}
+            for name, table in tables.items()
         },
-        "traces": _best_traces(traces),
-        "curves": _curves(spec["run"]),
+        "traces": _best_traces([trace for batch in batches for trace in batch["traces"]]),
+        "curves": _curves(predictions) if held_out else [],
     }
-    table = as_table(rows)
-    results = Results(table, _provenance(spec, table), details)
-    if spec["base"]:
-        results = _on_base(results, Results.load(Path(spec["base"])))
-    results.save(Path())
-
-
-def _lost(name: str) -> dict[str, Any]:
-    spec = planned("run", name)["spec"]
-    cell, message = Cell(**spec["cell"]), "Its job, or one that it needs, was killed or failed."
-    rows = [row for run in spec["runs"] for row in cell.blank_rows(run, "failed", message)]
-    return {"rows": rows, "traces": []}
+    results = Results(rows, _provenance(about.provenance, splits, rows, bool(base)), details)
+    if not base:
+        return results
+    earlier = Results.read(*base)
+    return _on_base(results, restricted(earlier, about.only) if about.only else earlier)
 
 
 def _best_traces(traces: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -59,34 +71,33 @@ def _best_traces(traces: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [best[cell] for cell in sorted(best)]
 
 
-def _curves(jobs: list[str]) -> list[dict[str, Any]]:
-    files: dict[str, list[Path]] = {}
-    for name in jobs:
-        if predictions(name).is_file() and Path(output("run", name)).is_file():
-            files.setdefault(name.rpartition(".")[0], []).append(predictions(name))
+def _curves(predictions: list[Path]) -> list[dict[str, Any]]:
     columns = ["metric", "run", "y", "score", "probability"]
     return [
-        dict(zip(CELL_KEY, (*cell.split("/"), metric), strict=True)) | curves_of(table)
-        for cell, paths in files.items()
-        for metric, table in pd.concat(pd.read_parquet(p, columns=columns) for p in paths).groupby(
-            "metric"
-        )
+        dict(zip(CELL_KEY, (*cell.parts[-3:], metric), strict=True)) | curves_of(table)
+        for cell, paths in groupby(predictions, lambda path: path.parent)
+        for metric, table in read_predictions(paths, columns).groupby("metric")
     ]
 
 
-def _provenance(spec: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any]:
-    about = spec["about"] | {
-        "source_hash": folder_hash(PACKAGE),
-        "machine": f"{platform.system()} {platform.machine()}, {cpu_count()} cores",
+def _provenance(
+    planned: dict[str, Any], splits: list[Path], rows: pd.DataFrame, has_base: bool
+) -> dict[str, Any]:
+    about: dict[str, Any] = planned | {
+        "python": platform.python_version(),
+        "packages": package_versions(),
+        "source_hash": code.of_source(),
+        "commit": commit(),
+        "machine": f"{platform.system()} {platform.machine()}, {cores()} cores",
     }
-    for name in spec["split"]:
-        if split_facts(name).is_file():
-            fetched = read_json(Path(manifest(name)))
-            if "unavailable" in fetched:
-                about["unavailable"][name] = fetched["unavailable"]
-            else:
-                about["datasets"][name] |= read_json(split_facts(name))
-                about["datasets"][name]["checksums"] = fetched["checksums"]
+    for folder in splits:
+        name, facts = folder.parent.name, read_json(folder / "about.json")
+        if "unavailable" in facts:
+            about["unavailable"][name] = facts["unavailable"]
+            continue
+        if about["config"]["preset"] != "compare":
+            facts["notes"] = [as_keys(note) for note in facts["notes"]]
+        about["datasets"][name] |= facts
     cells = {}
     for names, cell in rows.groupby(["dataset", "classifier", "method"], sort=False):
         failures = cell.message[cell.status.isin(["failed", "timeout"])]
@@ -96,7 +107,7 @@ def _provenance(spec: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any]:
             "failure": failures.iloc[0] if len(failures) else None,
         }
     ran = {key.rpartition("/")[2] for key in cells}
-    methods = {name: m for name, m in about["methods"].items() if name in ran or not spec["base"]}
+    methods = {name: m for name, m in about["methods"].items() if name in ran or not has_base}
     return about | {"cells": cells, "methods": methods}
 
 

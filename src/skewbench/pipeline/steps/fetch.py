@@ -1,24 +1,26 @@
 """Bring a data set's files to this machine."""
 
 from pathlib import Path
-from typing import Any
 
 from skewbench.config.sources import Source
-from skewbench.data.fetch import fetch
+from skewbench.data import fetch as fetching
 from skewbench.errors import Unavailable
 from skewbench.files import write_json
-from skewbench.pipeline.paths import manifest, note_failure
+from skewbench.pipeline.reruns import stamps
+from skewbench.pipeline.settings import Access
 
 
-def main(key: str, job: dict[str, Any]) -> None:
-    context = job["context"]
-    mirror = context["mirror"] and Path(context["mirror"])
+def fetch(source: Source, access: Access, manifest: Path) -> None:
+    """If a data set that is not required cannot be had, its manifest says so, and its cells too."""
     try:
-        found = fetch(Source(**job["spec"]), mirror=mirror, allow_large=context["allow_large"])
+        found = fetching.fetch(source, mirror=access.mirror, allow_large=access.allow_large)
     except Unavailable as error:
-        if context["required"]:
+        if access.required:
             raise
         print(error)
-        note_failure("fetch", key)
-        found = {"unavailable": str(error)}
-    write_json(Path(manifest(key)), found)
+        write_json(manifest, {"unavailable": str(error), "retry": True})
+        return
+    read = [*map(str, source.local_files()), *found.get("files", [])]
+    if source.has_images:
+        read += [*found["images"], found["labels"], found["backbone"]["folder"]]
+    write_json(manifest, found | {"watched": stamps(read), "retry": False})

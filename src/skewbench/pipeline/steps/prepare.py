@@ -1,18 +1,20 @@
 """Parse a data set's files."""
 
 from pathlib import Path
-from typing import Any
 
+from skewbench.config.flags import as_keys
 from skewbench.config.sources import Source
-from skewbench.data.prepare import prepare
+from skewbench.data import prepare as preparing
+from skewbench.errors import SkewbenchError
 from skewbench.files import read_json
-from skewbench.pipeline.paths import manifest, output
-from skewbench.pipeline.steps.gate import why_unavailable
 
 
-def main(key: str, job: dict[str, Any]) -> None:
-    target = Path(output("prepare", key))
-    if why_unavailable(key):
-        target.touch()
-    else:
-        prepare(Source(**job["spec"]), read_json(Path(manifest(key)))).save(target)
+def prepare(source: Source, manifest: Path, dataset: Path) -> None:
+    found = read_json(manifest)
+    if "unavailable" in found:
+        dataset.touch()
+        return
+    try:
+        preparing.prepare(source, found).save(dataset)
+    except SkewbenchError as error:
+        raise SkewbenchError(as_keys(str(error))) from error

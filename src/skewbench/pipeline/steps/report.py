@@ -1,11 +1,12 @@
-"""Draw the report from the result files."""
+"""Put the drawn page in its place."""
 
 from pathlib import Path
-from typing import Any
 
-from skewbench.report.build import build_report
-from skewbench.results.stored import Results
+from skewbench.files import write_text
+from skewbench.report.render.folder import remove_others
 
 
-def main(key: str, job: dict[str, Any]) -> None:
-    build_report(Results.load(Path()), Path())
+def report(pages: Path, html: Path, markdown: Path) -> None:
+    remove_others(html.parent, {path.relative_to(pages).as_posix() for path in pages.glob("*/*")})
+    for path in (markdown, html):
+        write_text(path, (pages / path.name).read_bytes().decode())

@@ -27,9 +27,9 @@ _SPLITS = {
 }
 
 
-def build_decision(results: Results, folder: Path) -> None:
-    """Write report.html, report.md, tables/ and figures/, from the results and `folder`/advice."""
-    wording = Wording(Decision.load(folder / FOLDER), results)
+def build_decision(results: Results, folder: Path, advice: Path | None = None) -> None:
+    """Write the pages, tables/ and figures/, by default from the advice in `folder`."""
+    wording = Wording(Decision.load(advice or folder / FOLDER), results)
     about = wording.about
     opening: list[Block] = [
         Paragraph(wording.headline(), lead=True),

@@ -1,5 +1,6 @@
 """Write a document's files."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from skewbench.files import atomic, write_text
@@ -23,13 +24,18 @@ def write_document(document: Document, folder: Path) -> None:
             made = images(block)
             files |= {f"figures/{block.name}.{suffix}": data for suffix, data in made.items()}
             pngs[block.name] = made["png"]
-    for name, suffixes in _OURS.items():
-        (folder / name).mkdir(parents=True, exist_ok=True)
-        for path in (folder / name).iterdir():
-            if path.is_file() and path.suffix in suffixes and f"{name}/{path.name}" not in files:
-                path.unlink()
+    remove_others(folder, files.keys())
     for name, data in files.items():
         with atomic(folder / name) as temporary:
             temporary.write_bytes(data)
     write_text(folder / "report.md", markdown.page(document))
     write_text(folder / "report.html", html.page(document, pngs))
+
+
+def remove_others(folder: Path, current: Collection[str]) -> None:
+    """Remove the tables and figures of earlier reports."""
+    for name, suffixes in _OURS.items():
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for path in (folder / name).iterdir():
+            if path.is_file() and path.suffix in suffixes and f"{name}/{path.name}" not in current:
+                path.unlink()

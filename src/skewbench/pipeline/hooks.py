@@ -1,0 +1,78 @@
+"""What the Snakefile does on loading, and before and after its jobs."""
+
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from skewbench.config.load import load_config
+from skewbench.errors import SkewbenchError
+from skewbench.files import read_json
+from skewbench.pipeline import worker
+from skewbench.pipeline.benchmark import Benchmark
+from skewbench.pipeline.reruns import claim
+
+# Set for a run's jobs. On a cluster each loads the Snakefile again, and need not probe the data.
+_RUNNING = "SKEWBENCH_RUNNING"
+_held = ExitStack()
+
+
+def load(config: dict[str, Any]) -> Benchmark:
+    # The rules read these from there: as parameters, another path would rerun every job.
+    os.environ["SKEWBENCH_PYTHON"] = sys.executable
+    os.environ["SKEWBENCH_STEP"] = str(Path(__file__).with_name("__main__.py"))
+    try:
+        bench = Benchmark(load_config(dict(config), Path.cwd()))
+        if _RUNNING not in os.environ:
+            bench.check()
+    except SkewbenchError as error:
+        sys.exit(f"Error: {error}")
+    return bench
+
+
+def start(bench: Benchmark) -> None:
+    out = bench.config.outdir
+    try:
+        _held.enter_context(FileLock(out / ".lock").acquire(timeout=0))
+        claim(bench.out)
+    except Timeout:
+        sys.exit(f"Error: Another run is writing to {out}. Wait for it, or choose another outdir.")
+    except OSError as error:
+        sys.exit(f"Error: Cannot write to {out} ({error.strerror}); choose another outdir.")
+    os.environ[_RUNNING] = "1"
+    if bench.settings.worker and (process := worker.launch()):
+        _held.callback(process.communicate)
+
+
+def finish(bench: Benchmark) -> None:
+    """Say what has no score, if this run wrote the report."""
+    out = bench.config.outdir
+    page, started = out / "report.html", (out / ".history").stat().st_mtime
+    if page.is_file() and page.stat().st_mtime >= started:
+        provenance = read_json(out / "provenance.json")
+        reasons = provenance["unavailable"]
+        for reason in dict.fromkeys(reasons.values()):
+            names = ", ".join(name for name in reasons if reasons[name] == reason)
+            print(f"Unavailable: {names}. {reason}", file=sys.stderr)
+        for key, cell in provenance["cells"].items():
+            if cell.get("failure"):
+                print(f"No score for {key}: {cell['failure']}", file=sys.stderr)
+        if any(cell.get("failure") for cell in provenance["cells"].values()):
+            print(f"The logs are under {out / 'logs'}.", file=sys.stderr)
+        print(f"Report: {page}", file=sys.stderr)
+    _held.close()
+
+
+def salvage(bench: Benchmark, rules: Any) -> None:
+    """After a job was lost, report on the others. The next run completes the work."""
+    from skewbench.pipeline.partial import report_on_the_rest
+
+    try:
+        if bench.settings.preset != "compare" and report_on_the_rest(bench, rules):
+            print("Some jobs were lost, so the report is partial. Run again.", file=sys.stderr)
+    except SkewbenchError as error:
+        print(f"No partial report could be made: {error}", file=sys.stderr)
+    finish(bench)
