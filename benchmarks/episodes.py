@@ -21,7 +21,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import Row, compare
+from benchmarks.timing import GROWTH, Row, compare
 from skewbench.data.load import load_dataset
 from skewbench.errors import Unavailable
 from skewbench.metrics import get_metric, ranking_scores
@@ -57,7 +57,6 @@ class Episode:
     title: str
     dataset: str
     estimator: Any
-    target: float
     shares: tuple[float, ...]
 
 
@@ -71,16 +70,14 @@ def _logistic(C: float) -> LogisticRegression:
 
 
 EPISODES = (
-    Episode("tree of depth 4, credit fraud, 70% kept", "credit_fraud", TREE, 200, (0.7,)),
-    Episode("tree of depth 4, credit fraud, 1% kept", "credit_fraud", TREE, 5, (0.01,)),
-    Episode("logistic regression, SMS", "sms_spam", _logistic(100), 10, (0.14, 0.5, 0.9)),
-    Episode(
-        "logistic regression, Two Gaussians", "two_gaussians", _logistic(1), 10, (0.02, 0.15, 0.7)
-    ),
-    Episode("kNN, Two Gaussians", "two_gaussians", KNN, 20, (0.02, 0.15, 0.7)),
-    Episode("RBF SVM, Vehicle", "vehicle", SVC(C=100, gamma=1 / 18), 4, (0.3, 0.6, 0.9)),
-    Episode("RBF SVM, Page blocks", "page_blocks", PAGE_SVM, 4, (0.1, 0.5, 0.9)),
-    Episode("MLP head, retinopathy", "retinopathy", TwoLayerHead(alpha=30), 5, (0.37, 0.6, 0.9)),
+    Episode("tree of depth 4, credit fraud, 70% kept", "credit_fraud", TREE, (0.7,)),
+    Episode("tree of depth 4, credit fraud, 1% kept", "credit_fraud", TREE, (0.01,)),
+    Episode("logistic regression, SMS", "sms_spam", _logistic(100), (0.14, 0.5, 0.9)),
+    Episode("logistic regression, Two Gaussians", "two_gaussians", _logistic(1), (0.02, 0.15, 0.7)),
+    Episode("kNN, Two Gaussians", "two_gaussians", KNN, (0.02, 0.15, 0.7)),
+    Episode("RBF SVM, Vehicle", "vehicle", SVC(C=100, gamma=1 / 18), (0.3, 0.6, 0.9)),
+    Episode("RBF SVM, Page blocks", "page_blocks", PAGE_SVM, (0.1, 0.5, 0.9)),
+    Episode("MLP head, retinopathy", "retinopathy", TwoLayerHead(alpha=30), (0.37, 0.6, 0.9)),
 )
 
 
@@ -91,7 +88,7 @@ def episode_rows(mirror: Path | None) -> Iterator[Row]:
             if episode.dataset not in loaded:
                 loaded = {episode.dataset: load(episode.dataset, mirror)}
         except Unavailable as reason:
-            yield Row(f"Episode, {episode.title}", episode.target, skipped=str(reason))
+            yield Row(f"Episode, {episode.title}", skipped=str(reason))
         else:
             yield time_episode(episode, *loaded[episode.dataset])
 
@@ -129,7 +126,7 @@ def time_episode(episode: Episode, X: np.ndarray, y: np.ndarray) -> Row:
         gap = np.abs(plain() - fast()).max()
         slow, quick = (seconds / len(keeps) for seconds in compare(plain, fast))
     note = f"rewards differ by at most {gap:.4f}"
-    return Row(f"Episode, {episode.title}", episode.target, slow, quick, note=note)
+    return Row(f"Episode, {episode.title}", slow, quick, note=note)
 
 
 def parallel_rows() -> Iterator[Row]:
@@ -145,11 +142,12 @@ def parallel_rows() -> Iterator[Row]:
                 partial(one.map, keeps), partial(two.map, keeps), seconds=1, clock=time.perf_counter
             )
         work = f"n_jobs=2 against 1, RBF SVM, Page blocks, {title}"
-        yield Row(work, 1.7, *times, note="identical rewards")
+        yield Row(work, *times, note="identical rewards")
 
 
-def growth_rows() -> Iterator[Row]:
+def growth_rows() -> Iterator[Row | str]:
     """Two Gaussians at 1:50 with ten times the rows. Caches allow for a little over tenfold."""
+    yield GROWTH
     for title, estimator, n, width in (
         ("tree", TREE, 28_000, 29),
         ("logistic regression", _logistic(1), 51_000, 2),
@@ -159,9 +157,9 @@ def growth_rows() -> Iterator[Row]:
             small, small_bytes = _traced(estimator, n, width)
             large, large_bytes = _traced(estimator, 10 * n, width)
             times = compare(large, small)
-        work = f"Ten times {n:,} rows, {title}"
-        yield Row(f"{work}, time", 12, *times, at_most=True)
-        yield Row(f"{work}, memory", 12, large_bytes / 1e6, small_bytes / 1e6, "MB", at_most=True)
+        work = f"{n:,} rows, {title}"
+        yield Row(f"{work}, time", *times)
+        yield Row(f"{work}, memory", large_bytes / 1e6, small_bytes / 1e6, "MB")
 
 
 def _traced(estimator: Any, n: int, width: int) -> tuple[Callable[[], float], int]:

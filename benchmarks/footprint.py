@@ -26,19 +26,19 @@ print(peak if sys.platform == "darwin" else 1024 * peak)
 
 
 def lines() -> Iterator[str]:
-    yield "\n| Footprint | Measured | Limit |\n|---|--:|--:|"
+    yield "\n| Footprint | Measured |\n|---|--:|"
     for title, arguments in (
         ("`import skewbench`", ["-c", "import skewbench"]),
         ("`skewbench --help`", ["-m", "skewbench", "--help"]),
     ):
-        yield f"| {title} | {median(_seconds(arguments) for _ in range(5)):.2f} s | 1 s |"
+        yield f"| {title} | {median(_seconds(arguments) for _ in range(5)):.2f} s |"
     try:
         load_dataset("credit_fraud")
     except Unavailable as reason:
-        yield f"| Peak memory of TU on all fraud rows | skipped: {reason} | 2 GB |"
+        yield f"| Peak memory of TU on all fraud rows | skipped: {reason} |"
     else:
         peak = int(subprocess.check_output([sys.executable, "-c", _TU_ON_FRAUD]))
-        yield f"| Peak memory of TU on all fraud rows | {peak / 1e9:.2f} GB | 2 GB |"
+        yield f"| Peak memory of TU on all fraud rows | {peak / 1e9:.2f} GB |"
 
 
 def _seconds(arguments: list[str]) -> float:

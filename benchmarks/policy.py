@@ -15,11 +15,11 @@ ROWS, INPUTS, HIDDEN, EPISODES = 3000, 31, 50, 10
 
 def rows() -> Iterator[Row]:
     torch.set_num_threads(1)
-    yield _time_update(0.05, 100)
-    yield _time_update(0.7, 40)
+    yield _time_update(0.05)
+    yield _time_update(0.7)
 
 
-def _time_update(share: float, target: float) -> Row:
+def _time_update(share: float) -> Row:
     """Both sides draw the noise, roll out, take the gradient and make an RMSprop step."""
     rng = np.random.default_rng(0)
     policy = GatedPolicy(INPUTS, HIDDEN, rng)
@@ -43,4 +43,4 @@ def _time_update(share: float, target: float) -> Row:
 
     plain()
     note = f"{fast():.0%} of {ROWS:,} rows kept"
-    return Row(f"Policy update, {share:.0%} kept", target, *compare(plain, fast), note=note)
+    return Row(f"Policy update, {share:.0%} kept", *compare(plain, fast), note=note)

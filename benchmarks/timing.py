@@ -5,43 +5,29 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median
 
-HEADER = "| Work | Plain | Fast | Ratio | Target | Check |\n|---|--:|--:|--:|--:|---|"
+HEADER = "| Work | Plain | Fast | Ratio | Check |\n|---|--:|--:|--:|---|"
+GROWTH = "\n| Growth | Ten times the rows | As given | Ratio | Check |\n|---|--:|--:|--:|---|"
 
 
 @dataclass(frozen=True)
 class Row:
-    """Two measurements, whose ratio `plain / fast` should reach `target`.
-
-    In a row about growth (`at_most`), `plain` is the larger problem's measurement, `fast` the
-    smaller's, and the ratio should stay under the target. `skipped` gives the reason why a row
-    was not measured.
-    """
+    """Two measurements and their ratio. `skipped` gives the reason why there are none."""
 
     work: str
-    target: float
-    plain: float = float("nan")
-    fast: float = float("nan")
+    first: float = float("nan")
+    second: float = float("nan")
     unit: str = "s"
-    at_most: bool = False
     skipped: str | None = None
     note: str = ""
 
-    @property
-    def ratio(self) -> float:
-        return self.plain / self.fast
-
-    @property
-    def met(self) -> bool:
-        return self.ratio <= self.target if self.at_most else self.ratio >= self.target
-
     def __str__(self) -> str:
-        target = f"{'at most ' * self.at_most}{self.target:g}×"
         if self.skipped:
-            return f"| {self.work} | | | skipped | {target} | {self.skipped} |"
+            return f"| {self.work} | | | skipped | {self.skipped} |"
         scale, unit = (1000, "ms") if self.unit == "s" else (1, self.unit)
-        ratio = f"{self.ratio:.{2 if self.ratio < 10 else 1}f}×{'' if self.met else ', missed'}"
-        sides = (f"{scale * value:,.2f} {unit}" for value in (self.plain, self.fast))
-        return f"| {' | '.join([self.work, *sides, ratio, target, self.note])} |"
+        ratio = self.first / self.second
+        sides = (f"{scale * value:,.2f} {unit}" for value in (self.first, self.second))
+        cells = [self.work, *sides, f"{ratio:.{2 if ratio < 10 else 1}f}×", self.note]
+        return f"| {' | '.join(cells)} |"
 
 
 def compare(

@@ -37,6 +37,7 @@ preset's budgets for particular cells. In `datasets`, the names `suite`, `develo
 | `SKEWBENCH_MIRROR` | A folder searched before any download |
 | `SKEWBENCH_OFFLINE=1` | Never use the network |
 | `SKEWBENCH_CACHE` | Where downloads and image features are kept |
+| `SKEWBENCH_TIMEOUT` | Seconds to wait for a connection |
 | `SKEWBENCH_BACKBONE` | A local folder for the default image backbone |
 """
 SECTIONS = {

@@ -1,10 +1,16 @@
 # Written by `make lock`.
 name: skewbench
 channels: [conda-forge]
+variables:
+  SKEWBENCH_PYTHON: python # under --sdm conda, the rules run this environment's Python
 dependencies:
   - python=3.11
   - pip
   - pip:
+      - aiofiles==25.1.0
+      - aiohappyeyeballs==2.7.1
+      - aiohttp==3.14.5
+      - aiosignal==1.4.0
       - annotated-doc==0.0.7
       - annotated-types==0.8.0
       - anyio==4.16.0
@@ -32,6 +38,7 @@ dependencies:
       - filelock==4.7.0
       - fonttools==4.69.1
       - formulaic==1.2.2
+      - frozenlist==1.8.0
       - fsspec==2026.9.0
       - gitdb==4.0.12
       - gitpython==3.2.1
@@ -68,6 +75,7 @@ dependencies:
       - mdit-py-plugins==0.8.0
       - mdurl==0.1.2
       - mpmath==1.3.0
+      - multidict==7.3.0
       - mypy==2.5.0
       - mypy-extensions==1.2.0
       - narwhals==2.31.0
@@ -83,7 +91,7 @@ dependencies:
       - pillow==13.0.0
       - platformdirs==4.16.0
       - pluggy==1.7.0
-      - pooch==1.9.0
+      - propcache==0.5.4
       - protobuf==7.37.1
       - psutil==7.2.2
       - pulp==3.3.2
@@ -92,6 +100,7 @@ dependencies:
       - pydantic-core==2.50.5
       - pygments==2.21.1
       - pyparsing==3.3.4
+      - pypdl==1.5.7
       - pyproject-hooks==1.3.3
       - pytest==9.2.0
       - pytest-xdist==3.9.0
@@ -156,4 +165,5 @@ dependencies:
       - webencodings==0.6.1
       - wrapt==2.5.2
       - xlrd==2.0.2
+      - yarl==1.25.1
       - yte==1.9.4

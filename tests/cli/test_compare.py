@@ -147,7 +147,7 @@ def test_one_folder_takes_one_run_at_a_time(refusal):
 def test_a_search_without_time_is_left_out_unless_it_was_named(tmp_path, named):
     file = write_claims(tmp_path / "claims.csv")
     request = Request(file, TableOptions(), "mcc", [], named, None, 3, None, 0)
-    config = request.config(Design({"folds": 5}, [], False), tmp_path)
+    config = request.config(Design({"folds": 5}, [], False))
     costs = {"classifier": ["logistic", "boosting"], "seconds": [0.1, 8.0]}
     cheap = Results(pd.DataFrame(costs).assign(fits=4, status="ok"), {}, {})
     logistic, boosting = request.search_limits(config, cheap, 150, 2)
@@ -157,6 +157,6 @@ def test_a_search_without_time_is_left_out_unless_it_was_named(tmp_path, named):
 
 def test_a_terminal_gets_a_bar():
     screen = io.StringIO()
-    lines = ["run table/logistic/rus.0: done in 1.0 s", "3 of 4 steps (75%) done", "Select jobs"]
+    lines = ["run table/logistic/rus/0: done in 1.0 s", "3 of 4 steps (75%) done", "Select jobs"]
     progress._follow(lines, Console(file=screen, force_terminal=True, force_interactive=True), "Go")
     assert "75%" in screen.getvalue() and "Select" not in screen.getvalue()

@@ -1,9 +1,18 @@
+import os
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
+from itertools import chain
+from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
-from skewbench.pipeline import hashing
+from skewbench.pipeline.code import _imports
+
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(
@@ -11,8 +20,8 @@ from skewbench.pipeline import hashing
     [
         ("skewbench", "numpy"),
         ("skewbench.cli.app", "numpy"),
-        ("skewbench.pipeline.__main__", "numpy"),
-        ("skewbench.pipeline.plan", "sklearn torch pandas numba kaggle"),
+        ("skewbench.pipeline.worker", "numpy"),
+        ("skewbench.pipeline.hooks", "sklearn torch pandas numba kaggle"),
         ("skewbench.sampling.trainable", "torch"),
     ],
 )
@@ -21,15 +30,25 @@ def test_light_modules_stay_light(module, absent):
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 
-def test_a_source_hash_follows_imports_and_ignores_comments(tmp_path, monkeypatch):
-    def hashed(**files):
-        for name, text in files.items():
-            (tmp_path / f"{name}.py").write_text(text)
-        with monkeypatch.context() as patched:
-            patched.setattr(hashing, "PACKAGE", tmp_path)
-            patched.setattr(hashing, "_parsed", hashing._parsed.__wrapped__)
-            return hashing.source_hash.__wrapped__("skewbench.method")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the worker")
+def test_the_worker_has_no_threads_when_it_forks():
+    code = (
+        "import psutil; from skewbench.pipeline import job, worker\n"
+        "for step in ('prepare', 'split', 'run', 'aggregate', 'draw'): job.find_step(step)\n"
+        "import skewbench.methods.tu, torch, torch._dynamo; worker._start_numba()\n"
+        "print(psutil.Process().num_threads())"
+    )
+    plain = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
+    assert subprocess.check_output([sys.executable, "-c", code], env=plain).strip() == b"1"
 
-    first = hashed(method="def f():\n    from skewbench import used", used="x = 0", unused="y = 1")
-    assert hashed(used='"""Words."""\nx = 0  # more words', unused="y = 2") == first
-    assert len({first, hashed(used="x = 1"), hashed(used="x = None"), hashed(used="x = ''")}) == 4
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [group for name, group in project["optional-dependencies"].items() if name != "dev"]
+    declared = {
+        canonicalize_name(Requirement(r).name) for r in chain(project["dependencies"], *extras)
+    }
+    owners = packages_distributions() | {"kagglesdk": ["kaggle"]}  # which pins it
+    imported = {name for file in ROOT.glob("src/**/*.py") for name in _imports(file)}
+    foreign = imported - sys.stdlib_module_names - {"skewbench"}
+    assert {n for n in foreign if not declared & set(map(canonicalize_name, owners[n]))} == set()

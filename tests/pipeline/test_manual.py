@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import matthews_corrcoef
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,24 +24,36 @@ def blocks(page, language):
 def test_each_example_of_extending_runs(project, text):
     for code in blocks("docs/extending.md", "python"):
         (project.folder / re.match(r"# file: (\S+)", code)[1]).write_text(code)
-    rng = np.random.default_rng(0)
-    left = rng.random(300) < 0.2
-    table = {"calls": rng.normal(2 * left), "plan": rng.choice(["a", "b"], 300), "left": left}
-    pd.DataFrame(table).to_csv(project.folder / "churn.csv", index=False)
+    project.write_churn()
     config = yaml.safe_load(text)
-    project.run("summary.csv", **config, grid_size=2)
+    project.out = project.folder / "results/quick"
+    targets = ["summary.csv", *(["worst_rows"] if "worst.smk" in text else [])]
+    project.run(*targets, **config, grid_size=2, outdir="results/quick")
+    if "worst_rows" in targets:
+        assert len(pd.read_csv(project.folder / "worst.csv").query("y == 1 and not flagged")) == 5
     summary = project.table("summary.csv")
     assert sorted(summary.method) == sorted(config["methods"])
     assert set(summary.dataset) == set(config["datasets"])
     assert (summary.score > 0.4).all()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/methods.md"])
-def test_the_library_examples_run(page):
-    (code,) = blocks(page, "python")
+def run_example(page):
     names = {}
-    exec(code, names)
-    assert names["sampler"].scoring == "mcc"
+    exec(blocks(page, "python")[0], names)
+    return names
+
+
+def test_the_readmes_sampler_drops_rows_and_keeps_the_skill():
+    names = run_example("README.md")
+    X, y, kept = names["X"], names["y"], names["sampler"].sample_indices_
+    assert np.array_equal(names["X_kept"], X[kept]) and len(kept) < len(y)
+    plain, sampled = (LogisticRegression().fit(X[rows], y[rows]) for rows in (slice(None), kept))
+    assert matthews_corrcoef(y, sampled.predict(X)) >= matthews_corrcoef(y, plain.predict(X)) - 0.02
+
+
+def test_the_pipeline_of_the_methods_page_has_skill(capsys):
+    run_example("docs/methods.md")
+    assert float(capsys.readouterr().out) > 0.4
 
 
 def test_the_configuration_reference_is_current():

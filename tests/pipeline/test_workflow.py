@@ -5,12 +5,20 @@ import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
+import yaml
+from imblearn.metrics import geometric_mean_score
+from joblib import cpu_count
 
-SUMMARIES = {"aggregate all", "report all"}
+from skewbench.results.merge import merge
+from skewbench.results.stored import Results
+
+FROZEN = Path(__file__).with_name("frozen")
+SUMMARIES = {"aggregate", "draw", "report"}
 LOCAL_METHODS = """
 import os, pathlib, signal, time
 
@@ -53,14 +61,14 @@ def test_only_what_a_change_affects_runs_again(project):
     assert set(summary.dataset) == {"vehicle"}
     assert summary.score["org"] == pytest.approx(summary.published["org"], abs=0.001)
     assert "0.936" in (project.out / "report.html").read_text()
-    assert "run 2 of 2" in (project.out / "logs/run/vehicle/svm_rbf/eus.0.log").read_text()
+    assert "run 2 of 2" in (project.out / "logs/run/vehicle/svm_rbf/eus/0.log").read_text()
     assert str(project.folder) not in (project.out / "provenance.json").read_text()
 
     assert project.run(**config, methods="org,eus") == set()
     config["methods"] = "org,eus,keep"
-    assert project.run(**config) == {"run vehicle/svm_rbf/keep.0"} | SUMMARIES
+    assert project.run(**config) == {"run vehicle/svm_rbf/keep/0"} | SUMMARIES
     source.write_text(LOCAL_METHODS.replace("800", "700"))
-    changed = {f"run vehicle/svm_rbf/{method}.0" for method in ("keep", "eus")}
+    changed = {f"run vehicle/svm_rbf/{method}/0" for method in ("keep", "eus")}
     assert project.run(**config, max_fits=40) == changed | SUMMARIES
     assert set(project.table().query("method == 'keep'").n_kept) == {700}
 
@@ -83,11 +91,11 @@ def test_a_fault_costs_only_its_own_cells_and_is_retried(project):
     assert "boom &lt;b&gt;" in (project.out / "report.html").read_text()
     for method in ("raises", "hangs"):
         assert (
-            "fit_resample" in (project.out / f"logs/run/vehicle/svm_rbf/{method}.0.log").read_text()
+            "fit_resample" in (project.out / f"logs/run/vehicle/svm_rbf/{method}/0.log").read_text()
         )
 
     (project.folder / "broken").unlink()
-    retried = {f"run vehicle/svm_rbf/{method}.0" for method in ("raises", "dies", "hangs")}
+    retried = {f"run vehicle/svm_rbf/{method}/0" for method in ("raises", "dies", "hangs")}
     assert project.run(**config) == retried | SUMMARIES
     assert set(project.table().status) == {"ok"}
     assert project.run(**config) == set()
@@ -99,7 +107,7 @@ def test_a_wholly_killed_job_leaves_a_partial_report(project):
     assert "the report is partial" in project.output
     assert project.table("summary.csv").status.tolist() == ["ok", "failed"]
     (project.folder / "broken").unlink()
-    assert project.run(**config) == {"run vehicle/svm_rbf/takes_job.0"} | SUMMARIES
+    assert project.run(**config) == {"run vehicle/svm_rbf/takes_job/0"} | SUMMARIES
     assert set(project.table().status) == {"ok"}
 
 
@@ -178,14 +186,17 @@ def test_the_run_command_hands_every_argument_on(project):
 
 def test_new_cells_run_on_top_of_a_base_with_the_same_splits(project):
     config = {"preset": "suite", "datasets": "haberman", "classifiers": "tree"}
-    project.run("summary.csv", **config, methods="org,rus", outdir="base")
-    predictions = pd.read_parquet(project.folder / "base/predictions").query("metric == 'mcc'")
+    wider = config | {"datasets": "haberman,ecoli1"}
+    project.run("summary.csv", **wider, methods="org,rus", outdir="base")
+    predictions = pd.read_parquet(project.folder / "base/predictions/haberman")
+    predictions = predictions.query("metric == 'mcc'")
     assert sorted(predictions.query("method == 'rus'").row) == list(range(306))
 
     mine = {"methods": {"border": {"estimator": "imblearn.over_sampling.BorderlineSMOTE"}}}
     config |= {"base": "base", "define": mine, "methods": "org,rus,border", "focus": "border"}
-    assert {job for job in project.run(**config) if "run " in job} == {"run haberman/tree/border.0"}
+    assert {job for job in project.run(**config) if "run " in job} == {"run haberman/tree/border/0"}
     assert set(project.table().method) == {"org", "rus", "border"}
+    assert set(project.table().dataset) == {"haberman"}
     assert list((project.out / "tables").glob("focus*.tex"))
     before, after = (
         json.loads((folder / "provenance.json").read_text())["methods"]
@@ -206,3 +217,95 @@ def test_new_cells_run_on_top_of_a_base_with_the_same_splits(project):
     path.write_text(json.dumps(provenance))
     project.run(**config, fails=True)
     assert "`splits` of haberman" in project.output
+
+
+@pytest.mark.parametrize("protocol", ["paper", "heldout"])
+def test_scores_are_those_of_the_first_release(project, protocol):
+    project.run("results.csv", **yaml.safe_load((FROZEN / f"{protocol}.yaml").read_text()))
+    frozen = pd.read_csv(FROZEN / f"{protocol}.csv")
+    pd.testing.assert_frame_equal(project.table()[frozen.columns], frozen, atol=1e-6)
+
+
+def test_any_product_can_be_asked_for_by_its_path(project):
+    config = {"datasets": "vehicle", "methods": "org,rus", "outdir": "results/mine"}
+    out, file = project.folder / "results/mine", "predictions/vehicle/svm_rbf/rus/0.parquet"
+    jobs = project.run(f"results/mine/{file}", **config)
+    assert {job for job in jobs if "/" in job} == {"run vehicle/svm_rbf/rus/0"}
+    project.run("results/mine/tables/table3.csv", **config)
+    assert not (out / "report.html").exists()
+    rows, results = pd.read_parquet(out / file), pd.read_csv(out / "results.csv")
+    best = results.query("method == 'rus'").score.max()
+    assert geometric_mean_score(rows.y, rows.flagged) == pytest.approx(best)
+    assert project.run("results/mine/report.html", **config) == {"report"}
+    assert "Report: results/mine/report.html" in project.output
+    project.run("--report", "flow.html", **config)
+    assert "table3.csv" in (project.folder / "flow.html").read_text()
+
+    (out / "tables/table3.tex").unlink()
+    assert project.run(**config) <= {"report"}
+    assert (out / "tables/table3.tex").is_file()
+    (out / file).unlink()
+    (out / "cells/vehicle/svm_rbf/org/0.json").write_text('{"rows": [')
+    again = {f"run vehicle/svm_rbf/{method}/0" for method in ("org", "rus")}
+    assert project.run(**config) == again | SUMMARIES
+    pd.testing.assert_frame_equal(pd.read_parquet(out / file), rows)
+    assert project.run(**config) == set()
+
+    project.run(f"results/mine/{file.replace('rus', 'smote')}", **config, fails=True)
+    assert "does not ask for the cell vehicle/svm_rbf/smote" in project.output
+    assert "KeyError" not in project.output
+
+
+@pytest.mark.parametrize("flags", [["-j", "1"], ["--cores", "1"], []], ids=str)
+def test_the_limit_on_jobs_is_the_users(project, flags):
+    project.write("count.smk", 'print("CORES", workflow.cores)\n')
+    command = project.command("-n", *flags, cores=None, datasets="vehicle", methods="org")
+    project.call([*command, "--config", "rules=count.smk"])
+    assert f"CORES {1 if flags else cpu_count()}\n" in project.output
+
+
+def test_a_missing_file_is_named_although_there_are_rules(project):
+    project.write("none.smk", "")
+    config = project.write_churn()
+    (project.folder / "churn.csv").unlink()
+    assert project.run(**config, rules=["none.smk"], fails=True) == set()
+    assert "churn.csv" in project.output
+
+
+def test_a_failed_preparation_gives_its_cause_and_no_old_score(project):
+    config = project.write_churn() | {"datasets": "churn,vehicle"}
+    project.run("summary.csv", **config)
+    config["define"]["datasets"]["churn"]["target"] = "calls"
+    project.run(**config, fails=True)
+    summary = project.table("summary.csv").set_index("dataset")
+    assert summary.status.to_dict() == {"churn": "failed", "vehicle": "ok"}
+    assert "with `positive`, or check `target`" in summary.message["churn"]
+    assert "logs/prepare/churn.log" in summary.message["churn"]
+    assert project.run(**config | {"datasets": "vehicle"}) == SUMMARIES
+    assert "churn.log" not in (project.out / "report.html").read_text()
+
+
+def test_a_file_system_without_flock(project):
+    project.write(
+        "site/sitecustomize.py",
+        "import errno, fcntl\n"
+        "def refuse(*arguments): raise OSError(errno.ENOSYS, 'Function not implemented')\n"
+        "fcntl.flock = refuse\n",
+    )
+    project.env |= {"PYTHONPATH": str(project.folder / "site")}
+    project.run("summary.csv", datasets="vehicle", methods="org", worker=False)
+    assert project.table().status.tolist() == ["ok"]
+
+
+def test_a_part_merges_with_the_committed_suite(project):
+    project.run(
+        "summary.csv", preset="suite", datasets="haberman", methods="org", runs=20, max_fits=640
+    )
+    committed, part = Results.load(FROZEN.parents[2] / "reports/suite"), Results.load(project.out)
+    merged = merge(committed, part)
+    pd.testing.assert_series_equal(merged.rows.score, committed.rows.score, atol=1e-6)
+    org = merged.provenance["methods"]["org"]
+    assert org["source"] == part.provenance["methods"]["org"]["source"]
+    assert org["base_sources"]
+    if (FROZEN.parents[2] / ".git").exists():
+        assert re.fullmatch(r"[0-9a-f]{12,}(-dirty)?", part.provenance["commit"])

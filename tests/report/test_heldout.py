@@ -106,3 +106,25 @@ def test_a_whole_suite(finding, make_cells, tmp_path):
 
 def test_one_ensemble_is_set_against_one_single_model(finding, make_cells):
     assert "SPE is ahead of ORG" in finding(make_cells({"org": 0, "spe": 0.1}, NAMES[:6]))
+
+
+@pytest.mark.parametrize("more", [0, 3])
+def test_a_method_that_ran_on_one_half_is_ranked_there(more, finding, make_cells, tmp_path):
+    cells = make_cells({"org": 0, "rus": 0.01}, NAMES)
+    cells |= make_cells({"mine": 0.5}, NAMES[10 - more :])
+    halves = {n: {"half": "development" if n in NAMES[:10] else "evaluation"} for n in NAMES}
+    assert "mine has the best mean rank" in finding(cells, datasets=halves, focus="mine")
+    ranks = pd.read_csv(tmp_path / "tables/ranks-all-single.csv")
+    assert (set(ranks.method), set(ranks.families)) == ({"org", "rus"}, {16})
+    assert "on the evaluation half" in (tmp_path / "tables/focus-evaluation.tex").read_text()
+    if more:
+        assert "on 9 of the 16 ranked data sets" in (tmp_path / "tables/focus-all.tex").read_text()
+    else:
+        assert not (tmp_path / "tables/focus-all.tex").exists()
+
+
+def test_the_subtitle_speaks_only_of_what_ran(finding, make_cells, tmp_path):
+    finding(make_cells({"org": 0, "rus": 0}, ["mine"]), preset="quick")
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "1 data set, 2 methods. ORG is the classifier on the original rows." in page
+    assert "Preset" not in page and "Trainable" not in page

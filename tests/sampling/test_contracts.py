@@ -190,7 +190,7 @@ def not_for_us(estimator):
     }
 
 
-@parametrize_with_checks([*CLASSIFIERS.values()][:-1], expected_failed_checks=not_for_us)
+@parametrize_with_checks([*CLASSIFIERS.values()], expected_failed_checks=not_for_us)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

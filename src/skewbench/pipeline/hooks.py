@@ -2,6 +2,8 @@
 
 import os
 import sys
+import threading
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -43,8 +45,22 @@ def start(bench: Benchmark) -> None:
     except OSError as error:
         sys.exit(f"Error: Cannot write to {out} ({error.strerror}); choose another outdir.")
     os.environ[_RUNNING] = "1"
+    threading.Thread(target=_thin_wake_ups, daemon=True).start()
     if bench.settings.worker and (process := worker.launch()):
         _held.callback(process.communicate)
+
+
+def _thin_wake_ups() -> None:
+    """Snakemake 9 gains a timer with each finished job, and each wakes its scheduler every second.
+
+    After a thousand jobs that takes a whole core. One timer does the work of all, so the rest are
+    cancelled. With a Snakemake that sets none, this does nothing.
+    """
+    while True:
+        time.sleep(0.5)
+        timers = [thread for thread in threading.enumerate() if isinstance(thread, threading.Timer)]
+        for timer in [t for t in timers if "snakemake" in str(t.function.__module__)][:-1]:
+            timer.cancel()
 
 
 def finish(bench: Benchmark) -> None:

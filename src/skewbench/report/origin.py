@@ -1,8 +1,24 @@
 """The data sets, and what produced the results."""
 
+import re
+
+from skewbench.config.catalogue import read_workflow_file
 from skewbench.report.document import Bullets, Section, Table
 from skewbench.report.view import View
-from skewbench.report.words import listed, number
+from skewbench.report.words import count, listed, number
+
+_GLOSSARY = {"TU": "Trainable Undersampling", "ORG": "the classifier on the original rows"}
+
+
+def extent(view: View) -> str:
+    """What was run. A preset is named only if its protocol was kept."""
+    preset = view.config["preset"]
+    text = f"{count(len(view.datasets), 'data set')}, {count(len(view.methods), 'method')}."
+    if read_workflow_file(f"presets/{preset}.yaml")["protocol"] == view.config["protocol"]:
+        text = f"Preset {preset}: {text}"
+    words = {word for method in view.methods for word in re.findall(r"\w+", view.method(method))}
+    meanings = [f"{word} is {meaning}" for word, meaning in _GLOSSARY.items() if word in words]
+    return f"{text} {', and '.join(meanings)}." if meanings else text
 
 
 def origin_section(view: View) -> Section:

@@ -19,8 +19,9 @@ MOST_TASKS = 8
 
 def suite_finding(suite: Suite) -> list[Block]:
     scope = suite.scopes[0]
+    single, ensembles = suite.kinds(scope)
     blocks: list[Block] = []
-    for kind, methods in zip(KINDS.values(), (suite.single, suite.ensembles), strict=True):
+    for kind, methods in zip(KINDS.values(), (single, ensembles), strict=True):
         texts = {
             part.threshold: _ranks(suite.view, ranking)
             for part in suite.pooled
@@ -31,12 +32,13 @@ def suite_finding(suite: Suite) -> list[Block]:
             first, *rest = by_threshold(texts)
             text = " ".join([opening + first, *map(capital, rest)])
             blocks.append(Paragraph(text, lead=True))
-    if len(suite.single) == len(suite.ensembles) == 1:  # neither kind can be ranked on its own
-        pair = versus_sentences(suite, scope, suite.ensembles[0], suite.single)
+    if len(single) == len(ensembles) == 1:  # neither kind can be ranked on its own
+        pair = versus_sentences(suite, scope, ensembles[0], single)
         blocks.append(Paragraph(" ".join(pair), lead=True))
     basis = (
-        f"These are held-out scores on {scope.described}, with {suite.pooled_over}. Ahead and "
-        "beats mean significant at 5%, after correcting for every pair of methods."
+        f"These are held-out scores on {suite.covered(scope, scope.methods).described}, with "
+        f"{suite.pooled_over}. Ahead and beats mean significant at 5%, after correcting for every "
+        "pair of methods."
     )
     blocks.append(Paragraph(basis))
     if further := [*planned_sentences(suite, scope), *_reference(suite, scope)]:
@@ -73,7 +75,7 @@ def _ranks(view: View, ranking: Ranking) -> str:
 def _reference(suite: Suite, scope: Scope) -> list[str]:
     part, title = suite.pooled[-1], suite.view.method
     means = reference_means(suite, scope, part)
-    ranked = suite.panel(scope, part).means(suite.methods).mean().dropna()
+    ranked = suite.panel(scope, part).means(scope.methods).mean().dropna()
     if not means or ranked.empty:
         return []
     best = max(means, key=means.__getitem__)

@@ -15,7 +15,7 @@ from skewbench.report.heldout.ranks import rank_blocks
 from skewbench.report.heldout.suite import Suite
 from skewbench.report.heldout.tasks import fold_table, score_grid, task_table
 from skewbench.report.heldout.versus import versus_sentences, versus_tables
-from skewbench.report.origin import origin_section
+from skewbench.report.origin import extent, origin_section
 from skewbench.report.paper.caveats import retinopathy
 from skewbench.report.view import TaskKey, View
 from skewbench.report.words import capital, count, listed, stem
@@ -25,7 +25,7 @@ MOST_OPEN_TABLES = 6
 
 def heldout_document(view: View) -> Document:
     suite = Suite(view)
-    ranked = bool(suite.scopes) and len(suite.methods) > 1
+    ranked = bool(suite.scopes) and len(suite.scopes[0].methods) > 1
     scored = [task for task in view.tasks if view.scores(task)]
     if ranked:
         finding, body = suite_finding(suite), _ranked_sections(suite)
@@ -41,12 +41,7 @@ def heldout_document(view: View) -> Document:
         gaps_section(view),
         origin_section(view),
     ]
-    subtitle = (
-        f"Preset {view.config['preset']}: {count(len(view.datasets), 'data set')}, "
-        f"{count(len(view.methods), 'method')}. ORG is the classifier on the original rows, and "
-        "TU is Trainable Undersampling."
-    )
-    return Document("Remedies for class imbalance, on unseen rows", subtitle, sections)
+    return Document("Remedies for class imbalance, on unseen rows", extent(view), sections)
 
 
 def _ranked_sections(suite: Suite) -> list[Section]:
@@ -74,7 +69,7 @@ def _ranked_sections(suite: Suite) -> list[Section]:
             folded=True,
         )
     ]
-    costs = cost_blocks(view, ranked, suite.methods, suite.families)
+    costs = cost_blocks(view, ranked, list(headline.methods), suite.families)
     return [
         *sections,
         Section(f"Cost and overfitting on {headline.title}", costs),
@@ -107,11 +102,15 @@ def _focus(suite: Suite, ranked: bool) -> Section:
     blocks: list[Block] = []
     own = {suite.families[task.dataset] for task in suite.ranked if suite.was_run(task, focus)}
     if ranked and len(own) >= FEWEST_UNITS:
-        for scope in suite.scopes:
+        parts = [suite.covered(scope, [focus]) for scope in suite.scopes]
+        # Of two scopes with the same data sets, a half says more than the whole.
+        distinct = {p.datasets: p for p in sorted(parts, key=lambda part: part.name != "all")}
+        scopes = [part for part in parts if part.datasets and distinct[part.datasets] is part]
+        for scope in scopes:
             if texts := versus_sentences(suite, scope, focus, rivals):
                 blocks.append(Paragraph(" ".join([f"{capital(scope.title)}.", *texts])))
             tables = versus_tables(suite, scope, "focus", title, focus, rivals)
-            blocks += [replace(table, folded=scope != suite.scopes[0]) for table in tables]
+            blocks += [replace(table, folded=scope != scopes[0]) for table in tables]
     else:
         blocks += fold_table(view, "focus", title, view.tasks, focus, rivals)
     alone = Paragraph(f"{view.method(focus)} has no score beside another method's.")

@@ -15,7 +15,7 @@ RARE_EVENTS = ("credit_fraud", "mammography")
 
 def planned_tables(suite: Suite, scope: Scope) -> list[Table]:
     tables = []
-    for method, rivals in _plans(suite):
+    for method, rivals in _plans(suite, scope):
         title = f"Planned comparisons of {suite.view.method(method)}"
         tables += versus_tables(suite, scope, f"planned_{method}", title, method, rivals)
         if method == "tu_plus":
@@ -25,7 +25,7 @@ def planned_tables(suite: Suite, scope: Scope) -> list[Table]:
 
 def planned_sentences(suite: Suite, scope: Scope) -> list[str]:
     texts, title = [], suite.view.method
-    for method, rivals in _plans(suite):
+    for method, rivals in _plans(suite, scope):
         if found := versus_sentences(suite, scope, method, rivals):
             texts.append(
                 " ".join([f"Planned for {title(method)}, and corrected for just these.", *found])
@@ -52,8 +52,8 @@ def rare_event_table(view: View) -> list[Table]:
     return fold_table(view, "planned_rare_events", title, tasks, "tu_bagging", rivals)
 
 
-def _plans(suite: Suite) -> list[tuple[str, list[str]]]:
-    plans = {"tu_plus": RIVALS, "tu_bagging": suite.ensembles}
+def _plans(suite: Suite, scope: Scope) -> list[tuple[str, list[str]]]:
+    plans = {"tu_plus": RIVALS, "tu_bagging": suite.kinds(scope)[1]}
     return [
         (method, [rival for rival in rivals if rival != method and rival in suite.view.methods])
         for method, rivals in plans.items()

@@ -18,15 +18,18 @@ KINDS = {"single": "single-model methods", "ensembles": "ensembles"}
 def rank_blocks(suite: Suite, scope: Scope) -> list[Block]:
     blocks: list[Block] = []
     pooled: dict[tuple[str, Slice], Ranking] = {}
-    for kind, methods in zip(KINDS, (suite.single, suite.ensembles), strict=True):
+    for kind, methods in zip(KINDS, suite.kinds(scope), strict=True):
         rankings = {part: suite.ranking(scope, part, methods) for part in suite.slices}
         usable = {part: ranking for part, ranking in rankings.items() if ranking}
         if usable:
-            blocks.append(_rank_table(suite, scope, kind, usable))
+            blocks.append(_rank_table(suite, suite.covered(scope, methods), kind, usable))
         pooled |= {(kind, part): usable[part] for part in suite.pooled if part in usable}
     if pooled:
-        blocks.append(_diagram(suite, scope, pooled))
-    return blocks + [_pair_table(suite, scope, *key, ranking) for key, ranking in pooled.items()]
+        blocks.append(_diagram(suite, suite.covered(scope, scope.methods), pooled))
+    return blocks + [
+        _pair_table(suite, suite.covered(scope, list(ranking.ranks.index)), *key, ranking)
+        for key, ranking in pooled.items()
+    ]
 
 
 def reference_means(suite: Suite, scope: Scope, part: Slice) -> dict[str, float]:

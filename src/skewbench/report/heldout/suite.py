@@ -17,12 +17,13 @@ THRESHOLDS = {"score": "default threshold", "score_tuned": "tuned threshold"}
 
 
 class Scope(NamedTuple):
-    """Some of the ranked data sets."""
+    """Some of the ranked data sets, and the methods that are ranked on them."""
 
     name: str
     title: str
     datasets: tuple[str, ...]
     families: int
+    methods: tuple[str, ...]
 
     @property
     def described(self) -> str:
@@ -63,11 +64,9 @@ class Suite:
         self.reference = _reference(view, self.tasks)
         self.ranked = [task for task in self.tasks if task.classifier != self.reference]
         self.setups = list({task[1:]: task for task in self.ranked}.values())
-        self.methods = [m for m in view.methods if self.ranked and self._mostly_run(m)]
-        self.single = [m for m in self.methods if not view.trait(m, "ensemble")]
-        self.ensembles = [m for m in self.methods if view.trait(m, "ensemble")]
         self.summary = view.summary[view.summary.set_index(TASK).index.isin(self.tasks)]
         self.scopes = self._scopes()
+        self.methods = [m for m in view.methods if any(m in s.methods for s in self.scopes)]
         self._panels: dict[str, Panel] = {}
         self._rankings: dict[object, Ranking | None] = {}
 
@@ -111,9 +110,31 @@ class Suite:
     def was_run(self, task: TaskKey, method: str) -> bool:
         return self.view.status(task, method) not in (None, "left_out", "unavailable")
 
-    def _mostly_run(self, method: str) -> bool:
-        run = Counter(task[1:] for task in self.ranked if self.was_run(task, method))
-        return all(2 * run[task[1:]] > len(self.datasets) for task in self.setups)
+    def kinds(self, scope: Scope) -> tuple[list[str], list[str]]:
+        """The scope's single-model methods, and its ensembles."""
+        ensembles = [m for m in scope.methods if self.view.trait(m, "ensemble")]
+        return [m for m in scope.methods if m not in ensembles], ensembles
+
+    def covered(self, scope: Scope, methods: Sequence[str]) -> Scope:
+        """The part of a scope on which all these methods ran, under a title that says so."""
+        run = {t.dataset for t in self.ranked if all(self.was_run(t, m) for m in methods)}
+        names = tuple(name for name in scope.datasets if name in run)
+        if names == scope.datasets:
+            return scope
+        title = f"{len(names)} of the {len(scope.datasets)} data sets in {scope.title}"
+        title = title.replace("data sets in all ranked", "ranked")
+        return scope._replace(title=title, datasets=names, families=self._families(names))
+
+    def _families(self, datasets: Sequence[str]) -> int:
+        return len({self.families[name] for name in datasets})
+
+    def _mostly_run(self, method: str, datasets: Sequence[str]) -> bool:
+        """On more than half of each half, so that one half cannot stand in for both."""
+        halves = {name: self.view.datasets[name]["half"] for name in datasets}
+        tasks = [task for task in self.ranked if task.dataset in halves]
+        asked = Counter((halves[task.dataset], task[1:]) for task in tasks)
+        run = Counter((halves[t.dataset], t[1:]) for t in tasks if self.was_run(t, method))
+        return bool(asked) and all(2 * run[key] > size for key, size in asked.items())
 
     def _scopes(self) -> list[Scope]:
         """Those with enough families for a test; the first gives the headline."""
@@ -123,7 +144,8 @@ class Suite:
                 d for d in self.datasets if half in ("all", self.view.datasets[d]["half"])
             )
             title = "all ranked data sets" if half == "all" else f"the {half} half"
-            scope = Scope(half, title, names, len({self.families[name] for name in names}))
+            methods = tuple(m for m in self.view.methods if self._mostly_run(m, names))
+            scope = Scope(half, title, names, self._families(names), methods)
             if scope.families >= FEWEST_UNITS and (half != "all" or names not in scopes):
                 scopes[names] = scope
         return list(scopes.values())

@@ -6,6 +6,7 @@ import pandas as pd
 
 from skewbench.report.document import Entry, Section, Table
 from skewbench.report.paper.cells import TRAINING, crossed_mark, flagged, notes_for
+from skewbench.report.paper.sentences import say
 from skewbench.report.paper.synthetic import BOARDS
 from skewbench.report.view import TaskKey, View, task_of
 from skewbench.report.words import count, number, signed
@@ -47,10 +48,7 @@ def agreement_sentence(view: View) -> str:
     if not comparable:
         return ""
     close = sum(pair.is_close for pair in comparable)
-    text = (
-        f"Within {CLOSE} of the published value: {close} of the {count(len(comparable), 'score')} "
-        "that can be compared with the paper's."
-    )
+    text = say("agreement", within=CLOSE, close=close, scores=count(len(comparable), "score"))
     if close < len(comparable):
         worst = max(comparable, key=lambda pair: abs(pair.difference))
         where = f"{view.method(worst.method)} on {view.title(worst.task)}"
@@ -75,11 +73,7 @@ def agreement_section(view: View) -> Section:
         ]
         for pair in far
     ]
-    caption = (
-        f"{TRAINING} The exception is a test draw. Retinopathy is left out, since none of its "
-        "scores is comparable. The manual's page on reproducing the paper gives the causes for "
-        "the preset paper; with a smaller budget, searches fall further short."
-    )
+    caption = say("differences", training=TRAINING)
     tasks = list(dict.fromkeys(pair.task for pair in far))
     methods = list(dict.fromkeys(pair.method for pair in far))
     data = pd.DataFrame(

@@ -7,20 +7,19 @@ import pandas as pd
 
 from skewbench.report.budgets import budget_note
 from skewbench.report.document import Entry, Table
+from skewbench.report.paper.sentences import say
 from skewbench.report.view import TaskKey, View
 from skewbench.report.words import number, signed
 from skewbench.results.published import published_scores
 
 REAL = ("vehicle", "page_blocks", "credit_fraud", "sms_spam", "retinopathy")
 SATURATED = 0.995
-TRAINING = "These are training-set scores: each model is scored on the rows that it learned from."
+TRAINING = say("training")
 # Published under one classifier's name, and obtained with another.
 _CROSSED = {("sms_spam", "logistic_c100"), ("page_blocks", "mlp")}
 _MARKS = {
-    "†": "† Paired across classifiers: the paper has one row for each data set, but on SMS spam "
-    "its TU columns go with C=100, and on Page blocks its RL and cost-sensitive go with the MLP.",
-    "‡": f"‡ Saturated: at {SATURATED} or more the model has all but memorised its rows, and the "
-    "score no longer tells methods apart.",
+    "†": say("crossed"),
+    "‡": say("saturated", level=SATURATED),
 }
 _DATA = (
     *("dataset", "classifier", "metric", "scored_on", "method", "status", "score", "published"),
@@ -99,12 +98,9 @@ def score_table(
     ]
     caption = TRAINING
     if "test" in sides:
-        caption = "Training-set scores, then the same runs' scores on a fresh test draw."
+        caption = say("both_sides")
     if paper is not None:
-        caption += (
-            " Under each are the published value and our difference from it, or "
-            '"ours" where the paper has none.'
-        )
+        caption += " " + say("beside_published")
     caption += " Bold is the highest of those compared." if len(methods) > 1 else ""
     notes = notes_for(view, tasks, methods, rows)
     data = cell_data(view, tasks, columns, paper or {})
@@ -118,7 +114,7 @@ def notes_for(
     text = "".join(cell.text + cell.detail for row in rows for cell in row)
     notes = [budget_note(view, tasks, methods), *(n for mark, n in _MARKS.items() if mark in text)]
     if any(task.dataset == "retinopathy" and view.scores(task) for task in tasks):
-        notes.append("Retinopathy uses another network, and is not comparable with the paper's.")
+        notes.append(say("other_network"))
     return notes
 
 

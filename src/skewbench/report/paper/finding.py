@@ -1,10 +1,10 @@
 """The opening sentences, from the numbers. Scores are compared as printed, to three decimals."""
 
-from skewbench.report.document import Block, Bullets, Paragraph
-from skewbench.report.paper import caveats
+from skewbench.report.document import Block, Bullets, Note, Paragraph
 from skewbench.report.paper.agreement import OTHER_DATA, agreement_sentence
 from skewbench.report.paper.cells import REAL, SATURATED, published
 from skewbench.report.paper.real import real_tasks
+from skewbench.report.paper.sentences import say
 from skewbench.report.paper.synthetic import SYNTHETIC
 from skewbench.report.view import TaskKey, View
 from skewbench.report.words import count, listed, number, signed
@@ -36,7 +36,7 @@ def finding(view: View) -> list[Block]:
     return [
         *(Paragraph(text, lead=True) for text in leads if text),
         Bullets(lines),
-        caveats.PROTOCOL,
+        Note(say("protocol")),
     ]
 
 
@@ -58,7 +58,7 @@ def _record(view: View, tasks: list[TaskKey], method: str, rival: str) -> str:
 def _budget(view: View, tasks: list[TaskKey]) -> str:
     fits = {view.budget(t, m)["max_fits"] for t in tasks for m in view.scores(t)} - {0}
     span = " to ".join(f"{n:,}" for n in sorted({min(fits), max(fits)}))
-    return f" A search had {span} classifier fits, and its score depends on that budget."
+    return " " + say("budget", span=span)
 
 
 def _reach(view: View, tasks: list[TaskKey]) -> str:

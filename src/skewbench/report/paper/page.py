@@ -4,17 +4,18 @@ from dataclasses import replace
 
 from skewbench.report.document import Block, Document, Entry, Paragraph, Section, Table
 from skewbench.report.gaps import gaps_note, gaps_section
-from skewbench.report.origin import origin_section
+from skewbench.report.origin import extent, origin_section
 from skewbench.report.paper.agreement import agreement_section
 from skewbench.report.paper.cells import REAL, TRAINING, flagged, notes_for, score_table
 from skewbench.report.paper.finding import finding
 from skewbench.report.paper.real import further_tables, real_section
 from skewbench.report.paper.searches import reward_figure, search_table
+from skewbench.report.paper.sentences import say
 from skewbench.report.paper.setup import setup_section
 from skewbench.report.paper.svm_notes import svm_notes_section
 from skewbench.report.paper.synthetic import SYNTHETIC, synthetic_section
 from skewbench.report.view import View
-from skewbench.report.words import count, number, signed
+from skewbench.report.words import number, signed
 
 
 def paper_document(view: View) -> Document:
@@ -34,13 +35,10 @@ def paper_document(view: View) -> Document:
         gaps_section(view),
         _with_settings(view, origin_section(view)),
     ]
-    subtitle = (
-        "Under the protocol of Peng et al., Trainable Undersampling for Class-Imbalance Learning "
-        f"(AAAI 2019). Preset {view.config['preset']}: {count(len(view.datasets), 'data set')}, "
-        f"{count(len(view.methods), 'method')}. TU is Trainable Undersampling, and ORG is the "
-        "classifier on the original rows."
+    subtitle = say("subtitle")
+    return Document(
+        "Trainable Undersampling and its rivals", f"{subtitle} {extent(view)}", sections
     )
-    return Document("Trainable Undersampling and its rivals", subtitle, sections)
 
 
 def _focus(view: View) -> Section:
@@ -78,7 +76,7 @@ def _with_settings(view: View, section: Section) -> Section:
         for method in view.scores(task)
         for cell in [view.cell(task, method)]
     ]
-    header = ["TaskKey", "Method", "Setting", "Score", "Top of runs", "Fits", "Rows", "CPU seconds"]
+    header = ["Task", "Method", "Setting", "Score", "Top of runs", "Fits", "Rows", "CPU seconds"]
     caption = f"{TRAINING} Fits, rows after sampling and seconds are means over the top runs."
     table = Table("settings", "Every cell's setting and cost", header, rows, caption, labels=3)
     extra: list[Block] = [replace(table, folded=True)] if rows else []

@@ -1,6 +1,6 @@
 """Tables 3 to 5, on the paper's real data sets, and the methods that it does not have."""
 
-from skewbench.report.document import Block, Entry, Section, Table
+from skewbench.report.document import Block, Entry, Note, Section, Table
 from skewbench.report.paper import caveats
 from skewbench.report.paper.cells import (
     REAL,
@@ -10,6 +10,7 @@ from skewbench.report.paper.cells import (
     published,
     score_table,
 )
+from skewbench.report.paper.sentences import say
 from skewbench.report.view import TaskKey, View
 
 SAMPLERS = ("org", "rus", "nearmiss", "cluster", "tomek", "allknn", "smote", "adasyn", "tu")
@@ -39,10 +40,10 @@ def real_section(view: View) -> Section:
     blocks += [*caveats.near_miss(view, tasks), *caveats.about_rows(view, tasks)]
     if has(LEARNERS):
         blocks += table(4, "TU against other ways to learn from imbalance", (*LEARNERS, "tu"))
-        blocks += [caveats.CASCADE] if has(("balance_cascade",)) else []
+        blocks += [Note(say("cascade"))] if has(("balance_cascade",)) else []
     if has(COMBINED):
         blocks += table(5, "TU after oversampling", ("org", "smote", "adasyn", "tu", *COMBINED))
-        blocks.append(caveats.OVERSAMPLERS)
+        blocks.append(Note(say("oversamplers")))
     return Section("The paper's real data sets", blocks + _fraud(view))
 
 
@@ -75,7 +76,10 @@ def _fraud(view: View) -> list[Block]:
     ]
     notes = notes_for(view, tasks, methods, rows)
     title = "Credit fraud by both areas under the precision-recall curve"
-    return [Table("fraud", title, ["Method", *header], rows, TRAINING, notes), caveats.TRAPEZOID]
+    return [
+        Table("fraud", title, ["Method", *header], rows, TRAINING, notes),
+        Note(say("trapezoid")),
+    ]
 
 
 def _area(view: View, task: TaskKey, method: str, area: str) -> Entry:

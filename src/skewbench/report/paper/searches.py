@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from skewbench.report import plots
-from skewbench.report.document import Block, Entry, Figure, Table
-from skewbench.report.paper import caveats
+from skewbench.report.document import Block, Entry, Figure, Note, Table
 from skewbench.report.paper.cells import (
     REAL,
     TRAINING,
@@ -18,6 +17,7 @@ from skewbench.report.paper.cells import (
     notes_for,
     published,
 )
+from skewbench.report.paper.sentences import say
 from skewbench.report.render.images import log_axis
 from skewbench.report.view import TaskKey, View
 from skewbench.report.words import capital, number
@@ -47,16 +47,12 @@ def search_table(view: View) -> list[Block]:
         row.append(
             Entry("–" if value is None else beside(task, None, value).removeprefix("paper "))
         )
-    caption = (
-        f"{TRAINING} Under a search's score are the classifier fits that one run used. Every "
-        "search is rewarded with this same score, so random search shows what merely trying that "
-        "many subsets achieves."
-    )
+    caption = say("searches", training=TRAINING)
     notes = notes_for(view, tasks, methods, rows)
     data = cell_data(view, tasks, [(method, "train") for method in methods], published())
     header.append("Published TU")
     table = Table("searches", "Subset searches", header, rows, caption, notes, data=data)
-    return [table, caveats.RELEASED_CODE] if "tu" in methods else [table]
+    return [table, Note(say("released_code"))] if "tu" in methods else [table]
 
 
 def _searched(view: View, task: TaskKey, method: str, best: float | None) -> Entry:
@@ -83,13 +79,7 @@ def reward_figure(view: View) -> list[Figure]:
         panels[task] = found[task]
     if not (panels := dict(list(panels.items())[:MOST_PANELS])):
         return []
-    caption = (
-        "The best training-set score so far in each search's best run. The faint lines are the "
-        "mean reward of each batch of sampled subsets, cut off below. The dotted line is the "
-        "score of RUS in the tables. Times are wall-clock seconds, and compare only roughly if "
-        "other jobs shared the machine or the runs were made in parts. Set-up is left out, since "
-        "it may include compiling a kernel."
-    )
+    caption = say("figure2")
     draw, size = partial(_draw, view, panels), plots.grid_size(len(panels))
     return [Figure("figure2", "Figure 2: reward against time", caption, draw, size)]
 

@@ -6,6 +6,7 @@ from skewbench.config.classifiers import CLASSIFIERS, SELECTED
 from skewbench.experiment.records import label
 from skewbench.report.document import Block, Entry, Section, Table
 from skewbench.report.paper.cells import REAL
+from skewbench.report.paper.sentences import say
 from skewbench.report.view import TaskKey, View
 from skewbench.report.words import BLANK, listed, number, signed
 
@@ -21,7 +22,7 @@ _UNLIKE = ("sms_spam", "retinopathy")  # their columns are not what the paper co
 _COLUMN_NOTES = {
     "credit_fraud": "Credit fraud has 28 principal components, and the amount.",
     "sms_spam": "SMS spam has one column of text; the paper counts its terms.",
-    "retinopathy": "Retinopathy's columns are the backbone's features; the paper counts pixels.",
+    "retinopathy": say("retinopathy_columns"),
 }
 
 
@@ -47,7 +48,7 @@ def _table2(view: View) -> list[Block]:
             ]
         )
     header = ["Data set", "Metric", "Classifier", "Columns", "Rows", "Positive, %"]
-    caption = "Under each number are the published value and our difference from it."
+    caption = say("table2")
     notes = [note for name, note in _COLUMN_NOTES.items() if name in names]
     table = Table("table2", "Table 2: the real data sets", header, rows, caption, notes, labels=3)
     return [table] if rows else []
@@ -86,13 +87,7 @@ def _selection(view: View) -> list[Block]:
         return []
     header = ["Data set", "Classifier used", "Cross-validated choice"]
     header += ["Used: training score", "Used: cross-validated", "Choice: cross-validated"]
-    caption = (
-        "All without sampling. A cross-validated score is the mean over 5 folds, with its standard "
-        "deviation; it is blank if the classifier used is not among the candidates. The paper's "
-        "data sets keep their published classifier, and classifier=selected runs the choice "
-        "instead. The step from the training score to the cross-validated one shows how much the "
-        "other tables flatter."
-    )
+    caption = say("selection")
     unique = [list(row) for row in dict.fromkeys(map(tuple, candidates))]
     columns = ["Data set", "Candidate", "Remark", "Rows fitted", "Cross-validated"]
     title = "Each candidate at its best setting"

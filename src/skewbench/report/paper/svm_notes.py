@@ -6,14 +6,12 @@ from typing import Any
 from skewbench.analysis.scaling_demo import Scaled, scaling_demo
 from skewbench.report.document import Block, Figure, Paragraph, Section
 from skewbench.report.paper.cells import score_table
+from skewbench.report.paper.sentences import say
 from skewbench.report.render.images import COLOURS
 from skewbench.report.view import TaskKey, View
 from skewbench.report.words import listed, number
 
-_ABOUT = Paragraph(
-    "Two blog posts of 2013, on scaling features and on SVMs with imbalanced data, each make a "
-    "claim that can be tried."
-)
+_ABOUT = Paragraph(say("svm_notes"))
 _REMEDIES = ("rus", "class_weight", "hard_mining")
 _WAYS = {"raw": "As drawn", "together": "Scaled together", "separately": "Each class on its own"}
 
@@ -27,7 +25,7 @@ def svm_notes_section(view: View) -> Section:
         title = "Undersampling, class weights and hard-example mining, by G-mean"
         blocks += score_table(view, "svm_remedies", title, tasks, ["org", *_REMEDIES])
         if leads := " ".join(_lead(view, task) for task in tasks).strip():
-            claim = "The notes' author found undersampling more effective than class weights."
+            claim = say("svm_notes_claim")
             blocks.append(Paragraph(f"{claim} {leads}"))
         blocks.append(_scaling(view.config["seed"]))
     return Section("The SVM notes", blocks)
@@ -44,13 +42,8 @@ def _lead(view: View, task: TaskKey) -> str:
 
 def _scaling(seed: int) -> Figure:
     demo = scaling_demo(seed % 2**32)
-    caption = (
-        "Standardising each class with its own mean and spread lays one cloud on the other. On "
-        f"fresh points, a linear SVM is right {demo['together'].accuracy:.1%} of the time when the "
-        f"classes are scaled together, and {demo['separately'].accuracy:.1%} when each is scaled "
-        "on its own. skewbench fits every scaler on both classes of the training rows, and reuses "
-        "it on test rows. Its range scaling ends by adding the lower limit, which the notes' "
-        "formula leaves out."
+    caption = say(
+        "scaling", together=demo["together"].accuracy, separately=demo["separately"].accuracy
     )
     return Figure("scaling", "Scale both classes together", caption, partial(_draw, demo), (7, 2.6))
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.report.document import Block, Figure, Section
-from skewbench.report.paper import caveats
+from skewbench.report.document import Block, Figure, Note, Section
 from skewbench.report.paper.cells import published, score_table
+from skewbench.report.paper.sentences import say
 from skewbench.report.render.images import COLOURS
 from skewbench.report.view import TaskKey, View
 from skewbench.report.words import number
@@ -25,14 +25,14 @@ def synthetic_section(view: View) -> Section:
     blocks: list[Block] = []
     blocks += score_table(view, "table1", title, clouds, view.methods, published("table1"), sides)
     if any(task.metric == "f1" for task in clouds):
-        blocks.append(caveats.BAYES_LIMIT)
+        blocks.append(Note(say("bayes_limit")))
     if any(task.classifier == "svm_linear" for task in clouds):
-        blocks.append(caveats.LINEAR_SVM)
+        blocks.append(Note(say("linear_svm")))
     blocks += _figure(view, boards)
     paper = published("figure1")
     blocks += score_table(view, "checkerboards", "Checkerboards", boards, view.methods, paper)
     return Section(
-        "The paper's synthetic data", blocks + ([caveats.CHECKERBOARDS] if boards else [])
+        "The paper's synthetic data", blocks + ([Note(say("checkerboards"))] if boards else [])
     )
 
 
@@ -47,11 +47,7 @@ def _figure(view: View, boards: list[TaskKey]) -> list[Figure]:
     methods = [m for m in _PICTURED if any((task, m) in pictures for task in tasks)]
     if not pictures:
         return []
-    caption = (
-        "The rows that each method kept, and the region that the classifier then calls positive "
-        "(shaded). Orange triangles are positive and blue dots negative. Each panel is the "
-        "method's best run, with its training-set score and its number of rows."
-    )
+    caption = say("figure1")
     size = (1.8 * len(tasks) + 0.4, 1.95 * len(methods) + 0.25)
     draw = partial(_draw, view, tasks, methods, pictures)
     return [Figure("figure1", "Figure 1: class boundaries on checkerboards", caption, draw, size)]
