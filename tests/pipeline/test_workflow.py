@@ -256,12 +256,20 @@ def test_any_product_can_be_asked_for_by_its_path(project):
     assert "KeyError" not in project.output
 
 
-@pytest.mark.parametrize("flags", [["-j", "1"], ["--cores", "1"], []], ids=str)
-def test_the_limit_on_jobs_is_the_users(project, flags):
-    project.write("count.smk", 'print("CORES", workflow.cores)\n')
-    command = project.command("-n", *flags, cores=None, datasets="vehicle", methods="org")
-    project.call([*command, "--config", "rules=count.smk"])
-    assert f"CORES {1 if flags else cpu_count()}\n" in project.output
+@pytest.mark.parametrize("flags", [["-j", "1"], ["--cores", "64"], []], ids=str)
+def test_jobs_stay_within_the_users_limit_and_the_machine(project, flags):
+    rule = """
+rule wait:
+    output: "waited/{n}"
+    resources: processes=1
+    shell: "touch busy.{wildcards.n}; sleep 0.5; ls busy.* > {output}; rm busy.{wildcards.n}"
+"""
+    project.write("wait.smk", rule)
+    targets = [f"waited/{n}" for n in range(min(cpu_count(), 4) + 1)]
+    command = project.command(*targets, *flags, cores=None, datasets="vehicle", methods="org")
+    project.call([*command, "--config", "rules=wait.smk"])
+    most = max(len((project.folder / name).read_text().split()) for name in targets)
+    assert most <= (1 if "-j" in flags else cpu_count())
 
 
 def test_a_missing_file_is_named_although_there_are_rules(project):

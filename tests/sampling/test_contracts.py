@@ -182,6 +182,12 @@ def test_bad_labels_are_explained(estimator, labels, message):
 
 
 def not_for_us(estimator):
+    if isinstance(estimator, sb.ReinforcedClassifier):
+        names = [f"sample_weights_{kind}" for kind in ("pandas_series", "not_an_array", "list")]
+        names += ["sample_weights_shape", "sample_weights_not_overwritten"]
+        names += [f"sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+        names += ["all_zero_sample_weights_error", "classifiers_one_label_sample_weights"]
+        return {f"check_{name}": "it trains on a metric, and refuses weights" for name in names}
     if not hasattr(estimator, "n_estimators"):
         return {}
     resampled = "rows are drawn at random, so a weight of 2 is not a repeated row"

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from sklearn.utils import check_array
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from skewbench.classifiers.differentiable import fine_tune, metric_of
@@ -80,7 +81,7 @@ class ReinforcedClassifier(BinaryClassifier):
         self.n_fits_ = 2
 
     def _margin(self, X: Any) -> np.ndarray:
-        return self.network_.decision_function(X)
+        return self.network_.decision_function(check_array(X, accept_sparse=True))
 
 
 def policy_loss(
