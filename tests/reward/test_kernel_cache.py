@@ -45,6 +45,23 @@ def test_parallel_jobs_fill_the_users_cache_from_a_read_only_install(start, tmp_
     assert start(tmp_path / "home").communicate()[0].split()[-1] == "loaded"
 
 
+def test_the_process_that_compiles_a_kernel_gets_the_same_numbers_as_later_ones(tmp_path):
+    script = """
+from sklearn.svm import SVC
+from skewbench.data.sources.generators import checkerboard
+from skewbench.reward.base import Rows
+from skewbench.reward.fast.choose import fast_path
+import numpy as np
+data, rng = checkerboard(25), np.random.default_rng(0)
+X = data.X.to_numpy()
+fitter = fast_path(SVC(C=1e4, gamma=0.5), Rows(X, data.y, X, data.y, None))
+print([fitter.scores(rng.random(len(X)) < 0.3).sum() for _ in range(20)])
+"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (subprocess.check_output([sys.executable, "-c", script], env=env) for _ in "12")
+    assert first == second
+
+
 def test_kernels_work_with_nowhere_to_cache_them(start, tmp_path):
     (tmp_path / "file").touch()
     output, errors = start(tmp_path / "file").communicate()

@@ -23,7 +23,10 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     and its name in the cache carries a checksum of the two files that all kernels rest on.
     """
     njit: Any = numba.njit
-    options = {"nogil": True, "error_model": "numpy"} | options
+    # Left as a call, a reordered loop is optimised once in the process that compiles it and twice
+    # in those that load it from the cache, and the two round differently.
+    reordered = options.get("fastmath") == VECTORISE
+    options = {"nogil": True, "error_model": "numpy", "forceinline": reordered} | options
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
         function.__qualname__ += f"_{_FOUNDATION:x}"
