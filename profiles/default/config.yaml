@@ -1,8 +1,7 @@
 __use_yte__: true
 __definitions__:
   - from skewbench.pipeline import machine
-# Without --cores or -j, use every core.
-jobs: ?machine.cores()
+cores: ?machine.default_cores()
 # Whatever --cores says, start no more jobs than this machine has cores and memory for.
 resources:
   processes: ?machine.cores()

@@ -256,7 +256,7 @@ def test_any_product_can_be_asked_for_by_its_path(project):
     assert "KeyError" not in project.output
 
 
-@pytest.mark.parametrize("flags", [["-j", "1"], ["--cores", "64"], []], ids=str)
+@pytest.mark.parametrize("flags", [["-j", "1"], ["--cores", "1"], ["--cores", "64"], []], ids=str)
 def test_jobs_stay_within_the_users_limit_and_the_machine(project, flags):
     rule = """
 rule wait:
@@ -269,7 +269,7 @@ rule wait:
     command = project.command(*targets, *flags, cores=None, datasets="vehicle", methods="org")
     project.call([*command, "--config", "rules=wait.smk"])
     most = max(len((project.folder / name).read_text().split()) for name in targets)
-    assert most <= (1 if "-j" in flags else cpu_count())
+    assert most <= (1 if "1" in flags else cpu_count())
 
 
 def test_a_missing_file_is_named_although_there_are_rules(project):

@@ -1,5 +1,7 @@
 """What this machine has, and what a job needs."""
 
+import re
+import sys
 from pathlib import Path
 
 import psutil
@@ -7,10 +9,15 @@ from joblib import cpu_count as cores  # heeds affinity and container quotas
 
 from skewbench.files import read_json
 
-__all__ = ["cores", "megabytes", "spare_megabytes"]
+__all__ = ["cores", "default_cores", "megabytes", "spare_megabytes"]
 
 _BASE_MB, _MOST_MB = 1500, 30_000
 _COPIES = 12  # of a job's input that it may hold at once
+
+
+def default_cores() -> str | None:
+    """All, unless the command has -j, which stands for --cores only if nothing else sets that."""
+    return None if any(re.match(r"-[a-zA-Z]*j|--jobs", word) for word in sys.argv[1:]) else "all"
 
 
 def spare_megabytes() -> int:
