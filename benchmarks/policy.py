@@ -13,6 +13,23 @@ from skewbench.sampling.policies.gru import GatedPolicy, logistic_noise
 ROWS, INPUTS, HIDDEN, EPISODES = 3000, 31, 50, 10
 
 
+def plain_rollout(
+    policy: GatedPolicy, inputs: torch.Tensor, noise: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The kernel's twin, batched over episodes: the actions and their log-probabilities."""
+    episodes = len(noise)
+    state = inputs.new_zeros(episodes, policy.cell.hidden_size)
+    steps = []
+    for row, threshold in zip(inputs, noise.T, strict=True):
+        candidate = policy.cell(row.expand(episodes, -1), state)
+        logit = policy.head(candidate)
+        state = torch.where(logit > threshold[:, None], candidate, state)
+        steps.append(logit)
+    logits = torch.cat(steps, dim=1)
+    kept = logits > noise
+    return kept, torch.nn.functional.logsigmoid(torch.where(kept, logits, -logits))
+
+
 def rows() -> Iterator[Row]:
     torch.set_num_threads(1)
     yield _time_update(0.05)
@@ -30,7 +47,7 @@ def _time_update(share: float) -> Row:
 
     def plain() -> None:
         noise = torch.from_numpy(logistic_noise(rng, EPISODES, ROWS))
-        _, log_probabilities = policy.plain_rollout(torch.from_numpy(inputs), noise)
+        _, log_probabilities = plain_rollout(policy, torch.from_numpy(inputs), noise)
         optimiser.zero_grad()
         (-torch.from_numpy(advantages) * log_probabilities).sum().backward()
         optimiser.step()

@@ -4,6 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.policy import plain_rollout
 from skewbench.sampling.policies.gru import GatedPolicy, logistic_noise
 from skewbench.sampling.policies.published import PublishedPolicy
 
@@ -22,7 +23,7 @@ def test_the_kernel_matches_autograd(seed, hidden, rows, bias, scale):
     inputs = (scale * rng.normal(size=(rows, 4))).astype(np.float32)
     noise, advantages = logistic_noise(rng, 3, rows), rng.normal(size=(3, 1))
 
-    kept, log_probabilities = policy.plain_rollout(torch.tensor(inputs), torch.tensor(noise))
+    kept, log_probabilities = plain_rollout(policy, torch.tensor(inputs), torch.tensor(noise))
     (-torch.tensor(advantages) * log_probabilities).sum().backward()
     expected = [parameter.grad.numpy() for parameter in policy.parameters()]
 

@@ -1,5 +1,6 @@
 """BalanceCascade (Liu, Wu and Zhou, 2009)."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from skewbench.sampling.base import check_count, check_positive, probability
 from skewbench.sampling.problem import Problem, take
 
 
+@dataclass(eq=False, repr=False)
 class BalanceCascadeClassifier(SubsetEnsemble):
     """Fit members in turn, each time removing the negatives that the last one found easiest.
 
@@ -41,22 +43,13 @@ class BalanceCascadeClassifier(SubsetEnsemble):
     [270, 90, 30, 10]
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 10,
-        ratio: float = 1.0,
-        cut: Literal["thresholds", "half"] = "thresholds",
-        pos_label: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.ratio = ratio
-        self.cut = cut
-        self.pos_label = pos_label
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 10
+    ratio: float = 1.0
+    cut: Literal["thresholds", "half"] = "thresholds"
+    pos_label: Any = None
+    random_state: Any = None
 
     def _fit(self, problem: Problem, groups: Any) -> None:
         check_count(self.n_estimators, "n_estimators", least=2)

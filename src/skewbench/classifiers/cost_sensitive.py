@@ -1,5 +1,6 @@
 """Cost-sensitive learning, by the route that suits the metric."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from skewbench.sampling.search.objectives import folds_of
 AUC_STEPS, AUC_RATE = 300, 0.01
 
 
+@dataclass(eq=False, repr=False)
 class CostSensitiveClassifier(BinaryClassifier):
     """Search class weights and a threshold for the metric.
 
@@ -50,22 +52,13 @@ class CostSensitiveClassifier(BinaryClassifier):
     'parambath'
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        scoring: Scoring = "mcc",
-        cv: Any = 3,
-        n_weights: int | None = None,
-        pos_label: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.scoring = scoring
-        self.cv = cv
-        self.n_weights = n_weights
-        self.pos_label = pos_label
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    scoring: Scoring = "mcc"
+    cv: Any = 3
+    n_weights: int | None = None
+    pos_label: Any = None
+    random_state: Any = None
 
     def _fit(self, problem: Problem, groups: Any) -> None:
         metric, y = metric_of(problem), problem.y

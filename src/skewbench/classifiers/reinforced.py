@@ -1,5 +1,6 @@
 """Model-level REINFORCE (after Wu et al., 2016): the classifier itself is the policy."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from skewbench.sampling.problem import Problem, Scoring
 RANKING_NOISE = 0.5
 
 
+@dataclass(eq=False, repr=False)
 class ReinforcedClassifier(BinaryClassifier):
     """Fit by cross-entropy, then reward the model for the metric of labels drawn from it.
 
@@ -42,26 +44,15 @@ class ReinforcedClassifier(BinaryClassifier):
     (200,)
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        scoring: Scoring = "mcc",
-        steps: int = 500,
-        draws: int = 15,
-        cross_entropy_weight: float = 0.017,
-        learning_rate: float = 0.01,
-        pos_label: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.scoring = scoring
-        self.steps = steps
-        self.draws = draws
-        self.cross_entropy_weight = cross_entropy_weight
-        self.learning_rate = learning_rate
-        self.pos_label = pos_label
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    scoring: Scoring = "mcc"
+    steps: int = 500
+    draws: int = 15
+    cross_entropy_weight: float = 0.017
+    learning_rate: float = 0.01
+    pos_label: Any = None
+    random_state: Any = None
 
     def _fit(self, problem: Problem, groups: Any) -> None:
         check_count(self.steps, "steps", least=0)

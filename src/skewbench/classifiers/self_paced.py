@@ -1,5 +1,6 @@
 """Self-paced Ensemble (Liu et al., 2020)."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from skewbench.sampling.base import check_count, check_positive, probability
 from skewbench.sampling.problem import Problem, take
 
 
+@dataclass(eq=False, repr=False)
 class SelfPacedEnsembleClassifier(SubsetEnsemble):
     """Fit members on negatives drawn by how hard the members so far find them.
 
@@ -31,22 +33,13 @@ class SelfPacedEnsembleClassifier(SubsetEnsemble):
     {20}
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 10,
-        n_bins: int = 5,
-        ratio: float = 1.0,
-        pos_label: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.n_bins = n_bins
-        self.ratio = ratio
-        self.pos_label = pos_label
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 10
+    n_bins: int = 5
+    ratio: float = 1.0
+    pos_label: Any = None
+    random_state: Any = None
 
     def _fit(self, problem: Problem, groups: Any) -> None:
         check_count(self.n_estimators, "n_estimators", least=2)

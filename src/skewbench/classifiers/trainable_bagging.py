@@ -1,7 +1,7 @@
 """An ensemble whose members' rows are chosen by Trainable Undersampling."""
 
 import time
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -27,6 +27,7 @@ FEWEST_FITS = 5  # for each member
 _GRAVEST_FIRST = ("interrupted", "max_seconds", "patience", "max_fits")
 
 
+@dataclass(eq=False, repr=False)
 class TrainableBaggingClassifier(SubsetEnsemble):
     """Average models that are added one at a time, each on rows that REINFORCE picks for it.
 
@@ -65,36 +66,20 @@ class TrainableBaggingClassifier(SubsetEnsemble):
     (10, (300, 2))
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        scoring: Scoring = "mcc",
-        n_estimators: int = 10,
-        max_fits: int = 2000,
-        reward: Literal["auto", "smoothed", "training"] = "auto",
-        episodes: int = 10,
-        learning_rate: float | None = None,
-        max_seconds: float | None = None,
-        patience: int | None = None,
-        pos_label: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.scoring = scoring
-        self.n_estimators = n_estimators
-        self.max_fits = max_fits
-        self.reward = reward
-        self.episodes = episodes
-        self.learning_rate = learning_rate
-        self.max_seconds = max_seconds
-        self.patience = patience
-        self.pos_label = pos_label
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    scoring: Scoring = "mcc"
+    n_estimators: int = 10
+    max_fits: int = 2000
+    reward: Literal["auto", "smoothed", "training"] = "auto"
+    episodes: int = 10
+    learning_rate: float | None = None
+    max_seconds: float | None = None
+    patience: int | None = None
+    pos_label: Any = None
+    n_jobs: int | None = None
+    verbose: bool = False
+    random_state: Any = None
 
     def _fit(self, problem: Problem, groups: Any) -> None:
         check_count(self.n_estimators, "n_estimators")

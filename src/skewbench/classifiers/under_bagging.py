@@ -1,5 +1,6 @@
 """Ensembles over random undersamples: EasyEnsemble (Liu, Wu and Zhou, 2009) and its relatives."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from skewbench.sampling.base import check_count, check_positive
 from skewbench.sampling.problem import Problem
 
 
+@dataclass(eq=False, repr=False)
 class UnderBaggingClassifier(SubsetEnsemble):
     """Fit each member on all positives and an independent draw of negatives.
 
@@ -35,24 +37,14 @@ class UnderBaggingClassifier(SubsetEnsemble):
     (200, 2)
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 10,
-        ratio: float = 1.0,
-        voting: Literal["soft", "hard"] = "soft",
-        boost_rounds: int | None = None,
-        pos_label: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.ratio = ratio
-        self.voting = voting
-        self.boost_rounds = boost_rounds
-        self.pos_label = pos_label
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 10
+    ratio: float = 1.0
+    voting: Literal["soft", "hard"] = "soft"
+    boost_rounds: int | None = None
+    pos_label: Any = None
+    random_state: Any = None
 
     def _fit(self, problem: Problem, groups: Any) -> None:
         check_count(self.n_estimators, "n_estimators")

@@ -1,5 +1,6 @@
 """A small neural classifier, trained in torch and applied in NumPy."""
 
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ from skewbench.errors import SkewbenchError
 ADAM = (0.9, 0.9, 1e-8)
 
 
+@dataclass(eq=False, repr=False)
 class TwoLayerHead(ClassifierMixin, BaseEstimator):
     """A binary classifier with one hidden layer of ReLU units, trained by full-batch Adam.
 
@@ -49,25 +51,14 @@ class TwoLayerHead(ClassifierMixin, BaseEstimator):
     array([0, 1, 1, 0])
     """
 
-    def __init__(
-        self,
-        hidden: int = 32,
-        alpha: float = 0.1,
-        steps: int = 150,
-        learning_rate: float = 0.03,
-        random_state: Any = 0,
-        start: tuple[np.ndarray, ...] | None = None,
-        warm_steps: int = 10,
-        warm_learning_rate: float = 0.002,
-    ) -> None:
-        self.hidden = hidden
-        self.alpha = alpha
-        self.steps = steps
-        self.learning_rate = learning_rate
-        self.random_state = random_state
-        self.start = start
-        self.warm_steps = warm_steps
-        self.warm_learning_rate = warm_learning_rate
+    hidden: int = 32
+    alpha: float = 0.1
+    steps: int = 150
+    learning_rate: float = 0.03
+    random_state: Any = 0
+    start: tuple[np.ndarray, ...] | None = None
+    warm_steps: int = 10
+    warm_learning_rate: float = 0.002
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float32, order="C")

@@ -1,5 +1,6 @@
 """Evolutionary undersampling (García and Herrera, 2009)."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ SWITCH_ON = 0.25
 RESTART_SHARE = 0.35
 
 
+@dataclass(eq=False, repr=False)
 class EvolutionaryUnderSampler(RowSampler):
     """Search over subsets of the negatives with the CHC genetic algorithm.
 
@@ -41,34 +43,19 @@ class EvolutionaryUnderSampler(RowSampler):
     100
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        scoring: Scoring = "mcc",
-        max_fits: int = 2000,
-        population: int = 50,
-        balance_penalty: float = 0.0,
-        drop_bias: bool = True,
-        max_seconds: float | None = None,
-        patience: int | None = None,
-        pos_label: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.scoring = scoring
-        self.max_fits = max_fits
-        self.population = population
-        self.balance_penalty = balance_penalty
-        self.drop_bias = drop_bias
-        self.max_seconds = max_seconds
-        self.patience = patience
-        self.pos_label = pos_label
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    scoring: Scoring = "mcc"
+    max_fits: int = 2000
+    population: int = 50
+    balance_penalty: float = 0.0
+    drop_bias: bool = True
+    max_seconds: float | None = None
+    patience: int | None = None
+    pos_label: Any = None
+    n_jobs: int | None = None
+    verbose: bool = False
+    random_state: Any = None
 
     def _select(self, problem: Problem, groups: Any) -> np.ndarray:
         check_count(self.population, "population", least=2)

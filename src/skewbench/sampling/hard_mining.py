@@ -1,5 +1,6 @@
 """Undersampling followed by hard-example mining."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from skewbench.sampling.base import RowSampler, check_count, check_positive
 from skewbench.sampling.problem import Problem, Scoring, take
 
 
+@dataclass(eq=False, repr=False)
 class HardMiningUnderSampler(RowSampler):
     """Start from a random undersample and add the negatives that the model gets most wrong.
 
@@ -39,22 +41,13 @@ class HardMiningUnderSampler(RowSampler):
     2
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        scoring: Scoring = "gmean",
-        ratio: float = 1.0,
-        rounds: int = 5,
-        pos_label: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.scoring = scoring
-        self.ratio = ratio
-        self.rounds = rounds
-        self.pos_label = pos_label
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    scoring: Scoring = "gmean"
+    ratio: float = 1.0
+    rounds: int = 5
+    pos_label: Any = None
+    random_state: Any = None
 
     def _select(self, problem: Problem, groups: Any) -> np.ndarray:
         check_positive(self.ratio, "ratio")

@@ -1,5 +1,6 @@
 """The control for every learned search: as many fits, and no learning."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from skewbench.sampling.search.ledger import Budget, Search
 BATCH = 10
 
 
+@dataclass(eq=False, repr=False)
 class RandomSearchUnderSampler(RowSampler):
     """Keep the best of `max_fits` random subsets, scored on all rows.
 
@@ -27,28 +29,16 @@ class RandomSearchUnderSampler(RowSampler):
     True
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        scoring: Scoring = "mcc",
-        max_fits: int = 2000,
-        max_seconds: float | None = None,
-        patience: int | None = None,
-        pos_label: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.scoring = scoring
-        self.max_fits = max_fits
-        self.max_seconds = max_seconds
-        self.patience = patience
-        self.pos_label = pos_label
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    scoring: Scoring = "mcc"
+    max_fits: int = 2000
+    max_seconds: float | None = None
+    patience: int | None = None
+    pos_label: Any = None
+    n_jobs: int | None = None
+    verbose: bool = False
+    random_state: Any = None
 
     def _select(self, problem: Problem, groups: Any) -> np.ndarray:
         search = Search(problem.reward(), Budget.of(self))

@@ -1,5 +1,6 @@
 """Trainable Undersampling (Peng et al., 2019)."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from skewbench.sampling.search.training import Reward, prepare_plus, prepare_pub
 _VARIANTS: dict[str, Any] = {"plus": prepare_plus, "published": prepare_published}
 
 
+@dataclass(eq=False, repr=False)
 class TrainableUnderSampler(RowSampler):
     """Learn, by REINFORCE, which training rows give a classifier its best score.
 
@@ -91,48 +93,26 @@ class TrainableUnderSampler(RowSampler):
     (True, 200)
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        scoring: Scoring = "mcc",
-        max_fits: int = 2000,
-        variant: Literal["plus", "published"] = "plus",
-        reward: Reward = "auto",
-        subset: Literal["best", "likeliest"] = "best",
-        episodes: int = 10,
-        learning_rate: float | None = None,
-        contested: int = 300,
-        hidden: int | None = None,
-        n_components: int = 100,
-        curriculum: bool | None = None,
-        cv: Any = 3,
-        max_seconds: float | None = None,
-        patience: int | None = None,
-        pos_label: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.scoring = scoring
-        self.max_fits = max_fits
-        self.variant = variant
-        self.reward = reward
-        self.subset = subset
-        self.episodes = episodes
-        self.learning_rate = learning_rate
-        self.contested = contested
-        self.hidden = hidden
-        self.n_components = n_components
-        self.curriculum = curriculum
-        self.cv = cv
-        self.max_seconds = max_seconds
-        self.patience = patience
-        self.pos_label = pos_label
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    scoring: Scoring = "mcc"
+    max_fits: int = 2000
+    variant: Literal["plus", "published"] = "plus"
+    reward: Reward = "auto"
+    subset: Literal["best", "likeliest"] = "best"
+    episodes: int = 10
+    learning_rate: float | None = None
+    contested: int = 300
+    hidden: int | None = None
+    n_components: int = 100
+    curriculum: bool | None = None
+    cv: Any = 3
+    max_seconds: float | None = None
+    patience: int | None = None
+    pos_label: Any = None
+    n_jobs: int | None = None
+    verbose: bool = False
+    random_state: Any = None
 
     def _select(self, problem: Problem, groups: Any) -> np.ndarray:
         if self.variant not in _VARIANTS:

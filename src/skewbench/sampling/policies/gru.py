@@ -82,22 +82,6 @@ class GatedPolicy(nn.Module):
         ):
             parameter.grad = torch.from_numpy(np.ascontiguousarray(value, dtype=np.float32))
 
-    def plain_rollout(
-        self, inputs: torch.Tensor, noise: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        """The kernel's twin, batched over episodes: the actions and their log-probabilities."""
-        episodes = len(noise)
-        state = inputs.new_zeros(episodes, self.cell.hidden_size)
-        steps = []
-        for row, threshold in zip(inputs, noise.T, strict=True):
-            candidate = self.cell(row.expand(episodes, -1), state)
-            logit = self.head(candidate)
-            state = torch.where(logit > threshold[:, None], candidate, state)
-            steps.append(logit)
-        logits = torch.cat(steps, dim=1)
-        kept = logits > noise
-        return kept, nn.functional.logsigmoid(torch.where(kept, logits, -logits))
-
     def _packed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         def pack(weight: torch.Tensor, bias: torch.Tensor) -> np.ndarray:
             both = np.column_stack([_array(weight), _array(bias)])

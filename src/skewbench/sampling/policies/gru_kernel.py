@@ -1,4 +1,4 @@
-"""The action-gated GRU's rollout and gradient, compiled. `GatedPolicy.plain_rollout` is its twin.
+"""The action-gated GRU's rollout and gradient, compiled.
 
 Weights come as (gate, input, unit), with gates in torch's order (reset, update, new), the
 bias as the last input, and units padded with zeros to the vector width W. Each input row
