@@ -11,7 +11,6 @@ _MOVES = {
     "data.tables.words": "data.words",
     "data.tables": "data.files",
     "data.origins": "data.sources",
-    "data.keel": "data.files.keel",
     "data.readers": "data.files.known",
     "data.generators": "data.sources.generators",
     "sampling.reinforce": "sampling.search.loop",

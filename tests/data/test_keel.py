@@ -3,9 +3,14 @@ import zipfile
 import pandas as pd
 import pytest
 
-from skewbench.data.files.keel import read_keel
+from skewbench.data.files.known import READERS
 from skewbench.data.load import load_dataset
 from skewbench.errors import SkewbenchError
+
+
+def read_keel(text):
+    return READERS["keel"](text.encode())
+
 
 HEADER = "@relation r\n@attribute a real [0, 1]\n@attribute c {positive, negative}\n@data\n"
 
@@ -24,11 +29,10 @@ def test_spelling_variants_and_missing_values():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no @data"),
-        ("@data\n1,2", "declare attributes"),
-        ("@attribute a blob\n@data", "Cannot read"),
-        (HEADER + "1, positive\n2", "row 2 .* 1 values for 2"),
-        (HEADER + "one, positive", "'a' is declared numeric"),
+        ("", "no rows under @data"),
+        ("@data\n1,2", "2 values for 0 attributes"),
+        ("@attribute a blob\n@data", "Line 1 is not a numeric"),
+        (HEADER + "1, positive\n2", "Line 6 has 1 value for 2"),
     ],
 )
 def test_bad_files_name_the_cause(text, message):

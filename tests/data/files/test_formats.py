@@ -6,13 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.io import arff
 
 from skewbench.config.tables import TableOptions
 from skewbench.data.dataset import Dataset
-from skewbench.data.files import limits, records
+from skewbench.data.files import limits
 from skewbench.data.files.load import load_table
 from skewbench.errors import SkewbenchError
 
@@ -155,20 +153,6 @@ def test_compressed_bombs(refusal, monkeypatch):
         writer.writestr("x.csv", bytes(2_000_000))
     for bomb in (gzip.compress(bytes(2_000_000)), archive.getvalue(), npz(X=np.zeros(300_000))):
         assert "200 times its size" in refusal(bomb)
-
-
-FIELDS = st.sampled_from(["1", "", " a ", '"b,c"', '"d""e"', '""', "é"] * 4 + ['"f\ng"', ' "h,"'])
-
-
-@given(st.lists(st.lists(FIELDS, min_size=3, max_size=3) | st.lists(FIELDS), min_size=8))
-def test_arrow_blocks_agree_with_the_csv_module(rows):
-    def read(block_bytes):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(records, "BLOCK_BYTES", block_bytes)
-            grid = records.split_fields("\n".join(map(",".join, rows)).encode(), ",")
-        return [(line, grid.reach[i], grid.row(i)) for i, line in enumerate(grid.lines)]
-
-    assert read(8) == read(1 << 20)
 
 
 def test_data_set_survives_saving(frame, load, tmp_path):

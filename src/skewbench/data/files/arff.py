@@ -1,4 +1,4 @@
-"""Weka's ARFF. SciPy's reader lacks string attributes, sparse rows and text beyond ASCII."""
+"""Weka's ARFF, and KEEL's dialect. SciPy's reader lacks strings, sparse rows and Unicode."""
 
 import re
 
@@ -7,12 +7,13 @@ import numpy as np
 from skewbench.data.files import limits
 from skewbench.data.files.grid import Grid
 from skewbench.data.files.raw import RawTable
-from skewbench.data.words import counted
+from skewbench.data.words import counted, find_name, require_name
 from skewbench.errors import SkewbenchError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 _FIELD = re.compile(rf"(?:^|,)((?:{_QUOTED}|[^,])*+)")
+_KEEL = re.compile(r"(?im)^@(inputs?\s|outputs?\s|attribute\s[^\n{]*(real|integer)\s*\[)")
 _NUMERIC = ("numeric", "real", "integer")
 
 
@@ -22,11 +23,13 @@ def read_arff(text: str) -> RawTable:
         for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), start=1)
         if line and not line.startswith("%")
     )
-    attributes = []
+    attributes, outputs = [], []
     for number, line in lines:
         if line.lower().startswith("@data"):
             break
-        if not line.lower().startswith("@relation"):
+        if line.lower().startswith("@output"):
+            outputs = _fields(line.split(maxsplit=1)[-1])
+        elif not line.lower().startswith(("@relation", "@input")):
             attributes.append(_attribute(number, line))
     limits.check_shape(text.count("\n"), len(attributes))
 
@@ -50,7 +53,15 @@ def read_arff(text: str) -> RawTable:
         table.target = table.add(name, grid.column(position, rows))
         if kind[0] == "{":
             table.categorical.add(table.target)
-    table.target = next((name for name in table.columns if name.lower() == "class"), table.target)
+    if _KEEL.search(text):
+        table.positive = "positive"
+        if len(outputs) > 1:
+            raise SkewbenchError("The KEEL file must name one attribute in @outputs.")
+        table.target = (
+            require_name(_unquote(outputs[0]), table.columns) if outputs else table.target
+        )
+    else:
+        table.target = find_name("class", table.columns) or table.target
     return table
 
 

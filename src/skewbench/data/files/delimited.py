@@ -1,6 +1,5 @@
 """CSV and its relatives."""
 
-import io
 from collections import Counter
 from itertools import islice
 
@@ -62,4 +61,4 @@ def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
 
 def _sample(text: bytes, separator: str) -> list[list[str]]:
     head = text[:_SAMPLE_BYTES].decode(errors="ignore").encode()
-    return list(islice(filter(None, reader(io.BytesIO(head), separator)), HEAD_ROWS))
+    return list(islice(filter(None, reader(head, separator)), HEAD_ROWS))

@@ -9,12 +9,11 @@ from skewbench.data.files.arff import read_arff
 from skewbench.data.files.decoding import telling_word, to_utf8
 from skewbench.data.files.delimited import read_delimited
 from skewbench.data.files.raw import Expected, RawTable
-from skewbench.data.files.typed import read_keel_table, read_npz, read_parquet
+from skewbench.data.files.typed import read_npz, read_parquet
 from skewbench.errors import SkewbenchError
 
 _XLS = b"\xd0\xcf\x11\xe0"
 _RELATION = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(relation|attribute)\s", re.IGNORECASE)
-_KEEL = re.compile(rb"(?im)^@(inputs?\s|outputs?\s|attribute\s[^\n{]*(real|integer)\s*\[)")
 _OTHER_FORMATS = {
     "JSON": re.compile(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\['),
     "HTML or XML": re.compile(rb"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE),
@@ -86,12 +85,8 @@ def _read_text(data: bytes, options: TableOptions, expected: Expected) -> RawTab
         if pattern.match(data):
             raise SkewbenchError(f"The file is {name}, not a table. Save the table as CSV.")
     text, encoding = to_utf8(data, options.encoding, expected.encoding)
-    if not _RELATION.match(text):
-        table = read_delimited(text, options, expected)
-    elif _KEEL.search(text):
-        table = read_keel_table(text.decode())
-    else:
-        table = read_arff(text.decode())
+    is_arff = _RELATION.match(text)
+    table = read_arff(text.decode()) if is_arff else read_delimited(text, options, expected)
     if not encoding.startswith("utf"):
         table.encoding = encoding
         if not options.encoding:

@@ -22,7 +22,7 @@ class _Batch:
 
 
 class Grid:
-    """Rows of any length, held as Arrow columns. Add rows or blocks of them, then `close`.
+    """Rows of any length, held as Arrow columns. Add rows, then `close`.
 
     Attributes
     ----------
@@ -42,13 +42,6 @@ class Grid:
         self._pending_cells += len(cells) + 1
         if self._pending_cells > _BATCH_CELLS:
             self._flush()
-
-    def append_block(self, first_line: int, columns: list[pa.Array]) -> None:
-        """Add consecutive lines that all have the same number of cells."""
-        self._flush()
-        rows = len(columns[0])
-        self._count(rows, len(columns))
-        self._add(first_line + np.arange(rows), np.full(rows, len(columns)), columns, [])
 
     def close(self) -> "Grid":
         self._flush()
@@ -73,22 +66,15 @@ class Grid:
     def _flush(self) -> None:
         if not self._pending:
             return
-        lines, text, stored = zip(*self._pending, strict=True)
+        lines, cells, masks = zip(*self._pending, strict=True)
         self._pending, self._pending_cells = [], 0
-        lengths = np.array(list(map(len, text)))
-        self._count(len(lines), int(lengths.max()))
-        masks = [] if stored[0] is None else _transpose(pa.array(stored, pa.list_(pa.bool_())))
-        self._add(np.array(lines), lengths, _transpose(pa.array(text, pa.list_(STRING))), masks)
-
-    def _count(self, rows: int, width: int) -> None:
+        lengths = np.array(list(map(len, cells)))
+        rows, width = len(lines), int(lengths.max())
         self._cells += rows * width
         limits.check_shape(rows, width)
         limits.check_shape(self._rows + rows, self._cells // (self._rows + rows))
-
-    def _add(
-        self, lines: np.ndarray, lengths: np.ndarray, text: list[pa.Array], stored: list[pa.Array]
-    ) -> None:
-        text = [pc.utf8_trim_whitespace(column) for column in text]
+        stored = [] if masks[0] is None else _transpose(pa.array(masks, pa.list_(pa.bool_())))
+        text = list(map(pc.utf8_trim_whitespace, _transpose(pa.array(cells, pa.list_(STRING)))))
         reach = np.zeros(len(lines), dtype=np.int64)
         for position in range(len(text), 0, -1):
             reach[(reach == 0) & (np.asarray(pc.binary_length(text[position - 1])) > 0)] = position

@@ -6,13 +6,16 @@ from io import BytesIO
 import numpy as np
 import pandas as pd
 
-from skewbench.data.files.keel import read_keel
+from skewbench.data.files.arff import read_arff
 
 Table = tuple[pd.DataFrame, str]
 
 
 def _keel(content: bytes) -> Table:
-    return read_keel(content.decode("utf-8"))
+    table = read_arff(content.decode("utf-8-sig"))
+    frame = pd.DataFrame(table.columns, dtype="str")
+    frame = frame.mask(frame.isin(["?", "<null>", ""]))
+    return frame.astype(dict.fromkeys(set(frame) - table.categorical, float)), str(table.target)
 
 
 def _csv(content: bytes) -> Table:

@@ -38,3 +38,11 @@ def check_shape(rows: int, columns: int) -> None:
             raise SkewbenchError(
                 f"The table has more than the limit of {limit:,} {things}. Use a part of it."
             )
+
+
+def checked_line(line: bytes) -> bytes:
+    if len(line) > MAX_LINE_BYTES:
+        raise SkewbenchError(
+            f"A line is longer than the limit of {MAX_LINE_BYTES / 1e6:g} MB. Check the export."
+        )
+    return line

@@ -1,4 +1,4 @@
-"""Formats whose columns have types: Parquet, NPZ and KEEL."""
+"""Formats whose columns have types: Parquet and NPZ."""
 
 import io
 
@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from skewbench.data.files import limits
-from skewbench.data.files.keel import read_keel
 from skewbench.data.files.raw import STRING, RawTable
 from skewbench.data.words import listing
 from skewbench.errors import SkewbenchError
@@ -70,19 +69,6 @@ def read_npz(data: bytes) -> RawTable:
     vectors = [name for name in table.columns if name in arrays]
     labels = [name for name in table.columns if name.lower() in _LABEL_ARRAYS]
     table.target = labels[0] if labels else vectors[0] if len(vectors) == 1 else None
-    return table
-
-
-def read_keel_table(text: str) -> RawTable:
-    frame, output = read_keel(text)
-    limits.check_shape(*frame.shape)
-    table = _table(len(frame))
-    for name, values in frame.items():
-        added = _add(table, str(name), pa.array(values, from_pandas=True))
-        if added not in table.stored:
-            table.categorical.add(added)
-        if name == output:
-            table.target, table.positive = added, "positive"
     return table
 
 
