@@ -3,7 +3,7 @@ import pytest
 from imblearn.under_sampling import AllKNN, EditedNearestNeighbours, TomekLinks
 from sklearn.linear_model import LogisticRegression
 
-from skewbench.methods import class_weight, clean, undersample
+from skewbench.methods import all_rows, clean, undersample
 from skewbench.methods.oversample import oversampled
 from skewbench.methods.task import Task, ratio_grid
 from skewbench.metrics import get_metric
@@ -38,13 +38,13 @@ def test_ratios_are_log_spaced_from_balance_to_short_of_the_data():
 @pytest.mark.parametrize("counts", [(20, 200), (200, 20)])
 def test_undersampling_shrinks_the_larger_class(kind, counts):
     task = task_of(*counts)
-    assert sorted(np.bincount(task.y[undersample.fit(task, kind, 2.5).kept])) == [20, 50]
+    assert sorted(np.bincount(task.y[undersample.choose(task, kind, 2.5).kept])) == [20, 50]
 
 
 def test_weights_at_ratio_one_are_scikit_learns_balanced_ones():
     task = task_of(20, 200)
     balanced = LogisticRegression(class_weight="balanced").fit(task.X, task.y)
-    assert class_weight.fit(task, 1).model.coef_ == pytest.approx(balanced.coef_)
+    assert all_rows.class_weight(task, 1).model.coef_ == pytest.approx(balanced.coef_)
 
 
 @pytest.mark.parametrize("kind", ["smote", "adasyn", "ros"])

@@ -35,7 +35,7 @@ def test_the_worker_has_no_threads_when_it_forks():
     code = (
         "import psutil; from skewbench.pipeline import job, worker\n"
         "for step in ('prepare', 'split', 'run', 'aggregate', 'draw'): job.find_step(step)\n"
-        "import skewbench.methods.tu, torch, torch._dynamo; worker._start_numba()\n"
+        "import skewbench.methods.searches, torch, torch._dynamo; worker._start_numba()\n"
         "print(psutil.Process().num_threads())"
     )
     plain = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}

@@ -57,7 +57,7 @@ def test_editing_the_package_or_a_helper_reruns_the_cells(project):
     ran, summary = run()
     assert (ran, summary.n_kept["keep"]) == ({"keep"}, 690)
 
-    edit(package / "methods/registry.py", '"bagging", "hard"', '"bagging", "soft"')
+    edit(package / "methods/registry.py", 'bagging", "hard"', 'bagging", "soft"')
     assert run()[1].score["easy_ensemble"] != first.score["easy_ensemble"]
     (package / "reward/fast/tree.py").write_text("raise RuntimeError('broken')")
     assert run()[1].status["random_search"] == "failed"

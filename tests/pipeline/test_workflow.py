@@ -262,7 +262,7 @@ def test_jobs_stay_within_the_users_limit_and_the_machine(project, flags):
 rule wait:
     output: "waited/{n}"
     resources: processes=1
-    shell: "touch busy.{wildcards.n}; sleep 0.5; ls busy.* > {output}; rm busy.{wildcards.n}"
+    shell: "touch busy.{wildcards.n}; sleep 0.5; echo busy.* > {output}; rm busy.{wildcards.n}"
 """
     project.write("wait.smk", rule)
     targets = [f"waited/{n}" for n in range(min(cpu_count(), 4) + 1)]

@@ -97,9 +97,9 @@ def _add(
     # A budget that a method never reads is blanked, so that changing it reruns nothing.
     if not (info.search or method == "rl" or method_entry):
         budget |= {"max_fits": 0, "max_seconds": None}
-    if not info.has_grid:
+    if info.grid is None:
         budget["grid_size"] = 0
-    if not info.has_grid or settings.protocol == "heldout":
+    if info.grid is None or settings.protocol == "heldout":
         budget.pop("ratios", None)
     key = "/".join(names.values())
     layout.budgets[key] = budget

@@ -8,13 +8,11 @@ import numpy as np
 from imblearn.under_sampling import AllKNN, EditedNearestNeighbours, TomekLinks
 from sklearn.neighbors import NearestNeighbors
 
-from skewbench.methods.task import Fitted, Task, no_grid, on_rows
+from skewbench.methods.task import Fitted, Task, on_rows
 
 LARGE_ROWS = 20_000
 NEIGHBOURS = 3
 _WITNESSES = (500, 5000, 30_000)
-
-grid = no_grid
 
 
 def fit(task: Task, kind: str) -> Fitted:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
+from pkgutil import resolve_name
 
 from sklearn.model_selection import ParameterGrid
 
@@ -34,8 +34,10 @@ class Method:
 def load_method(name: str, entry: MethodEntry | None = None) -> Method:
     info = describe(name, entry)
     if entry is None:
-        module = import_module(info.module)
-        return Method(name, info, module.grid, partial(module.fit, **dict(info.fixed)))
+        grid, run = (
+            resolve_name(f"{__package__}.{n}") for n in (info.grid or "task.no_grid", info.fit)
+        )
+        return Method(name, info, grid, partial(run, kind=info.kind) if info.kind else run)
 
     def fit(task: Task, /, **setting: object) -> Fitted:
         return custom.fit(task, str(entry.estimator), entry.params | setting)

@@ -5,11 +5,9 @@ from imblearn.over_sampling import ADASYN, SMOTE, RandomOverSampler
 
 from skewbench.errors import NotApplicable
 from skewbench.methods.synthetic import snapped
-from skewbench.methods.task import Fitted, Task, ratio_grid
+from skewbench.methods.task import Fitted, Task
 
 NEIGHBOURS = 5
-
-grid = ratio_grid
 
 
 def oversampled(task: Task, kind: str, ratio: float) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 from skewbench.errors import NotApplicable, SkewbenchError
 from skewbench.methods.oversample import oversampled
 from skewbench.methods.searches import arguments, record, with_eq9
-from skewbench.methods.task import Fitted, Task, no_grid
+from skewbench.methods.task import Fitted, Task
 from skewbench.metrics import score_model
 from skewbench.sampling.trainable import TrainableUnderSampler
 
@@ -15,8 +15,6 @@ from skewbench.sampling.trainable import TrainableUnderSampler
 GROWTHS = (3, 1.2, 2, 1.5, 5, 9)
 SWEEP_SHARE = 0.1
 FEWEST_FITS = 8
-
-grid = no_grid
 
 
 def fit(task: Task, kind: str) -> Fitted:

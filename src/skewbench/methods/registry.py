@@ -1,9 +1,7 @@
-"""The built-in methods by name. Importing this loads none of them.
-
-A method is a module with `grid(task)`, which lists its settings, and `fit(task, **setting)`.
-"""
+"""The built-in methods by name. Importing this loads none of them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from skewbench.config.entries import MethodEntry
 from skewbench.errors import unknown
@@ -13,13 +11,15 @@ from skewbench.errors import unknown
 class MethodInfo:
     """What the protocols and reports need to know of a method.
 
-    `fixed` are arguments of `fit` that tell apart methods that share a module. A `search` spends
-    the budget of fits. If a method is `metric_free`, one fit serves every metric.
+    `fit` names a function `(task, **setting)` of this package, which also gets `kind` if there is
+    one. `grid` names one that lists the settings for a task. A `search` spends the budget of fits.
+    If a method is `metric_free`, one fit serves every metric.
     """
 
     title: str
-    module: str
-    fixed: tuple[tuple[str, str], ...] = ()
+    fit: str
+    kind: str | None = None
+    grid: str | None = None
     deterministic: bool = False
     metric_free: bool = False
     search: bool = False
@@ -28,53 +28,62 @@ class MethodInfo:
     uses_torch: bool = False
 
     @property
-    def has_grid(self) -> bool:
-        """Whether `grid_size` matters to it."""
-        without = ("original", "threshold", "clean", "reinforced", "custom")
-        return not self.search and self.module.rpartition(".")[2] not in without
+    def module(self) -> str:
+        return f"skewbench.methods.{self.fit.partition('.')[0]}"
 
 
-def _of(title: str, module: str, kind: str | None = None, **traits: bool) -> MethodInfo:
-    fixed = (("kind", kind),) if kind else ()
-    return MethodInfo(title, f"skewbench.methods.{module}", fixed, **traits)
-
-
+_FIXED: dict[str, Any] = {"deterministic": True, "metric_free": True}
+_RATIOS: dict[str, Any] = {"grid": "task.ratio_grid", "metric_free": True}
+_TUNED: dict[str, Any] = {"deterministic": True, "tunes_threshold": True}
+_GRU: dict[str, Any] = {"search": True, "uses_torch": True}
 METHODS = {
-    "org": _of("ORG", "original", deterministic=True, metric_free=True),
-    "threshold": _of("Threshold", "threshold", deterministic=True, tunes_threshold=True),
-    "class_weight": _of("Class weights", "class_weight", deterministic=True, metric_free=True),
-    "rus": _of("RUS", "undersample", "rus", metric_free=True),
-    "nearmiss": _of("NearMiss", "undersample", "nearmiss", deterministic=True, metric_free=True),
-    "cluster": _of("Cluster", "cluster", metric_free=True),
-    "tomek": _of("Tomek", "clean", "tomek", deterministic=True, metric_free=True),
-    "enn": _of("ENN", "clean", "enn", deterministic=True, metric_free=True),
-    "allknn": _of("AllKNN", "clean", "allknn", deterministic=True, metric_free=True),
-    "ros": _of("ROS", "oversample", "ros", metric_free=True),
-    "smote": _of("SMOTE", "oversample", "smote", metric_free=True),
-    "adasyn": _of("ADASYN", "oversample", "adasyn", metric_free=True),
-    "hard_mining": _of("Hard mining", "hard_mining"),
-    "cost_sensitive": _of(
-        "Cost-sensitive", "cost_sensitive", deterministic=True, tunes_threshold=True
+    "org": MethodInfo("ORG", "all_rows.original", **_FIXED),
+    "threshold": MethodInfo("Threshold", "all_rows.threshold", **_TUNED),
+    "class_weight": MethodInfo("Class weights", "all_rows.class_weight", **_RATIOS | _FIXED),
+    "rus": MethodInfo("RUS", "undersample.choose", "rus", **_RATIOS),
+    "nearmiss": MethodInfo("NearMiss", "undersample.choose", "nearmiss", **_RATIOS | _FIXED),
+    "cluster": MethodInfo(
+        "Cluster", "undersample.cluster", grid="undersample.cluster_grid", metric_free=True
     ),
-    "rl": _of("RL", "rl", uses_torch=True),
-    "easy_ensemble": _of("EasyEnsemble", "bagging", "hard", metric_free=True, ensemble=True),
-    "rus_bagging": _of("RUS bagging", "bagging", "soft", metric_free=True, ensemble=True),
-    "balance_cascade": _of("BalanceCascade", "cascade", metric_free=True, ensemble=True),
-    "spe": _of("SPE", "self_paced", metric_free=True, ensemble=True),
-    "random_search": _of("Random search", "random_search", search=True),
-    "eus": _of("EUS", "evolutionary", search=True),
-    "tu": _of("TU", "tu", search=True, uses_torch=True),
-    "smote_tu": _of("SMOTE+TU", "oversampled_tu", "smote", search=True, uses_torch=True),
-    "adasyn_tu": _of("ADASYN+TU", "oversampled_tu", "adasyn", search=True, uses_torch=True),
-    "tu_plus": _of("TU+", "tu_plus", search=True),
-    "tu_bagging": _of("TU bagging", "tu_bagging", search=True, ensemble=True),
+    "tomek": MethodInfo("Tomek", "clean.fit", "tomek", **_FIXED),
+    "enn": MethodInfo("ENN", "clean.fit", "enn", **_FIXED),
+    "allknn": MethodInfo("AllKNN", "clean.fit", "allknn", **_FIXED),
+    "ros": MethodInfo("ROS", "oversample.fit", "ros", **_RATIOS),
+    "smote": MethodInfo("SMOTE", "oversample.fit", "smote", **_RATIOS),
+    "adasyn": MethodInfo("ADASYN", "oversample.fit", "adasyn", **_RATIOS),
+    "hard_mining": MethodInfo("Hard mining", "undersample.hard_mining", grid="task.ratio_grid"),
+    # It has one setting, within which it tries `grid_size` weights.
+    "cost_sensitive": MethodInfo(
+        "Cost-sensitive", "all_rows.cost_sensitive", grid="task.no_grid", **_TUNED
+    ),
+    "rl": MethodInfo("RL", "rl.fit", grid="task.no_grid", uses_torch=True),
+    "easy_ensemble": MethodInfo(
+        "EasyEnsemble", "ensembles.bagging", "hard", ensemble=True, **_RATIOS
+    ),
+    "rus_bagging": MethodInfo("RUS bagging", "ensembles.bagging", "soft", ensemble=True, **_RATIOS),
+    "balance_cascade": MethodInfo(
+        "BalanceCascade",
+        "ensembles.cascade",
+        None,
+        "ensembles.cascade_grid",
+        metric_free=True,
+        ensemble=True,
+    ),
+    "spe": MethodInfo("SPE", "ensembles.self_paced", ensemble=True, **_RATIOS),
+    "random_search": MethodInfo("Random search", "searches.random_search", search=True),
+    "eus": MethodInfo("EUS", "searches.evolutionary", search=True),
+    "tu": MethodInfo("TU", "searches.tu", **_GRU),
+    "smote_tu": MethodInfo("SMOTE+TU", "oversampled_tu.fit", "smote", **_GRU),
+    "adasyn_tu": MethodInfo("ADASYN+TU", "oversampled_tu.fit", "adasyn", **_GRU),
+    "tu_plus": MethodInfo("TU+", "searches.tu_plus", search=True),
+    "tu_bagging": MethodInfo("TU bagging", "searches.tu_bagging", search=True, ensemble=True),
 }
 
 
 def describe(name: str, entry: MethodEntry | None = None) -> MethodInfo:
     """Describe a built-in method, or the user's own if there is an entry."""
     if entry is not None:
-        return _of(entry.title or name, "custom", ensemble=entry.ensemble)
+        return MethodInfo(entry.title or name, "custom.fit", ensemble=entry.ensemble)
     if name not in METHODS:
         raise unknown("method", name, METHODS)
     return METHODS[name]

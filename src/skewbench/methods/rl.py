@@ -1,11 +1,9 @@
 """The paper's RL baseline: REINFORCE on the classifier's own weights."""
 
 from skewbench.classifiers.reinforced import ReinforcedClassifier
-from skewbench.methods.task import Fitted, Task, no_grid
+from skewbench.methods.task import Fitted, Task
 
 STEPS = 500
-
-grid = no_grid
 
 
 def fit(task: Task) -> Fitted:

@@ -1,12 +1,17 @@
-"""What the subset searches share: one budget, in which every fit is counted."""
+"""The subset searches. Each has one budget, in which every fit is counted."""
 
+from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from skewbench.classifiers.trainable_bagging import TrainableBaggingClassifier
 from skewbench.errors import SkewbenchError
-from skewbench.methods.task import Fitted, Task, on_rows
+from skewbench.methods.task import Fitted, Task, of_ensemble, on_rows
+from skewbench.sampling.evolutionary import EvolutionaryUnderSampler
+from skewbench.sampling.random_search import RandomSearchUnderSampler
+from skewbench.sampling.trainable import TrainableUnderSampler
 
 
 def arguments(task: Task, models: int = 1, *, eq9: bool = False) -> dict[str, Any]:
@@ -63,3 +68,48 @@ def within(kept: np.ndarray, rows: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The kept rows among `rows`. A class of which none is kept there comes in whole."""
     both = np.intersect1d(kept, rows)
     return np.union1d(both, rows[~np.isin(y[rows], y[both])])
+
+
+def tu(task: Task) -> Fitted:
+    sampler = TrainableUnderSampler(variant="published", **arguments(task, eq9=True))
+    return with_eq9(fitted(task, sampler.fit(task.X, task.y)), task, sampler, task.X, task.y)
+
+
+def reward_of(task: Task) -> Literal["auto", "training"]:
+    """The paper's protocol asks for the training score, so there every search is rewarded by it."""
+    return "training" if task.protocol == "paper" else "auto"
+
+
+def tu_plus(task: Task) -> Fitted:
+    sampler = TrainableUnderSampler(reward=reward_of(task), **arguments(task, eq9=True))
+    return with_eq9(fitted(task, sampler.fit(task.X, task.y)), task, sampler, task.X, task.y)
+
+
+def tu_bagging(task: Task) -> Fitted:
+    budget = arguments(task, task.members)
+    budget["max_fits"] += task.members  # the classifier counts its own members
+    model = TrainableBaggingClassifier(n_estimators=task.members, reward=reward_of(task), **budget)
+    model.fit(task.X, task.y)
+
+    def replay(rows: np.ndarray) -> Any:
+        again = copy(model)
+        subsets = (within(kept, rows, task.y) for kept in model.estimators_samples_)
+        again.estimators_ = [on_rows(task, subset).model for subset in subsets]
+        return again
+
+    return of_ensemble(model, replay=replay, replay_fits=task.members, **record(task, model))
+
+
+def random_search(task: Task) -> Fitted:
+    sampler = RandomSearchUnderSampler(**arguments(task))
+    return fitted(task, sampler.fit(task.X, task.y))
+
+
+def evolutionary(task: Task) -> Fitted:
+    """EUS, with the task's classifier and metric.
+
+    Both of the article's pulls towards a small subset are off, as the metric is the only goal. That
+    is also what gives the scores of Peng et al.
+    """
+    sampler = EvolutionaryUnderSampler(drop_bias=False, **arguments(task))
+    return fitted(task, sampler.fit(task.X, task.y))
