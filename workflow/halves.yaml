@@ -1,10 +1,16 @@
 # The suite's families in two halves. Methods are designed on the development half alone.
 # It holds the nine families that prototypes had seen (ecoli, glass, haberman, page-blocks, pima,
 # vehicle, vowel, winequality, yeast) and, of the rest but mammography, the five whose names have
-# the lowest SHA-256.
+# the lowest SHA-256. Each field data set is a family of its own; they follow the suite's.
 development: [
   cleveland, ecoli, glass, haberman, kddcup, led7digit, page-blocks, pima, segment, thyroid,
-  vehicle, vowel, winequality, yeast]
+  vehicle, vowel, winequality, yeast,
+  credit_fraud,
+  cran_check_failure, email_spam, fleet_claim, flight_cancelled, hiv_compounds, lending_club,
+  motorcycle_claim, nass_crash_death, polish_bankruptcy, seismic_bumps, vehicle_claim_fraud]
 evaluation: [
   abalone, arrhythmia, car, flare, kr-vs-k, letter_img, mammography, new-thyroid,
-  optical_digits, pen_digits, poker, shuttle, wisconsin, yeast_ml8]
+  optical_digits, pen_digits, poker, shuttle, wisconsin, yeast_ml8,
+  covid_test, diabetes_readmission, infant_pneumonia, mortgage_denied, norway_auto_claim,
+  online_shoppers, police_stop_search, pulsar_htru2, resume_callback, stackoverflow_remote,
+  wilms_relapse]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class SkewbenchError(ValueError):
@@ -24,3 +26,13 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> SkewbenchError:
         return SkewbenchError(f"Unknown {kind} {name!r}. Did you mean {by_lower_case[near[0]]!r}?")
     shown = ", ".join(choices[:30]) + (", ..." if len(choices) > 30 else "")
     return SkewbenchError(f"Unknown {kind} {name!r}. Choose from: {shown}.")
+
+
+def needed(package: str) -> Any:
+    """Import a package of the `field` extra."""
+    try:
+        return import_module(package)
+    except ModuleNotFoundError as error:
+        raise SkewbenchError(
+            f"This needs the package {error.name}. Install skewbench with its extra `field`."
+        ) from error

@@ -54,7 +54,7 @@ class Project:
         return {"datasets": "churn", "methods": "org", "define": {"datasets": {"churn": entry}}}
 
     def table(self, name="results.csv"):
-        return pd.read_csv(self.out / name).drop(columns="seconds")
+        return pd.read_csv(self.out / name).filter(regex="(?<!seconds)$")
 
 
 @pytest.fixture

@@ -77,7 +77,7 @@ def test_results_do_not_depend_on_the_cores(project):
     config = {"datasets": "checkerboard_5", "methods": "rus,tu,tu_plus", "runs": 6}
     project.run("summary.csv", **config, cores=8)
     project.run("summary.csv", **config, cores=1, outdir="one")
-    one = pd.read_csv(project.folder / "one/results.csv").drop(columns="seconds")
+    one = pd.read_csv(project.folder / "one/results.csv").filter(regex="(?<!seconds)$")
     pd.testing.assert_frame_equal(project.table(), one)
     assert one.query("method == 'rus'").score.nunique() > 6
 
@@ -133,7 +133,7 @@ def test_a_killed_run_blocks_rivals_while_alive_and_then_resumes(project):
     (project.folder / "broken").unlink()
     assert "prepare vehicle" not in project.call(command)
     project.run("summary.csv", **config, outdir="clean")
-    clean = pd.read_csv(project.folder / "clean/results.csv").drop(columns="seconds")
+    clean = pd.read_csv(project.folder / "clean/results.csv").filter(regex="(?<!seconds)$")
     pd.testing.assert_frame_equal(project.table(), clean)
 
 

@@ -2,11 +2,11 @@
 
 from skewbench.advice.counts import levels
 from skewbench.advice.pairs import Pair
+from skewbench.config.classifiers import OWN, SPECS
 from skewbench.errors import SkewbenchError
 from skewbench.methods.registry import METHODS
 from skewbench.metrics import Metric
 
-_CLASSIFIERS = ("logistic", "tree", "svm_linear", "knn", "boosting", "svm_rbf", "mlp")
 # `org` and `threshold` end as the same thing: one model of all rows, and one number.
 _METHODS = {"org": 0, "threshold": 0, "class_weight": 1, "rus": 2, "ros": 2}
 _OTHER_SAMPLERS = 3
@@ -16,7 +16,7 @@ def complexity(pair: Pair) -> tuple[bool, int, int]:
     """Searches and ensembles come last; otherwise the classifier counts before the method."""
     info = METHODS[pair.method]
     method = _METHODS.get(pair.method, _OTHER_SAMPLERS) + info.ensemble
-    return info.search or info.ensemble, _CLASSIFIERS.index(pair.classifier), method
+    return info.search or info.ensemble, [*SPECS, OWN].index(pair.classifier), method
 
 
 def choose(pairs: list[Pair], metric: Metric) -> tuple[Pair, Pair]:

@@ -9,7 +9,8 @@ import pandas as pd
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
 from skewbench.experiment.split import outer_folds, related_rows
-from skewbench.models.preprocess import MAX_CATEGORIES, TEXT_COMPONENTS
+from skewbench.models.native import TEXT_COMPONENTS
+from skewbench.models.preprocess import MAX_CATEGORIES
 from skewbench.seeds import derive_seed
 from skewbench.splits import make_folds
 

@@ -28,6 +28,8 @@ def catalogue() -> dict[str, dict[str, Any]]:
         own = {"family": row["family"], "member": row["member"], "sha256": row["sha256"]}
         entries[row["name"]] = listed["collections"][row["collection"]] | own
     entries |= listed["further_suite"]
+    for name, entry in _field().items():
+        entries[name] = {"family": name, "format": "csv", "mirror_folder": "field/source"} | entry
     return {name: {"title": name} | deepcopy(entry) for name, entry in entries.items()}
 
 
@@ -38,6 +40,15 @@ def suite_names() -> list[str]:
 def further_suite_names() -> list[str]:
     """Name the sets of imbalanced-learn's benchmark that lie outside the suite."""
     return list(_listed()["further_suite"])
+
+
+def field_names() -> list[str]:
+    return list(_field())
+
+
+@cache
+def _field() -> dict[str, Any]:
+    return read_workflow_file("field.yaml")
 
 
 @cache

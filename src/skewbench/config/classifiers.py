@@ -1,46 +1,113 @@
-"""The built-in classifiers, and the grids over which selection tries them."""
+"""The built-in classifiers: for each its estimator, its encoding and the settings to try."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
-from skewbench.config.entries import ClassifierEntry
+from skewbench.config.entries import ClassifierEntry, Encoding
 from skewbench.errors import unknown
 
 SELECTED = "selected"
+OWN = "own"  # stands in the cells of a method that brings its own model
+TRIALS = 8
 
-_BUILT_IN: dict[str, tuple[str, str, dict[str, Any]]] = {
-    "logistic": (
+
+@dataclass(frozen=True)
+class Spec:
+    """`space` holds the settings to try. With `trials`, that many of them are always tried, inside
+    each training fold. Otherwise they are tried only for the classifier `selected`."""
+
+    title: str
+    estimator: str
+    params: dict[str, Any] = field(default_factory=dict)
+    space: dict[str, list[Any]] = field(default_factory=dict)
+    encoding: Encoding = "numeric"
+    trials: int | None = None
+
+    def entry(self, searched: bool) -> ClassifierEntry:
+        own = {name: value for name, value in vars(self).items() if name != "space"}
+        return ClassifierEntry(**own, grid=self.space if searched else {})
+
+
+_C = [1e-3, 1e-2, 1e-1, 1.0, 10.0, 100.0, 1e3]
+_BOOSTERS = "skewbench.models.boosters"
+# From the simplest to the most complex. A search starts with the first value of each list.
+SPECS = {
+    "logistic": Spec(
         "logistic regression",
         "sklearn.linear_model.LogisticRegression",
         {"max_iter": 1000, "tol": 1e-6},
+        {"C": _C},
     ),
-    "svm_linear": ("linear SVM", "sklearn.svm.LinearSVC", {}),
-    "svm_rbf": ("RBF SVM", "sklearn.svm.SVC", {"gamma": "auto"}),
-    "tree": ("decision tree", "sklearn.tree.DecisionTreeClassifier", {"max_depth": 4}),
-    "knn": ("kNN", "sklearn.neighbors.KNeighborsClassifier", {}),
-    "mlp": ("MLP", "skewbench.models.head.TwoLayerHead", {}),
-    "boosting": (
+    "tree": Spec(
+        "decision tree",
+        "sklearn.tree.DecisionTreeClassifier",
+        {"max_depth": 4},
+        {"max_depth": [2, 3, 4, 6, 8]},
+    ),
+    "svm_linear": Spec("linear SVM", "sklearn.svm.LinearSVC", {}, {"C": _C}),
+    "knn": Spec(
+        "kNN", "sklearn.neighbors.KNeighborsClassifier", {}, {"n_neighbors": [3, 5, 7, 11]}
+    ),
+    "full_tree": Spec("unpruned tree", "sklearn.tree.DecisionTreeClassifier"),
+    "forest": Spec("random forest", "sklearn.ensemble.RandomForestClassifier"),
+    "extra_trees": Spec("extra trees", "sklearn.ensemble.ExtraTreesClassifier"),
+    "boosting": Spec(
         "gradient boosting",
         "sklearn.ensemble.HistGradientBoostingClassifier",
         # Early stopping would draw validation rows across groups and time.
         {"early_stopping": False},
     ),
+    "lightgbm_default": Spec("default LightGBM", f"{_BOOSTERS}.LightGBM", encoding="native"),
+    "xgboost_default": Spec("default XGBoost", f"{_BOOSTERS}.XGBoost", encoding="native"),
+    "catboost_default": Spec("default CatBoost", f"{_BOOSTERS}.CatBoost", encoding="native"),
+    "lightgbm": Spec(
+        "tuned LightGBM",
+        f"{_BOOSTERS}.LightGBM",
+        # Without a limit on each step, a leaf of a few rare rows can run away.
+        {"n_estimators": 1000, "learning_rate": 0.05, "max_delta_step": 2},
+        {
+            "num_leaves": [16, 4, 8, 32, 64],
+            "min_child_samples": [20, 5, 50, 100],
+            "reg_lambda": [5, 1, 30],
+            "colsample_bytree": [0.5, 0.25, 0.8],
+            "extra_trees": [False, True],
+            "cat_smooth": [10, 100],
+        },
+        "native",
+        TRIALS,
+    ),
+    "xgboost": Spec(
+        "tuned XGBoost",
+        f"{_BOOSTERS}.XGBoost",
+        {"n_estimators": 1000, "learning_rate": 0.05, "max_delta_step": 2},
+        {
+            "max_depth": [4, 2, 3, 6, 8],
+            "min_child_weight": [1, 0.1, 5],
+            "reg_lambda": [5, 1, 30],
+            "colsample_bytree": [0.5, 0.25, 0.8],
+            "subsample": [0.8, 1],
+        },
+        "native",
+        TRIALS,
+    ),
+    "catboost": Spec(
+        "tuned CatBoost",
+        f"{_BOOSTERS}.CatBoost",
+        {"n_estimators": 1000, "learning_rate": 0.05},
+        {"depth": [6, 4, 8], "l2_leaf_reg": [3, 10, 30], "one_hot_max_size": [2, 10]},
+        "native",
+        TRIALS,
+    ),
+    "svm_rbf": Spec(
+        "RBF SVM", "sklearn.svm.SVC", {"gamma": "auto"}, {"C": _C, "gamma": ["auto", 0.01]}
+    ),
+    "mlp": Spec("MLP", "skewbench.models.head.TwoLayerHead", {}, {"alpha": [0.1, 3.0]}),
 }
-CLASSIFIERS = {
-    name: ClassifierEntry(title=title, estimator=path, params=params)
-    for name, (title, path, params) in _BUILT_IN.items()
-}
-
-_C = [1e-3, 1e-2, 1e-1, 1.0, 10.0, 100.0, 1e3]
-_GRIDS: dict[str, dict[str, list[Any]]] = {
-    "logistic": {"C": _C},
-    "svm_linear": {"C": _C},
-    "svm_rbf": {"C": _C, "gamma": ["auto", 0.01]},
-    "tree": {"max_depth": [2, 3, 4, 6, 8]},
-    "knn": {"n_neighbors": [3, 5, 7, 11]},
-    "mlp": {"alpha": [0.1, 3.0]},
-}
+CLASSIFIERS = {name: spec.entry(searched=bool(spec.trials)) for name, spec in SPECS.items()}
+# Of two equal scores, selection takes the earlier.
 CANDIDATES = {
-    name: CLASSIFIERS[name].model_copy(update={"grid": grid}) for name, grid in _GRIDS.items()
+    name: SPECS[name].entry(searched=True)
+    for name in ("logistic", "svm_linear", "svm_rbf", "tree", "knn", "mlp")
 }
 COSTLY = ("svm_rbf", "knn", "mlp")
 
@@ -53,7 +120,10 @@ def completed(name: str, entry: ClassifierEntry) -> ClassifierEntry:
         changes = {
             "estimator": built_in.estimator,
             "params": built_in.params | entry.params,
+            "grid": {k: v for k, v in built_in.grid.items() if k not in entry.params} | entry.grid,
             "title": entry.title or (built_in.title if name == base else name),
+            "encoding": built_in.encoding if entry.encoding == "numeric" else entry.encoding,
+            "trials": entry.trials or built_in.trials,
         }
         return entry.model_copy(update=changes)
     if "." not in base:

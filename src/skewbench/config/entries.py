@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from skewbench.config.sources import Source
 
 Scaling = Literal["standard", "range", "robust", "none"]
+Encoding = Literal["numeric", "native"]
 # The keys of a data set that say how its columns are scaled.
 SCALING_KEYS = ("scaling", "limits", "standardise")
 
@@ -74,6 +75,14 @@ class ClassifierEntry(Importable):
         False,
         description="Under the paper's protocol, start each fit from the model of all rows "
         "(`mlp` only).",
+    )
+    encoding: Encoding = Field(
+        "numeric",
+        description="`native` leaves gaps as NaN and categories as codes, whose columns a class "
+        "gets as its argument `categorical`.",
+    )
+    trials: int | None = Field(
+        None, ge=1, description="Try only this many settings of `grid`, drawn at random."
     )
 
 

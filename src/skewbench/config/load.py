@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from skewbench.config.catalogue import (
     catalogue,
+    field_names,
     further_suite_names,
     read_workflow_file,
     suite_names,
@@ -37,7 +38,7 @@ class Config:
 
 
 def halves() -> dict[str, str]:
-    """`development` or `evaluation` for each family of the suite."""
+    """`development` or `evaluation` for each family of the suite and the field."""
     listed = read_workflow_file("halves.yaml")
     return {family: half for half, families in listed.items() for family in families}
 
@@ -64,7 +65,8 @@ def load_config(raw: dict[str, Any], launched_in: Path) -> Config:
     if "top" in named and "runs" in named and settings.top > settings.runs:
         raise SkewbenchError(f"top={settings.top} exceeds runs={settings.runs}; lower `top`.")
     settings.datasets = _expanded(settings.datasets)
-    new_datasets = [name for name in own_datasets if name not in catalogue()]
+    built_in = catalogue().keys() - {n for n in field_names() if _is_whole(own_datasets.get(n, {}))}
+    new_datasets = [name for name in own_datasets if name not in built_in]
     if "datasets" not in named:
         settings.datasets = list(dict.fromkeys([*settings.datasets, *own_datasets]))
     if "methods" not in named:
@@ -88,15 +90,23 @@ def _known_datasets(*overlays: Any) -> dict[str, Any]:
     known = catalogue()
     for overlay in (read_workflow_file("recipes.yaml"), *overlays):
         for name, entry in overlay.items():
+            if name in field_names() and isinstance(entry, dict) and _is_whole(entry):
+                known[name] = {}  # the user's own data, under a name that is also built in
             known[name] = known.get(name, {}) | plurals(entry) if isinstance(entry, dict) else entry
     return known
+
+
+def _is_whole(entry: dict[str, Any]) -> bool:
+    return bool(entry.keys() & {"file", "url", "kaggle", "openml", "images"}) and "target" in entry
 
 
 def _expanded(names: list[str]) -> list[str]:
     entries, half_of = catalogue(), halves()
     groups = {"suite": suite_names(), "further_suite": further_suite_names()}
+    groups["field_binary"] = [*field_names(), "credit_fraud"]
     for half in ("development", "evaluation"):
-        groups[half] = [n for n in suite_names() if half_of[entries[n]["family"]] == half]
+        for name, whole in ((half, "suite"), (f"field_{half}", "field_binary")):
+            groups[name] = [n for n in groups[whole] if half_of[entries[n]["family"]] == half]
     return list(dict.fromkeys(member for name in names for member in groups.get(name, [name])))
 
 

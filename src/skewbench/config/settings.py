@@ -53,7 +53,7 @@ class Definitions(Strict):
 class Settings(Strict):
     """A preset supplies values, and yours replace them."""
 
-    preset: Literal["quick", "paper", "suite", "compare"] = Field(
+    preset: Literal["quick", "paper", "suite", "field", "compare"] = Field(
         "quick", description="The experiment to start from."
     )
     protocol: Literal["paper", "heldout"] = Field(

@@ -30,6 +30,7 @@ class Source(TableOptions):
         pattern=r"^[\w-]+/[\w-]+(/\d+)?$",
         description="A Kaggle data set: `owner/slug` or `owner/slug/version`.",
     )
+    openml: int | None = Field(None, ge=1, description="The ID of a data set on OpenML.")
     package: str | None = Field(None, description="An installed package that holds `member`.")
     generator: Literal["two_gaussians", "checkerboard"] | None = Field(
         None, description="A synthetic family."
@@ -50,6 +51,9 @@ class Source(TableOptions):
     mirror_folder: str | None = Field(None, description="A subfolder of the mirror to search too.")
     format: Format = Field(
         "table", description="`table` infers the layout; the others are the catalogue's readers."
+    )
+    preparation: str | None = Field(
+        None, description="The catalogue's function that reads a field data set, for `format`."
     )
     negative: str | None = Field(
         None, description="The negative label, making all others positive. Not for `table` files."
@@ -81,6 +85,10 @@ class Source(TableOptions):
         return bool(self.images or self.competition)
 
     @property
+    def has_files(self) -> bool:
+        return bool(self.file or self.url or self.kaggle or self.package)
+
+    @property
     def roles(self) -> dict[str, Any]:
         """The arguments of `Dataset.from_frame` that the entry gives."""
         return self.model_dump(include={"positive", "negative", "group", "time", "drop"})
@@ -89,11 +97,17 @@ class Source(TableOptions):
     def _is_complete(self) -> Self:
         if self.has_images:
             self._check_images()
-        elif not (self.file or self.url or self.kaggle or self.package or self.generator):
-            raise ValueError("a data set needs one of `file`, `url`, `kaggle` and `images`")
+        elif not (self.has_files or self.openml or self.generator):
+            raise ValueError(
+                "a data set needs one of `file`, `url`, `kaggle`, `openml` and `images`"
+            )
         elif self.package and not self.member:
             raise ValueError("`package` needs `member`, the path of a file in it")
-        elif self.format == "table" and (self.negative or self.counts or self.parts):
+        elif (
+            self.has_files
+            and self.format == "table"
+            and (self.negative or self.counts or self.parts)
+        ):
             raise ValueError("`negative`, `counts` and `parts` do not apply to a table file")
         if self.positive and self.negative:
             raise ValueError("give `positive` or `negative`, and set the other to null")

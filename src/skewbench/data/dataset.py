@@ -92,6 +92,8 @@ class Dataset:
         X = frame.drop(columns=reserved)
         kinds = {name: (kinds or {}).get(name) or kind_of(X[name]) for name in X}
         types = {name: _TYPES[kind] for name, kind in kinds.items() if kind != "date"}
+        dates = [name for name in X if kinds[name] == "date"]
+        X[dates] = X[dates].apply(pd.to_datetime)
         groups = None if group is None else _groups(frame[group], notes)
         times = None if time is None else _times(frame[time])
         y = labels.y[labels.y >= 0]

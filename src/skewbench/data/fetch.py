@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from skewbench.config.sources import Source
+from skewbench.data.sources.openml import check_openml, fetch_openml
 from skewbench.data.sources.pictures import check_images, fetch_images
 from skewbench.data.sources.tabular import check_table, fetch_table
 from skewbench.data.sources.web import Prober
@@ -24,8 +25,10 @@ def probe(
     try:
         if source.has_images:
             check_images(source, mirror, allow_large, prober)
-        elif _has_files(source):
+        elif source.has_files:
             check_table(source, mirror, prober)
+        elif source.openml:
+            check_openml(source.openml)
     except Unavailable as error:
         return str(error)
     return None
@@ -39,8 +42,6 @@ def fetch(source: Source, *, mirror: Path | None, allow_large: bool) -> dict[str
     """
     if source.has_images:
         return fetch_images(source, mirror, allow_large)
-    return fetch_table(source, mirror) if _has_files(source) else {"files": [], "checksums": {}}
-
-
-def _has_files(source: Source) -> bool:
-    return bool(source.file or source.url or source.kaggle or source.package)
+    if source.has_files:
+        return fetch_table(source, mirror)
+    return fetch_openml(source.openml) if source.openml else {"files": [], "checksums": {}}

@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+import pandas as pd
+
 from skewbench.config.sources import Source
 from skewbench.data.dataset import Dataset, Kind
+from skewbench.data.files.field import PREPARATIONS
 from skewbench.data.files.known import READERS
 from skewbench.data.sources.generators import GENERATORS
 from skewbench.data.sources.tabular import doubt_download
-from skewbench.errors import SkewbenchError
+from skewbench.errors import SkewbenchError, unknown
 
 
 def prepare(source: Source, manifest: dict[str, Any]) -> Dataset:
@@ -31,22 +34,15 @@ def _parse(source: Source, manifest: dict[str, Any]) -> Dataset:
     paths = [Path(path) for path in manifest["files"]]
     if source.generator and not paths:
         return GENERATORS[source.generator](source.ratio)
-    if source.format == "table":
+    if source.format == "table" and source.has_files:
         from skewbench.data.files.load import load_table
 
         return load_table(paths[0], source)
-    try:
-        frame, target = READERS[source.format](b"\n".join(path.read_bytes() for path in paths))
-    except SkewbenchError:
-        raise
-    except (ValueError, KeyError, EOFError, BadZipFile) as error:
-        raise SkewbenchError(
-            f"{paths[0].name} is not in the format {source.format!r} ({str(error).strip()}). "
-            "Replace the file, or set `format: table` to infer its layout."
-        ) from error
-    target = source.target or target
+    frame, target = _read(source, paths)
+    if not (target := source.target or target):
+        raise SkewbenchError("The source names no single label column. Set `target`.")
     kinds: dict[str, Kind] = {"text": "text"} if source.format == "messages" else {}
-    dataset = Dataset.from_frame(frame, target, kinds=kinds, **source.roles)
+    dataset = Dataset.from_frame(frame, target, kinds=kinds | source.kinds, **source.roles)
     if source.counts:
         counts = frame[target].astype("str").value_counts().sort_index().to_dict()
         if counts != source.counts:
@@ -55,3 +51,24 @@ def _parse(source: Source, manifest: dict[str, Any]) -> Dataset:
                 "Replace the copy in the mirror, or delete the one in the cache."
             )
     return dataset
+
+
+def _read(source: Source, paths: list[Path]) -> tuple[pd.DataFrame, str | None]:
+    """The columns, and the name of the usual label column."""
+    if not source.has_files:
+        frame = pd.read_parquet(paths[0])
+        return frame, frame.attrs["targets"][0] if len(frame.attrs["targets"]) == 1 else None
+    if source.preparation and source.preparation not in PREPARATIONS:
+        raise unknown("preparation", source.preparation, PREPARATIONS)
+    try:
+        if source.preparation:
+            frame = PREPARATIONS[source.preparation](paths[0])
+            return frame.drop(columns="rownames", errors="ignore"), None
+        return READERS[source.format](b"\n".join(path.read_bytes() for path in paths))
+    except SkewbenchError:
+        raise
+    except (ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise SkewbenchError(
+            f"{paths[0].name} is not in the format {source.format!r} ({str(error).strip()}). "
+            "Replace the file, or set `format: table` to infer its layout."
+        ) from error

@@ -5,14 +5,15 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from skewbench.config.classifiers import CLASSIFIERS
-from skewbench.config.entries import ClassifierEntry, MethodEntry
+from skewbench.config.entries import ClassifierEntry, Encoding, MethodEntry
 from skewbench.methods.registry import describe
 
 
 class Cell(BaseModel):
     """Everything that a cell's results depend on, besides the split and the source code.
 
-    `classifier_entry` is None where selection chooses among all candidates.
+    `classifier_entry` is None where selection chooses among all candidates, or the method has
+    its own model.
     """
 
     protocol: Literal["paper", "heldout"]
@@ -40,12 +41,17 @@ class Cell(BaseModel):
     def key(self) -> str:
         return f"{self.dataset}/{self.classifier}/{self.method}"
 
+    @property
+    def encoding(self) -> Encoding:
+        info, entry = describe(self.method, self.method_entry), self.classifier_entry
+        return info.own_model or (entry.encoding if entry and not info.numeric else "numeric")
+
     def modules(self) -> list[str]:
         """The costly imports that running it takes."""
         info, entry = describe(self.method, self.method_entry), self.classifier_entry
         if info.uses_torch or (entry and entry.estimator == CLASSIFIERS["mlp"].estimator):
             return [info.module, "torch", "torch._dynamo"]  # torch's optimisers import the latter
-        return [info.module]
+        return [info.module, "lightgbm"] if entry and entry.encoding == "native" else [info.module]
 
     def names(self) -> dict[str, str]:
         return self.model_dump(include={"protocol", "dataset", "classifier", "method"})

@@ -1,9 +1,10 @@
 """Which cells a config asks for, and with what budgets."""
 
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
-from skewbench.config.classifiers import CLASSIFIERS, SELECTED, completed
+from skewbench.config.classifiers import CLASSIFIERS, OWN, SELECTED, completed
 from skewbench.config.entries import ClassifierEntry
 from skewbench.config.load import Config
 from skewbench.config.settings import BUDGET_KEYS, Adjustment
@@ -53,13 +54,13 @@ def lay_out(config: Config) -> Layout:
     ]:
         if name not in known:
             raise unknown("method", name, known)
-    for name in settings.define.methods.keys() & METHODS.keys():
-        raise SkewbenchError(f"The method {name!r} is built in; give yours another name.")
+    alone = [m for m in settings.methods if describe(m, settings.define.methods.get(m)).own_model]
     for dataset in config.datasets:
-        for classifier, entry in classifiers_of(config, dataset).items():
-            for method in settings.methods:
-                names = {"dataset": dataset, "classifier": classifier, "method": method}
-                _add(layout, config, names, entry)
+        pairs = product(classifiers_of(config, dataset).items(), settings.methods)
+        cells = [(name, entry, method) for (name, entry), method in pairs if method not in alone]
+        for classifier, entry, method in [*cells, *((OWN, None, method) for method in alone)]:
+            names = {"dataset": dataset, "classifier": classifier, "method": method}
+            _add(layout, config, names, entry)
     if not layout.cells:
         raise SkewbenchError(
             "The preset runs none of these methods on these data sets. Name `datasets`, "

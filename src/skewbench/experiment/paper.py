@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skewbench.experiment.failures import failure
-from skewbench.experiment.predictions import predicted
+from skewbench.experiment.predictions import predicted, probabilities
 from skewbench.experiment.records import Outcome, Output, Row, label
 from skewbench.experiment.split import Split
 from skewbench.methods.method import Method
@@ -68,7 +68,7 @@ def run_paper(method: Method, task: Task, metrics: list[Metric], split: Split) -
     outcome.predictions = [
         {name: row[name] for name in ("metric", "setting", "train_score")}
         | {"scored_on": side, "row": places[side], "y": y}
-        | predicted(model, X, outputs[side], outputs[side])
+        | predicted(probabilities(model, X), outputs[side], outputs[side])
         for row, model, outputs in best.values()
         for side, (X, y) in sides.items()
     ]

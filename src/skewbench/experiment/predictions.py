@@ -13,15 +13,17 @@ _TYPES |= {"run": "int64", "row": "int64", "y": "int8", "score": "float64"}
 _TYPES |= {"probability": "float32", "flagged": "bool", "flagged_tuned": "bool"}
 
 
-def predicted(model: Any, X: np.ndarray, output: Output, moved: Output) -> dict[str, np.ndarray]:
+def probabilities(model: Any, X: np.ndarray) -> np.ndarray:
+    """Of class 1; NaN from a model that has none."""
+    if not hasattr(model, "predict_proba"):
+        return np.full(len(X), np.nan)
+    return np.asarray(model.predict_proba(X)[:, 1], dtype=float)
+
+
+def predicted(probability: np.ndarray, output: Output, moved: Output) -> dict[str, np.ndarray]:
     """A model's columns. `moved` is its output at the tuned threshold."""
-    has_probability = hasattr(model, "predict_proba")
-    return {
-        "score": output.scores,
-        "probability": model.predict_proba(X)[:, 1] if has_probability else np.full(len(X), np.nan),
-        "flagged": output.flagged,
-        "flagged_tuned": moved.flagged,
-    }
+    decisions = {"flagged": output.flagged, "flagged_tuned": moved.flagged}
+    return {"score": output.scores, "probability": probability, **decisions}
 
 
 def predictions_table(cell: Cell, outcomes: list[Outcome]) -> pd.DataFrame:

@@ -20,6 +20,7 @@ COLUMNS = (
     *(metric.name for metric in OTHER_METRICS),
     *COUNTS,
     *(f"{count}_tuned" for count in COUNTS),
+    *("log_loss", "mean_probability", "fit_seconds", "predict_seconds"),
 )
 
 

@@ -23,20 +23,23 @@ def make_classifier(cell: Cell, split: Split, chosen: dict[str, Any] | None = No
     """
     entry = cell.classifier_entry
     if chosen is None:
-        assert entry is not None
+        if entry is None:
+            return None
         chosen = entry.model_dump()
     if "error" in chosen:
         raise SkewbenchError(chosen["error"])
     seed = derive_seed(cell.seed, cell.dataset, "classifier")
-    classifier = build(chosen["estimator"], chosen["params"], random_state=seed)
+    offered = {"random_state": seed, "categorical": split.seen_by(cell.encoding).coded}
+    classifier = build(chosen["estimator"], chosen["params"], **offered)
     if entry is not None and entry.warm and cell.protocol == "paper":
         return classifier.warmed(split.X, split.y)
     return classifier
 
 
 def make_task(cell: Cell, run: int, split: Split, classifier: Any) -> Task:
+    seen = split.seen_by(cell.encoding)
     return Task(
-        split.X,
+        seen.X,
         split.y,
         classifier,
         get_metric(cell.metrics[0]),
@@ -51,6 +54,8 @@ def make_task(cell: Cell, run: int, split: Split, classifier: Any) -> Task:
         groups=split.groups,
         time=split.time,
         blocks=tuple((start, stop) for start, stop in split.blocks.tolist()),
+        categorical=seen.coded,
+        X_numeric=split.X if cell.encoding == "native" else None,
     )
 
 
@@ -61,9 +66,13 @@ def run_once(cell: Cell, run: int, split: Split, chosen: dict[str, Any] | None =
         method = load_method(cell.method, cell.method_entry)
         if cell.ratios is not None:
             method = method.at_ratios(cell.ratios)
-        outcome = protocol(method, task, [get_metric(name) for name in cell.metrics], split)
+        metrics = [get_metric(name) for name in cell.metrics]
+        outcome = protocol(method, task, metrics, split.seen_by(cell.encoding))
     except Exception as error:
         return Outcome(cell.blank_rows(run, **failure(error)))
+    for row in outcome.rows:  # a classifier that is always tuned pays for that in every cell
+        for name in row.keys() & {"seconds", "fit_seconds"}:
+            row[name] += (chosen or {}).get("search_seconds", 0)
     shared = cell.names() | {"run": run}
     return Outcome(
         [shared | {"n_train": len(split.y)} | row for row in outcome.rows],

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,11 @@ FEWEST_DISTINCT = 0.05
 
 @dataclass(frozen=True)
 class Split:
-    """Training rows with their groups and times, and test rows with their places in the data."""
+    """Training rows with their groups and times, and test rows with their places in the data.
+
+    `X` is the numeric view, whose one-hot `blocks` are ranges of columns. `native` is the same rows
+    with gaps as they are and codes in its `categorical` columns.
+    """
 
     X: np.ndarray
     y: np.ndarray
@@ -30,6 +34,20 @@ class Split:
     blocks: np.ndarray
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
+    native: np.ndarray | None = None
+    native_test: np.ndarray | None = None
+    categorical: np.ndarray | None = None
+
+    def seen_by(self, encoding: str) -> "Split":
+        """The split with `X` and `X_test` in a classifier's encoding."""
+        if encoding == "numeric":
+            return replace(self, categorical=None)
+        assert self.native is not None and self.native_test is not None
+        return replace(self, X=self.native, X_test=self.native_test)
+
+    @property
+    def coded(self) -> tuple[int, ...]:
+        return () if self.categorical is None else tuple(self.categorical.tolist())
 
     def save(self, path: Path) -> None:
         arrays = {f.name: getattr(self, f.name) for f in fields(self)}
@@ -84,7 +102,10 @@ def make_splits(
         X_test = preprocessor.transform(dataset.X.iloc[test]) if len(test) else X[:0]
         blocks = np.array(preprocessor.blocks_, dtype=int).reshape(-1, 2)
         related = _at(groups, train), _at(dataset.time, train)
-        yield Split(X, dataset.y[train], X_test, dataset.y[test], test, blocks, *related)
+        native = preprocessor.native(dataset.X.iloc[train])
+        native_test = preprocessor.native(dataset.X.iloc[test]) if len(test) else native[:0]
+        views = native, native_test, np.array(preprocessor.categorical_, dtype=int)
+        yield Split(X, dataset.y[train], X_test, dataset.y[test], test, blocks, *related, *views)
 
 
 def fingerprint(dataset: Dataset, folds: list[Fold]) -> str:

@@ -14,13 +14,17 @@ from skewbench.metrics import Metric, best_threshold
 
 @dataclass(frozen=True)
 class Tuned:
-    """The final model, with all that tuning cost. `threshold` is None if it tunes its own."""
+    """The final model, with all that tuning cost. `threshold` is None if it tunes its own.
+
+    `fit_seconds` is the part of `seconds` that the final model took.
+    """
 
     fitted: Fitted
     setting: Setting
     threshold: float | None
     fits: int
     seconds: float
+    fit_seconds: float
 
 
 class Tuner:
@@ -37,7 +41,7 @@ class Tuner:
 
     def tuned(self, metric: Metric) -> Tuned:
         method, task = self._method, replace(self._task, metric=metric)
-        if not method.info.metric_free:
+        if not (method.info.metric_free or any(f.retuned for f, _ in self._final.values())):
             self._forget()
         grid = method.grid(task)
         best = self._best(task, grid) if len(grid) > 1 else 0
@@ -46,12 +50,19 @@ class Tuner:
             self._final[best] = method.fit(task, **grid[best]), time.process_time() - started
         fitted, seconds = self._final[best]
         threshold = None
-        if not method.info.tunes_threshold or metric.cut is not None:
+        if fitted.retuned:
+            fitted = replace(fitted, model=fitted.retuned(metric))
+        elif not method.info.tunes_threshold or metric.cut is not None:
             outputs = self._inner(task, grid, best, fitted)
             truth = np.concatenate([task.y[test] for _, test in self._folds])
             threshold = best_threshold(metric, truth, np.concatenate([o.scores for o in outputs]))
         return Tuned(
-            fitted, grid[best], threshold, self._fits + fitted.fits, self._seconds + seconds
+            fitted,
+            grid[best],
+            threshold,
+            self._fits + fitted.fits,
+            self._seconds + seconds,
+            seconds,
         )
 
     def _forget(self) -> None:

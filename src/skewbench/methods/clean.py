@@ -18,9 +18,9 @@ _WITNESSES = (500, 5000, 30_000)
 def fit(task: Task, kind: str) -> Fitted:
     if len(task.y) > LARGE_ROWS:
         minority = task.y == (task.y.sum() == task.counts[0])
-        return on_rows(task, clean_large(task.X, minority, kind))
+        return on_rows(task, clean_large(task.numeric.X, minority, kind))
     sampler = {"tomek": TomekLinks, "enn": EditedNearestNeighbours, "allknn": AllKNN}[kind]()
-    sampler.fit_resample(task.X, task.y)
+    sampler.fit_resample(task.numeric.X, task.y)
     return on_rows(task, np.sort(sampler.sample_indices_))
 
 

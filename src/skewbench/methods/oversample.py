@@ -1,17 +1,25 @@
-"""Random oversampling, SMOTE and ADASYN, from imbalanced-learn."""
+"""Random oversampling, SMOTE and its relatives, from imbalanced-learn."""
 
 import numpy as np
-from imblearn.over_sampling import ADASYN, SMOTE, RandomOverSampler
+from imblearn.combine import SMOTEENN
+from imblearn.over_sampling import ADASYN, SMOTE, BorderlineSMOTE, RandomOverSampler
 
 from skewbench.errors import NotApplicable
 from skewbench.methods.synthetic import snapped
 from skewbench.methods.task import Fitted, Task
 
 NEIGHBOURS = 5
+_SAMPLERS = {
+    "ros": RandomOverSampler,
+    "smote": SMOTE,
+    "adasyn": ADASYN,
+    "borderline_smote": BorderlineSMOTE,
+    "smote_enn": SMOTEENN,
+}
 
 
 def oversampled(task: Task, kind: str, ratio: float) -> tuple[np.ndarray, np.ndarray]:
-    """The original rows, in order, and then the new ones."""
+    """The original rows, in order, and then the new ones; `smote_enn` drops some of each."""
     small, large = task.counts
     if kind != "ros" and small <= NEIGHBOURS:
         raise NotApplicable(
@@ -19,18 +27,16 @@ def oversampled(task: Task, kind: str, ratio: float) -> tuple[np.ndarray, np.nda
             f"against {large}. Use `ros` or `class_weight`."
         )
     target = {int(task.y.sum() == small): max(small, round(large / ratio))}
-    sampler = {"ros": RandomOverSampler, "smote": SMOTE, "adasyn": ADASYN}[kind]
+    sampler = _SAMPLERS[kind](sampling_strategy=target, random_state=task.seed)
     try:
-        X, y = sampler(sampling_strategy=target, random_state=task.seed).fit_resample(
-            task.X, task.y
-        )
+        X, y = sampler.fit_resample(task.X, task.y)
     except (RuntimeError, ValueError) as error:
         if "No samples will be generated" in str(error):
             raise NotApplicable(f"At ratio {ratio:g} ADASYN's new rows round to none.") from error
         if "belong to the majority" in str(error):
             raise NotApplicable("ADASYN needs a minority row with a majority neighbour.") from error
         raise
-    return snapped(task, X), y
+    return (X if kind == "ros" else snapped(task, X)), y
 
 
 def fit(task: Task, kind: str, ratio: float) -> Fitted:

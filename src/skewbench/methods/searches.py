@@ -81,8 +81,10 @@ def reward_of(task: Task) -> Literal["auto", "training"]:
 
 
 def tu_plus(task: Task) -> Fitted:
-    sampler = TrainableUnderSampler(reward=reward_of(task), **arguments(task, eq9=True))
-    return with_eq9(fitted(task, sampler.fit(task.X, task.y)), task, sampler, task.X, task.y)
+    """Its reward blends rows, so it searches on the numeric view."""
+    sampler = TrainableUnderSampler(reward=reward_of(task), **arguments(task.numeric, eq9=True))
+    sampler.fit(task.numeric.X, task.y)
+    return with_eq9(fitted(task, sampler), task, sampler, task.X, task.y)
 
 
 def tu_bagging(task: Task) -> Fitted:

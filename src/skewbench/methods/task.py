@@ -19,7 +19,9 @@ class Task:
     """Training rows and the means to learn from them.
 
     The paper's protocol judges every choice on the training rows, and the held-out one on
-    `inner_folds` folds of them. `blocks` are the column ranges of one-hot categories.
+    `inner_folds` folds of them. `X` is in the classifier's encoding. If that is the native one,
+    `categorical` lists its columns of codes and `X_numeric` holds the numeric view. `blocks` are
+    the numeric view's column ranges of one-hot categories.
     """
 
     X: np.ndarray
@@ -37,6 +39,20 @@ class Task:
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
     blocks: tuple[tuple[int, int], ...] = ()
+    categorical: tuple[int, ...] = ()
+    X_numeric: np.ndarray | None = None
+
+    @property
+    def numeric(self) -> "Task":
+        """The task on the view in which distances and blends of rows have a meaning."""
+        if self.X_numeric is None:
+            return self
+        classifier = clone(self.classifier)
+        if "categorical" in classifier.get_params():
+            classifier.set_params(categorical=())
+        return replace(
+            self, X=self.X_numeric, X_numeric=None, categorical=(), classifier=classifier
+        )
 
     @property
     def counts(self) -> tuple[int, int]:
@@ -56,8 +72,8 @@ class Task:
         return make_folds(self.y, self.inner_folds, self.inner_seed, self.groups, self.time)
 
     def on(self, rows: np.ndarray) -> "Task":
-        groups, time = (None if a is None else a[rows] for a in (self.groups, self.time))
-        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, time=time)
+        arrays = {name: getattr(self, name) for name in ("X", "y", "groups", "time", "X_numeric")}
+        return replace(self, **{name: a[rows] for name, a in arrays.items() if a is not None})
 
     def train(self, X: np.ndarray, y: np.ndarray, **weights: np.ndarray) -> Any:
         if len(np.unique(y)) < 2:
@@ -72,7 +88,9 @@ class Fitted:
     `n_kept` is the number of rows that it was really fitted on (for an ensemble, its members'
     mean). `replay(rows)` fits it again with its choices as they are but only on those rows,
     at a cost of `replay_fits`; a search offers this so that its threshold can be tuned.
-    `eq9_model` is the classifier of the subset that a policy finds likeliest.
+    `retuned(metric)`, from a model that keeps its own out-of-fold scores, is the same model with
+    its threshold set for another metric. `eq9_model` is the classifier of the subset that a policy
+    finds likeliest.
     """
 
     model: Any
@@ -82,6 +100,7 @@ class Fitted:
     history: dict[str, np.ndarray] | None = None
     replay: Callable[[np.ndarray], Any] | None = None
     replay_fits: int = 1
+    retuned: Callable[[Metric], Any] | None = None
     eq9_model: Any = None
     columns: dict[str, Any] = field(default_factory=dict)
     message: str = ""

@@ -42,7 +42,7 @@ def choose(task: Task, kind: str, ratio: float) -> Fitted:
         sampler = NearMiss(sampling_strategy=target)
         if task.counts[0] < sampler.n_neighbors:
             raise NotApplicable(f"NearMiss needs 3 minority rows, and there are {task.counts[0]}.")
-    sampler.fit_resample(task.X, task.y)
+    sampler.fit_resample(task.numeric.X, task.y)
     kept = sampler.sample_indices_
     kept.sort()
     return on_rows(task, kept)

@@ -1,4 +1,4 @@
-"""From a table of mixed columns to numbers. All that is learned here comes from training rows."""
+"""The numeric view of a table: no gaps, no codes. All that is learned comes from training rows."""
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -7,8 +7,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
@@ -20,8 +18,8 @@ from sklearn.preprocessing import (
 )
 
 from skewbench.errors import SkewbenchError, unknown
+from skewbench.models.native import NativeEncoder
 
-TEXT_COMPONENTS = 100
 MAX_CATEGORIES = 50
 
 
@@ -53,7 +51,7 @@ class _Standardiser(TransformerMixin, BaseEstimator):
         return X
 
 
-class Preprocessor:
+class Preprocessor(NativeEncoder):
     """Impute, encode and scale, on both classes together.
 
     Numbers and dates get the median for a gap, and an indicator of it. Categories are one-hot,
@@ -75,12 +73,11 @@ class Preprocessor:
         seed: int = 0,
         standardise: Sequence[str] = (),
     ) -> None:
-        self.kinds, self.scaling, self.limits, self.seed = kinds, scaling, limits, seed
-        self.standardise = standardise
+        super().__init__(kinds, seed)
+        self.scaling, self.limits, self.standardise = scaling, limits, standardise
 
     def fit(self, X: pd.DataFrame) -> Self:
-        self._texts = {name: self._fit_text(X[name]) for name in self._named("text")}
-        numbers = self._numbers(X)
+        numbers = super().fit(X)._numbers(X)
         self._gaps = np.flatnonzero(np.isnan(numbers).any(axis=0))
         self._imputer = SimpleImputer(strategy="median", keep_empty_features=True)
         self._scaler = make_scaler(self.scaling, self.limits)
@@ -113,9 +110,6 @@ class Preprocessor:
     def fit_transform(self, X: pd.DataFrame) -> np.ndarray:
         return self.fit(X).transform(X)
 
-    def _named(self, kind: str) -> list[str]:
-        return [name for name, its_kind in self.kinds.items() if its_kind == kind]
-
     def _places(self) -> list[int]:
         numeric = self._named("numeric")
         for name in self.standardise:
@@ -125,27 +119,3 @@ class Preprocessor:
 
     def _categories(self, X: pd.DataFrame) -> np.ndarray:
         return X[self._named("categorical")].to_numpy(object, na_value="")
-
-    def _numbers(self, X: pd.DataFrame) -> np.ndarray:
-        parts = [X[self._named("numeric")].to_numpy(float, na_value=np.nan)]
-        for name in self._named("date"):
-            moment = X[name].dt
-            days = (X[name] - pd.Timestamp(0, tz=moment.tz)) / pd.Timedelta(days=1)
-            fields = pd.concat([days, moment.month, moment.day_of_week, moment.hour], axis=1)
-            parts.append(fields.to_numpy(float, na_value=np.nan))
-        for name, steps in self._texts.items():
-            if steps is not None:
-                words = steps[0].transform(X[name].fillna(""))
-                parts.append(words.toarray() if steps[1] is None else steps[1].transform(words))
-        return np.hstack(parts)
-
-    def _fit_text(self, column: pd.Series) -> tuple[Any, Any] | None:
-        """None if the training rows hold no word at all."""
-        column, vectorizer = column.fillna(""), TfidfVectorizer()
-        if not any(map(vectorizer.build_analyzer(), column)):
-            return None
-        words = vectorizer.fit_transform(column)
-        if words.shape[1] <= TEXT_COMPONENTS:
-            return vectorizer, None
-        svd = TruncatedSVD(min(TEXT_COMPONENTS, len(column)), random_state=self.seed)
-        return vectorizer, svd.fit(words)

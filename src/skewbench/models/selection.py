@@ -40,6 +40,7 @@ def cross_validate(
     metric: Metric,
     limits: Mapping[str, int],
     seed: int,
+    categorical: tuple[int, ...] = (),
 ) -> list[dict[str, Any]]:
     """Score every setting of every candidate on whole validation folds; the best comes first.
 
@@ -60,7 +61,9 @@ def cross_validate(
                 "subsampled": len(trains[0]) < len(folds[0][0]),
             }
             pairs = [(train, test) for train, (_, test) in zip(trains, folds, strict=True)]
-            table.append(row | _scored(row, X, y, pairs, metric, seed))
+            table.append(
+                row | _scored(row, X, y, pairs, metric, random_state=seed, categorical=categorical)
+            )
             print(f"{name} {setting}: {table[-1]['score']}", flush=True)
     table.sort(key=lambda row: np.inf if row["score"] is None else -row["score"])
     if table[0]["score"] is None:
@@ -69,13 +72,18 @@ def cross_validate(
 
 
 def _scored(
-    row: dict[str, Any], X: np.ndarray, y: np.ndarray, folds: list[Fold], metric: Metric, seed: int
+    row: dict[str, Any],
+    X: np.ndarray,
+    y: np.ndarray,
+    folds: list[Fold],
+    metric: Metric,
+    **offered: Any,
 ) -> dict[str, Any]:
     scores = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
         for train, test in folds:
-            model = build(row["estimator"], row["params"], random_state=seed)
+            model = build(row["estimator"], row["params"], **offered)
             try:
                 scores.append(score_model(metric, model.fit(X[train], y[train]), X[test], y[test]))
             except ValueError as error:

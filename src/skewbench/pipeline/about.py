@@ -39,7 +39,7 @@ def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
     for cell in layout.cells.values():
         entry = cell.classifier_entry
         classifiers[f"{cell.dataset}/{cell.classifier}"] = (
-            entry.model_dump() if entry else {"title": "selected classifier"}
+            entry.model_dump() if entry else {"title": f"{cell.classifier} classifier"}
         )
         if entry and entry.estimator not in _BUILT_IN:
             classifiers[f"{cell.dataset}/{cell.classifier}"]["source"] = code.of_entry(entry)

@@ -4,7 +4,7 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from skewbench.config.classifiers import CANDIDATES, COSTLY, SELECTED
+from skewbench.config.classifiers import CANDIDATES, COSTLY, OWN, SELECTED
 from skewbench.config.entries import SCALING_KEYS, ClassifierEntry, DatasetEntry
 from skewbench.config.load import Config
 from skewbench.config.sources import Source
@@ -64,7 +64,7 @@ class Benchmark:
 
     def needs_selection(self, dataset: str, classifier: str) -> bool:
         entry = self._classifier(dataset, classifier)
-        return entry is None or bool(entry.grid)
+        return bool(entry.grid) if entry else classifier == SELECTED
 
     def selection(self, dataset: str, classifier: str) -> str:
         settings, entry = self.settings, self._classifier(dataset, classifier)
@@ -192,7 +192,7 @@ class Benchmark:
 
     def _classifier(self, dataset: str, classifier: str) -> ClassifierEntry | None:
         self._entry(dataset)
-        entries = {SELECTED: None} | classifiers_of(self.config, dataset)
+        entries = dict.fromkeys((SELECTED, OWN)) | classifiers_of(self.config, dataset)
         if classifier not in entries:
             raise _outside(f"{classifier} on {dataset}", "`classifiers`")
         return entries[classifier]

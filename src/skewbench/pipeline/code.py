@@ -25,6 +25,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 _AFTER_SCORES = ("results", "analysis", "advice", "report", "cli")
 _AFTER_DATA = ("models", "reward", "sampling", "classifiers", "methods", "experiment")
 _LIBRARIES = (*PACKAGES, "llvmlite", "pyarrow", "openpyxl", "xlrd", "pillow", "transformers")
+_LIBRARIES += ("lightgbm", "xgboost", "xgboost-cpu", "catboost", "flaml", "rdata")
 _COVERED = {"skewbench", "sklearn", "imblearn", *_LIBRARIES, *sys.stdlib_module_names}
 
 

@@ -76,7 +76,7 @@ def as_table(rows: Any) -> pd.DataFrame:
         else:
             kind = "Int64" if name in _WHOLE else "boolean" if name == "shortened" else float
             table[name] = table[name].astype(kind)
-    table = table.round(10).round({"seconds": 4})
+    table = table.round(10).round({name: 4 for name in COLUMNS if name.endswith("seconds")})
     order = [*CELL_KEY, "scored_on", "run"]
     return table.sort_values(order, kind="stable", ignore_index=True)
 

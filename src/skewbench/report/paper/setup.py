@@ -102,7 +102,7 @@ def _pinned(view: View, task: TaskKey, table: list[dict[str, Any]]) -> tuple[Ent
     key, title = f"{task.dataset}/{task.classifier}", view.classifier(task)
     if own := view.results.details["selection"].get(key):
         best = own["splits"][0][0]
-        return Entry(title, label(best.get("setting", {}))), None if "error" in best else best
+        return Entry(title, label(best.get("setting", {}))), best if "spread" in best else None
     entry = view.provenance["classifiers"].get(key, {})
     for row in table:
         if (row["estimator"], row["params"]) == (entry.get("estimator"), entry.get("params")):

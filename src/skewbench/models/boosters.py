@@ -1,0 +1,123 @@
+"""LightGBM, XGBoost and CatBoost behind one interface, on one thread.
+
+Each reads the native view: a float array with gaps as NaN, and codes in the `categorical` columns.
+"""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from skewbench.errors import needed
+
+PATIENCE = 40
+Rows = tuple[np.ndarray, np.ndarray]
+
+
+class Booster(ClassifierMixin, BaseEstimator):
+    """Further arguments go to the library, and those not given keep its defaults."""
+
+    def __init__(
+        self, categorical: Sequence[int] = (), random_state: int = 0, **params: Any
+    ) -> None:
+        self.categorical, self.random_state, self._params = categorical, random_state, params
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {"categorical": self.categorical, "random_state": self.random_state} | self._params
+
+    def set_params(self, **params: Any) -> Self:
+        Booster.__init__(self, **self.get_params() | params)
+        return self
+
+    def fit(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        sample_weight: Any = None,
+        validation: Rows | None = None,
+    ) -> Self:
+        """With `validation`, stop when its log loss no longer falls, and set `rounds_`."""
+        self.classes_, self.n_features_in_ = np.unique(y), X.shape[1]
+        self._fit(X, y, sample_weight, validation)
+        return self
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        positive = expit(self.decision_function(X))
+        return np.column_stack([1 - positive, positive])
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.classes_[(self.decision_function(X) > 0).astype(int)]
+
+    @abstractmethod
+    def decision_function(self, X: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: Any, validation: Rows | None) -> None: ...
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan, tags.classifier_tags.multi_class = True, False
+        return tags
+
+
+class LightGBM(Booster):
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: Any, validation: Rows | None) -> None:
+        import lightgbm
+
+        params = {"objective": "binary", "verbose": -1, "n_jobs": 1, "seed": self.random_state}
+        params |= {"deterministic": True, "force_row_wise": True} | self._params
+        rounds = params.pop("n_estimators", 100)
+        rows = lightgbm.Dataset(X, y, weight=weight, categorical_feature=list(self.categorical))
+        watched = [rows.create_valid(*validation)] if validation else []
+        stop: list[Any] = [lightgbm.early_stopping(PATIENCE, verbose=False) for _ in watched]
+        self.model_ = lightgbm.train(params, rows, rounds, watched, callbacks=stop)
+        self.rounds_ = self.model_.best_iteration
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return np.asarray(self.model_.predict(X, raw_score=True, num_threads=1))
+
+
+class XGBoost(Booster):
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: Any, validation: Rows | None) -> None:
+        self.model_ = needed("xgboost").XGBClassifier(
+            n_jobs=1,
+            random_state=self.random_state,
+            enable_categorical=True,
+            feature_types=["c" if i in self.categorical else "q" for i in range(X.shape[1])],
+            early_stopping_rounds=PATIENCE if validation else None,
+            **self._params,
+        )
+        watched = [validation] if validation else None
+        self.model_.fit(X, y, sample_weight=weight, eval_set=watched, verbose=False)
+        self.rounds_ = self.model_.best_iteration + 1 if validation else 0
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return self.model_.predict(X, output_margin=True).astype(float)
+
+
+class CatBoost(Booster):
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: Any, validation: Rows | None) -> None:
+        self.model_ = needed("catboost").CatBoostClassifier(
+            thread_count=1,
+            random_seed=self.random_state,
+            cat_features=list(self.categorical),
+            verbose=False,
+            allow_writing_files=False,
+            early_stopping_rounds=PATIENCE if validation else None,
+            **self._params,
+        )
+        watched = validation and (self._frame(validation[0]), validation[1])
+        self.model_.fit(self._frame(X), y, sample_weight=weight, eval_set=watched)
+        self.rounds_ = self.model_.tree_count_
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return self.model_.predict(self._frame(X), "RawFormulaVal", thread_count=1)
+
+    def _frame(self, X: np.ndarray) -> pd.DataFrame:
+        """CatBoost takes categories as whole numbers, so a gap becomes one more."""
+        frame = pd.DataFrame(X).fillna(dict.fromkeys(self.categorical, -1))
+        return frame.astype(dict.fromkeys(self.categorical, int))

@@ -1,0 +1,24 @@
+# Strong learners, and the classic remedies on top of one, on data from the field.
+protocol: heldout
+datasets: [field_binary]
+classifiers: [
+  logistic, forest, extra_trees, full_tree, lightgbm_default, xgboost_default, catboost_default,
+  lightgbm]
+methods: [
+  org, class_weight, rus, nearmiss, tomek, enn, ros, smote, adasyn, borderline_smote, smote_enn,
+  spe, balanced_forest, rusboost]
+metrics: [average_precision, mcc]
+folds: 3
+inner_folds: 2
+grid_size: 2
+members: 100
+adjust:
+  - {classifiers: [logistic, forest, extra_trees, lightgbm_default, xgboost_default,
+                   catboost_default], only: [org]}
+  # As its authors run it: 100 unpruned trees, on equal classes.
+  - {classifiers: [full_tree], only: [spe], grid_size: 1}
+  - {classifiers: [lightgbm], only: [org, class_weight, rus, nearmiss, tomek, enn, ros, smote,
+                                     adasyn, borderline_smote, smote_enn]}
+  - {datasets: [credit_fraud, diabetes_readmission, fleet_claim, flight_cancelled,
+                norway_auto_claim], methods: [smote_enn],
+     skip: "It seeks every row's neighbours, which takes too long above 80,000 rows."}
