@@ -37,7 +37,7 @@ def needed(name: str, extras: set[str], pins: dict[str, str], seen: set[str]) ->
 
 def main() -> None:
     pins: dict[str, str] = {}
-    needed("skewbench", {"dev", "images", "slurm"}, pins, set())
+    needed("skewbench", {"dev", "field", "images", "slurm"}, pins, set())
     lines = [f"{name}=={version}" for name, version in sorted(pins.items())]
     folder = Path(__file__).parent
     (folder / "requirements.txt").write_text(HEADER + "".join(f"{line}\n" for line in lines))

@@ -14,6 +14,7 @@ sys.meta_path.insert(0, Moved())
 __version__ = "0.1.0"
 
 _HOMES = {
+    "RareEventClassifier": "classifiers.rare_event",
     "TrainableUnderSampler": "sampling.trainable",
     "TrainableBaggingClassifier": "classifiers.trainable_bagging",
     "RandomSearchUnderSampler": "sampling.random_search",

@@ -105,7 +105,10 @@ def best_threshold(metric: Metric, y: np.ndarray, scores: np.ndarray) -> float:
 
     A ranking metric with no operating point of its own takes MCC's.
     """
-    curve = Curve.of(y, scores)
+    return threshold_on(metric, Curve.of(y, scores))
+
+
+def threshold_on(metric: Metric, curve: Curve) -> float:
     if metric.cut is not None:
         flagged = metric.cut(curve) + 1
     else:

@@ -6,7 +6,7 @@ classifiers: [
   lightgbm]
 methods: [
   org, class_weight, rus, nearmiss, tomek, enn, ros, smote, adasyn, borderline_smote, smote_enn,
-  spe, balanced_forest, rusboost]
+  spe, balanced_forest, rusboost, flaml, rare_event]
 metrics: [average_precision, mcc]
 folds: 3
 inner_folds: 2

@@ -96,7 +96,7 @@ def _add(
         budget["runs"] = 1
     budget["top"] = min(budget["top"], budget["runs"])
     # A budget that a method never reads is blanked, so that changing it reruns nothing.
-    if not (info.search or method == "rl" or method_entry):
+    if not (info.search or method in ("rl", "flaml") or method_entry):
         budget |= {"max_fits": 0, "max_seconds": None}
     if info.grid is None:
         budget["grid_size"] = 0

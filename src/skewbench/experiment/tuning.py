@@ -47,7 +47,8 @@ class Tuner:
         best = self._best(task, grid) if len(grid) > 1 else 0
         if best not in self._final:
             started = time.process_time()
-            self._final[best] = method.fit(task, **grid[best]), time.process_time() - started
+            fitted = method.fit(task, **grid[best])
+            self._final[best] = fitted, time.process_time() - started - fitted.others_seconds
         fitted, seconds = self._final[best]
         threshold = None
         if fitted.retuned:

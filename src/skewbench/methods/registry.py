@@ -91,6 +91,10 @@ METHODS = {
     ),
     "balanced_forest": MethodInfo("Balanced forest", "balanced.fit", "forest", **_BALANCED),
     "rusboost": MethodInfo("RUSBoost", "balanced.fit", "boost", **_BALANCED),
+    "flaml": MethodInfo("FLAML", "automl.fit", metric_free=True, own_model="native"),
+    "rare_event": MethodInfo(
+        "RareEventClassifier", "rare_event.fit", ensemble=True, own_model="native"
+    ),
 }
 
 

@@ -90,7 +90,7 @@ class Fitted:
     at a cost of `replay_fits`; a search offers this so that its threshold can be tuned.
     `retuned(metric)`, from a model that keeps its own out-of-fold scores, is the same model with
     its threshold set for another metric. `eq9_model` is the classifier of the subset that a policy
-    finds likeliest.
+    finds likeliest. `others_seconds` went into measuring another method, and are not charged.
     """
 
     model: Any
@@ -102,6 +102,7 @@ class Fitted:
     replay_fits: int = 1
     retuned: Callable[[Metric], Any] | None = None
     eq9_model: Any = None
+    others_seconds: float = 0.0
     columns: dict[str, Any] = field(default_factory=dict)
     message: str = ""
 

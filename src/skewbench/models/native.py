@@ -8,6 +8,8 @@ import pandas as pd
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from skewbench.errors import SkewbenchError
+
 TEXT_COMPONENTS = 100
 
 
@@ -36,19 +38,22 @@ class NativeEncoder:
 
     def codes(self, X: pd.DataFrame) -> np.ndarray:
         """A column for each categorical one, with -1 for a gap or an unseen category."""
-        columns = [levels.get_indexer(X[name]) for name, levels in self.levels_.items()]
-        return np.array(columns, dtype=np.int32).reshape(len(columns), len(X)).T
+        codes = np.empty((len(X), len(self.levels_)), dtype=np.int32)
+        for place, (name, levels) in enumerate(self.levels_.items()):
+            own, distinct = _spelled(X[name])
+            codes[:, place] = np.append(levels.get_indexer(distinct), -1)[own]
+        return codes
 
     def _named(self, kind: str) -> list[str]:
         return [name for name, its_kind in self.kinds.items() if its_kind == kind]
 
     def _numbers(self, X: pd.DataFrame) -> np.ndarray:
-        parts = [X[self._named("numeric")].to_numpy(float, na_value=np.nan)]
+        parts = [_floats(X[self._named("numeric")])]
         for name in self._named("date"):
-            moment = X[name].dt
-            days = (X[name] - pd.Timestamp(0, tz=moment.tz)) / pd.Timedelta(days=1)
-            fields = pd.concat([days, moment.month, moment.day_of_week, moment.hour], axis=1)
-            parts.append(fields.to_numpy(float, na_value=np.nan))
+            moments = _moments(X[name])
+            days = (moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+            fields = [days, moments.dt.month, moments.dt.day_of_week, moments.dt.hour]
+            parts.append(np.column_stack(fields).astype(float))
         for name, steps in self._texts.items():
             if steps is not None:
                 words = steps[0].transform(X[name].fillna(""))
@@ -67,7 +72,40 @@ class NativeEncoder:
         return vectorizer, svd.fit(words)
 
 
+def _floats(columns: pd.DataFrame) -> np.ndarray:
+    if any(dtype.kind not in "biuf" for dtype in columns.dtypes):
+        columns = pd.DataFrame({name: _as_numbers(columns[name]) for name in columns})
+    return columns.to_numpy(float, na_value=np.nan)
+
+
+def _as_numbers(column: pd.Series) -> pd.Series:
+    if column.dtype.kind == "m":
+        return column.dt.total_seconds()
+    return _whole(pd.to_numeric(column.astype(object), errors="coerce"), column, "numbers")
+
+
+def _moments(column: pd.Series) -> pd.Series:
+    moments = pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
+    return _whole(moments, column, "dates such as 2024-01-31")
+
+
+def _whole(converted: pd.Series, column: pd.Series, what: str) -> pd.Series:
+    if len(lost := column[converted.isna() & column.notna()]):
+        raise SkewbenchError(
+            f"Column {column.name!r} is read as {what}, but holds {lost.iloc[0]!r}. "
+            "Correct that value, or make it missing."
+        )
+    return converted
+
+
+def _spelled(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Codes and their values as strings, so that 7, 7.0 and "7" are one category."""
+    codes, distinct = pd.factorize(column)
+    whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in distinct.tolist())
+    return codes, list(map(str, whole))
+
+
 def _levels(column: pd.Series) -> pd.Index:
-    codes, levels = pd.factorize(column)
+    codes, distinct = _spelled(column)
     order = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
-    return pd.Index(np.asarray(levels)[order])
+    return pd.Index(distinct, dtype=object)[order].unique()

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from skewbench.config.classifiers import OWN
+from skewbench.report.field.page import field_document
 from skewbench.report.heldout.page import heldout_document
 from skewbench.report.paper.page import paper_document
 from skewbench.report.render.folder import write_document
@@ -17,5 +19,8 @@ def build_report(results: Results, folder: Path, advice: Path | None = None) -> 
 
         build_decision(results, folder, advice)
         return
-    compose = paper_document if config["protocol"] == "paper" else heldout_document
+    # A method with its own model can be ranked only against whole pairs.
+    whole = config["preset"] == "field" or (results.rows.classifier == OWN).any()
+    heldout = field_document if whole else heldout_document
+    compose = paper_document if config["protocol"] == "paper" else heldout
     write_document(compose(View(results)), folder)

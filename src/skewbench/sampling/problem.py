@@ -48,7 +48,7 @@ class Problem:
         X = checked_rows(owner, X, reset=True)
         labels, encoded = encode(y, owner.pos_label)
         check_consistent_length(X, encoded, sample_weight)
-        rng = _generator(owner.random_state)
+        rng = generator(owner.random_state)
         estimator = default_estimator() if owner.estimator is None else owner.estimator
         estimator = seeded(estimator, int(rng.integers(2**31)))
         _refuse_missing(estimator, X)
@@ -58,7 +58,7 @@ class Problem:
                 raise NotApplicable(
                     f"{type(estimator).__name__} takes no sample_weight; leave the weights out."
                 )
-        scoring = _resolve(getattr(owner, "scoring", "mcc"))
+        scoring = resolve_scoring(getattr(owner, "scoring", "mcc"))
         if isinstance(scoring, Metric) or scoring is not getattr(owner, "scoring", None):
             encode_class_weights(estimator, labels)
         else:
@@ -137,14 +137,14 @@ def checked_rows(owner: Any, X: Any, *, reset: bool) -> Any:
     return validate_data(owner, X, reset=reset, skip_check_array=True)
 
 
-def _generator(random_state: Any) -> np.random.Generator:
+def generator(random_state: Any) -> np.random.Generator:
     """None means fresh entropy, so NumPy's global generator is never drawn from."""
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)
     return np.random.default_rng(random_state)
 
 
-def _resolve(scoring: Scoring) -> Metric | Callable[..., float]:
+def resolve_scoring(scoring: Scoring) -> Metric | Callable[..., float]:
     if not isinstance(scoring, str):
         return scoring
     if scoring == "matthews_corrcoef":

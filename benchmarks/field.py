@@ -1,0 +1,75 @@
+"""`RareEventClassifier` against every rival, on the development half with credit fraud.
+
+`python -m benchmarks.field` runs that part of the `field` preset, or resumes it, and prints the
+figures of docs/rare-events.md. Given a folder, it prints them from the results there.
+"""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from skewbench.analysis.leaderboard import fold_means
+from skewbench.cli.run import snakemake_command
+from skewbench.report.field.entries import Entries, measure, scopes
+from skewbench.report.view import View
+from skewbench.results.stored import Results
+
+OURS, CATBOOST, SPE = ("own", "rare_event"), ("catboost_default", "org"), ("full_tree", "spe")
+FLAML = ("own", "flaml")
+OUT = Path("results/field-development")
+ENOUGH_POSITIVES = 200
+
+
+def lines(entries: Entries) -> Iterator[str]:
+    for metric, table in entries.tables.items():
+        rival = table.drop([OURS]).index[0]
+        yield (
+            f"Mean rank by {measure(metric)}, of {len(table)}: {table['rank'][OURS]:.2f}; "
+            f"the best rival is {entries.entry(rival)}, {table['rank'][rival]:.2f}"
+        )
+    rows = entries.rows("average_precision")
+    scores, fit = fold_means(rows, rows.score), fold_means(rows, rows.fit_seconds)
+    seconds = fit + fold_means(rows, rows.predict_seconds)
+    rates = fold_means(rows, rows.mean_probability * rows.n_scored / (rows.tp + rows.fn))[OURS]
+    each = pd.DataFrame(
+        {
+            "positives": {name: entries.view.datasets[name]["positives"] for name in scores.index},
+            "ours": scores[OURS],
+            "CatBoost": scores[CATBOOST],
+            "change": scores[OURS] / scores[CATBOOST] - 1,
+            "our seconds": seconds[OURS],
+            "its seconds": seconds[CATBOOST],
+            "mean probability / rate": rates,
+        }
+    )
+    yield each.round(3).to_string()
+    yield f"Above default CatBoost on {(each.change > 0).sum()} of {each.change.count()} data sets"
+    worst = each.change[each.positives >= ENOUGH_POSITIVES]
+    yield f"At worst {worst.min():+.1%} ({worst.idxmin()}), from {ENOUGH_POSITIVES} positives up"
+    shares = seconds[OURS] / seconds[CATBOOST]
+    yield f"CPU time: {np.exp(np.log(shares).mean()):.3f} of CatBoost's (geometric mean)"
+    if FLAML in fit:
+        yield f"FLAML took {np.exp(np.log(fit[FLAML] / fit[OURS]).mean()):.1f} times as long to fit"
+    yield f"Mean probability over the rate: {rates.min():.3f} to {rates.max():.3f}"
+    if "credit_fraud" in scores.index:
+        fraud = scores.loc["credit_fraud"]
+        yield (
+            f"Fraud: {fraud[OURS]:.4f}, against CatBoost's {fraud[CATBOOST]:.4f} and SPE's "
+            f"{fraud[SPE]:.4f}, in 1/{1 / shares['credit_fraud']:.1f} of CatBoost's time"
+        )
+
+
+def main(folder: Path | None) -> None:
+    if folder is None:
+        settings = ["preset=field", "datasets=field_development", "batch_size=1", f"outdir={OUT}"]
+        subprocess.run(snakemake_command(["--config", *settings]), check=True)
+    found = scopes(View(Results.load(folder or OUT)))
+    print(*lines(next(part for part in found if part.name == "development")), sep="\n")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else None)

@@ -1,0 +1,56 @@
+"""Generated tables of kinds that the development data lacks."""
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+from scipy.special import expit
+
+
+def codes(rows: int, seed: int, *, paired: float) -> tuple[pd.DataFrame, np.ndarray]:
+    """Six columns of 30 to 5,000 unevenly used codes, two numbers, and 4% positives.
+
+    Each code has an effect. `paired` scales the effects of some pairs of codes.
+    """
+    rng = np.random.default_rng(seed)
+
+    def drawn(levels: int) -> np.ndarray:
+        shares = 1 / (np.arange(levels) + 3)
+        return rng.permutation(levels)[rng.choice(levels, rows, p=shares / shares.sum())]
+
+    def effects(key: np.ndarray) -> np.ndarray:
+        place = np.unique(key, return_inverse=True)[1]
+        return rng.standard_t(5, place.max() + 1)[place]
+
+    X = pd.DataFrame({f"code{levels}": drawn(levels) for levels in (5000, 3000, 400, 30)})
+    X["parent"], X["noise"] = X.code3000 % 150, drawn(2000)
+    numbers = rng.normal(size=(2, rows))
+    odds = 0.6 * sum(effects(X[name]) for name in X if name != "noise")
+    odds += paired * (effects(X.code400 * 30 + X.code30) + effects(X.code5000 * 150 + X.parent))
+    odds += 0.5 * numbers[0] + 0.4 * numbers[0] * numbers[1]
+    shift = brentq(lambda shift: expit(odds + shift).mean() - 0.04, -30, 30)
+    y = (rng.random(rows) < expit(odds + shift)).astype(int)
+    return X.astype("str").assign(a=numbers[0], b=numbers[1]), y
+
+
+def numbers(rows: int, seed: int, rate: float = 0.001) -> tuple[np.ndarray, np.ndarray]:
+    """Thirty float32 columns, of which ten matter, through steps, curves and products."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((rows, 30), dtype=np.float32)
+    y = np.empty(rows, dtype=np.int8)
+    shift = brentq(lambda s: expit(_odds(_fixed_sample()) + s).mean() - rate, -60, 0)
+    for start in range(0, rows, 100_000):
+        chances = expit(_odds(X[start : start + 100_000]) + shift)
+        y[start : start + 100_000] = rng.random(len(chances)) < chances
+    return X, y
+
+
+def _fixed_sample() -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((500_000, 10), dtype=np.float32)
+
+
+def _odds(X: np.ndarray) -> np.ndarray:
+    x = X.T
+    smooth = 1.2 * x[0] - 0.8 * x[1] + 1.2 * np.abs(x[2]) + np.sin(2 * x[3])
+    return (
+        smooth + 1.5 * np.tanh(x[4] * x[5]) + 3 * ((x[6] > 1) & (x[7] < 0)) + np.maximum(x[8], x[9])
+    )

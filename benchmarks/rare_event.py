@@ -1,0 +1,121 @@
+"""What each part of `RareEventClassifier` adds, and how it copes with codes and with size.
+
+Usage: `python -m benchmarks.rare_event parts|codes|scale`. `parts` needs the development half of
+the field data, and draws other folds than the `field` preset does.
+"""
+
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from resource import RUSAGE_SELF, getrusage
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import average_precision_score, log_loss
+
+from benchmarks import generated
+from skewbench import RareEventClassifier
+from skewbench.config.load import load_config
+from skewbench.data.load import load_dataset
+from skewbench.experiment.split import related_rows
+from skewbench.models.boosters import CatBoost
+from skewbench.models.native import NativeEncoder
+from skewbench.splits import make_folds
+
+SAMPLINGS = {"Random negatives": {"sampling": "random"}, "All negatives": {"sampling": "none"}}
+MEMBERS = {
+    "Without the deep booster": {"members": ["shallow", "linear"]},
+    "Without the shallow booster": {"members": ["deep", "linear"]},
+    "Without the linear model": {"members": ["deep", "shallow"]},
+}
+SCALE_ROWS, SCALE_TEST_ROWS = 10_000_000, 2_000_000
+
+
+def ours(**variant: Any) -> RareEventClassifier:
+    return RareEventClassifier(random_state=0, verbose=False, **variant)
+
+
+def scored(
+    model: Any, X: Any, y: Any, X_test: Any, y_test: Any, **related: Any
+) -> dict[str, float]:
+    started = time.process_time()
+    model.fit(X, y, **related)
+    seconds, chances = time.process_time() - started, model.predict_proba(X_test)[:, 1]
+    return {
+        "average precision": average_precision_score(y_test, chances),
+        "log loss": log_loss(y_test, chances),
+        "seconds to fit": seconds,
+    }
+
+
+def parts(names: list[str]) -> Iterator[Any]:
+    """Each variant's figures over the design's. Sampling counts where it drops half the rows."""
+    config = load_config({"preset": "field", "datasets": names or "field_development"}, Path.cwd())
+    rows = {}
+    for name in config.datasets:
+        data = load_dataset(name, allow_large=True)
+        groups = related_rows(data)[0]
+        for fold, (train, test) in enumerate(make_folds(data.y, 3, 1, groups)):
+            sides = data.X.iloc[train], data.y[train], data.X.iloc[test], data.y[test]
+            own, whole = None if groups is None else groups[train], ours()
+            base = pd.Series(scored(whole, *sides, groups=own))
+            thinned = len(whole.sample_indices_) < len(train) / 2
+            for title, variant in (MEMBERS | (SAMPLINGS if thinned else {})).items():
+                rows[title, name, fold] = pd.concat(
+                    [base, pd.Series(scored(ours(**variant), *sides, groups=own))], keys=[0, 1]
+                )
+        means = pd.DataFrame(rows).T.groupby(level=[0, 1]).mean()
+        ratios = means[1] / means[0]
+        yield ratios.xs(name, level=1).rename_axis(name).round(3)
+    yield np.exp(np.log(ratios).groupby(level=0).mean()).round(3)
+
+
+def codes(_: list[str]) -> Iterator[Any]:
+    """Generated tables of 24,000 rows, with a third held back. No seed here was used in design."""
+    rows = {}
+    for seed, paired in enumerate((0, 0.5, 1, 1.5), 100):
+        X, y = generated.codes(24_000, seed, paired=paired)
+        kinds = {name: "categorical" if X[name].dtype == "str" else "numeric" for name in X}
+        encoder = NativeEncoder(kinds).fit(X[:16_000])
+        coded, native = encoder.categorical_, encoder.native(X)
+        for title, model in {
+            "Ours": ours(categorical=coded),
+            "Ours without rates": ours(categorical=coded, rates=False),
+            "Default CatBoost": CatBoost(coded),
+        }.items():
+            rows[paired, title] = scored(
+                model, native[:16_000], y[:16_000], native[16_000:], y[16_000:]
+            )
+    yield pd.DataFrame(rows).T.rename_axis(["effect of pairs", "model"]).round(3)
+
+
+def scale(samplings: list[str]) -> Iterator[Any]:
+    for sampling in samplings or ("learned", "random", "none"):
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:  # for its own peak memory
+            yield sampling, process.submit(_at_scale, sampling).result()
+
+
+def _at_scale(sampling: str) -> dict[str, float]:
+    X, y = generated.numbers(SCALE_ROWS, 1)
+    started, model = time.process_time(), ours(sampling=sampling)
+    model.fit(X, y)
+    seconds, peak = time.process_time() - started, getrusage(RUSAGE_SELF).ru_maxrss * 1024
+    X_test, y_test = generated.numbers(SCALE_TEST_ROWS, 2)
+    return {
+        "average precision": average_precision_score(y_test, model.decision_function(X_test)),
+        "seconds to fit": seconds,
+        "peak memory over the table's": peak / X.nbytes,
+    }
+
+
+if __name__ == "__main__":
+    chosen = {"parts": parts, "codes": codes, "scale": scale}.get("".join(sys.argv[1:2]))
+    if chosen is None:
+        sys.exit(__doc__)
+    pd.set_option("display.width", 200)
+    for block in chosen(sys.argv[2:]):
+        print(block, flush=True)

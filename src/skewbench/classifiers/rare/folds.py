@@ -1,0 +1,42 @@
+"""The kept rows, as each fold's models and the final ones see them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from skewbench.classifiers.rare.rates import Tallies
+from skewbench.errors import SkewbenchError
+from skewbench.splits import Fold, make_folds
+
+FOLDS, MORE_FOLDS, SCARCE = 3, 5, 50
+
+
+@dataclass(frozen=True)
+class Folds:
+    """`X` is for the final models. Iterating gives each fold's own X, with its two sides."""
+
+    X: np.ndarray
+    y: np.ndarray
+    weight: np.ndarray
+    categorical: list[int]
+    native: np.ndarray
+    tallies: Tallies
+    sides: list[Fold]
+
+    def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        for train, test in self.sides:
+            yield self.tallies.fit(self.native, train)[0], train, test
+
+    @property
+    def tested(self) -> np.ndarray:
+        return np.concatenate([test for _, test in self.sides])
+
+
+def sides_of(y: np.ndarray, seed: int, *related: np.ndarray | None) -> list[Fold]:
+    """More folds where each rare row counts; fewer where these are too few or too clustered."""
+    for count in range(MORE_FOLDS if np.bincount(y).min() < SCARCE else FOLDS, 2, -1):
+        with suppress(SkewbenchError):
+            return make_folds(y, count, seed, *related)
+    return make_folds(y, 2, seed, *related)

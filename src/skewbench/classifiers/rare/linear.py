@@ -1,0 +1,114 @@
+"""The smooth member: logistic regression on normal scores of numbers, and on categories."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtri
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from skewbench.classifiers.rare.folds import Folds
+
+KNOTS = 64
+PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1, 3)  # as C, strongest first
+
+
+@dataclass(frozen=True)
+class Additive:
+    """A sum over columns: of `values` interpolated at `knots`, or of `gaps` where missing."""
+
+    knots: list[np.ndarray]
+    values: list[np.ndarray]
+    gaps: np.ndarray
+    intercept: float
+
+    def terms(self, X: np.ndarray) -> np.ndarray:
+        """A row for each column."""
+        terms = [np.interp(*column) for column in zip(X.T, self.knots, self.values, strict=True)]
+        return np.where(np.isnan(X.T), self.gaps[:, None], terms)
+
+    def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        return self.terms(X).sum(axis=0) + self.intercept
+
+
+class LinearMember:
+    def __init__(self, folds: Folds) -> None:
+        self._folds, X = folds, folds.X
+        self._numeric = [place for place in range(X.shape[1]) if place not in folds.categorical]
+        self._scales = [_normal_scores(X[:, place]) for place in self._numeric]
+        self._gappy = np.flatnonzero(np.isnan(X).any(axis=0))
+        codes = np.nan_to_num(X[:, folds.categorical], nan=-1).astype(int)
+        self._edges = np.cumsum([0, *(codes.max(axis=0, initial=0) + 1)])
+        rows, columns = np.nonzero(codes >= 0)
+        places = rows.astype(np.int32), (codes + self._edges[:-1])[rows, columns].astype(np.int32)
+        shape = len(X), self._edges[-1]
+        self._one_hot = sparse.csr_array((np.ones(len(rows), np.float32), places), shape)
+
+    def out_of_fold(self) -> np.ndarray:
+        """Weaken the penalty for as long as the folds' log loss falls."""
+        folds, tested = self._folds, self._folds.tested
+        designs = [(self._design(X), train, test) for X, train, test in folds]
+        models, best = [self._model() for _ in designs], np.inf
+        for C in PENALTIES:
+            scores = np.concatenate(
+                [
+                    self._fit(model, C, design, train).decision_function(design[test])
+                    for model, (design, train, test) in zip(models, designs, strict=True)
+                ]
+            )
+            loss = folds.weight[tested] @ (np.logaddexp(0, scores) - folds.y[tested] * scores)
+            if loss >= best:
+                break
+            best, self._C, found = loss, C, scores
+        return found
+
+    def final(self) -> Additive:
+        folds = self._folds
+        model = self._fit(self._model(), self._C, self._design(folds.X), slice(None))
+        slopes, gaps, levels = np.split(
+            model.coef_[0], np.cumsum([len(self._numeric), len(self._gappy)])
+        )
+        columns = {
+            place: (knots, slope * scores)
+            for place, (knots, scores), slope in zip(
+                self._numeric, self._scales, slopes, strict=True
+            )
+        }
+        for place, own in zip(folds.categorical, np.split(levels, self._edges[1:-1]), strict=False):
+            columns[place] = np.arange(len(own) + 1.0), np.r_[own, 0]
+        knots, values = zip(*(columns[place] for place in sorted(columns)), strict=True)
+        missing = np.bincount(self._gappy, gaps, len(columns))
+        return Additive(list(knots), list(values), missing, float(model.intercept_[0]))
+
+    def _design(self, X: np.ndarray) -> Any:
+        numbers = np.empty((len(X), len(self._numeric) + len(self._gappy)), dtype=np.float32)
+        for index, (place, scale) in enumerate(zip(self._numeric, self._scales, strict=True)):
+            numbers[:, index] = np.nan_to_num(np.interp(X[:, place], *scale))
+        numbers[:, len(self._numeric) :] = np.isnan(X[:, self._gappy])
+        if self._one_hot.shape[1] < 4 * (X.shape[1] + 10):
+            return np.hstack([numbers, self._one_hot.toarray()])
+        return sparse.hstack([sparse.csr_array(numbers), self._one_hot], format="csr")
+
+    def _model(self) -> LogisticRegression:
+        rate = np.average(self._folds.y, weights=self._folds.weight)
+        return LogisticRegression(tol=3e-3 * min(rate, 1 - rate), max_iter=200, warm_start=True)
+
+    def _fit(self, model: LogisticRegression, C: float, design: Any, rows: Any) -> Any:
+        folds = self._folds
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # its weight follows its folds
+            return model.set_params(C=C).fit(design[rows], folds.y[rows], folds.weight[rows])
+
+
+def _normal_scores(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Some of the column's values, and the normal quantile of each one's middle rank."""
+    known = np.sort(column[~np.isnan(column)]).astype(float)
+    if not len(known):
+        return np.zeros(1), np.zeros(1)
+    shares = (1 - np.cos(np.linspace(0, np.pi, KNOTS))) / 2  # closer together in the tails
+    knots = np.unique(known[np.rint(shares * (len(known) - 1)).astype(int)])
+    ranks = np.searchsorted(known, knots) + np.searchsorted(known, knots, side="right")
+    return knots, ndtri(ranks / (2 * len(known))).clip(-3.5, 3.5)

@@ -1,0 +1,110 @@
+"""Numbers for categories with many levels, and for pairs of them: how common, and how risky."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+
+MANY_LEVELS = 100
+MOST_PAIRED = 8  # columns
+PRIOR_POSITIVES = 1.0  # a level's rate starts from as many rows as would hold these
+PARTS = 10
+
+
+@dataclass(frozen=True)
+class Rates:
+    """For each tuple of `columns` of codes: its sorted `keys`, and a (rate, count) for each.
+
+    The last row of a table is for keys that were never seen.
+    """
+
+    columns: list[tuple[int, ...]]
+    keys: list[np.ndarray]
+    tables: list[np.ndarray]
+
+    def added(self, native: np.ndarray) -> np.ndarray:
+        parts = [native]
+        for columns, keys, table in zip(self.columns, self.keys, self.tables, strict=True):
+            own = _keys(np.nan_to_num(native[:, columns], nan=-1))
+            places = np.searchsorted(keys, own).clip(max=len(keys) - 1)
+            parts.append(table[np.where(keys[places] == own, places, -1)])
+        return np.hstack(parts) if self.columns else native
+
+
+@dataclass(frozen=True)
+class Tallies:
+    """The kept rows' levels, from which rates are made that a row's own label has no part in."""
+
+    columns: list[tuple[int, ...]]
+    keys: list[np.ndarray]
+    levels: list[np.ndarray]
+    dropped: list[np.ndarray]
+    counts: list[np.ndarray]
+    y: np.ndarray
+    weight: np.ndarray
+    parts: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        codes: np.ndarray,
+        first: int,
+        y: np.ndarray,
+        weight: np.ndarray,
+        kept: np.ndarray,
+        parts: np.ndarray,
+    ) -> Self:
+        """`codes`, `y` and `weight` cover all rows; the codes start at column `first` of the
+        native view. Rows that share one of `parts` tell nothing about each other."""
+        tallies = cls([], [], [], [], [], y[kept], weight[kept], parts)
+        for columns in _combinations(codes.max(axis=0, initial=0) + 1):
+            keys, levels, counts = np.unique(
+                _keys(codes[:, columns]), return_inverse=True, return_counts=True
+            )
+            if len(columns) > 1 and len(keys) > 0.8 * len(y):  # hardly any pair comes twice
+                continue
+            own = np.bincount(levels[kept], weight[kept], len(keys))
+            tallies.columns.append(tuple(first + column for column in columns))
+            tallies.keys.append(keys)
+            tallies.levels.append(levels[kept])
+            tallies.dropped.append(np.bincount(levels, weight) - own)
+            tallies.counts.append(counts)
+        return tallies
+
+    def fit(self, native: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, Rates]:
+        """All kept rows with their rates, which come from `train` less a row's own part."""
+        added, tables = [native], []
+        y, weight, parts = self.y[train], self.weight[train], self.parts[train]
+        for levels, dropped, counts in zip(self.levels, self.dropped, self.counts, strict=True):
+            size, cell = len(counts), levels[train] * PARTS + parts
+            rows, hits = (
+                np.bincount(cell, w, size * PARTS).reshape(size, PARTS)
+                for w in (weight, weight * y)
+            )
+            rows += dropped[:, None] * np.bincount(parts, minlength=PARTS) / len(levels)
+            prior = hits.sum() / rows.sum()
+            whole = _log_ratio(hits.sum(axis=1), prior * rows.sum(axis=1))
+            own = np.column_stack([whole[levels], np.log(counts[levels])]).astype(np.float32)
+            others = (t.sum(axis=1)[levels[train]] - t.flat[cell] for t in (hits, prior * rows))
+            own[train, 0] = _log_ratio(*others)
+            added.append(own)
+            # A new row is not among those counted, whereas a kept row is.
+            table = np.column_stack([np.r_[whole, 0], np.log1p(np.r_[counts, 0])])
+            tables.append(table.astype(np.float32))
+        return np.hstack(added) if tables else native, Rates(self.columns, self.keys, tables)
+
+
+def _log_ratio(found: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    return np.log((found + PRIOR_POSITIVES) / (expected + PRIOR_POSITIVES))
+
+
+def _combinations(sizes: np.ndarray) -> list[tuple[int, ...]]:
+    """Each column with many levels, alone and paired with the others that have most."""
+    many = np.flatnonzero(sizes > MANY_LEVELS).tolist()
+    most = np.argsort(-sizes, kind="stable")[:MOST_PAIRED].tolist()
+    return [(column,) for column in many] + [p for p in combinations(most, 2) if p[0] in many]
+
+
+def _keys(codes: np.ndarray) -> np.ndarray:
+    return (codes.astype(np.int64) + 1) @ (1 << 31 * np.arange(codes.shape[1]))

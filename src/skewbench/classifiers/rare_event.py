@@ -1,0 +1,267 @@
+"""A strong default for rare events."""
+
+from collections.abc import Callable, Collection, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from threadpoolctl import threadpool_limits
+from tqdm.auto import tqdm
+
+from skewbench.classifiers.rare import keep
+from skewbench.classifiers.rare.blend import blend
+from skewbench.classifiers.rare.folds import Folds, sides_of
+from skewbench.classifiers.rare.linear import LinearMember
+from skewbench.classifiers.rare.rates import PARTS, Tallies
+from skewbench.classifiers.rare.trees import SHAPES, TreesMember
+from skewbench.errors import SkewbenchError, unknown
+from skewbench.metrics import Curve, Metric, threshold_on
+from skewbench.models.frames import as_frame, kinds_of
+from skewbench.models.native import NativeEncoder
+from skewbench.sampling.base import check_positive
+from skewbench.sampling.labels import encode
+from skewbench.sampling.problem import generator, resolve_scoring
+
+MEMBERS = (*SHAPES, "linear")
+SAMPLINGS = ("learned", "random", "none")
+SMOOTHING = 0.5
+_QUIET_SECONDS = 5
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class RareEventClassifier(ClassifierMixin, BaseEstimator):
+    """Boosted trees and a linear model, fitted on the rows that matter and weighed out of fold.
+
+    It takes a raw table: numbers, categories, strings, dates, text and gaps. A small pilot model
+    decides which rows of the common class to keep, and weights undo that choice, so the
+    probabilities hold for data like the training rows.
+
+    Parameters
+    ----------
+    scoring : str, default="mcc"
+        The metric for which `predict` sets its threshold: one of skewbench's metric names.
+    sampling : {"learned", "random", "none"}, default="learned"
+        How rows of the common class are chosen.
+    ratio : float, default=20
+        About this many are kept for each rare row, but no fewer than 5,000.
+    members : sequence of {"deep", "shallow", "linear"}
+        The models to blend: boosters of 32 and of 4 leaves, and logistic regression.
+    rates : bool, default=True
+        Describe categories of over 100 levels, and their pairs, by their count and their rate.
+    categorical : collection, optional
+        Names or positions of columns whose numbers are codes.
+    pos_label : optional
+        The class to flag; by default the rarer one.
+    n_jobs : int, optional
+        Threads; -1 for all cores. The result does not depend on it.
+    verbose : bool, default=True
+        Show progress once a fit has taken five seconds.
+    random_state : int, Generator, RandomState or None
+
+    Attributes
+    ----------
+    threshold_ : float
+        `predict` flags rows whose probability is above this.
+    sample_indices_ : ndarray
+        The positions of the kept rows.
+    weights_ : dict
+        Each member's weight in the log-odds. One that adds nothing is left out.
+    n_fits_ : int
+        The members' fits, on the folds and on all kept rows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> X, y = make_classification(1000, weights=[0.97], random_state=0)
+    >>> RareEventClassifier(random_state=0).fit(X, y).predict_proba(X).shape
+    (1000, 2)
+    """
+
+    scoring: str | Metric = "mcc"
+    sampling: Literal["learned", "random", "none"] = "learned"
+    ratio: float = 20
+    members: Sequence[str] = MEMBERS
+    rates: bool = True
+    categorical: Collection[Any] = ()
+    pos_label: Any = None
+    n_jobs: int | None = None
+    verbose: bool = True
+    random_state: Any = None
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+    ) -> Self:
+        """Rows that share a value of `groups` share a fold. With `time`, folds go forward."""
+        self._check_arguments()
+        frame = validate_data(self, as_frame(X), y, skip_check_array=True)[0]
+        labels, y = encode(y, self.pos_label)
+        check_consistent_length(frame, y, sample_weight, groups, time)
+        weight, rng = _weights(sample_weight, y), generator(self.random_state)
+        seed = int(rng.integers(2**31))
+        params = {"seed": seed, "num_threads": effective_n_jobs(self.n_jobs), "verbose": -1}
+        params |= {"deterministic": True, "force_col_wise": True}
+        steps = 1 + 2 * len(self.members)
+        bar = tqdm(total=steps, delay=_QUIET_SECONDS, disable=not self.verbose, unit="step")
+        with bar, threadpool_limits(1, "blas"):  # sums round alike with any number of cores
+            self._encoder = NativeEncoder(kinds_of(frame, self.categorical), seed).fit(frame)
+            kept, boost = self._keep(frame, y, weight, params, rng)
+            related = [None if a is None else _numbered(a, kept) for a in (groups, time)]
+            folds = self._folds(frame, y, weight, kept, boost, related, rng)
+            bar.update()
+            self._blend(folds, params, bar.update)
+        self.sample_indices_, self.pos_label_, self.classes_ = kept, labels[1], np.sort(labels)
+        self._set_threshold()
+        return self
+
+    def with_scoring(self, scoring: str | Metric) -> Self:
+        """A copy whose threshold is set for another metric. Nothing is fitted again."""
+        check_is_fitted(self)
+        other = copy(self).set_params(scoring=scoring)
+        other._set_threshold()
+        return other
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        positive = expit(self._log_odds(X))
+        return np.column_stack([1 - positive, positive])[:, :: self._sign]
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The log-odds of `classes_[1]`, shifted so that `predict` changes at 0."""
+        return (self._log_odds(X) - self._cut) * self._sign
+
+    def predict(self, X: Any) -> np.ndarray:
+        flagged = self._log_odds(X) > self._cut
+        return self.classes_[:: self._sign][flagged.astype(int)]
+
+    def _check_arguments(self) -> None:
+        _metric(self.scoring)
+        check_positive(self.ratio, "ratio")
+        if self.sampling not in SAMPLINGS:
+            raise unknown("sampling", str(self.sampling), SAMPLINGS)
+        if not self.members or not set(self.members) <= set(MEMBERS):
+            raise SkewbenchError(f"members must list some of {MEMBERS}, not {self.members!r}.")
+
+    def _keep(
+        self, frame: pd.DataFrame, y: np.ndarray, weight: np.ndarray, params: Any, rng: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The kept rows, and the inverse of the chance that each had."""
+        rare = y == np.bincount(y).argmin()
+        chances, common = (weight > 0).astype(np.float32), ~rare & (weight > 0)
+        wanted = max(self.ratio * rare.sum(), keep.FEWEST_KEPT)
+        if self.sampling == "random":
+            chances[common] = min(1, wanted / common.sum())
+        elif self.sampling == "learned" and wanted < common.sum():
+            coded = list(self._encoder.categorical_)
+            odds = keep.pilot_odds(
+                lambda rows: self._encoder.native(frame.iloc[rows]), rare, coded, params, rng
+            )
+            chances[common] = keep.chances(odds[common] * weight[common] ** 2, wanted)
+        kept = np.flatnonzero(rng.random(len(y), dtype=np.float32) < chances)
+        return kept, 1 / chances[kept].astype(float)
+
+    def _folds(
+        self,
+        frame: pd.DataFrame,
+        y: np.ndarray,
+        weight: np.ndarray,
+        kept: np.ndarray,
+        boost: np.ndarray,
+        related: list[np.ndarray | None],
+        rng: np.random.Generator,
+    ) -> Folds:
+        native, coded = self._encoder.native(frame.iloc[kept]), list(self._encoder.categorical_)
+        units = np.arange(len(kept)) if related[0] is None else related[0]
+        parts = rng.integers(PARTS, size=units.max() + 1)[units]
+        codes = self._encoder.codes(frame if self.rates else frame.iloc[:0])
+        tallies = Tallies.of(codes, native.shape[1] - len(coded), y, weight, kept, parts)
+        X, self._rates = tallies.fit(native, np.arange(len(kept)))
+        sides = sides_of(y[kept], int(rng.integers(2**31)), *related)
+        return Folds(X, y[kept], weight[kept] * boost, coded, native, tallies, sides)
+
+    def _blend(self, folds: Folds, params: dict[str, Any], advance: Callable[[], Any]) -> None:
+        members, columns = [], []
+        for name in self.members:
+            member = LinearMember(folds) if name == "linear" else TreesMember(name, folds, params)
+            members.append(member)
+            columns.append(member.out_of_fold())
+            advance()
+        scores, y, weight = (
+            np.column_stack(columns),
+            folds.y[folds.tested],
+            folds.weight[folds.tested],
+        )
+        weights, self._intercept = blend(scores, y, weight)
+        self.weights_, self._models = {}, {}
+        for name, member, share in zip(self.members, members, weights.tolist(), strict=True):
+            if share:
+                self.weights_[name], self._models[name] = share, member.final()
+            advance()
+        self.n_fits_ = len(members) * len(folds.sides) + len(self._models)
+        self._out_of_fold = scores @ weights + self._intercept, y, weight
+
+    def _set_threshold(self) -> None:
+        """Each row counts partly as its probability says, which steadies the choice."""
+        scores, y, weight = self._out_of_fold
+        soft = (1 - SMOOTHING) * y + SMOOTHING * expit(scores)
+        curve = Curve.of_groups(scores, weight * soft, weight * (1 - soft))
+        self._cut = threshold_on(_metric(self.scoring), curve)
+        self.threshold_ = float(expit(self._cut))
+
+    def _log_odds(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        frame = validate_data(self, as_frame(X), reset=False, skip_check_array=True)
+        frame, threads = (
+            frame.set_axis(list(self._encoder.kinds), axis=1),
+            effective_n_jobs(self.n_jobs),
+        )
+        scores = np.full(len(frame), self._intercept)
+        for start in range(0, len(frame), keep.CHUNK):
+            part = slice(start, start + keep.CHUNK)
+            rows = self._rates.added(self._encoder.native(frame.iloc[part]))
+            for name, model in self._models.items():
+                scores[part] += self.weights_[name] * model.scores(rows, threads)
+        return scores
+
+    @property
+    def _sign(self) -> int:
+        return 1 if self.classes_[1] == self.pos_label_ else -1
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+def _metric(scoring: str | Metric) -> Metric:
+    if not isinstance(metric := resolve_scoring(scoring), Metric):
+        raise SkewbenchError(
+            f"scoring={scoring!r} cannot set a threshold. Use one of skewbench's metric names, "
+            "such as mcc, f1 or recall_at_top:0.05."
+        )
+    return metric
+
+
+def _weights(sample_weight: Any, y: np.ndarray) -> np.ndarray:
+    """With a mean of 1, so that their unit does not change the models' penalties."""
+    if sample_weight is None:
+        return np.ones(len(y), dtype=np.float32)
+    weight = np.asarray(sample_weight, dtype=float)
+    if weight.shape != y.shape or not (np.isfinite(weight) & (weight >= 0)).all():
+        raise SkewbenchError("sample_weight must hold a finite number, 0 or more, for each row.")
+    if not np.bincount(y, weight).all():
+        raise SkewbenchError("sample_weight is zero for a whole class. Give both classes weight.")
+    return weight / weight[weight > 0].mean()
+
+
+def _numbered(values: Any, rows: np.ndarray) -> np.ndarray:
+    """Whole numbers in the values' order."""
+    codes = pd.factorize(pd.Series(values).iloc[rows], sort=True)[0]
+    if codes.min() < 0:
+        raise SkewbenchError("`groups` or `time` has a missing value. Fill it in, or drop the row.")
+    return codes

@@ -1,0 +1,64 @@
+"""FLAML's search over learners and settings. It runs by the clock, so its scores vary."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skewbench.errors import needed
+from skewbench.methods import rare_event
+from skewbench.methods.task import Fitted, Task
+
+TIMES_OURS = 5
+
+
+@dataclass(frozen=True)
+class Found:
+    """FLAML's best model, reading the native view."""
+
+    automl: Any
+    categorical: tuple[int, ...]
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return np.asarray(self.automl.predict_proba(_frame(X, self.categorical)))
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.predict_proba(X).argmax(axis=1)
+
+
+def fit(task: Task) -> Fitted:
+    """It seeks average precision for `max_seconds`, or else five times as long as `rare_event`."""
+    started, spent = time.monotonic(), time.process_time()
+    if (budget := task.max_seconds) is None:
+        rare_event.fit(task)
+        budget = TIMES_OURS * (time.monotonic() - started)
+    spent = time.process_time() - spent
+    found = _search(task, time_budget=budget)
+    learner, best = found.automl.best_estimator, found.automl.best_config
+
+    def replay(rows: np.ndarray) -> Found:
+        start = {"estimator_list": [learner], "starting_points": {learner: best}}
+        return _search(task.on(rows), max_iter=1, **start)
+
+    fits = len(found.automl.config_history) + 1
+    return Fitted(found, fits, len(task.y), replay=replay, others_seconds=spent)
+
+
+def _search(task: Task, **limits: Any) -> Found:
+    related: dict[str, Any] = {}
+    if task.time is not None:
+        task, related = task.on(np.argsort(task.time, kind="stable")), {"split_type": "time"}
+    elif task.groups is not None:
+        related = {"split_type": "group", "groups": task.groups}
+    automl = needed("flaml").AutoML(metric="ap", n_jobs=1, seed=task.seed, verbose=0)
+    automl.fit(_frame(task.X, task.categorical), task.y, task="classification", **related, **limits)
+    return Found(automl, task.categorical)
+
+
+def _frame(X: np.ndarray, categorical: tuple[int, ...]) -> pd.DataFrame:
+    frame = pd.DataFrame(X).fillna(dict.fromkeys(categorical, -1))
+    for place in categorical:
+        frame[place] = frame[place].astype(int).astype(str).astype("category")
+    return frame.add_prefix("x")

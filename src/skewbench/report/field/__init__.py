@@ -1,0 +1,1 @@
+"""The leaderboard: whole entries, each a classifier with a method, against each other."""

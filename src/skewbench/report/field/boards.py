@@ -1,0 +1,109 @@
+"""The leaderboard's tables, and its picture of score against time."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from skewbench.report.document import Entry, Figure, Table
+from skewbench.report.field.entries import LOG_LOSS, Entries, measure
+from skewbench.report.render.images import COLOURS, log_axis
+from skewbench.report.words import BLANK, count, number, stem
+
+_KINDS = {
+    "Ours": COLOURS[1],
+    "A classifier alone": COLOURS[0],
+    "With a remedy, or other": "#888888",
+}
+OURS = ("rare_event", "tu_plus", "tu_bagging")
+
+
+def percent(share: float) -> str:
+    return BLANK if pd.isna(share) else f"{number(100 * share, 0)}%"
+
+
+def seconds(value: float) -> str:
+    return number(value, 2 if value < 1 else 1 if value < 100 else 0)
+
+
+def board_table(entries: Entries, metric: str, *, folded: bool = False) -> Table:
+    table, rows = entries.tables[metric], []
+    for key, row in table.iterrows():
+        gaps = [f"no score on {count(int(row.lost), 'data set')}"] * bool(row.lost)
+        gaps += [f"run on {row.families:.0f} only"] * bool(row.families < table.families.max())
+        ranks = f"{number(row.rank_low, 1)} to {number(row.rank_high, 1)}"
+        shares = f"{percent(row.relative_low)} to {percent(row.relative_high)}"
+        rows.append(
+            [
+                Entry(entries.entry(key), "; ".join(gaps)),
+                Entry(number(row["rank"], 1), ranks, row["rank"] == table["rank"].min()),
+                Entry(percent(row.relative), shares),
+                Entry(percent(row.win_rate)),
+                Entry(seconds(row.seconds)),
+            ]
+        )
+    relative = "the lowest loss over its own" if metric == LOG_LOSS else "its own over the best"
+    return Table(
+        stem("leaderboard", entries.name, metric),
+        f"By {measure(metric)}, on {entries.title}",
+        ["Model", "Mean rank", "Relative score", "Win rate", "CPU seconds"],
+        rows,
+        f"Rank 1 is best. A model's relative score is {relative} on each data set, averaged. Its "
+        "win rate is how often it beats a rival. Small figures are 95% intervals.",
+        data=table.reset_index(),
+        folded=folded,
+    )
+
+
+def scores_table(entries: Entries, metric: str) -> Table:
+    board, view = entries.boards[metric], entries.view
+    scores = board.scores.T.loc[entries.tables[metric].index]
+    shown = -scores if metric == LOG_LOSS else scores
+    titles = [view.datasets.get(name, {}).get("title", name) for name in scores]
+    rows = [
+        [Entry(entries.entry(key))]
+        + [Entry(number(v), strong=scores.at[key, n] == scores[n].max()) for n, v in row.items()]
+        for key, row in shown.iterrows()
+    ]
+    return Table(
+        stem("scores", entries.name, metric),
+        f"Scores by {measure(metric)}, on {entries.title}",
+        ["Model", *titles],
+        rows,
+        "Means over folds; bold is best. A model that failed is given the worst score there.",
+        data=shown.reset_index(),
+        folded=True,
+    )
+
+
+def time_figure(entries: Entries, metric: str) -> list[Figure]:
+    table = entries.tables[metric].dropna(subset="seconds")
+    figure = Figure(
+        stem("score_against_time", entries.name, metric),
+        "Score against time",
+        f"Relative {measure(metric)} on {entries.title}. Higher and further left is better.",
+        partial(_draw, entries, table, measure(metric)),
+        (7.5, max(3.2, 0.6 + 0.165 * len(table))),
+    )
+    return [figure] if len(table) > 1 else []
+
+
+def _draw(entries: Entries, table: pd.DataFrame, title: str, canvas: Any) -> None:
+    """Names stand in a column at the right, in the order of the scores, so none can collide."""
+    axes, table = canvas.subplots(), table.sort_values("relative", ascending=False)
+    for place, (key, row) in enumerate(table.iterrows()):
+        kind = 0 if key[1] in OURS else 1 if key[1] == "org" else 2
+        colour, point = list(_KINDS.values())[kind], (row.seconds, 100 * row.relative)
+        axes.plot(*point, "o", color=colour, markersize=7 if kind == 0 else 4.5)
+        axes.annotate(
+            entries.entry(key),
+            point,
+            (1.03, 1 - (place + 0.5) / len(table)),
+            textcoords="axes fraction",
+            color=colour if kind < 2 else "#555555",
+            va="center",
+            arrowprops={"arrowstyle": "-", "color": "#dddddd", "lw": 0.5, "relpos": (0, 0.5)},
+            zorder=1,
+        )
+    axes.set(xlabel="CPU seconds to fit and predict", ylabel=f"Relative {title} (%)")
+    log_axis(axes.xaxis)

@@ -1,0 +1,92 @@
+"""The entries of some data sets, by each measure."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from skewbench.analysis.leaderboard import Board, fold_means
+from skewbench.config.classifiers import OWN
+from skewbench.metrics import get_metric
+from skewbench.report.view import View
+from skewbench.report.words import capital
+
+Key = tuple[str, str]
+LOG_LOSS = "log_loss"
+_PLAIN = {
+    "rus": "random undersampling",
+    "ros": "random oversampling",
+    "class_weight": "class weights",
+}
+
+
+@dataclass(frozen=True)
+class Entries:
+    view: View
+    name: str
+    title: str
+    datasets: tuple[str, ...]
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        tasks = self.view.tasks
+        return list(dict.fromkeys(task.metric for task in tasks if task.dataset in self.datasets))
+
+    @cached_property
+    def boards(self) -> dict[str, Board]:
+        """By metric, at the tuned threshold, and then by log loss where there are probabilities."""
+        families = {name: facts["family"] for name, facts in self.view.datasets.items()}
+        boards = {
+            m: Board.of(self.rows(m), self.rows(m).score_tuned, families) for m in self.metrics
+        }
+        first = self.rows(self.metrics[0])
+        first = first[first.groupby(["classifier", "method"]).log_loss.transform("count") > 0]
+        return boards | (
+            {LOG_LOSS: Board.of(first, -first.log_loss, families)} if len(first) else {}
+        )
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {m: board.table().assign(seconds=self.seconds) for m, board in self.boards.items()}
+
+    @cached_property
+    def seconds(self) -> pd.Series:
+        """The geometric mean, over data sets, of one fit and its prediction."""
+        rows = self.rows(self.metrics[0])
+        return np.exp(np.log(fold_means(rows, rows.fit_seconds + rows.predict_seconds)).mean())
+
+    def rows(self, metric: str) -> pd.DataFrame:
+        rows = self.view.results.rows
+        return rows[rows.dataset.isin(self.datasets) & (rows.metric == metric)]
+
+    def entry(self, key: Key) -> str:
+        classifier, method = key
+        if classifier == OWN:
+            return self.view.method(method)
+        task = next(task for task in self.view.tasks if task.classifier == classifier)
+        title = capital(self.view.classifier(task))
+        return title if method == "org" else f"{title} + {self.remedy(method)}"
+
+    def remedy(self, method: str) -> str:
+        return _PLAIN.get(method) or self.view.method(method)
+
+
+def measure(metric: str) -> str:
+    return "log loss" if metric == LOG_LOSS else get_metric(metric).title
+
+
+def scopes(view: View) -> list[Entries]:
+    """Each half apart, and other data sets apart from both. The first gives the headline."""
+    titles = {
+        "evaluation": "data sets that played no part in the design of our methods",
+        None: "data sets",
+        "development": "data sets on which our methods were designed",
+    }
+    scored = dict.fromkeys(task.dataset for task in view.tasks if view.scores(task))
+    found = []
+    for half, title in titles.items():
+        if names := tuple(name for name in scored if view.datasets[name]["half"] == half):
+            counted = f"{len(names)} {title.replace('sets', 'set') if len(names) == 1 else title}"
+            found.append(Entries(view, half or "other", counted, names))
+    return found

@@ -1,0 +1,79 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from skewbench.config.classifiers import CLASSIFIERS
+from skewbench.methods.method import load_method
+from skewbench.methods.task import Task
+from skewbench.metrics import get_metric, ranking_scores
+from skewbench.models.boosters import CatBoost, LightGBM, XGBoost
+from skewbench.models.preprocess import Preprocessor
+from skewbench.models.search import random_search
+
+AP = get_metric("average_precision")
+rng = np.random.default_rng(0)
+FRAME = pd.DataFrame({"size": rng.normal(size=900), "shop": rng.choice(list("abcdef"), 900)})
+y = (rng.random(900) < expit(2 * FRAME["size"] + 2 * FRAME.shop.isin(["b", "e"]) - 4)).to_numpy(int)
+FRAME.loc[::9, ["size", "shop"]] = None
+PREPARED = Preprocessor({"size": "numeric", "shop": "categorical"}).fit(FRAME)
+X = PREPARED.native(FRAME)
+
+
+def test_the_native_view_keeps_gaps_and_codes():
+    assert PREPARED.categorical_ == (1,)
+    assert np.array_equal(np.isnan(X), FRAME.isna())
+    assert pd.crosstab(X[:, 1], FRAME.shop).gt(0).sum().eq(1).all()
+
+
+def test_lightgbm_is_the_librarys_own_classifier():
+    from lightgbm import LGBMClassifier
+
+    theirs = LGBMClassifier(verbose=-1, n_jobs=1, random_state=0).fit(X, y, categorical_feature=[1])
+    assert LightGBM((1,)).fit(X, y).predict_proba(X) == pytest.approx(theirs.predict_proba(X))
+
+
+@pytest.mark.parametrize("kind", [LightGBM, XGBoost, CatBoost])
+def test_a_booster_stops_early_and_ranks(kind):
+    pytest.importorskip(kind.__name__.lower())
+    model = kind((1,), n_estimators=500, learning_rate=0.2)
+    model.fit(X[:600], y[:600], validation=(X[600:], y[600:]))
+    assert 1 < model.rounds_ < 200
+    assert AP(y[600:], model.decision_function(X[600:])) > 3 * y.mean()
+
+
+def test_the_search_gives_its_best_setting_with_its_rounds():
+    entry = CLASSIFIERS["lightgbm"].model_copy(update={"trials": 3})
+    table = random_search(entry, X, y, AP, 0, categorical=(1,))
+    assert len({str(row["setting"]) for row in table}) == 3
+    assert [row["score"] for row in table] == sorted((row["score"] for row in table), reverse=True)
+    assert all(row["params"]["n_estimators"] < 1000 for row in table)
+
+
+TASK = Task(X, y, LightGBM((1,), n_estimators=20), AP, protocol="heldout", categorical=(1,))
+TASK = replace(TASK, X_numeric=PREPARED.transform(FRAME), blocks=tuple(PREPARED.blocks_))
+
+
+@pytest.mark.parametrize("name", ["rus", "nearmiss", "tomek", "enn"])
+def test_samplers_that_pick_rows_hand_on_the_native_view(name):
+    method = load_method(name)
+    fitted = method.fit(TASK, **method.grid(TASK)[0])
+    theirs = LightGBM((1,), n_estimators=20).fit(X[fitted.kept], y[fitted.kept])
+    assert len(fitted.kept) < len(y)
+    assert np.array_equal(fitted.model.decision_function(X), theirs.decision_function(X))
+
+
+@pytest.mark.parametrize(
+    "name", ["borderline_smote", "smote_enn", "balanced_forest", "rusboost", "rare_event", "flaml"]
+)
+def test_the_rivals_have_skill(name):
+    if name == "flaml":
+        pytest.importorskip("flaml")
+    method = load_method(name)
+    task = TASK if method.info.own_model == "native" else TASK.numeric
+    part = replace(task.on(np.arange(600)), max_seconds=1)
+    fitted = method.fit(part, **method.grid(part)[0])
+    models = [fitted.model, *([fitted.replay(np.arange(500))] if fitted.replay else [])]
+    assert all(AP(y[600:], ranking_scores(model, task.X[600:])) > 2 * y.mean() for model in models)

@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import rankdata
+
+from skewbench.analysis.leaderboard import Board
+from skewbench.report.build import build_report
+
+NAMES = [f"set{i}" for i in range(9)]
+GAINS = {
+    ("own", "rare_event"): 0.05,
+    ("lightgbm", "org"): 0.1,
+    ("lightgbm", "rus"): 0.0,
+    ("lightgbm", "smote"): -0.1,
+}
+
+
+def test_mean_ranks_are_scipys_and_their_intervals_hold_them():
+    scores = pd.DataFrame(np.random.default_rng(0).random((12, 5)).round(1) + 0.1)
+    table = Board(scores, scores.sum() * 0).table().sort_index()
+    assert table["rank"].tolist() == pytest.approx(rankdata(-scores, axis=1).mean(axis=0))
+    assert table.win_rate.mean() == pytest.approx(0.5)
+    assert (table.rank_low < table["rank"]).all() and (table["rank"] < table.rank_high).all()
+
+
+def test_missing_the_hard_data_sets_is_no_advantage():
+    scores = pd.DataFrame({"whole": [0.9, 0.2, 0.1], "part": [0.8, np.nan, np.nan]})
+    assert Board(scores, scores.sum() * 0).table()["rank"].to_dict() == {"whole": 1, "part": 2}
+
+
+@pytest.fixture
+def cells():
+    def runs(score):
+        times = {"fit_seconds": 1.0, "predict_seconds": 0.5}
+        return [{"score": score, "log_loss": 1 - score} | times] * 3
+
+    return {
+        (name, *key, "average_precision"): runs(0.3 + 0.05 * place + gain)
+        for place, name in enumerate(NAMES)
+        for key, gain in GAINS.items()
+    }
+
+
+def test_the_page_says_who_won_although_it_is_a_rival(make_results, cells, tmp_path):
+    build_report(make_results("heldout", cells), tmp_path)
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "Tuned LightGBM ranks first of 4 models by average precision" in page
+    assert "RareEventClassifier, which comes next" in page
+    assert "none clearly helps. These clearly do harm: random undersampling and SMOTE." in page
+    for metric in ("average_precision", "log_loss"):
+        table = pd.read_csv(tmp_path / f"tables/leaderboard-other-{metric}.csv")
+        assert table.method.tolist() == ["org", "rare_event", "rus", "smote"]
+        assert table.relative[0] == 1 > table.relative[1] and (table.seconds == 1.5).all()
+    assert (tmp_path / "figures/score_against_time-other-average_precision.png").is_file()
+
+
+def test_a_failure_takes_last_place_and_is_shown(make_results, cells, tmp_path, undrawn):
+    for name in NAMES[:3]:
+        cells[name, "lightgbm", "org", "average_precision"] = ("failed", "It broke.")
+    build_report(make_results("heldout", cells), tmp_path)
+    table = pd.read_csv(tmp_path / "tables/leaderboard-other-average_precision.csv")
+    assert table.set_index("method")["rank"]["org"] == pytest.approx((3 * 4 + 6) / 9)
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "no score on 3 data sets" in page and "It broke." in page
+
+
+def test_the_evaluation_half_gives_the_headline(make_results, cells, tmp_path, undrawn):
+    halves = {n: {"half": "evaluation" if i < 4 else "development"} for i, n in enumerate(NAMES)}
+    build_report(make_results("heldout", cells, datasets=halves), tmp_path)
+    assert "On 4 data sets that played no part" in (tmp_path / "report.md").read_text("utf-8")
