@@ -23,7 +23,7 @@ from skewbench.config.load import load_config
 from skewbench.data.load import load_dataset
 from skewbench.experiment.split import related_rows
 from skewbench.models.boosters import CatBoost
-from skewbench.models.native import NativeEncoder
+from skewbench.models.native import native_view
 from skewbench.splits import make_folds
 
 SAMPLINGS = {"Random negatives": {"sampling": "random"}, "All negatives": {"sampling": "none"}}
@@ -80,8 +80,8 @@ def codes(_: list[str]) -> Iterator[Any]:
     for seed, paired in enumerate((0, 0.5, 1, 1.5), 100):
         X, y = generated.codes(24_000, seed, paired=paired)
         kinds = {name: "categorical" if X[name].dtype == "str" else "numeric" for name in X}
-        encoder = NativeEncoder(kinds).fit(X[:16_000])
-        coded, native = encoder.categorical_, encoder.native(X)
+        view = native_view(X[:16_000], kinds)
+        coded, native = view.categorical, view(X)
         for title, model in {
             "Ours": ours(categorical=coded),
             "Ours without rates": ours(categorical=coded, rates=False),

@@ -35,3 +35,11 @@ def mirror():
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["SKEWBENCH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Drawing takes most of a report's time, so tests of the words skip it."""
+    monkeypatch.setattr(
+        "skewbench.report.render.folder.images", lambda figure: {"png": b"", "pdf": b""}
+    )

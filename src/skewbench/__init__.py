@@ -14,6 +14,8 @@ sys.meta_path.insert(0, Moved())
 __version__ = "0.1.0"
 
 _HOMES = {
+    "compare": "api.compare",
+    "load": "advice.model",
     "RareEventClassifier": "classifiers.rare_event",
     "TrainableUnderSampler": "sampling.trainable",
     "TrainableBaggingClassifier": "classifiers.trainable_bagging",

@@ -36,3 +36,12 @@ def needed(package: str) -> Any:
         raise SkewbenchError(
             f"This needs the package {error.name}. Install skewbench with its extra `field`."
         ) from error
+
+
+def printable(text: str) -> str:
+    r"""Spell out the characters that a terminal would obey.
+
+    >>> print(printable("a\x1b[2Jb"))
+    a\x1b[2Jb
+    """
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,9 +41,12 @@ def intact(path: Path) -> Iterator[None]:
     """Name the file, if reading one that we wrote fails."""
     try:
         yield
-    except (ValueError, EOFError, BadZipFile) as error:
+    except SkewbenchError:
+        raise
+    except (ValueError, EOFError, BadZipFile, KeyError, TypeError, zlib.error) as error:
         raise SkewbenchError(
-            f"{path} is damaged ({error}). Restore it, or delete it and run again."
+            f"{path} is damaged ({' '.join(str(error).split())[:120]}). "
+            "Restore it, or delete it and run again."
         ) from error
 
 

@@ -149,9 +149,15 @@ def _balanced_accuracy(tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
     return (_ratio(tp, tp + fn) + _ratio(tn, tn + fp)) / 2
 
 
-def _savings(alarm: float, miss: float, tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
-    """The share of cost saved against the cheaper of flagging every row and flagging none."""
-    return 1 - _ratio(alarm * fp + miss * fn, np.minimum(alarm * (fp + tn), miss * (tp + fn)))
+def _savings(alarm: float, miss: float, capacity: float, tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
+    """The share of cost saved against the cheaper of flagging every row and flagging none.
+
+    If more rows are flagged than the share `capacity`, so many of them are reviewed at random.
+    """
+    reviewed = np.minimum(1, _ratio(capacity * (tp + fp + fn + tn), tp + fp)) if capacity < 1 else 1
+    cost = alarm * fp * reviewed + miss * (fn + tp * (1 - reviewed))
+    none = miss * (tp + fn)
+    return 1 - _ratio(cost, np.minimum(capacity * alarm * (fp + tn) + (1 - capacity) * none, none))
 
 
 def _roc_auc(curve: Curve) -> float:
@@ -206,7 +212,8 @@ def get_metric(name: str) -> Metric:
     """Look a metric up.
 
     Besides `METRIC_NAMES` there are `f<beta>`, `savings:<cost of a false alarm>:<cost of a
-    miss>`, `recall_at_precision:<precision>` and `recall_at_top:<share of rows>`.
+    miss>` with an optional `:<share of rows>`, `recall_at_precision:<precision>` and
+    `recall_at_top:<share of rows>`.
 
     >>> round(get_metric("gmean")(np.array([1, 1, 1, 0]), np.array([1, 0, 0, 0])), 3)
     0.577
@@ -215,12 +222,15 @@ def get_metric(name: str) -> Metric:
         return _FIXED[name]
     if (match := re.fullmatch(f"f{_NUMBER}", name)) and (beta := float(match[1])) > 0:
         return Metric(name, f"F{beta:g}", partial(_fbeta, beta), beta=beta)
-    if match := re.fullmatch(f"savings:{_NUMBER}:{_NUMBER}", name):
+    if match := re.fullmatch(f"savings:{_NUMBER}:{_NUMBER}(?::{_NUMBER})?", name):
         alarm, miss = float(match[1]), float(match[2])
         if min(alarm, miss) == 0:
             raise SkewbenchError(f"Both costs in {name!r} must be above 0.")
         title = f"share of cost saved ({alarm:g} a false alarm, {miss:g} a miss)"
-        return Metric(name, title, partial(_savings, alarm, miss))
+        if match[3] is None:
+            return Metric(name, title, partial(_savings, alarm, miss, 1))
+        title = f"{title[:-1]}, reviewing at most {100 * float(match[3]):.3g}%)"
+        return Metric(name, title, partial(_savings, alarm, miss, float(match[3])))
     if match := re.fullmatch(f"recall_at_(precision|top):{_NUMBER}", name):
         level = float(match[2])
         if not 0 < level <= 1:
@@ -229,7 +239,7 @@ def get_metric(name: str) -> Metric:
             "precision": ("recall at {:g}% precision", _recall_at_precision, _cut_at_precision),
             "top": ("recall in the top {:g}%", _recall_at_top, _cut_at_top),
         }[match[1]]
-        title = title.format(100 * level)
+        title = title.format(float(f"{100 * level:.3g}"))
         return Metric(name, title, of_curve=partial(score, level), cut=partial(cut, level))
     examples = ("savings:1:10", "recall_at_precision:0.9", "recall_at_top:0.1")
     raise unknown("metric", name, (*METRIC_NAMES, *examples))

@@ -14,6 +14,7 @@ _MOVES = {
     "data.readers": "data.files.known",
     "data.generators": "data.sources.generators",
     "sampling.reinforce": "sampling.search.loop",
+    "advice.calibration": "models.calibration",
     "analysis.results": "results.stored",
 } | {
     f"{old}.{name}": f"{new}.{name}"

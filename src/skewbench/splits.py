@@ -1,5 +1,7 @@
 """Stratified, grouped and forward-in-time folds."""
 
+from contextlib import suppress
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -52,6 +54,14 @@ def make_folds(
             "rarer class, or use fewer folds."
         )
     return folds
+
+
+def most_folds(y: np.ndarray, wanted: int, seed: int, *related: np.ndarray | None) -> list[Fold]:
+    """Fewer than `wanted` if the rarer class is too small or too clustered for so many."""
+    for count in range(wanted, 2, -1):
+        with suppress(SkewbenchError):
+            return make_folds(y, count, seed, *related)
+    return make_folds(y, 2, seed, *related)
 
 
 def _stratified(y: np.ndarray, n_folds: int, seed: int, groups: np.ndarray) -> list[Fold]:

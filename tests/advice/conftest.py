@@ -1,55 +1,50 @@
-"""A comparison in this process, without the workflow around it."""
-
-from collections import namedtuple
-from itertools import product
-
+import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
-from skewbench.advice.advise import Comparison, advise
-from skewbench.advice.decision import FOLDER
-from skewbench.config.load import load_config
-from skewbench.config.tables import TableOptions
-from skewbench.data.files.load import load_table
-from skewbench.experiment.layout import lay_out
-from skewbench.experiment.run import run_once
-from skewbench.experiment.split import make_splits, outer_folds, related_rows
-from skewbench.models.preprocess import Preprocessor
-from skewbench.pipeline.about import describe_run
-from skewbench.results.stored import Results, as_table
-
-Advised = namedtuple("Advised", ["decision", "comparison", "folder"])
+import skewbench
 
 
-@pytest.fixture
-def advised(tmp_path):
-    def compare(frame, methods, classifiers="logistic", metric="mcc", folds=5, **reading):
-        frame.to_csv(tmp_path / "rows.csv", index=False)
-        dataset = load_table(tmp_path / "rows.csv", TableOptions(target="y", **reading))
-        raw = {"preset": "compare", "methods": methods, "classifiers": classifiers}
-        raw |= {"metric": metric, "folds": folds, "max_fits": 20, "members": 2}
-        config = load_config(raw | {"define": {"datasets": {"t": {"file": "rows.csv"}}}}, tmp_path)
-        layout, groups = lay_out(config), related_rows(dataset)[0]
-        drawn = outer_folds(dataset, groups, "heldout", folds, 1, 0)
-        splits = list(make_splits(dataset, groups, drawn, Preprocessor(dataset.kinds)))
-        cells = {(cell.classifier, cell.method): cell for cell in layout.cells.values()}
-        rows, tables = [], {key: [] for key in cells}
-        for (key, cell), run in product(cells.items(), range(folds)):
-            outcome = run_once(cell, run, splits[run])
-            rows += outcome.rows
-            tables[key] += map(pd.DataFrame, outcome.predictions)
-        about = describe_run(config, layout)
-        about["datasets"]["t"] |= {
-            "rows": len(dataset.y),
-            "positives": int(dataset.y.sum()),
-            "labels": dataset.labels,
-            "details": dataset.details,
-            "checksums": {},
+def draw(rows, strength=2.0, shift=-3.5, seed=0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(rows, 3)), columns=list("abc"))
+    return frame.assign(y=(rng.random(rows) < expit(strength * frame.a + shift)).astype(int))
+
+
+def claims(rows, seed=0):
+    """Fraud rises with the amount, and is commoner in the north."""
+    rng = np.random.default_rng(seed)
+    size, shop = rng.normal(size=rows), rng.choice(["North", "South Side", "East"], rows)
+    fraud = rng.random(rows) < expit(1.5 * size + 2 * (shop == "North") - 4)
+    days = pd.to_timedelta(rng.integers(0, 300, rows), "D")
+    return pd.DataFrame(
+        {
+            "claim_id": [f"C{seed}-{row}" for row in range(rows)],
+            "amount": np.where(rng.random(rows) < 0.05, np.nan, (500 + 100 * size).round(2)),
+            "shop": shop,
+            "opened": pd.Timestamp("2024-01-01") + days,
+            "age": rng.integers(18, 80, rows),
+            "outcome": np.where(fraud, "Fraud", "OK"),
         }
-        results = Results(as_table(rows), about, {})
-        comparison = Comparison(
-            results, dataset, cells, lambda key: pd.concat(tables[key]), splits.__getitem__
-        )
-        return Advised(advise(comparison, tmp_path / FOLDER), comparison, tmp_path / FOLDER)
+    )
 
-    return compare
+
+def advised(frame, methods, classifier="logistic", target="y", **others):
+    given = {"max_fits": 20, "progress": False, "cores": 1} | others
+    return skewbench.compare(frame, target, methods=methods, classifier=classifier, **given)
+
+
+@pytest.fixture(name="draw", scope="session")
+def draw_fixture():
+    return draw
+
+
+@pytest.fixture(name="claims", scope="session")
+def claims_fixture():
+    return claims
+
+
+@pytest.fixture(name="advised", scope="session")
+def advised_fixture():
+    return advised

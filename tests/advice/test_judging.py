@@ -1,18 +1,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
-from skewbench.advice.calibration import Calibration
 from skewbench.advice.choice import choose
 from skewbench.advice.counts import Counts
 from skewbench.advice.pairs import Pair
-from skewbench.advice.skill import clearly_above_zero, has_signal, no_skill
+from skewbench.advice.skill import has_signal, no_skill
 from skewbench.errors import SkewbenchError
 from skewbench.metrics import get_metric
+from skewbench.models.calibration import Calibration
 
 MCC = get_metric("mcc")
 WOBBLE = np.array([0.03, -0.03, 0.02, -0.02, 0.0])
@@ -62,13 +61,6 @@ def test_no_skill(metric, expected):
     assert no_skill(get_metric(metric), 100, 900) == pytest.approx(expected)
 
 
-def test_without_overlap_the_test_is_students():
-    for differences in np.random.default_rng(0).normal(0.8, 1, (50, 5)):
-        p = stats.ttest_1samp(differences, 0, alternative="greater").pvalue
-        assert clearly_above_zero(differences, 0) == (p < 0.05)
-    assert not clearly_above_zero(np.zeros(5), 0.25)
-
-
 def cross_validated(X, y):
     tables = []
     for run, (train, test) in enumerate(StratifiedKFold(5).split(X, y)):
@@ -91,18 +83,18 @@ def test_related_rows_are_one_piece_of_evidence():
     table = pd.DataFrame({"run": 0, "unit": unit, "y": unit > 3, "score": unit, "flag": unit > 3})
     assert not has_signal(table, 12)
     assert has_signal(table.assign(unit=np.arange(600)), 12)
+    assert has_signal(table.assign(unit=np.arange(600) % 6, score=np.arange(600)), 12)
 
 
-def test_the_simplest_pair_that_is_not_clearly_worse_wins():
+def test_the_best_pair_wins_unless_a_simpler_one_is_shown_to_lose_little():
     pairs = [
         pair("logistic", "tu_plus", 0.61),
-        pair("boosting", "org", 0.6),
-        pair("logistic", "smote", 0.6 - WOBBLE),
-        pair("logistic", "rus", 0.59 + WOBBLE),
-        pair("logistic", "org", 0.4 + WOBBLE),
+        pair("logistic", "org", 0.605 + WOBBLE),
+        pair("logistic", "rus", 0.55),
     ]
-    chosen, best = choose(pairs, MCC)
-    assert (chosen.key, best.key) == (("logistic", "rus"), ("logistic", "tu_plus"))
+    assert choose(pairs, MCC)[0].method == "tu_plus"
+    chosen, best = choose([*pairs, pair("boosting", "org", 0.605 + WOBBLE / 20)], MCC)
+    assert (chosen.key, best.key) == (("boosting", "org"), ("logistic", "tu_plus"))
 
 
 def test_a_tuned_threshold_is_as_simple_as_the_default():

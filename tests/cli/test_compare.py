@@ -1,4 +1,3 @@
-import io
 import json
 import os
 import shutil
@@ -9,15 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from rich.console import Console
 
-from skewbench.advice.design import Design
 from skewbench.advice.recipe import Recipe
-from skewbench.cli import main, progress
-from skewbench.cli.outfolder import claimed
-from skewbench.cli.request import Request
-from skewbench.config.tables import TableOptions
-from skewbench.results.stored import Results
+from skewbench.api.folder import claimed, default_folder
+from skewbench.cli import main
+from skewbench.cli.report import report
+from skewbench.errors import SkewbenchError
 
 FLAGS = ["--target", "outcome", "--cores", "1"]
 POSITIVE = "<b>fraud</b>"
@@ -67,8 +63,7 @@ def test_one_folder_through_a_first_run_a_failure_and_a_changed_file(tmp_path):
     flags += ["--classifier", "logistic"]
     done = compare(file, *flags)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.index("with rus") < done.stdout.index("with random_search")
-    assert "steps" not in done.stdout and "\x1b" not in done.stdout
+    assert "100%" in done.stderr and "\x1b" not in done.stdout
     page = (out / "report.html").read_text(encoding="utf-8")
     for text in (done.stdout, page):
         for words in ("Use logistic regression", "Of every 1,000 rows", "give the target away"):
@@ -88,8 +83,7 @@ def test_one_folder_through_a_first_run_a_failure_and_a_changed_file(tmp_path):
     before = answer(out)
     failed = compare(file, "--methods", "class_weight", "--classifier", "knn", "--out", out)
     assert failed.returncode == 1
-    assert failed.stderr.startswith("Error: No method gave a score")
-    assert failed.stderr.count("\n") == 1
+    assert failed.stderr.splitlines()[-1].startswith("Error: No method gave a score")
     assert answer(out) == before
 
     os.utime(write_claims(file, rows=300), (0, 0))
@@ -97,8 +91,16 @@ def test_one_folder_through_a_first_run_a_failure_and_a_changed_file(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "for a capacity of 20%" in done.stdout
     assert set(pd.read_csv(out / "results.csv").metric) == {"recall_at_top:0.2"}
-    assert len(Recipe.load(out).rows(out).y) == 300
-    assert len(list(out.glob("rows-*"))) == 1
+    assert Recipe.load(out).promised.rows == 300
+    assert len(list(out.glob("model-*"))) == 1
+
+    page = (out / "report.html").read_bytes()
+    (out / "report.html").unlink()
+    report(out)
+    assert (out / "report.html").read_bytes() == page
+    (out / "decision.json").write_text("{}", encoding="utf-8")
+    with pytest.raises(SkewbenchError, match=r"decision\.json is damaged"):
+        report(out)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +109,8 @@ def test_one_folder_through_a_first_run_a_failure_and_a_changed_file(tmp_path):
         ("--target outcom", "Did you mean 'outcome'"),
         ("--metric mmc", "Did you mean 'mcc'"),
         ("--methods org,smot", "Did you mean 'smote'"),
-        ("--methods smote_tu", "cannot be stored"),
+        ("--pick tree:org", "Choose from"),
+        ("--capacity 400", "covers all 400 rows"),
         ("--classifier os.system", "Unknown classifier"),
         ("--cost-miss 5", "Give both"),
         ("--cost-miss nan --cost-false-alarm 1", "Give both"),
@@ -139,24 +142,13 @@ def test_the_users_own_files_are_safe(refusal):
 
 
 def test_one_folder_takes_one_run_at_a_time(refusal):
-    with claimed(Path("out")):
+    with claimed(Path("out"), "key"):
         assert "Another `compare`" in refusal("claims.csv", "--out", "out")
 
 
-@pytest.mark.parametrize("named", [[], ["org", "tu_plus"]])
-def test_a_search_without_time_is_left_out_unless_it_was_named(tmp_path, named):
-    file = write_claims(tmp_path / "claims.csv")
-    request = Request(file, TableOptions(), "mcc", [], named, None, 3, None, 0)
-    config = request.config(Design({"folds": 5}, [], False))
-    costs = {"classifier": ["logistic", "boosting"], "seconds": [0.1, 8.0]}
-    cheap = Results(pd.DataFrame(costs).assign(fits=4, status="ok"), {}, {})
-    logistic, boosting = request.search_limits(config, cheap, 150, 2)
-    assert logistic["methods"] == ["tu_plus"] and 1 < logistic["max_seconds"] < 150 / 6
-    assert boosting["max_seconds"] == 1 if named else "Raise --minutes" in boosting["skip"]
-
-
-def test_a_terminal_gets_a_bar():
-    screen = io.StringIO()
-    lines = ["run table/logistic/rus/0: done in 1.0 s", "3 of 4 steps (75%) done", "Select jobs"]
-    progress._follow(lines, Console(file=screen, force_terminal=True, force_interactive=True), "Go")
-    assert "75%" in screen.getvalue() and "Select" not in screen.getvalue()
+def test_files_of_one_name_do_not_share_a_folder(refusal):
+    assert default_folder(Path("claims.north.csv.gz")) == Path("results/claims.north")
+    Path("old").mkdir()
+    with claimed(Path("results/claims"), "key", write_claims(Path("old/claims.csv"), rows=300)):
+        pass
+    assert "holds the model of" in refusal("claims.csv")

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import skewbench
 from skewbench.cli import main
 
 STORED = Path(__file__).parents[1] / "advice/format_1"
@@ -23,8 +24,8 @@ def predict(monkeypatch, capsys, tmp_path):
     shutil.copy(STORED / "new.csv", tmp_path)
     monkeypatch.chdir(tmp_path)
 
-    def call(*flags, file="new.csv", folder="model"):
-        monkeypatch.setattr(sys, "argv", ["skewbench", "predict", folder, file, *flags])
+    def call(*flags, file="new.csv", folder="model", command="predict"):
+        monkeypatch.setattr(sys, "argv", ["skewbench", command, folder, file, *flags])
         with pytest.raises(SystemExit) as stop:
             main()
         return stop.value.code, *capsys.readouterr()
@@ -152,3 +153,28 @@ def test_a_large_move_stops_until_it_is_allowed(predict):
     assert "scikit-learn 0.1 to" in code and "--allow-drift" in code and not out
     code, out, messages = predict("--allow-drift")
     assert code == 0 and out and "differs from the stored one" in messages
+
+
+def test_format_1_is_saved_as_format_2_with_the_same_answers(predict):
+    before = predict("--top", "5", "--reasons", "2")[1]
+    assert list(read(before)["rank"]) == [1, 2, 3, 4, 5] and read(before).reason_1.all()
+    skewbench.load("model").save("model")
+    assert not list(Path("model").glob("rows-*"))
+    assert predict("--top", "5", "--reasons", "2")[1] == before
+
+
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_a_column_renamed_in_the_recipe_is_named(predict, upgraded):
+    if upgraded:
+        skewbench.load("model").save("model")
+    edit(lambda r: r["table"]["columns"].update(amount=r["table"]["columns"].pop("size")))
+    assert "has lost the column 'size'" in predict()[0]
+
+
+def test_check_exits_with_3_when_a_column_has_shifted(predict):
+    code, out, _ = predict("--json", command="check")
+    assert (code, json.loads(out)["ok"], json.loads(out)["shifted"]) == (0, True, [])
+    new_rows().assign(size="90000").to_csv("new.csv", index=False)
+    code, out, _ = predict(command="check")
+    assert code == 3 and "'size' has shifted" in out
+    assert "Warning: 'size' lies far outside" in predict()[2]

@@ -19,11 +19,11 @@ FRAME = pd.DataFrame({"size": rng.normal(size=900), "shop": rng.choice(list("abc
 y = (rng.random(900) < expit(2 * FRAME["size"] + 2 * FRAME.shop.isin(["b", "e"]) - 4)).to_numpy(int)
 FRAME.loc[::9, ["size", "shop"]] = None
 PREPARED = Preprocessor({"size": "numeric", "shop": "categorical"}).fit(FRAME)
-X = PREPARED.native(FRAME)
+X = PREPARED.view_.native(FRAME)
 
 
 def test_the_native_view_keeps_gaps_and_codes():
-    assert PREPARED.categorical_ == (1,)
+    assert PREPARED.view_.native.categorical == (1,)
     assert np.array_equal(np.isnan(X), FRAME.isna())
     assert pd.crosstab(X[:, 1], FRAME.shop).gt(0).sum().eq(1).all()
 
@@ -46,7 +46,7 @@ def test_a_booster_stops_early_and_ranks(kind):
 
 def test_the_search_gives_its_best_setting_with_its_rounds():
     entry = CLASSIFIERS["lightgbm"].model_copy(update={"trials": 3})
-    table = random_search(entry, X, y, AP, 0, categorical=(1,))
+    table = random_search(entry, X, y, 0, categorical=(1,))
     assert len({str(row["setting"]) for row in table}) == 3
     assert [row["score"] for row in table] == sorted((row["score"] for row in table), reverse=True)
     assert all(row["params"]["n_estimators"] < 1000 for row in table)

@@ -14,6 +14,7 @@ import yaml
 from imblearn.metrics import geometric_mean_score
 from joblib import cpu_count
 
+import skewbench
 from skewbench.results.merge import merge
 from skewbench.results.stored import Results
 
@@ -317,3 +318,17 @@ def test_a_part_merges_with_the_committed_suite(project):
     assert org["base_sources"]
     if (FROZEN.parents[2] / ".git").exists():
         assert re.fullmatch(r"[0-9a-f]{12,}(-dirty)?", part.provenance["commit"])
+
+
+def test_compare_gives_the_workflows_scores_and_model(project):
+    project.write_churn(400)
+    file, entry = project.folder / "churn.csv", {"file": "churn.csv", "target": "left"}
+    pairs = {"classifier": "tree,lightgbm", "methods": "org,rus,rare_event"}
+    ours = skewbench.compare(file, "left", minutes=30, progress=False, **pairs)
+    config = pairs | {"preset": "compare", "define": {"datasets": {"table": entry}}}
+    project.run(**config)
+    theirs = Results.load(project.out).rows
+    columns = ["classifier", "method", "run", "score", "score_tuned", "threshold"]
+    pd.testing.assert_frame_equal(ours.results.rows[columns], theirs[columns])
+    stored = skewbench.load(project.out / "advice")
+    assert stored.predict_proba(file) == pytest.approx(ours.model.predict_proba(file))

@@ -7,7 +7,6 @@ from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.config.settings import Settings
 from skewbench.methods.registry import METHODS
 from skewbench.metrics import get_metric
-from skewbench.report.render import folder
 from skewbench.results.provenance import FORMAT_VERSION
 from skewbench.results.stored import Results, as_table
 
@@ -81,9 +80,3 @@ def make_results_fixture():
 @pytest.fixture(name="make_cells")
 def make_cells_fixture():
     return make_cells
-
-
-@pytest.fixture
-def undrawn(monkeypatch):
-    """Drawing takes most of a report's time, so tests of the words skip it."""
-    monkeypatch.setattr(folder, "images", lambda figure: {"png": b"", "pdf": b""})

@@ -5,23 +5,28 @@ import random
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import torch
 from imblearn.pipeline import make_pipeline
 from imblearn.utils import estimator_checks as imblearn_checks
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, f1_score, make_scorer
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import skewbench as sb
 from skewbench.errors import SkewbenchError
+from skewbench.sampling.problem import seeded
 
 SAMPLERS = {
     "plus": sb.TrainableUnderSampler(max_fits=30, random_state=0),
@@ -214,3 +219,59 @@ def test_imbalanced_learn_checks(estimator, check, monkeypatch):
 
     monkeypatch.setattr(imblearn_checks, "sample_dataset_generator", binary)
     check(estimator)
+
+
+@pytest.mark.parametrize("make", [pa.table, pl.DataFrame])
+def test_other_frames_come_back_as_they_came(sampler, make):
+    columns = dict(zip("abcde", X.T, strict=True))
+    expected = clone(sampler).fit(pd.DataFrame(columns), y).sample_indices_
+    rows, labels = sampler.fit_resample(table := make(columns), pl.Series(y))
+    assert type(rows) is type(table) and isinstance(labels, pl.Series)
+    assert np.array_equal(rows["c"], X[expected, 2])
+
+
+@pytest.mark.filterwarnings("ignore:The smoothed reward")
+@pytest.mark.parametrize("make", [list, pd.Series])
+def test_texts_go_to_a_pipeline_that_reads_them(sampler, make):
+    texts = [f"{'prize' if spam else 'lunch'} w{i % 11}" for i, spam in enumerate(y)]
+    sampler.set_params(estimator=make_pipeline(TfidfVectorizer(), LogisticRegression(C=100)))
+    rows, _ = sampler.fit_resample(make(texts), y)
+    assert type(rows) is make and list(rows) == [texts[i] for i in sampler.sample_indices_]
+    assert sampler.best_score_ > 0.9
+
+
+def test_a_pipeline_gets_weights_as_its_last_step_would():
+    bare, piped = (
+        sb.CostSensitiveClassifier(model, n_weights=5, random_state=0).fit(X, y, 1.0 + y)
+        for model in (LogisticRegression(), make_pipeline("passthrough", LogisticRegression()))
+    )
+    assert (piped.route_, piped.n_fits_) == ("weight_search", bare.n_fits_)
+    assert np.array_equal(piped.decision_function(X), bare.decision_function(X))
+
+
+@pytest.mark.filterwarnings("ignore:The least populated")
+def test_one_positive_cannot_be_split():
+    with pytest.raises(SkewbenchError, match="1 rows of the rarer class"):
+        sb.CostSensitiveClassifier(DecisionTreeClassifier()).fit(X, np.arange(120) == 3)
+
+
+def test_a_numpy_seed_or_generator_is_not_replaced():
+    assert seeded(DecisionTreeClassifier(random_state=np.int64(3)), 9).random_state == 3
+    trees = [DecisionTreeClassifier(random_state=np.random.RandomState(n)) for n in (1, 1, 2)]
+    one, same, other = (seeded(tree, 9).random_state for tree in trees)
+    assert one == same != other
+
+
+def test_losing_the_smoothed_reward_is_said():
+    gappy = np.where(np.eye(120, 5), np.nan, X)
+    with pytest.warns(UserWarning, match="scored on the training rows"):
+        sb.TrainableUnderSampler(DecisionTreeClassifier(), max_fits=10).fit(gappy, y)
+
+
+def test_groups_are_routed_without_being_asked_for(estimator):
+    if hasattr(estimator, "fit_resample"):
+        estimator = make_pipeline(estimator, LogisticRegression())
+    with config_context(enable_metadata_routing=True):
+        params = {"groups": np.arange(120) % 10}
+        scores = cross_validate(estimator, X, y, cv=GroupKFold(2), params=params)["test_score"]
+    assert scores.min() > 0.6

@@ -1,9 +1,7 @@
-# What `skewbench compare` runs on a user's file.
+# What `skewbench compare` runs on a user's table.
 protocol: heldout
-methods: [org, threshold, class_weight, rus, smote, tu_plus]
-default_classifiers: [logistic, boosting]
+methods: [org, class_weight, rus, rare_event]
+default_classifiers: [logistic, lightgbm]
 max_fits: 640
-grid_size: 3
-adjust:
-  # Weights make a boosting fit about four times slower, so it tries only equal classes.
-  - {classifiers: [boosting], methods: [class_weight], grid_size: 1}
+# Equal classes only: every pair's threshold is tuned, which does most of what a ratio would.
+grid_size: 1

@@ -1,135 +1,153 @@
-"""From a finished comparison to a decision and its recipe."""
+"""From a finished comparison to a decision and its model."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from skewbench.advice import thresholds
 from skewbench.advice.choice import choose
 from skewbench.advice.counts import levels
 from skewbench.advice.decision import Decision
 from skewbench.advice.final import Final, fit_final
+from skewbench.advice.model import Model
 from skewbench.advice.pairs import Pair, baselines, judge
-from skewbench.advice.recipe import UNSTORABLE, Recipe, save_rows
-from skewbench.advice.thresholds import (
-    by_threshold,
-    held_out_probabilities,
-    held_to_promise,
-    reliability,
-)
-from skewbench.config.classifiers import CLASSIFIERS
-from skewbench.config.entries import SCALING_KEYS
+from skewbench.advice.reasons import drivers_of
+from skewbench.advice.recipe import Recipe
+from skewbench.advice.shift import Spread
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
 from skewbench.experiment.cell import Cell
-from skewbench.experiment.split import Split, related_rows
+from skewbench.experiment.split import related_rows
 from skewbench.metrics import Metric, get_metric
 from skewbench.results.stored import Results
 
 Key = tuple[str, str]
+_EXPLAINED_ROWS = 400
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """One data set's held-out results. Cells and predictions go by (classifier, method)."""
+    """One data set's held-out results. Cells and predictions go by (classifier, method).
+
+    `given` holds a user's estimators by name. `final_rows` gives the rows on which a pair is
+    fitted in the end, if they are not those of `dataset`.
+    """
 
     results: Results
     dataset: Dataset
     cells: dict[Key, Cell]
     predictions: Callable[[Key], pd.DataFrame]
-    split: Callable[[int], Split]
+    given: Mapping[str, Any] = field(default_factory=dict)
+    final_rows: Callable[[Key], Dataset] | None = None
 
     def rows(self, key: Key) -> pd.DataFrame:
         rows = self.results.rows
         return rows[(rows.classifier == key[0]) & (rows.method == key[1])]
 
 
-def advise(comparison: Comparison, folder: Path) -> Decision:
-    """Choose a pair, fit it on all rows, and write the decision and the recipe to `folder`."""
-    dataset = replace(comparison.dataset, groups=related_rows(comparison.dataset)[0])
+def advise(
+    comparison: Comparison, pick: Key | None = None, *, to_store: bool = True
+) -> tuple[Decision, Final, Dataset]:
+    """Choose a pair and fit it. If it is `to_store` and cannot be, the next one is chosen."""
+    groups = related_rows(comparison.dataset)[0]
     metric = get_metric(comparison.results.rows.metric.iloc[0])
-    pairs = _judged(comparison, dataset, metric)
-    chosen, best = choose(pairs, metric)
-    cell, rows = comparison.cells[chosen.key], comparison.rows(chosen.key)
-
-    print("counting thresholds", flush=True)
-    predictions = comparison.predictions(chosen.key)
-    held_out = (
-        predictions.y.to_numpy(),
-        held_out_probabilities(cell, rows, predictions, comparison.split),
-    )
-    print("fitting on all rows", flush=True)
-    about = comparison.results.provenance["datasets"][cell.dataset]
-    final = fit_final(cell, dataset, {k: about[k] for k in SCALING_KEYS}, chosen.tuned)
+    pairs = _judged(comparison, groups, metric, pick)
+    no_skill = float(baselines(comparison.rows(pairs[0].key), metric).mean())
+    while True:
+        chosen, best = choose(pairs, metric, no_skill)
+        chosen = next((pair for pair in pairs if pair.key == pick), chosen)
+        final, rows = _fitted(comparison, chosen)
+        if final.model.storable or pick or not to_store:
+            break
+        chosen.storable = False
     if chosen.tuned and chosen.beats_no_skill:  # without skill, probabilities hardly differ
-        final = held_to_promise(final, held_out[1], chosen.counts)
-    wanted = levels(metric, "recall_at_precision")
+        final = final.held_to(chosen.counts)
+    tested, wanted = comparison.predictions(chosen.key), levels(metric, "recall_at_precision")
+    held_out = tested.y.to_numpy(), thresholds.held_out_probabilities(tested, final.margin)
+    capacity = levels(metric, "recall_at_top") + levels(metric, "savings")[2:]
+    explained = rows.X.sample(min(_EXPLAINED_ROWS, len(rows.y)), random_state=0)
     decision = Decision(
         metric=metric.name,
-        no_skill=baselines(rows, metric).mean(),
+        no_skill=no_skill,
         pairs=pairs,
         chosen=chosen,
         best=best,
         reach=chosen.counts.reach(wanted[0]) if wanted else None,
-        setting={str(name): value for name, value in final.steps.setting.items()},
-        kept=None if final.steps.kept is None else len(final.steps.kept),
+        setting={name: v if isinstance(v, float) else str(v) for name, v in final.setting.items()},
+        kept=final.kept,
         shortened=final.shortened,
         threshold=final.calibration(final.score_threshold),
-        thresholds=by_threshold(*held_out),
-        reliability=reliability(*held_out),
-        stored="schema" in dataset.details,
+        thresholds=thresholds.by_threshold(*held_out),
+        reliability=thresholds.reliability(*held_out),
+        stored="schema" in rows.details and final.model.storable,
+        gains=thresholds.by_share(tested, capacity),
+        curve=thresholds.precision_recall(*held_out),
+        drivers=drivers_of(final.model, explained, rows.kinds),
+        picked=pick is not None,
+        fitted_rows=len(rows.y),
+        holds_rows=final.model.scorer.holds_rows,
+        groups=None if groups is None else len(np.unique(groups)),
     )
-    if decision.stored:
-        _store(final, decision, dataset, comparison.results, folder)
-    decision.save(folder)
-    return decision
+    return decision, final, rows
 
 
-def _judged(comparison: Comparison, dataset: Dataset, metric: Metric) -> list[Pair]:
-    scored = [key for key in comparison.cells if (comparison.rows(key).status == "ok").all()]
-    if not scored:
-        rows = comparison.results.rows
-        raise SkewbenchError(f"No method gave a score. {rows.message[rows.status != 'ok'].iloc[0]}")
-    units = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
-    pairs = []
-    for key in scored:
-        (classifier, method), cell = key, comparison.cells[key]
-        # Beside `threshold`, `org` stands for doing nothing at all.
-        plain = method == "org" and (classifier, "threshold") in scored and not metric.ranks
-        predictions = comparison.predictions(key)
-        predictions = predictions.assign(unit=units[predictions.row])
-        traits = {"tuned": not plain, "storable": _can_store(cell)}
-        pairs.append(judge(comparison.rows(key), predictions, metric, tried=len(scored), **traits))
-    return sorted(pairs, key=lambda pair: -pair.score)
-
-
-def _can_store(cell: Cell) -> bool:
-    """A recipe can name only what is built in."""
-    entries = cell.classifier_entry, CLASSIFIERS.get(cell.classifier)
-    used, built_in = (entry and entry.model_dump(exclude={"title"}) for entry in entries)
-    return bool(used) and used == built_in and not (cell.method_entry or cell.method in UNSTORABLE)
-
-
-def _store(
-    final: Final, decision: Decision, dataset: Dataset, results: Results, folder: Path
-) -> None:
-    provenance, warnings = results.provenance, list(dataset.details["warnings"])
+def model_of(
+    decision: Decision,
+    final: Final,
+    rows: Dataset,
+    results: Results,
+    title: str,
+    warnings: list[str],
+) -> Model:
+    provenance = results.provenance
     (about,) = provenance["datasets"].values()
-    if decision.reach == "out":
-        warnings.insert(0, "On held-out rows the precision that was asked for was out of reach.")
-    if not decision.chosen.beats_no_skill:
-        warnings.insert(0, "On held-out rows this model did not clearly beat no skill.")
-    Recipe(
+    recipe = Recipe(
         versions={"skewbench": provenance["skewbench"], **provenance["packages"]},
         warnings=warnings,
         calibration=final.calibration,
         score_threshold=final.score_threshold,
-        table=dataset.details["schema"],
+        table=rows.details["schema"],
         source_sha256=list(about["checksums"].values()),
-        rows_sha256=save_rows(dataset, folder),
-        steps=final.steps,
-        check_rows=final.check_rows,
-        check_scores=final.check_scores,
-    ).save(folder)
+        title=title,
+        promised=decision.chosen.counts,
+        spreads={name: Spread.of(kind, rows.X[name]) for name, kind in rows.kinds.items()},
+    )
+    return Model(recipe, final.model)
+
+
+def _fitted(comparison: Comparison, pair: Pair) -> tuple[Final, Dataset]:
+    cell, provenance = comparison.cells[pair.key], comparison.results.provenance
+    rows = comparison.final_rows(pair.key) if comparison.final_rows else comparison.dataset
+    rows = replace(rows, groups=related_rows(rows)[0])
+    searches = comparison.results.details["selection"].get(f"{cell.dataset}/{cell.classifier}", {})
+    winners = [table[0] for table in searches.get("splits", [])]
+    chosen = max(winners, key=lambda row: row["score"], default=None)  # of the folds' searches
+    if pair.classifier in comparison.given:
+        chosen = {"given": comparison.given[pair.classifier]}
+    config, tested = provenance["datasets"][cell.dataset], comparison.predictions(pair.key)
+    return fit_final(cell, rows, config, tested, tuned=pair.tuned, chosen=chosen), rows
+
+
+def _judged(
+    comparison: Comparison, groups: np.ndarray | None, metric: Metric, pick: Key | None
+) -> list[Pair]:
+    results = comparison.results.rows
+    scored = [key for key in comparison.cells if set(comparison.rows(key).status) == {"ok"}]
+    if not scored or (pick and pick not in scored):
+        lost = comparison.rows(pick) if pick else results
+        subject = f"{':'.join(pick)} gave no" if pick else "No method gave a"
+        raise SkewbenchError(f"{subject} score. {lost.message[lost.status != 'ok'].iloc[0]}")
+    units = np.arange(len(comparison.dataset.y)) if groups is None else groups
+    pairs = []
+    for key in scored:
+        classifier, method = key
+        # Beside `threshold`, `org` stands for doing nothing at all.
+        plain = method == "org" and (classifier, "threshold") in scored and not metric.ranks
+        predictions = comparison.predictions(key)
+        predictions = predictions.assign(unit=units[predictions.row])
+        traits = {"tuned": not plain, "storable": method != "flaml"}
+        pairs.append(judge(comparison.rows(key), predictions, metric, tried=len(scored), **traits))
+    return sorted(pairs, key=lambda pair: -pair.score)

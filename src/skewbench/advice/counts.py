@@ -4,7 +4,6 @@ from typing import Literal, Self
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.stats import binomtest
 
 from skewbench.metrics import Metric, confusion
 
@@ -46,14 +45,34 @@ class Counts(BaseModel):
     def per_thousand(self, count: float) -> float:
         return 1000 * count / self.rows
 
+    def expected(self, rows: int, level: float = 0.95) -> dict[str, tuple[float, float]]:
+        """Where the recall, precision and share flagged of so many new rows will likely lie."""
+        sizes = (round(rows * count / self.rows) for count in (self.positives, self.flagged))
+        hits, tries = (
+            (self.caught, self.caught, self.flagged),
+            (self.positives, self.flagged, self.rows),
+        )
+        ranges = map(share_range, hits, tries, (*sizes, rows), [level] * 3)
+        return dict(zip(("recall", "precision", "flagged"), ranges, strict=True))
+
     def reach(self, precision: float) -> Reach:
         """`short` is below `precision` by no more than chance explains, on enough flags to tell."""
+        from scipy.stats import binomtest
+
         if not self.caught:
             return "out"
         low, high = binomtest(self.caught, self.flagged).proportion_ci(method="wilson")
         if high < precision or low < precision / 2:
             return "out"
         return "met" if self.caught >= precision * self.flagged - 1e-9 else "short"
+
+
+def share_range(hits: int, tries: int, new: int, level: float) -> tuple[float, float]:
+    """The share of hits in `new` tries. Both samples are uncertain, so it is beta-binomial."""
+    rng, new = np.random.default_rng(0), max(new, 1)
+    shares = rng.binomial(new, rng.beta(hits + 0.5, tries - hits + 0.5, 100_000)) / new
+    low, high = np.quantile(shares, [(1 - level) / 2, (1 + level) / 2], method="inverted_cdf")
+    return float(low), float(high)
 
 
 def levels(metric: Metric, kind: str) -> list[float]:

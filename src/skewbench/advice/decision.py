@@ -7,8 +7,9 @@ from pydantic import BaseModel
 
 from skewbench.advice.counts import Counts, Reach
 from skewbench.advice.pairs import Pair
+from skewbench.advice.reasons import Driver
 from skewbench.advice.thresholds import Bin
-from skewbench.files import read_json, write_json
+from skewbench.files import intact, read_json, write_json
 
 FOLDER = "advice"
 DECISION = "decision.json"
@@ -18,7 +19,9 @@ class Decision(BaseModel):
     """`pairs` are those with a score, best first. `threshold` is a calibrated probability.
 
     `reach` says whether the wanted precision was met, if one was asked for. Only a data set
-    that was read from a user's table is `stored` as a recipe.
+    that was read from a user's table is `stored` as a recipe. `gains` go by the share of rows that
+    is reviewed, and `curve` holds recalls and precisions. `drivers` is None for a model that
+    cannot give reasons. `groups` counts those of related rows.
     """
 
     metric: str
@@ -27,17 +30,25 @@ class Decision(BaseModel):
     chosen: Pair
     best: Pair
     reach: Reach | None
-    setting: dict[str, float]
+    setting: dict[str, float | str]
     kept: int | None
     shortened: bool
     threshold: float
     thresholds: list[tuple[float, Counts]]
     reliability: list[Bin]
     stored: bool
+    gains: list[tuple[float, Counts]] = []
+    curve: list[tuple[float, float]] = []
+    drivers: list[Driver] | None = None
+    picked: bool = False
+    fitted_rows: int | None = None
+    holds_rows: bool = False
+    groups: int | None = None
 
     def save(self, folder: Path) -> None:
         write_json(folder / DECISION, self.model_dump(mode="json"))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls.model_validate(read_json(folder / DECISION))
+        with intact(folder / DECISION):
+            return cls.model_validate(read_json(folder / DECISION))

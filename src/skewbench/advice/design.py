@@ -1,10 +1,9 @@
-"""How large an experiment a table gets, and how long its searches may take."""
+"""How large an experiment a table gets."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
@@ -15,87 +14,68 @@ from skewbench.seeds import derive_seed
 from skewbench.splits import make_folds
 
 # The size of the experiment follows from the table and not from a clock, so that it is the same
-# on every machine. A boosting fit costs about (rows + _OVERHEAD_ROWS) × encoded columns.
-_OVERHEAD_ROWS = 20_000
-_FULL_PER_MINUTE, _REDUCED_PER_MINUTE = 900_000, 1_400_000
-_BINS = 255
-_HUGE_ROWS = 200_000
-_FOLDS = ((5, 3), (3, 3), (3, 2), (2, 2))  # outer and inner, as far as the positives allow
-
-LEAST_SEARCH_FITS = 100
-_FITS_AROUND_A_SEARCH = 12  # its final model, its threshold, and the batch that overruns
-_FIXED_SECONDS = 30  # to start the workflow again, load or compile kernels, and draw the page
-_ADVICE_FITS = 30
+# on every machine. These are cells, rows × encoded columns, for each minute of one core.
+_FULL, _REDUCED = 120_000, 300_000
+_FEW_POSITIVES, _LEAST_POSITIVES, _LEAST_ROWS = 200, 30, 1000
+_FOLDS = ((5, 3), (3, 2), (2, 2))  # outer and inner, as far as the positives allow
 
 
 @dataclass(frozen=True)
 class Design:
-    """Settings that replace the preset's, and why. A huge table gets no oversampling."""
+    """The rows to compare on, settings that replace the preset's, and why.
 
+    A `reduced` experiment tries the slower classifiers without a remedy only.
+    """
+
+    rows: Dataset
     settings: dict[str, Any]
     notes: list[str]
-    is_huge: bool
+    reduced: bool
 
 
-def design(dataset: Dataset, name: str, seed: int, minutes: float) -> Design:
-    work = (len(dataset.y) + _OVERHEAD_ROWS) * _width(dataset) / minutes
-    is_large = work > _REDUCED_PER_MINUTE
-    options = _FOLDS[1:] if is_large else _FOLDS
-    outer, inner = _possible_folds(dataset, name, seed, options)
-    settings, notes = {"folds": outer, "inner_folds": inner}, []
-    if work > _FULL_PER_MINUTE:
-        settings["grid_size"] = 1
+def design(dataset: Dataset, name: str, seed: int, core_minutes: float) -> Design:
+    width, rarer, notes = _width(dataset), np.bincount(dataset.y).min(), []
+    reduced = len(dataset.y) * width > _FULL * core_minutes and len(dataset.y) > _LEAST_ROWS
+    size = max(
+        _REDUCED * core_minutes / width, _LEAST_ROWS, _LEAST_POSITIVES / rarer * len(dataset.y)
+    )
+    rows = sample(dataset, round(size), seed)
+    options = _FOLDS[1:] if reduced or rarer >= _FEW_POSITIVES else _FOLDS
+    outer, inner = _possible_folds(rows, name, seed, options)
+    if rows is not dataset:
         notes.append(
-            "The table is large for the time allowed, so the experiment is smaller than usual: "
-            + (f"{outer} folds, and " if is_large else "")
-            + "weights and samplers try only equal classes. Raise --minutes for the full one."
+            f"The table is large for the time allowed, so models are compared on {len(rows.y):,} "
+            f"of its {len(dataset.y):,} rows. Raise --minutes for more."
         )
     if (outer, inner) != options[0]:
         notes.append(
             f"The rarer class is too small or too clustered for more than {outer} folds, with "
             f"{inner} inside each for tuning. Expect wide intervals."
         )
-    return Design(settings, notes, is_large and len(dataset.y) > _HUGE_ROWS)
+    settings = {"folds": outer, "inner_folds": inner}
+    return Design(rows, settings, notes, reduced)
 
 
-def seconds_per_fit(rows: pd.DataFrame) -> dict[str, float]:
-    """What a fit of each classifier took in these results."""
-    scored = rows[rows.status == "ok"]
-    return (
-        (scored.seconds / scored.fits).astype(float).groupby(scored.classifier).median().to_dict()
+def sample(dataset: Dataset, size: int, seed: int) -> Dataset:
+    """About so many rows, in their order, with the same share of positives."""
+    if size >= len(dataset.y):
+        return dataset
+    rng, share = np.random.default_rng(derive_seed(seed, "sample")), size / len(dataset.y)
+    classes = (np.flatnonzero(dataset.y == label) for label in np.unique(dataset.y))
+    rows = np.sort(np.concatenate([rng.permutation(c)[: round(share * len(c))] for c in classes]))
+    arrays = {name: getattr(dataset, name) for name in ("y", "groups", "time")}
+    kept = {name: array[rows] for name, array in arrays.items() if array is not None}
+    return replace(dataset, X=dataset.X.iloc[rows].reset_index(drop=True), **kept)
+
+
+def _width(dataset: Dataset) -> float:
+    """About how many columns' work a row is. One-hot columns are cheap."""
+    widths = {"numeric": 1, "date": 4, "text": TEXT_COMPONENTS}
+    some = dataset.X.iloc[:: 1 + len(dataset.y) // 10_000]
+    return 3 + sum(
+        widths.get(kind) or 0.5 + min(MAX_CATEGORIES, some[name].nunique()) / 20
+        for name, kind in dataset.kinds.items()
     )
-
-
-def search_seconds(
-    per_fit: dict[str, float], searches: int, folds: int, left: float, cores: int, least_fits: int
-) -> dict[str, float]:
-    """The seconds for one search, for each classifier that has time for `least_fits` in it.
-
-    A job searches fold after fold, and one more search follows if a search is recommended.
-    The slowest classifiers drop out first, and leave their time to the others.
-    """
-    left -= _FIXED_SECONDS + _ADVICE_FITS * max(per_fit.values())
-    names = sorted(per_fit, key=per_fit.__getitem__)
-    while names:
-        each = left / (math.ceil(len(names) * searches / cores) * folds + 1)
-        if each > (least_fits + _FITS_AROUND_A_SEARCH) * per_fit[names[-1]]:
-            return {name: each - _FITS_AROUND_A_SEARCH * per_fit[name] for name in names}
-        names.pop()
-    return {}
-
-
-def _width(dataset: Dataset) -> int:
-    """About how many columns preprocessing makes. One that boosting must bin counts twice."""
-    total = 0
-    for name, kind in dataset.kinds.items():
-        distinct = dataset.X[name].nunique()
-        if kind == "categorical":
-            total += min(MAX_CATEGORIES, distinct)
-        elif kind == "date":
-            total += 5
-        else:
-            total += (TEXT_COMPONENTS if kind == "text" else 1) * (1 + (distinct > _BINS))
-    return total
 
 
 def _possible_folds(

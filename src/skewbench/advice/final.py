@@ -4,82 +4,95 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import logit
 
-from skewbench.advice.calibration import Calibration
-from skewbench.advice.fitting import prepared, scoring_method
-from skewbench.advice.recipe import Steps
+from skewbench.advice.counts import Counts
+from skewbench.advice.fitted import FittedModel, Live
 from skewbench.data.dataset import Dataset
-from skewbench.errors import SkewbenchError
+from skewbench.errors import NotApplicable
 from skewbench.experiment.cell import Cell
+from skewbench.experiment.run import make_classifier, make_task
+from skewbench.experiment.split import make_splits
 from skewbench.experiment.tuning import Tuner
+from skewbench.methods.export import export
 from skewbench.methods.method import load_method
-from skewbench.methods.task import Fitted, Setting, Task
-from skewbench.metrics import ranking_scores
+from skewbench.methods.task import Setting
+from skewbench.metrics import Curve
+from skewbench.models.calibration import Calibration
+from skewbench.models.preprocess import Preprocessor
 from skewbench.seeds import derive_seed
 
-CHECKED_ROWS = 250  # of each class
+_LEEWAY = 1.1
 
 
 @dataclass(frozen=True)
 class Final:
-    steps: Steps
+    """`curve` describes scores of rows that the model, or those like it, had not seen."""
+
+    model: FittedModel
+    margin: bool
     calibration: Calibration
     score_threshold: float
-    check_rows: list[int]
-    check_scores: list[float]
+    curve: Curve
+    setting: Setting
+    kept: int | None
     shortened: bool
 
+    def held_to(self, promised: Counts) -> "Final":
+        """Move the threshold, if need be, until it flags about the share that the folds did.
 
-def fit_final(cell: Cell, rows: Dataset, scaling: dict[str, Any], tuned: bool) -> Final:
-    """Unless `tuned`, the model keeps its default threshold."""
-    uses = ("preprocessing", "classifier", "method", "inner")
-    draft: dict[str, Any] = (
-        cell.model_dump(include=set(Steps.model_fields))
-        | {f"{use}_seed": derive_seed(cell.seed, cell.dataset, use) for use in uses}
-        | scaling
-        | {"metric": cell.metrics[0], "setting": {}, "kept": []}
-    )
-    task = replace(prepared(Steps(**draft), rows)[1], max_seconds=cell.max_seconds)
-    result = Tuner(load_method(cell.method), task).tuned(task.metric)
-    fitted, threshold = result.fitted, result.threshold
-    if threshold is None or not tuned:
-        threshold = own_threshold(fitted.model)
-    kept = None if fitted.kept is None else fitted.kept.tolist()
-    rng = np.random.default_rng(0)
-    drawn = [rng.permutation(np.flatnonzero(task.y == label))[:CHECKED_ROWS] for label in (0, 1)]
-    checked = np.sort(np.concatenate(drawn))
+        Where a metric is flat, two tunings can end far apart, and the folds' counts would then
+        describe another rule than the stored one. No label is looked at here.
+        """
+        shares = (self.curve.tp + self.curve.fp) / (self.curve.tp[-1] + self.curve.fp[-1])
+        now = np.r_[0, shares][np.count_nonzero(self.curve.thresholds > self.score_threshold)]
+        wanted = promised.flagged / promised.rows
+        if not wanted or wanted / _LEEWAY <= now <= wanted * _LEEWAY:
+            return self
+        last = int(np.abs(shares - wanted).argmin())
+        below = np.r_[self.curve.thresholds, self.curve.thresholds[-1] - 1][last : last + 2]
+        return replace(self, score_threshold=float(below.mean()))
+
+
+def fit_final(
+    cell: Cell,
+    rows: Dataset,
+    config: dict[str, Any],
+    tested: pd.DataFrame,
+    *,
+    tuned: bool,
+    chosen: dict[str, Any] | None = None,
+) -> Final:
+    """Unless `tuned`, the model keeps its default threshold.
+
+    A method that has no out-of-fold scores of its own is calibrated on the `tested` rows' scores.
+    `config` has the data set's scaling, and `chosen` the classifier if a search or a user gave it.
+    """
+    seed = derive_seed(cell.seed, cell.dataset, "final")
+    how = config["scaling"], tuple(config["limits"]), seed, config["standardise"]
+    preprocessor, everything = Preprocessor(rows.kinds, *how), np.arange(len(rows.y))
+    folds = [(everything, everything[:0])]
+    (split,) = make_splits(rows, rows.groups, folds, preprocessor, numeric=cell.needs_numeric)
+    task = make_task(cell, -1, split, make_classifier(cell, split, chosen))
+    method = load_method(cell.method, cell.method_entry)
+    result = Tuner(method, task, lambda fitted: fitted).tuned(task.metric)
+    fitted, margin, y, scores = result.final.product, result.final.margin, tested.y, tested.score
+    try:
+        scorer = export(fitted.model, task.X)
+    except NotApplicable:
+        scorer = Live(fitted.model)
+    view = preprocessor.view_.native if cell.encoding == "native" else preprocessor.view_
     return Final(
-        Steps.model_validate(draft | {"setting": result.setting, "kept": kept}),
-        calibrate(cell.method, task, result.setting, fitted),
-        threshold,
-        checked.tolist(),
-        ranking_scores(fitted.model, task.X[checked]).tolist(),
+        FittedModel(view, scorer),
+        margin,
+        result.calibration or Calibration.fit(y.to_numpy(), scores.to_numpy(), margin=margin),
+        result.threshold if tuned and result.threshold is not None else own_threshold(fitted.model),
+        result.curve or Curve.of(y.to_numpy(), scores.to_numpy()),
+        result.setting,
+        fitted.n_kept if fitted.n_kept < len(rows.y) else None,
         bool(fitted.columns.get("shortened")),
     )
-
-
-def calibrate(name: str, task: Task, setting: Setting, final: Fitted | None = None) -> Calibration:
-    """Calibrate one setting on its own out-of-fold scores. A search keeps its `final` subset."""
-    method, folds, scores = scoring_method(name), task.folds(), []
-    for train, test in folds:
-        if final is not None and final.replay is not None:
-            model = final.replay(train)
-        else:
-            model = method.fit(_part(task, train), **setting).model
-        scores.append(ranking_scores(model, task.X[test]))
-    truth = np.concatenate([task.y[test] for _, test in folds])
-    return Calibration.fit(truth, np.concatenate(scores))
-
-
-def _part(task: Task, rows: np.ndarray) -> Task:
-    """Rows too few for folds of their own leave a method that wants some to tune on them all."""
-    part = task.on(rows)
-    try:
-        part.folds()
-    except SkewbenchError:
-        return replace(part, protocol="paper")
-    return part
 
 
 def own_threshold(model: Any) -> float:

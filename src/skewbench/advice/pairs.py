@@ -5,7 +5,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from skewbench.advice.counts import Counts
-from skewbench.advice.skill import clearly_above_zero, has_signal, no_skill
+from skewbench.advice.skill import has_signal, no_skill
 from skewbench.methods.registry import METHODS
 from skewbench.metrics import Metric
 from skewbench.results.intervals import corrected_interval
@@ -35,8 +35,10 @@ class Pair(BaseModel):
     def score(self) -> float:
         return float(np.mean(self.scores))
 
-    def clearly_worse_than(self, other: "Pair") -> bool:
-        return clearly_above_zero(np.subtract(other.scores, self.scores), self.test_over_train)
+    def behind(self, other: "Pair") -> tuple[float, float, float]:
+        """How much lower it scores than `other` on the same folds, and the 95% interval of that."""
+        losses = np.subtract(other.scores, self.scores)
+        return float(losses.mean()), *corrected_interval(losses, self.test_over_train)
 
 
 def baselines(rows: pd.DataFrame, metric: Metric) -> np.ndarray:
@@ -71,6 +73,6 @@ def judge(
         average_precision=rows.average_precision.mean(),
         test_over_train=share,
         counts=Counts.of(predictions.y.to_numpy(), flags.to_numpy()),
-        beats_no_skill=clearly_above_zero(scores - baselines(rows, metric), share)
+        beats_no_skill=bool(scores.mean() > baselines(rows, metric).mean() + 1e-9)
         and has_signal(predictions.assign(flag=flags), tried),
     )

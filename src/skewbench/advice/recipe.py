@@ -1,11 +1,11 @@
-"""A stored recommendation: recipe.json, and its training rows as Parquet.
+"""A stored recommendation: recipe.json, and one more file that it names by its checksum.
 
-It holds names, numbers and rows. Classifier and method are looked up among the built-in ones,
-so nothing in it is ever imported or run.
+In format 2 that file is the fitted model, as arrays. In format 1 it is the training rows, on which
+the model is fitted again. Nothing in either is ever imported or run.
 """
 
 import json
-from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -19,26 +19,28 @@ from pydantic import (
     model_validator,
 )
 
-from skewbench.advice.calibration import Calibration
+from skewbench.advice.counts import Counts
+from skewbench.advice.shift import Spread
 from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.config.entries import Scaling
 from skewbench.data.dataset import Dataset
+from skewbench.data.files.schema import Schema
 from skewbench.errors import SkewbenchError
 from skewbench.files import sha256, write_json
 from skewbench.methods.registry import METHODS
+from skewbench.models.calibration import Calibration
 
-FORMAT = 1
+FORMAT = 2
 RECIPE = "recipe.json"
-ROWS_PATTERN = f"rows-{'[0-9a-f]' * 16}.parquet"
-# These end in made-up rows or in several subsets, so only a new search could restore them.
-UNSTORABLE = ("smote_tu", "adasyn_tu", "tu_bagging")
+PATTERNS = (f"rows-{'[0-9a-f]' * 16}.parquet", f"model-{'[0-9a-f]' * 16}.npz")
 _AGAIN = "Restore it, or run `skewbench compare` again."
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
 class Steps(BaseModel):
-    """How to fit the model. With `kept`, the classifier is fitted on those rows and no more."""
+    """How to fit a model of format 1. With `kept`, the classifier gets only those rows."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -71,9 +73,12 @@ class Steps(BaseModel):
 class Recipe(BaseModel):
     """A row is flagged if its score exceeds `score_threshold`.
 
-    `check_scores` are the scores that the training rows `check_rows` had when it was stored.
-    `warnings` are repeated to whoever uses it.
+    `warnings` are repeated to whoever uses it. `promised` counts held-out rows, and `spreads`
+    describe the training columns. In format 1, `check_scores` are the scores that the training
+    rows `check_rows` had when it was stored.
     """
+
+    model_config = ConfigDict(protected_namespaces=())
 
     format_version: int = FORMAT
     versions: dict[str, str]
@@ -82,22 +87,26 @@ class Recipe(BaseModel):
     score_threshold: FiniteFloat
     table: dict[str, Any]
     source_sha256: list[str]
-    rows_sha256: str = Field(pattern="^[0-9a-f]{64}$")
-    steps: Steps
-    check_rows: list[NonNegativeInt] = Field(min_length=1)
-    check_scores: list[FiniteFloat]
+    title: str = "this model"
+    model_sha256: Checksum | None = None
+    promised: Counts | None = None
+    spreads: dict[str, Spread] = {}
+    rows_sha256: Checksum | None = None
+    steps: Steps | None = None
+    check_rows: list[NonNegativeInt] = []
+    check_scores: list[FiniteFloat] = []
+
+    @cached_property
+    def reading(self) -> Schema:
+        return Schema.stored(self.table)
 
     @property
     def threshold(self) -> float:
         """The same threshold as a probability."""
         return float(self.calibration(self.score_threshold))
 
-    @property
-    def rows_file(self) -> str:
-        return _rows_file(self.rows_sha256)
-
     def save(self, folder: Path) -> None:
-        write_json(folder / RECIPE, self.model_dump(mode="json"))
+        write_json(folder / RECIPE, self.model_dump(mode="json", exclude_none=self.steps is None))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -120,25 +129,31 @@ class Recipe(BaseModel):
             where, why = ".".join(map(str, error["loc"])), error["msg"].split("error, ")[-1]
             raise SkewbenchError(f"{path} is damaged at `{where}`: {why}. {_AGAIN}") from None
 
+    def file(self, folder: Path) -> Path:
+        """The model or, in format 1, the training rows."""
+        checksum = (self.rows_sha256 if self.steps else self.model_sha256) or ""
+        path = folder / (f"rows-{checksum[:16]}.parquet" if self.steps else model_file(checksum))
+        if not path.is_file() or sha256(path) != checksum:
+            raise SkewbenchError(f"{path} is missing or changed. {_AGAIN}")
+        return path
+
     def rows(self, folder: Path) -> Dataset:
-        path = folder / self.rows_file
-        if not path.is_file() or sha256(path) != self.rows_sha256:
-            raise SkewbenchError(f"{path}, the training rows, is missing or changed. {_AGAIN}")
-        rows = Dataset.load(path)
-        last = max(self.check_rows + (self.steps.kept or []))
+        if self.steps is None:
+            raise SkewbenchError(f"{folder} holds a fitted model, and no training rows.")
+        rows = Dataset.load(self.file(folder))
+        last = max(self.check_rows + (self.steps.kept or []), default=len(rows.y))
         if last >= len(rows.y) or len(self.check_rows) != len(self.check_scores):
             raise SkewbenchError(f"{folder / RECIPE} does not fit its training rows. {_AGAIN}")
+        self.require(list(rows.kinds), folder)
         return rows
 
-
-def save_rows(dataset: Dataset, folder: Path) -> str:
-    """Return the checksum. It names the file, so new rows never replace an older recipe's."""
-    draft = folder / "rows.parquet"
-    replace(dataset, notes=[], details={}).save(draft)
-    checksum = sha256(draft)
-    draft.replace(folder / _rows_file(checksum))
-    return checksum
+    def require(self, columns: list[str], folder: Path) -> None:
+        if lacking := set(columns) - set(self.reading.columns):
+            raise SkewbenchError(
+                f"{folder / RECIPE} has lost the column {min(lacking)!r}. {_AGAIN}"
+            )
 
 
-def _rows_file(checksum: str) -> str:
-    return f"rows-{checksum[:16]}.parquet"
+def model_file(checksum: str) -> str:
+    """The checksum names the file, so a new model never replaces an older recipe's."""
+    return f"model-{checksum[:16]}.npz"

@@ -25,33 +25,28 @@ def no_skill(metric: Metric, positives: int, negatives: int) -> float:
     return metric(np.repeat([1, 0], [positives, negatives]), np.zeros(positives + negatives))
 
 
-def clearly_above_zero(differences: np.ndarray, test_over_train: float) -> bool:
-    """A one-sided t-test on paired folds, with Nadeau and Bengio's correction for their overlap."""
-    count = len(differences)
-    error = np.sqrt((1 / count + test_over_train) * np.var(differences, ddof=1))
-    return bool(np.mean(differences) > stats.t.isf(ERROR_RATE, count - 1) * error + 1e-9)
-
-
 def has_signal(predictions: pd.DataFrame, tried: int) -> bool:
     """Whether held-out scores or flags follow the labels more than luck would among `tried` pairs.
 
     A few folds say little of the best of many pairs, so this test counts rows instead, taking
-    related ones (equal `unit`) as one. Each row helps to predict the rows that help to predict
-    it, which can double the variance of a cross-validated statistic.
+    related ones (equal `unit`) as one, or else comparing them only with each other. Each row helps
+    to predict the rows that help to predict it, which can double the variance of a
+    cross-validated statistic.
     """
     units = predictions.groupby(["run", "unit", "y"], as_index=False)[["score", "flag"]].mean()
-    evidence = max(_ranking_evidence(units), _flag_evidence(units)) / np.sqrt(2)
-    return bool(evidence > stats.norm.isf(ERROR_RATE / (2 * tried)))
+    distinct = predictions.drop_duplicates(["run", "unit", "y", "score"])
+    tests = _ranking_evidence(units, ["run"]), _ranking_evidence(distinct, ["run", "unit"])
+    evidence = max(*tests, _flag_evidence(units)) / np.sqrt(2)
+    return bool(evidence > stats.norm.isf(ERROR_RATE / (3 * tried)))
 
 
-def _ranking_evidence(units: pd.DataFrame) -> float:
-    """The z of a rank-sum test within folds, whose models do not share a scale."""
-    excess = variance = 0.0
-    for _, fold in units.groupby("run"):
-        ranks, positive = stats.rankdata(fold.score) / (len(fold) + 1), fold.y.to_numpy() == 1
-        excess += (ranks[positive] - 0.5).sum()
-        variance += ranks.var(ddof=1) * positive.sum() * (~positive).mean()
-    return excess / np.sqrt(variance) if variance else 0.0
+def _ranking_evidence(rows: pd.DataFrame, within: list[str]) -> float:
+    """The z of a rank-sum test within folds, whose models do not share a scale, or within units."""
+    sizes = rows.groupby(within).y.transform("size")
+    rows = rows.assign(rank=rows.groupby(within).score.rank() / (sizes + 1) - 0.5)[sizes > 1]
+    parts = rows.astype({"y": float}).groupby(within)
+    variance = (parts["rank"].var() * parts.y.sum() * (1 - parts.y.mean())).sum()
+    return float(rows["rank"][rows.y == 1].sum() / np.sqrt(variance)) if variance else 0.0
 
 
 def _flag_evidence(units: pd.DataFrame) -> float:

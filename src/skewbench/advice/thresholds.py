@@ -1,24 +1,20 @@
-"""What `predict --threshold` would do, counted on rows that set neither model nor calibration."""
-
-from collections.abc import Callable
-from dataclasses import replace
+"""What other thresholds and review shares would do, counted on held-out rows."""
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
+from scipy.special import logit
+from scipy.stats import binomtest
 
-from skewbench.advice.calibration import Calibration
 from skewbench.advice.counts import Counts
-from skewbench.advice.final import Final, calibrate
-from skewbench.advice.fitting import scoring_method
-from skewbench.experiment.cell import Cell
-from skewbench.experiment.records import label
-from skewbench.experiment.run import make_classifier, make_task
-from skewbench.experiment.split import Split
-from skewbench.methods.registry import METHODS
+from skewbench.metrics import Curve
+from skewbench.models.calibration import Calibration
 
-_LEEWAY = 1.1
 _THRESHOLDS = (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
+_SHARES = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
+_FEWEST_REVIEWED = 10
+_TOLERANCE = 1.3  # on the odds
+_CURVE_POINTS = 200
 
 
 class Bin(BaseModel):
@@ -28,45 +24,45 @@ class Bin(BaseModel):
     predicted: float
     observed: float
 
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        test = binomtest(round(self.observed * self.rows), self.rows)
+        low, high = test.proportion_ci(level, method="wilson")
+        return float(low), float(high)
 
-def held_out_probabilities(
-    cell: Cell, rows: pd.DataFrame, predictions: pd.DataFrame, split: Callable[[int], Split]
-) -> np.ndarray:
-    """Calibrate each fold's model inside its training rows, as the final one is on all rows.
+    @property
+    def is_off(self) -> bool:
+        """By more than chance explains, and by enough to matter."""
+        low, high = logit(self.interval(0.99))
+        return not low - np.log(_TOLERANCE) <= logit(self.predicted) <= high + np.log(_TOLERANCE)
 
-    A fold's search cannot be had again, so its scores are calibrated on the other folds'.
-    """
+
+def held_out_probabilities(predictions: pd.DataFrame, margin: bool) -> np.ndarray:
+    """As calibrated inside each fold's training rows or, failing that, on the other folds."""
     y, scores = predictions.y.to_numpy(), predictions.score.to_numpy()
-    probabilities = np.empty(len(y))
-    for run, chosen in zip(rows.run.tolist(), rows.setting, strict=True):
+    probabilities = predictions.calibrated.to_numpy(float, copy=True)
+    for run in predictions.run[np.isnan(probabilities)].unique():
         own = (predictions.run == run).to_numpy()
-        if METHODS[cell.method].search:
-            calibration = Calibration.fit(y[~own], scores[~own])
-        else:
-            fold = split(run)
-            task = make_task(cell, run, fold, make_classifier(cell, fold))
-            settings = {label(s): s for s in scoring_method(cell.method).grid(task)}
-            calibration = calibrate(cell.method, task, settings[chosen])
-        probabilities[own] = calibration(scores[own])
+        probabilities[own] = Calibration.fit(y[~own], scores[~own], margin=margin)(scores[own])
     return probabilities
-
-
-def held_to_promise(final: Final, probabilities: np.ndarray, promised: Counts) -> Final:
-    """Move the final threshold, if need be, until it flags about the share that the folds did.
-
-    Where a metric is flat, two tunings can end far apart, and the folds' counts would then
-    describe another rule than the stored one. No label is looked at here.
-    """
-    if not promised.flagged:
-        return final
-    shares = np.minimum(1, np.array([_LEEWAY, 1 / _LEEWAY]) * promised.flagged / promised.rows)
-    low, high = map(final.calibration.score_of, np.quantile(probabilities, 1 - shares))
-    return replace(final, score_threshold=float(np.clip(final.score_threshold, low, high)))
 
 
 def by_threshold(y: np.ndarray, probabilities: np.ndarray) -> list[tuple[float, Counts]]:
     """Round thresholds, from somewhat below the share of positives."""
     return [(t, Counts.of(y, probabilities >= t)) for t in _THRESHOLDS if t >= y.mean() / 5]
+
+
+def by_share(predictions: pd.DataFrame, wanted: list[float]) -> list[tuple[float, Counts]]:
+    """Reviewing the highest scores of each fold. Ties are broken at random."""
+    shuffled = predictions.sample(frac=1, random_state=0)
+    place = shuffled.groupby("run").score.rank(method="first", ascending=False, pct=True).to_numpy()
+    shares = {share for share in _SHARES if share * len(place) >= _FEWEST_REVIEWED} | {*wanted}
+    return [(share, Counts.of(shuffled.y.to_numpy(), place <= share)) for share in sorted(shares)]
+
+
+def precision_recall(y: np.ndarray, probabilities: np.ndarray) -> list[tuple[float, float]]:
+    curve = Curve.of(y, probabilities)
+    places = np.unique(np.searchsorted(curve.recall, np.linspace(0, 1, _CURVE_POINTS + 1)[1:]))
+    return list(zip(curve.recall[places].tolist(), curve.precision[places].tolist(), strict=True))
 
 
 def reliability(y: np.ndarray, probabilities: np.ndarray) -> list[Bin]:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 
 from skewbench.classifiers.differentiable import fine_tune, is_differentiable, metric_of
 from skewbench.errors import NotApplicable
 from skewbench.metrics import Metric, best_threshold, ranking_scores
+from skewbench.reward.rows import fit_weighted, take, weight_name
 from skewbench.sampling.base import BinaryClassifier, check_count
-from skewbench.sampling.problem import Problem, Scoring, take
+from skewbench.sampling.problem import Problem, Scoring
 from skewbench.sampling.search.objectives import folds_of
 
 AUC_STEPS, AUC_RATE = 300, 0.01
@@ -73,7 +73,7 @@ class CostSensitiveClassifier(BinaryClassifier):
         truth = np.concatenate([y[test] for _, test in folds])
         best = -np.inf
         for ratio in sorted(ratios, key=lambda ratio: abs(np.log(ratio))):
-            models = [fit_weighted(problem, train, ratio) for train, _ in folds]
+            models = [fit_at_ratio(problem, train, ratio) for train, _ in folds]
             pairs = zip(models, folds, strict=True)
             scores = np.concatenate([ranking_scores(m, take(problem.X, f[1])) for m, f in pairs])
             threshold = best_threshold(metric, truth, scores)
@@ -82,7 +82,7 @@ class CostSensitiveClassifier(BinaryClassifier):
                 self.estimator_ = models[0]
         self.n_fits_ = len(ratios) * len(folds)
         if self.cv is not None:
-            self.estimator_ = fit_weighted(problem, everything, self.weight_ratio_)
+            self.estimator_ = fit_at_ratio(problem, everything, self.weight_ratio_)
             self.n_fits_ += 1
 
     def _fit_auc(self, problem: Problem, metric: Metric) -> None:
@@ -98,7 +98,7 @@ class CostSensitiveClassifier(BinaryClassifier):
     def _candidates(self, problem: Problem, metric: Metric) -> tuple[str, np.ndarray]:
         if self.n_weights is not None:
             check_count(self.n_weights, "n_weights", least=3)
-        if not has_fit_parameter(problem.estimator, "sample_weight"):
+        if weight_name(problem.estimator) is None:
             if metric.ranks:
                 raise NotApplicable(
                     f"{type(problem.estimator).__name__} takes no weights, and a threshold "
@@ -124,11 +124,11 @@ def class_weights(y: np.ndarray, ratio: float) -> np.ndarray:
     return weights / weights.mean()
 
 
-def fit_weighted(problem: Problem, rows: np.ndarray, ratio: float) -> Any:
+def fit_at_ratio(problem: Problem, rows: np.ndarray, ratio: float) -> Any:
     if ratio == 1:
         return problem.fit(rows)
     weights = class_weights(problem.y[rows], ratio)
     if problem.sample_weight is not None:
         weights *= problem.sample_weight[rows]
     model = clone(problem.estimator)
-    return model.fit(take(problem.X, rows), problem.y[rows], sample_weight=weights)
+    return fit_weighted(model, take(problem.X, rows), problem.y[rows], weights)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,8 @@ from skewbench.classifiers.rare.trees import SHAPES, TreesMember
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Curve, Metric, threshold_on
 from skewbench.models.frames import as_frame, kinds_of
-from skewbench.models.native import NativeEncoder
+from skewbench.models.native import native_view
+from skewbench.models.scorers.combined import Rates, Sum, WithRates
 from skewbench.sampling.base import check_positive
 from skewbench.sampling.labels import encode
 from skewbench.sampling.problem import generator, resolve_scoring
@@ -72,6 +73,8 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         The positions of the kept rows.
     weights_ : dict
         Each member's weight in the log-odds. One that adds nothing is left out.
+    out_of_fold_ : Curve
+        The positives and negatives above each out-of-fold log-odds, from which thresholds are set.
     n_fits_ : int
         The members' fits, on the folds and on all kept rows.
 
@@ -82,6 +85,8 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     >>> RareEventClassifier(random_state=0).fit(X, y).predict_proba(X).shape
     (1000, 2)
     """
+
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     scoring: str | Metric = "mcc"
     sampling: Literal["learned", "random", "none"] = "learned"
@@ -109,12 +114,13 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         steps = 1 + 2 * len(self.members)
         bar = tqdm(total=steps, delay=_QUIET_SECONDS, disable=not self.verbose, unit="step")
         with bar, threadpool_limits(1, "blas"):  # sums round alike with any number of cores
-            self._encoder = NativeEncoder(kinds_of(frame, self.categorical), seed).fit(frame)
+            self._names = list(frame)
+            self.view_ = native_view(frame, kinds_of(frame, self.categorical), seed)
             kept, boost = self._keep(frame, y, weight, params, rng)
             related = [None if a is None else _numbered(a, kept) for a in (groups, time)]
-            folds = self._folds(frame, y, weight, kept, boost, related, rng)
+            folds, rates = self._folds(frame, y, weight, kept, boost, related, rng)
             bar.update()
-            self._blend(folds, params, bar.update)
+            self.scorer_ = WithRates(rates, self._blend(folds, params, bar.update))
         self.sample_indices_, self.pos_label_, self.classes_ = kept, labels[1], np.sort(labels)
         self._set_threshold()
         return self
@@ -156,9 +162,9 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         if self.sampling == "random":
             chances[common] = min(1, wanted / common.sum())
         elif self.sampling == "learned" and wanted < common.sum():
-            coded = list(self._encoder.categorical_)
+            coded = list(self.view_.categorical)
             odds = keep.pilot_odds(
-                lambda rows: self._encoder.native(frame.iloc[rows]), rare, coded, params, rng
+                lambda rows: self.view_(frame.iloc[rows]), rare, coded, params, rng
             )
             chances[common] = keep.chances(odds[common] * weight[common] ** 2, wanted)
         kept = np.flatnonzero(rng.random(len(y), dtype=np.float32) < chances)
@@ -173,17 +179,19 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         boost: np.ndarray,
         related: list[np.ndarray | None],
         rng: np.random.Generator,
-    ) -> Folds:
-        native, coded = self._encoder.native(frame.iloc[kept]), list(self._encoder.categorical_)
+    ) -> tuple[Folds, Rates]:
+        native, coded = self.view_(frame.iloc[kept]), list(self.view_.categorical)
         units = np.arange(len(kept)) if related[0] is None else related[0]
         parts = rng.integers(PARTS, size=units.max() + 1)[units]
-        codes = self._encoder.codes(frame if self.rates else frame.iloc[:0])
+        codes = (
+            np.array(self.view_.codes(frame) if self.rates else [], np.int32).reshape(-1, len(y)).T
+        )
         tallies = Tallies.of(codes, native.shape[1] - len(coded), y, weight, kept, parts)
-        X, self._rates = tallies.fit(native, np.arange(len(kept)))
+        X, rates = tallies.fit(native, np.arange(len(kept)))
         sides = sides_of(y[kept], int(rng.integers(2**31)), *related)
-        return Folds(X, y[kept], weight[kept] * boost, coded, native, tallies, sides)
+        return Folds(X, y[kept], weight[kept] * boost, coded, native, tallies, sides), rates
 
-    def _blend(self, folds: Folds, params: dict[str, Any], advance: Callable[[], Any]) -> None:
+    def _blend(self, folds: Folds, params: dict[str, Any], advance: Callable[[], Any]) -> Sum:
         members, columns = [], []
         for name in self.members:
             member = LinearMember(folds) if name == "linear" else TreesMember(name, folds, params)
@@ -195,36 +203,35 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
             folds.y[folds.tested],
             folds.weight[folds.tested],
         )
-        weights, self._intercept = blend(scores, y, weight)
-        self.weights_, self._models = {}, {}
+        weights, intercept = blend(scores, y, weight)
+        self.weights_, models = {}, []
         for name, member, share in zip(self.members, members, weights.tolist(), strict=True):
             if share:
-                self.weights_[name], self._models[name] = share, member.final()
+                self.weights_[name] = share
+                models.append(member.final())
             advance()
-        self.n_fits_ = len(members) * len(folds.sides) + len(self._models)
-        self._out_of_fold = scores @ weights + self._intercept, y, weight
+        self.n_fits_, odds = (
+            len(members) * len(folds.sides) + len(models),
+            scores @ weights + intercept,
+        )
+        # Each row counts partly as its probability says, which steadies a threshold.
+        soft = (1 - SMOOTHING) * y + SMOOTHING * expit(odds)
+        self.out_of_fold_ = Curve.of_groups(odds, weight * soft, weight * (1 - soft))
+        return Sum(models, list(self.weights_.values()), intercept)
 
     def _set_threshold(self) -> None:
-        """Each row counts partly as its probability says, which steadies the choice."""
-        scores, y, weight = self._out_of_fold
-        soft = (1 - SMOOTHING) * y + SMOOTHING * expit(scores)
-        curve = Curve.of_groups(scores, weight * soft, weight * (1 - soft))
-        self._cut = threshold_on(_metric(self.scoring), curve)
+        self._cut = threshold_on(_metric(self.scoring), self.out_of_fold_)
         self.threshold_ = float(expit(self._cut))
 
     def _log_odds(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         frame = validate_data(self, as_frame(X), reset=False, skip_check_array=True)
-        frame, threads = (
-            frame.set_axis(list(self._encoder.kinds), axis=1),
-            effective_n_jobs(self.n_jobs),
-        )
-        scores = np.full(len(frame), self._intercept)
+        frame, scores = frame.set_axis(self._names, axis=1), np.empty(len(frame))
         for start in range(0, len(frame), keep.CHUNK):
-            part = slice(start, start + keep.CHUNK)
-            rows = self._rates.added(self._encoder.native(frame.iloc[part]))
-            for name, model in self._models.items():
-                scores[part] += self.weights_[name] * model.scores(rows, threads)
+            rows = self.view_(frame.iloc[start : start + keep.CHUNK])
+            scores[start : start + len(rows)] = self.scorer_.scores(
+                rows, effective_n_jobs(self.n_jobs)
+            )
         return scores
 
     @property

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from skewbench.classifiers.ensemble import SubsetEnsemble
+from skewbench.reward.rows import take
 from skewbench.sampling.base import check_count, check_positive, probability
-from skewbench.sampling.problem import Problem, take
+from skewbench.sampling.problem import Problem
 
 
 @dataclass(eq=False, repr=False)

@@ -3,16 +3,7 @@
 import io
 import sys
 
-from skewbench.errors import SkewbenchError
-
-
-def printable(text: str) -> str:
-    r"""Spell out the characters that a terminal would obey.
-
-    >>> print(printable("a\x1b[2Jb"))
-    a\x1b[2Jb
-    """
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+from skewbench.errors import SkewbenchError, printable
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from skewbench import __version__
+from skewbench.cli.check import check
 from skewbench.cli.compare import compare
 from skewbench.cli.inspect import inspect
 from skewbench.cli.predict import predict
@@ -39,6 +40,7 @@ def _root(
 app.command()(inspect)
 app.command()(compare)
 app.command()(predict)
+app.command()(check)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)
 app.command()(report)
 app.command()(merge)

@@ -1,16 +1,15 @@
 """`skewbench compare`: from one file to a recommendation."""
 
-import math
+import shlex
 from pathlib import Path
 from time import monotonic
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Context, Option, echo
 
 from skewbench.cli import options
-from skewbench.cli.goal import metric_name
 from skewbench.cli.options import option
-from skewbench.errors import SkewbenchError
+from skewbench.errors import printable
 
 Metric = Annotated[str | None, option("--metric", "NAME", "What to judge by; by default mcc.")]
 AlarmCost = Annotated[
@@ -21,20 +20,28 @@ Precision = Annotated[
     str | None, option("--precision", "SHARE", "Catch the most at this precision, such as 90%.")
 ]
 Capacity = Annotated[
-    str | None, option("--capacity", "SHARE", "Catch the most in this share of rows, such as 10%.")
+    str | None,
+    option("--capacity", "AMOUNT", "Catch the most in so many rows: 5%, 200, 200/4000 or 200/day."),
 ]
 Classifiers = Annotated[
-    list[str] | None, option("--classifier", "A,B", "By default logistic,boosting.")
+    list[str] | None, option("--classifier", "A,B", "By default logistic,lightgbm.")
 ]
 Methods = Annotated[
     list[str] | None,
-    option("--methods", "A,B", "By default org,threshold,class_weight,rus,smote,tu_plus."),
+    option("--methods", "A,B", "By default org,class_weight,rus,rare_event."),
 ]
 MaxFits = Annotated[int | None, option("--max-fits", "N", "Classifier fits for one search.")]
-Minutes = Annotated[float, Option("--minutes", metavar="N", help="The time to aim for.")]
-Cores = Annotated[int | None, option("--cores", "N", "Jobs at a time; by default one a core.")]
+Minutes = Annotated[float, Option("--minutes", metavar="N", help="The time to keep to.")]
+Cores = Annotated[int | None, option("--cores", "N", "Fits at a time; by default one a core.")]
 Seed = Annotated[int, Option("--seed", metavar="N", help="The root of every other seed.")]
 Out = Annotated[Path | None, option("--out", "DIR", "By default results/<the file's name>.")]
+Pick = Annotated[
+    str | None, option("--pick", "CLASSIFIER:METHOD", "Store this pair, whatever the scores.")
+]
+_PASSED_ON = (
+    *("metric", "cost_false_alarm", "cost_miss", "precision", "capacity", "classifier"),
+    *("methods", "pick", "max_fits", "cores", "seed"),
+)
 
 
 def compare(
@@ -49,6 +56,7 @@ def compare(
     capacity: Capacity = None,
     classifier: Classifiers = None,
     methods: Methods = None,
+    pick: Pick = None,
     max_fits: MaxFits = None,
     minutes: Minutes = 3,
     cores: Cores = None,
@@ -63,27 +71,20 @@ def compare(
     separator: options.Separator = None,
     decimal: options.Decimal = None,
     day_first: options.DayFirst = None,
+    year_first: options.YearFirst = False,
+    century_from: options.CenturyFrom = None,
     encoding: options.Encoding = None,
     header_row: options.HeaderRow = None,
 ) -> None:
-    """Find the simplest model that works on a file, and store it."""
-    started = monotonic()
-    if not 0 < minutes < math.inf:
-        raise SkewbenchError(f"--minutes cannot be {minutes:g}. Give a number above 0.")
-    for flag, value, least in (("max-fits", max_fits, 10), ("cores", cores, 1), ("seed", seed, 0)):
-        if value is not None and value < least:
-            raise SkewbenchError(f"--{flag} cannot be {value}. Give {least} or more.")
-    goal = metric_name(metric, cost_false_alarm, cost_miss, precision, capacity)
-    reading = options.table_options(context)
-    from skewbench.cli.comparison import run_comparison
-    from skewbench.cli.request import Request
+    """Find the model that works best on a file, and store it."""
+    started, reading = monotonic(), options.table_options(context)
+    from skewbench.api.compare import compare as run
+    from skewbench.api.folder import default_folder
 
-    request = Request(
-        file, reading, goal, _names(classifier), _names(methods), max_fits, minutes, cores, seed
-    )
-    run_comparison(request, out or Path("results", file.name.split(".")[0] or "compare"), started)
-
-
-def _names(given: list[str] | None) -> list[str]:
-    names = (name.strip() for entry in given or [] for name in entry.split(","))
-    return list(dict.fromkeys(filter(None, names)))
+    out = out or default_folder(file)
+    given = {name: context.params[name] for name in _PASSED_ON} | reading.model_dump()
+    result = run(file, minutes=minutes, out=out, progress=echo, _started=started, **given)
+    echo("\n" + "\n".join(map(printable, repr(result).split("\n"))))
+    echo(f"\nReport: {printable(str(out / 'report.html'))}")
+    command = f"skewbench predict {shlex.quote(str(out))} NEW_FILE --out scored.csv"
+    echo(f"To score new rows: {printable(command)}")

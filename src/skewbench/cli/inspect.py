@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from skewbench.cli import options, printable
+from skewbench.cli import options
+from skewbench.errors import printable
 
 if TYPE_CHECKING:
     from skewbench.data.dataset import Dataset
@@ -25,6 +26,8 @@ def inspect(
     separator: options.Separator = None,
     decimal: options.Decimal = None,
     day_first: options.DayFirst = None,
+    year_first: options.YearFirst = False,
+    century_from: options.CenturyFrom = None,
     encoding: options.Encoding = None,
     header_row: options.HeaderRow = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,

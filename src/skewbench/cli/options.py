@@ -45,6 +45,14 @@ DayFirst = Annotated[
     bool | None,
     Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False),
 ]
+YearFirst = Annotated[bool, Option("--year-first", help="Read 24-01-02 as a day in 2024.")]
+CenturyFrom = Annotated[
+    int | None, option("--century-from", "YEAR", "The earliest year that two digits can mean.")
+]
+Folder = Annotated[Path, Argument(metavar="DIR", help="The folder that `compare` wrote.")]
+AllowDrift = Annotated[
+    bool, Option("--allow-drift", help="Go on although an upgrade has changed an older model.")
+]
 Encoding = Annotated[str | None, option("--encoding", "NAME", "The text encoding.")]
 HeaderRow = Annotated[
     int | None, option("--header-row", "N", "The line with the column names; 0 if none.")
@@ -53,18 +61,10 @@ HeaderRow = Annotated[
 
 def table_options(context: Context) -> "TableOptions":
     """Gather those of a command's parameters that are named as fields of `TableOptions`."""
-    from pydantic import ValidationError
-
     from skewbench.config.tables import TableOptions
 
     given = {name: context.params.get(name) for name in TableOptions.model_fields}
-    given["kinds"] = dict(map(_kind, given["kinds"] or []))
-    try:
-        return TableOptions(**{name: value for name, value in given.items() if value is not None})
-    except ValidationError as error:
-        fault = error.errors()[0]
-        flag = "--" + str(fault["loc"][0]).replace("_", "-")
-        raise SkewbenchError(f"{flag} cannot be {fault['input']!r}. {fault['msg']}.") from None
+    return TableOptions.of(given | {"kinds": dict(map(_kind, given["kinds"] or []))})
 
 
 def _kind(entry: str) -> tuple[str, str]:

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skewbench.cli import printable
-from skewbench.errors import SkewbenchError
+from skewbench.errors import SkewbenchError, printable
 
 if TYPE_CHECKING:
     from skewbench.results.stored import Results
@@ -23,7 +22,7 @@ def report(
     results, out = _load(folder), out or folder
     _check_free(out, [folder])
     write_csv(out / "summary.csv", results.summary())
-    _build(results, out)
+    _build(results, out, folder)
 
 
 def merge(
@@ -79,8 +78,8 @@ def _check_free(out: Path, sources: list[Path]) -> None:
             )
 
 
-def _build(results: "Results", out: Path) -> None:
+def _build(results: "Results", out: Path, source: Path | None = None) -> None:
     from skewbench.report.build import build_report
 
-    build_report(results, out)
+    build_report(results, out, source)
     typer.echo(printable(f"Wrote {out / 'report.html'}"))

@@ -63,6 +63,19 @@ def read_labels(column: pd.Series, positive: str | None, negative: str | None) -
     return Labels(y[codes], pair[::-1] if negative else pair, notes)
 
 
+def known_labels(column: pd.Series, names: tuple[str, str]) -> np.ndarray:
+    """Later rows' labels as places in the training file's `names`, with -1 for a missing one."""
+    codes, distinct = pd.factorize(column)
+    keys = _keys([*names, *(tidy(str(value)) for value in distinct)])
+    alone = 1 if names[0] == f"not {names[1]}" else 0 if names[1] == f"not {names[0]}" else None
+    places = []
+    for key, value in zip(keys[2:], distinct, strict=True):
+        if key not in keys[:2] and alone is None:
+            raise unknown(f"label in column {column.name!r}", str(value), names)
+        places.append(keys.index(key) if key in keys[:2] else 1 - (alone or 0))
+    return np.array([*places, -1])[codes]
+
+
 def _without_decimals(spelling: str) -> str:
     """
     >>> _without_decimals("1.0"), _without_decimals("-1.000e+00"), _without_decimals("1.5")

@@ -46,6 +46,11 @@ class Cell(BaseModel):
         info, entry = describe(self.method, self.method_entry), self.classifier_entry
         return info.own_model or (entry.encoding if entry and not info.numeric else "numeric")
 
+    @property
+    def needs_numeric(self) -> bool:
+        """Other methods may measure distances in that view, whatever the classifier reads."""
+        return self.encoding == "numeric" or self.method not in ("org", "rare_event", "flaml")
+
     def modules(self) -> list[str]:
         """The costly imports that running it takes."""
         info, entry = describe(self.method, self.method_entry), self.classifier_entry

@@ -1,6 +1,6 @@
 """An exception becomes a status, never a score."""
 
-import traceback
+import logging
 
 from skewbench.errors import NotApplicable, SkewbenchError
 from skewbench.experiment.records import Row
@@ -11,7 +11,7 @@ def failure(error: Exception) -> Row:
     message = " ".join(str(error).split())[:500]
     if isinstance(error, NotApplicable):
         return {"status": "not_applicable", "message": message}
-    traceback.print_exception(error)
+    logging.getLogger(__name__).info("", exc_info=error)
     if not isinstance(error, SkewbenchError):
         message = f"{type(error).__name__}: {message}"
     return {"status": "failed", "message": message}

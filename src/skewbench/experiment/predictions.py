@@ -11,6 +11,7 @@ from skewbench.experiment.records import Outcome, Output
 _TYPES = dict.fromkeys(("dataset", "classifier", "method", "metric", "setting", "scored_on"), "str")
 _TYPES |= {"run": "int64", "row": "int64", "y": "int8", "score": "float64"}
 _TYPES |= {"probability": "float32", "flagged": "bool", "flagged_tuned": "bool"}
+_TYPES |= {"calibrated": "float64"}
 
 
 def probabilities(model: Any, X: np.ndarray) -> np.ndarray:

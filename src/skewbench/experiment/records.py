@@ -26,11 +26,15 @@ COLUMNS = (
 
 @dataclass
 class Outcome:
-    """What one run or fold leaves: result rows, test predictions, and material for figures."""
+    """What one run or fold leaves: result rows, test predictions, and material for figures.
+
+    `seconds` is what the method took, without the search for its classifier's settings.
+    """
 
     rows: list[Row] = field(default_factory=list)
     predictions: list[dict[str, Any]] = field(default_factory=list)
     traces: list[dict[str, Any]] = field(default_factory=list)
+    seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -41,8 +45,11 @@ class Output:
     flagged: np.ndarray
 
     @classmethod
-    def of(cls, model: Any, X: np.ndarray) -> "Output":
-        return cls(ranking_scores(model, X), np.asarray(model.predict(X)) == 1)
+    def of(cls, model: Any, X: np.ndarray, scores: np.ndarray | None = None) -> "Output":
+        scores = ranking_scores(model, X) if scores is None else scores
+        if getattr(model, "flags_above_zero", False):  # spares a second pass through its trees
+            return cls(scores, scores > 0)
+        return cls(scores, np.asarray(model.predict(X)) == 1)
 
     def at(self, threshold: float) -> "Output":
         return Output(self.scores, self.scores > threshold)

@@ -1,11 +1,14 @@
 """Run one run or fold of a cell."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from skewbench.errors import SkewbenchError
 from skewbench.experiment.cell import Cell
 from skewbench.experiment.failures import failure
 from skewbench.experiment.heldout import run_heldout
+from skewbench.experiment.memo import Memo
 from skewbench.experiment.paper import run_paper
 from skewbench.experiment.records import Outcome
 from skewbench.experiment.split import Split
@@ -13,11 +16,13 @@ from skewbench.methods.method import load_method
 from skewbench.methods.task import Task
 from skewbench.metrics import get_metric
 from skewbench.models.build import build
+from skewbench.sampling.problem import seeded
 from skewbench.seeds import derive_seed
 
 
 def make_classifier(cell: Cell, split: Split, chosen: dict[str, Any] | None = None) -> Any:
-    """The cell's unfitted classifier; `chosen` is selection's best row, if selection feeds it.
+    """The cell's unfitted classifier; `chosen` is selection's best row, if selection feeds it,
+    or holds a user's estimator as `given`.
 
     Its seed is the same for every method and run, so a subset has one score.
     """
@@ -29,6 +34,8 @@ def make_classifier(cell: Cell, split: Split, chosen: dict[str, Any] | None = No
     if "error" in chosen:
         raise SkewbenchError(chosen["error"])
     seed = derive_seed(cell.seed, cell.dataset, "classifier")
+    if "given" in chosen:
+        return seeded(chosen["given"], seed)
     offered = {"random_state": seed, "categorical": split.seen_by(cell.encoding).coded}
     classifier = build(chosen["estimator"], chosen["params"], **offered)
     if entry is not None and entry.warm and cell.protocol == "paper":
@@ -59,17 +66,27 @@ def make_task(cell: Cell, run: int, split: Split, classifier: Any) -> Task:
     )
 
 
-def run_once(cell: Cell, run: int, split: Split, chosen: dict[str, Any] | None = None) -> Outcome:
-    protocol = run_paper if cell.protocol == "paper" else run_heldout
+def run_once(
+    cell: Cell,
+    run: int,
+    split: Split,
+    chosen: dict[str, Any] | None = None,
+    memo: Memo | None = None,
+    **shared_parts: Any,
+) -> Outcome:
+    """`shared_parts` replace fields of the task."""
+    protocol = run_paper if cell.protocol == "paper" else partial(run_heldout, memo=memo)
     try:
         task = make_task(cell, run, split, make_classifier(cell, split, chosen))
         method = load_method(cell.method, cell.method_entry)
         if cell.ratios is not None:
             method = method.at_ratios(cell.ratios)
         metrics = [get_metric(name) for name in cell.metrics]
-        outcome = protocol(method, task, metrics, split.seen_by(cell.encoding))
+        seen = split.seen_by(cell.encoding)
+        outcome = protocol(method, replace(task, **shared_parts), metrics, seen)
     except Exception as error:
         return Outcome(cell.blank_rows(run, **failure(error)))
+    seconds = max((row.get("seconds", 0) for row in outcome.rows), default=0)
     for row in outcome.rows:  # a classifier that is always tuned pays for that in every cell
         for name in row.keys() & {"seconds", "fit_seconds"}:
             row[name] += (chosen or {}).get("search_seconds", 0)
@@ -78,4 +95,5 @@ def run_once(cell: Cell, run: int, split: Split, chosen: dict[str, Any] | None =
         [shared | {"n_train": len(split.y)} | row for row in outcome.rows],
         [{"run": run} | table for table in outcome.predictions],
         [shared | trace for trace in outcome.traces],
+        seconds,
     )

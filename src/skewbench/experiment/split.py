@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -95,17 +96,41 @@ def outer_folds(
 
 
 def make_splits(
-    dataset: Dataset, groups: np.ndarray | None, folds: list[Fold], preprocessor: Preprocessor
+    dataset: Dataset,
+    groups: np.ndarray | None,
+    folds: list[Fold],
+    preprocessor: Preprocessor,
+    *,
+    numeric: bool = True,
 ) -> Iterator[Split]:
+    """Without `numeric`, that view, which can be far the larger, has no columns."""
     for train, test in folds:
-        X = preprocessor.fit_transform(dataset.X.iloc[train])
-        X_test = preprocessor.transform(dataset.X.iloc[test]) if len(test) else X[:0]
+        sides = [dataset.X if len(train) == len(dataset.y) else dataset.X.iloc[train]]
+        sides += [dataset.X.iloc[test]] if len(test) else []
+        view = preprocessor.fit(sides[0], numeric=numeric).view_
+        native, native_test = _pair([view.native(side) for side in sides])
+        X, X_test = _pair([view(side) if numeric else np.empty((len(side), 0)) for side in sides])
         blocks = np.array(preprocessor.blocks_, dtype=int).reshape(-1, 2)
         related = _at(groups, train), _at(dataset.time, train)
-        native = preprocessor.native(dataset.X.iloc[train])
-        native_test = preprocessor.native(dataset.X.iloc[test]) if len(test) else native[:0]
-        views = native, native_test, np.array(preprocessor.categorical_, dtype=int)
+        views = native, native_test, np.array(view.native.categorical, dtype=int)
         yield Split(X, dataset.y[train], X_test, dataset.y[test], test, blocks, *related, *views)
+
+
+def facts_of(data: Dataset, folds: list[Fold], notes: list[str]) -> dict[str, Any]:
+    """What provenance.json says of a data set."""
+    y = data.y if data.is_test is None else data.y[~data.is_test]
+    by = {"time": data.time, "group": data.groups, "class": data.y}
+    return {
+        "rows": len(y),
+        "positives": int(y.sum()),
+        "features": len(data.kinds),
+        "labels": data.labels,
+        "n_splits": len(folds),
+        "splits": fingerprint(data, folds),
+        "split_by": next(name for name, values in by.items() if values is not None),
+        "notes": data.notes + notes,
+        "details": {name: value for name, value in data.details.items() if name != "schema"},
+    }
 
 
 def fingerprint(dataset: Dataset, folds: list[Fold]) -> str:
@@ -115,6 +140,10 @@ def fingerprint(dataset: Dataset, folds: list[Fold]) -> str:
         for rows in fold:
             digest.update(rows.astype("<i8").tobytes())
     return digest.hexdigest()
+
+
+def _pair(sides: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    return sides[0], sides[1] if sides[1:] else sides[0][:0]
 
 
 def _at(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:

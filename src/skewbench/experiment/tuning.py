@@ -1,30 +1,57 @@
 """Choose a method's setting and threshold inside the training rows."""
 
-import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from skewbench.clock import cpu_seconds
 from skewbench.errors import NotApplicable
-from skewbench.experiment.records import Output
+from skewbench.experiment.memo import Memo
+from skewbench.experiment.records import Output, label
 from skewbench.methods.method import Method
 from skewbench.methods.task import Fitted, Setting, Task
-from skewbench.metrics import Metric, best_threshold
+from skewbench.metrics import Curve, Metric, threshold_on
+from skewbench.models.calibration import Calibration
+
+
+@dataclass(frozen=True)
+class Inner:
+    """One setting's outputs on the inner folds, and what they cost."""
+
+    outputs: list[Output]
+    fits: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Final:
+    """One setting on all training rows. `product` is what the tuner's `examine` made of it."""
+
+    product: Any
+    margin: bool
+    facts: dict[str, Any]
+    fits: int
+    seconds: float
+    out_of_fold: Curve | None
+    replayed: Inner | None
 
 
 @dataclass(frozen=True)
 class Tuned:
-    """The final model, with all that tuning cost. `threshold` is None if it tunes its own.
+    """The chosen setting, with all that tuning cost. `threshold` is None if it tunes its own.
 
-    `fit_seconds` is the part of `seconds` that the final model took.
+    `curve` and `calibration` come from scores of rows that had no part in the model, if it has any.
     """
 
-    fitted: Fitted
+    final: Final
     setting: Setting
     threshold: float | None
+    curve: Curve | None
+    calibration: Calibration | None
     fits: int
     seconds: float
-    fit_seconds: float
 
 
 class Tuner:
@@ -34,69 +61,76 @@ class Tuner:
     threshold. The tuned threshold is then the best on that setting's pooled inner predictions.
     """
 
-    def __init__(self, method: Method, task: Task) -> None:
-        self._method, self._task = method, task
-        self._folds = task.folds()
-        self._forget()
+    def __init__(
+        self, method: Method, task: Task, examine: Callable[[Fitted], Any], memo: Memo | None = None
+    ) -> None:
+        self._method, self._task, self._examine = method, task, examine
+        self._folds, self._memo = task.folds(), memo or Memo()
+        self._truth = np.concatenate([task.y[test] for _, test in self._folds])
 
     def tuned(self, metric: Metric) -> Tuned:
-        method, task = self._method, replace(self._task, metric=metric)
-        if not (method.info.metric_free or any(f.retuned for f, _ in self._final.values())):
-            self._forget()
-        grid = method.grid(task)
-        best = self._best(task, grid) if len(grid) > 1 else 0
-        if best not in self._final:
-            started = time.process_time()
-            fitted = method.fit(task, **grid[best])
-            self._final[best] = fitted, time.process_time() - started - fitted.others_seconds
-        fitted, seconds = self._final[best]
-        threshold = None
-        if fitted.retuned:
-            fitted = replace(fitted, model=fitted.retuned(metric))
-        elif not method.info.tunes_threshold or metric.cut is not None:
-            outputs = self._inner(task, grid, best, fitted)
-            truth = np.concatenate([task.y[test] for _, test in self._folds])
-            threshold = best_threshold(metric, truth, np.concatenate([o.scores for o in outputs]))
-        return Tuned(
-            fitted,
-            grid[best],
-            threshold,
-            self._fits + fitted.fits,
-            self._seconds + seconds,
-            seconds,
-        )
+        info, task = self._method.info, replace(self._task, metric=metric)
+        grid = self._method.grid(task)
+        tried = self._tried(task, grid) if len(grid) > 1 else {}
+        setting = grid[max(tried, key=lambda index: self._score(metric, tried[index]), default=0)]
+        # A search for a metric of labels has chosen its rows to suit the default threshold.
+        own = (info.tunes_threshold and metric.cut is None) or (info.search and not metric.ranks)
+        final = self._recalled("final", task, setting, lambda: self._final(task, setting, own))
+        spent: list[Inner | Final] = [*tried.values(), final]
+        curve = final.out_of_fold
+        calibration = curve and Calibration(slope=1, intercept=0)
+        if curve is None and not own:
+            inner = final.replayed or self._inner(task, setting)
+            spent += [] if tried else [inner]
+            scores = np.concatenate([output.scores for output in inner.outputs])
+            curve = Curve.of(self._truth, scores)
+            if not (info.search and final.replayed):  # its subset was chosen with these rows
+                calibration = Calibration.fit(self._truth, scores, margin=final.margin)
+        costs = sum(part.fits for part in spent), sum(part.seconds for part in spent)
+        threshold = curve and threshold_on(metric, curve)
+        return Tuned(final, setting, threshold, calibration and curve, calibration, *costs)
 
-    def _forget(self) -> None:
-        self._outputs: dict[int, list[Output]] = {}
-        self._final: dict[int, tuple[Fitted, float]] = {}
-        self._fits, self._seconds = 0, 0.0
-
-    def _best(self, task: Task, grid: list[Setting]) -> int:
+    def _tried(self, task: Task, grid: list[Setting]) -> dict[int, Inner]:
         """Settings that do not apply to some inner fold drop out, unless all do."""
-        scores, refusals = {}, []
-        for index in range(len(grid)):
+        tried, refusals = {}, []
+        for index, setting in enumerate(grid):
             try:
-                pairs = zip(self._inner(task, grid, index), self._folds, strict=True)
-                scores[index] = np.mean([o.score(task.metric, task.y[f[1]]) for o, f in pairs])
+                tried[index] = self._inner(task, setting)
             except NotApplicable as refusal:
                 refusals.append(refusal)
-        if not scores:
+        if not tried:
             raise NotApplicable(f"In an inner fold: {refusals[0]}")
-        return max(scores, key=scores.__getitem__)
+        return tried
 
-    def _inner(
-        self, task: Task, grid: list[Setting], index: int, final: Fitted | None = None
-    ) -> list[Output]:
-        if index not in self._outputs:
-            started, outputs = time.process_time(), []
-            for train, test in self._folds:
-                if final is not None and final.replay is not None:
-                    model, fits = final.replay(train), final.replay_fits
-                else:
-                    fitted = self._method.fit(task.on(train), **grid[index])
-                    model, fits = fitted.model, fitted.fits
-                outputs.append(Output.of(model, task.X[test]))
-                self._fits += fits
-            self._outputs[index] = outputs
-            self._seconds += time.process_time() - started
-        return self._outputs[index]
+    def _score(self, metric: Metric, inner: Inner) -> float:
+        pairs = zip(inner.outputs, self._folds, strict=True)
+        return float(np.mean([out.score(metric, self._task.y[fold[1]]) for out, fold in pairs]))
+
+    def _final(self, task: Task, setting: Setting, own_threshold: bool) -> Final:
+        started = cpu_seconds()
+        fitted = self._method.fit(task, **setting)
+        seconds, replayed = cpu_seconds() - started - fitted.others_seconds, None
+        if (replay := fitted.replay) and not own_threshold:
+            replayed = self._on_folds(lambda rows: Fitted(replay(rows), fitted.replay_fits, 0))
+        facts = {"message": fitted.message, "n_kept": fitted.n_kept} | fitted.columns
+        product, margin = self._examine(fitted), hasattr(fitted.model, "decision_function")
+        return Final(product, margin, facts, fitted.fits, seconds, fitted.out_of_fold, replayed)
+
+    def _inner(self, task: Task, setting: Setting) -> Inner:
+        def fit(rows: np.ndarray) -> Fitted:
+            return self._method.fit(task.on(rows), **setting)
+
+        return self._recalled("inner", task, setting, lambda: self._on_folds(fit))
+
+    def _on_folds(self, fit: Callable[[np.ndarray], Fitted]) -> Inner:
+        started, outputs, fits = cpu_seconds(), [], 0
+        for train, test in self._folds:
+            self._memo.go_on()
+            fitted = fit(train)
+            outputs.append(Output.of(fitted.model, self._task.X[test]))
+            fits += fitted.fits
+        return Inner(outputs, fits, cpu_seconds() - started)
+
+    def _recalled(self, part: str, task: Task, setting: Setting, work: Callable[[], Any]) -> Any:
+        goal = "" if self._method.info.metric_free else task.metric.name
+        return self._memo.recall((part, goal, label(setting)), work)

@@ -1,13 +1,19 @@
 """Methods that keep every row: no remedy, a threshold, or weights."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import TunedThresholdClassifierCV
-from sklearn.utils.validation import has_fit_parameter
 
 from skewbench.classifiers.cost_sensitive import CostSensitiveClassifier, class_weights
 from skewbench.errors import NotApplicable
 from skewbench.methods.task import Fitted, Task
 from skewbench.metrics import get_metric
+from skewbench.reward.rows import weight_name
 
 FULL_GRID = 12
 _ROUTES = {
@@ -31,7 +37,28 @@ def cost_sensitive(task: Task) -> Fitted:
 
 
 def original(task: Task) -> Fitted:
-    return Fitted(task.train(task.X, task.y), 1, len(task.y))
+    return Fitted(task.plain(task.X, task.y), 1, len(task.y))
+
+
+@dataclass(eq=False, repr=False)
+class Plain(ClassifierMixin, BaseEstimator):
+    """A task's classifier, whose fits scikit-learn's tuner then shares with other methods."""
+
+    train: Callable[[np.ndarray, np.ndarray], Any]
+    estimator: Any
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(self.train, self.estimator)
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        self.model_ = self.train(X, y)
+        self.classes_ = self.model_.classes_
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("predict", "predict_proba", "decision_function"):
+            raise AttributeError(name)
+        return getattr(vars(self).get("model_", self.estimator), name)
 
 
 def threshold(task: Task) -> Fitted:
@@ -39,7 +66,7 @@ def threshold(task: Task) -> Fitted:
     metric = get_metric("mcc") if task.metric.ranks else task.metric
     folds = task.folds()
     scorer = make_scorer(lambda y, predicted: metric(y, predicted))
-    model = TunedThresholdClassifierCV(task.classifier, scoring=scorer, cv=folds)
+    model = TunedThresholdClassifierCV(Plain(task.plain, task.classifier), scoring=scorer, cv=folds)
     try:
         model.fit(task.X, task.y)
     except ValueError as error:
@@ -48,14 +75,19 @@ def threshold(task: Task) -> Fitted:
         raise NotApplicable(
             "The classifier gives all rows one score, so no threshold helps."
         ) from error
-    return Fitted(model, len(folds) + 1, len(task.y))
+    return Fitted(
+        model,
+        len(folds) + 1,
+        len(task.y),
+        replay=lambda rows: task.plain(task.X[rows], task.y[rows]),
+    )
 
 
 def class_weight(task: Task, ratio: float) -> Fitted:
     """`ratio` is the majority's total weight over the minority's."""
-    if not has_fit_parameter(task.classifier, "sample_weight"):
+    if weight_name(task.classifier) is None:
         raise NotApplicable(f"{type(task.classifier).__name__} takes no weights.")
     small, large = task.counts
     minority = task.y == (task.y.sum() == small)
     weights = class_weights(minority, large / small / ratio)
-    return Fitted(task.train(task.X, task.y, sample_weight=weights), 1, len(task.y))
+    return Fitted(task.train(task.X, task.y, weights), 1, len(task.y))

@@ -10,6 +10,7 @@ import pandas as pd
 from skewbench.errors import needed
 from skewbench.methods import rare_event
 from skewbench.methods.task import Fitted, Task
+from skewbench.models.scorers.trees import with_whole_codes
 
 TIMES_OURS = 5
 
@@ -58,7 +59,5 @@ def _search(task: Task, **limits: Any) -> Found:
 
 
 def _frame(X: np.ndarray, categorical: tuple[int, ...]) -> pd.DataFrame:
-    frame = pd.DataFrame(X).fillna(dict.fromkeys(categorical, -1))
-    for place in categorical:
-        frame[place] = frame[place].astype(int).astype(str).astype("category")
-    return frame.add_prefix("x")
+    frame = with_whole_codes(X, categorical).astype(dict.fromkeys(categorical, str))
+    return frame.astype(dict.fromkeys(categorical, "category")).add_prefix("x")

@@ -1,18 +1,34 @@
 """`RareEventClassifier`, on the native view."""
 
-from typing import Any
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
 
 from skewbench.classifiers.rare_event import RareEventClassifier
 from skewbench.methods.task import Fitted, Task
 
 
-def fit(task: Task, **variant: Any) -> Fitted:
+@dataclass(frozen=True)
+class LogOdds:
+    """Its scores before any threshold, so that one fit serves every metric."""
+
+    model: RareEventClassifier
+    flags_above_zero = True
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return self.model._log_odds(X)
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return expit(self.decision_function(X)[:, None] * [-1, 1])
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return (self.decision_function(X) > 0).astype(int)
+
+
+def fit(task: Task) -> Fitted:
     model = RareEventClassifier(
-        scoring=task.metric,
-        categorical=task.categorical,
-        pos_label=1,
-        verbose=False,
-        random_state=task.seed,
-        **variant,
+        categorical=task.categorical, pos_label=1, verbose=False, random_state=task.seed
     ).fit(task.X, task.y, groups=task.groups, time=task.time)
-    return Fitted(model, model.n_fits_, len(model.sample_indices_), retuned=model.with_scoring)
+    kept = len(model.sample_indices_)
+    return Fitted(LogOdds(model), model.n_fits_, kept, out_of_fold=model.out_of_fold_)

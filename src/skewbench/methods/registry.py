@@ -93,7 +93,7 @@ METHODS = {
     "rusboost": MethodInfo("RUSBoost", "balanced.fit", "boost", **_BALANCED),
     "flaml": MethodInfo("FLAML", "automl.fit", metric_free=True, own_model="native"),
     "rare_event": MethodInfo(
-        "RareEventClassifier", "rare_event.fit", ensemble=True, own_model="native"
+        "RareEventClassifier", "rare_event.fit", metric_free=True, ensemble=True, own_model="native"
     ),
 }
 

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+import joblib
 import numpy as np
 from sklearn.base import clone
 
 from skewbench.errors import NotApplicable
-from skewbench.metrics import Metric
+from skewbench.metrics import Curve, Metric
+from skewbench.reward.rows import fit_weighted
 from skewbench.splits import Fold, make_folds
 
 Setting = dict[str, Any]
@@ -21,7 +23,8 @@ class Task:
     The paper's protocol judges every choice on the training rows, and the held-out one on
     `inner_folds` folds of them. `X` is in the classifier's encoding. If that is the native one,
     `categorical` lists its columns of codes and `X_numeric` holds the numeric view. `blocks` are
-    the numeric view's column ranges of one-hot categories.
+    the numeric view's column ranges of one-hot categories. Methods that get the same `models`
+    share their fits of the plain classifier.
     """
 
     X: np.ndarray
@@ -41,6 +44,7 @@ class Task:
     blocks: tuple[tuple[int, int], ...] = ()
     categorical: tuple[int, ...] = ()
     X_numeric: np.ndarray | None = None
+    models: dict[str, Any] | None = None
 
     @property
     def numeric(self) -> "Task":
@@ -75,10 +79,18 @@ class Task:
         arrays = {name: getattr(self, name) for name in ("X", "y", "groups", "time", "X_numeric")}
         return replace(self, **{name: a[rows] for name, a in arrays.items() if a is not None})
 
-    def train(self, X: np.ndarray, y: np.ndarray, **weights: np.ndarray) -> Any:
+    def train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> Any:
         if len(np.unique(y)) < 2:
             raise NotApplicable("The sampled rows hold only one class.")
-        return clone(self.classifier).fit(X, y, **weights)
+        return fit_weighted(clone(self.classifier), X, y, weights)
+
+    def plain(self, X: np.ndarray, y: np.ndarray) -> Any:
+        """As `train`, for rows that other methods will ask for too."""
+        if self.models is None:
+            return self.train(X, y)
+        if (key := str(joblib.hash((X, y)))) not in self.models:
+            self.models[key] = self.train(X, y)
+        return self.models[key]
 
 
 @dataclass(frozen=True)
@@ -88,8 +100,8 @@ class Fitted:
     `n_kept` is the number of rows that it was really fitted on (for an ensemble, its members'
     mean). `replay(rows)` fits it again with its choices as they are but only on those rows,
     at a cost of `replay_fits`; a search offers this so that its threshold can be tuned.
-    `retuned(metric)`, from a model that keeps its own out-of-fold scores, is the same model with
-    its threshold set for another metric. `eq9_model` is the classifier of the subset that a policy
+    A model that gives log-odds may bring its own `out_of_fold` scores, from which its threshold is
+    set. `eq9_model` is the classifier of the subset that a policy
     finds likeliest. `others_seconds` went into measuring another method, and are not charged.
     """
 
@@ -100,7 +112,7 @@ class Fitted:
     history: dict[str, np.ndarray] | None = None
     replay: Callable[[np.ndarray], Any] | None = None
     replay_fits: int = 1
-    retuned: Callable[[Metric], Any] | None = None
+    out_of_fold: Curve | None = None
     eq9_model: Any = None
     others_seconds: float = 0.0
     columns: dict[str, Any] = field(default_factory=dict)

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from skewbench.errors import needed
+from skewbench.models.scorers.trees import with_whole_codes
 
 PATIENCE = 40
 Rows = tuple[np.ndarray, np.ndarray]
@@ -20,6 +20,8 @@ Rows = tuple[np.ndarray, np.ndarray]
 
 class Booster(ClassifierMixin, BaseEstimator):
     """Further arguments go to the library, and those not given keep its defaults."""
+
+    flags_above_zero = True
 
     def __init__(
         self, categorical: Sequence[int] = (), random_state: int = 0, **params: Any
@@ -110,14 +112,13 @@ class CatBoost(Booster):
             early_stopping_rounds=PATIENCE if validation else None,
             **self._params,
         )
-        watched = validation and (self._frame(validation[0]), validation[1])
-        self.model_.fit(self._frame(X), y, sample_weight=weight, eval_set=watched)
+        watched = validation and (with_whole_codes(validation[0], self.categorical), validation[1])
+        self.model_.fit(
+            with_whole_codes(X, self.categorical), y, sample_weight=weight, eval_set=watched
+        )
         self.rounds_ = self.model_.tree_count_
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        return self.model_.predict(self._frame(X), "RawFormulaVal", thread_count=1)
-
-    def _frame(self, X: np.ndarray) -> pd.DataFrame:
-        """CatBoost takes categories as whole numbers, so a gap becomes one more."""
-        frame = pd.DataFrame(X).fillna(dict.fromkeys(self.categorical, -1))
-        return frame.astype(dict.fromkeys(self.categorical, int))
+        return self.model_.predict(
+            with_whole_codes(X, self.categorical), "RawFormulaVal", thread_count=1
+        )

@@ -6,9 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
     MinMaxScaler,
@@ -18,9 +16,11 @@ from sklearn.preprocessing import (
 )
 
 from skewbench.errors import SkewbenchError, unknown
-from skewbench.models.native import NativeEncoder
+from skewbench.models.native import native_view
+from skewbench.models.views import NativeView, NumericView
 
 MAX_CATEGORIES = 50
+_UNCHANGED = np.array([[0.0], [1.0], [1.0], [0.0]])
 
 
 def make_scaler(scaling: str, limits: tuple[float, float] = (0.0, 1.0)) -> Any:
@@ -35,23 +35,7 @@ def make_scaler(scaling: str, limits: tuple[float, float] = (0.0, 1.0)) -> Any:
     return scalers[scaling]
 
 
-class _Standardiser(TransformerMixin, BaseEstimator):
-    """Standardises some columns where they stand; a ColumnTransformer would move them."""
-
-    def __init__(self, places: list[int]) -> None:
-        self.places = places
-
-    def fit(self, X: np.ndarray, y: None = None) -> Self:
-        self.scaler_ = StandardScaler().fit(X[:, self.places])
-        return self
-
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        X = X.copy()
-        X[:, self.places] = self.scaler_.transform(X[:, self.places])
-        return X
-
-
-class Preprocessor(NativeEncoder):
+class Preprocessor:
     """Impute, encode and scale, on both classes together.
 
     Numbers and dates get the median for a gap, and an indicator of it. Categories are one-hot,
@@ -61,6 +45,7 @@ class Preprocessor(NativeEncoder):
 
     Attributes
     ----------
+    view_ : NumericView
     blocks_ : list of (start, stop)
         The output columns of each category and indicator. An oversampler must not blend them.
     """
@@ -73,49 +58,60 @@ class Preprocessor(NativeEncoder):
         seed: int = 0,
         standardise: Sequence[str] = (),
     ) -> None:
-        super().__init__(kinds, seed)
+        self.kinds, self.seed = kinds, seed
         self.scaling, self.limits, self.standardise = scaling, limits, standardise
 
-    def fit(self, X: pd.DataFrame) -> Self:
-        numbers = super().fit(X)._numbers(X)
-        self._gaps = np.flatnonzero(np.isnan(numbers).any(axis=0))
-        self._imputer = SimpleImputer(strategy="median", keep_empty_features=True)
-        self._scaler = make_scaler(self.scaling, self.limits)
-        if self.standardise:
-            self._scaler = make_pipeline(_Standardiser(self._places()), self._scaler)
-        if numbers.shape[1]:
-            self._scaler.fit(self._imputer.fit_transform(numbers))
-        self._encoder = OneHotEncoder(
-            max_categories=MAX_CATEGORIES, handle_unknown="infrequent_if_exist", sparse_output=False
-        )
-        widths = [1] * len(self._gaps)
-        if self._named("categorical"):
-            self._encoder.fit(self._categories(X))
-            widths += [min(len(known), MAX_CATEGORIES) for known in self._encoder.categories_]
-        edges = np.cumsum([numbers.shape[1], *widths]).tolist()
-        self.blocks_ = list(pairwise(edges))
-        if edges[-1] == 0:
+    def fit(self, X: pd.DataFrame, *, numeric: bool = True) -> Self:
+        """Without `numeric`, only `view_.native` is learned."""
+        native = native_view(X, self.kinds, self.seed)
+        if not native.sources:
             raise SkewbenchError("No column holds anything to learn from; add feature columns.")
+        numbers = np.array(native.numbers(X) if numeric else [], dtype=float).reshape(-1, len(X)).T
+        fills, steps = self._scaling(numbers, native) if numbers.size else (np.empty(0),) * 2
+        gappy = np.flatnonzero(np.isnan(numbers).any(axis=0))
+        hot = list(map(_one_hot, native.levels, native.codes(X))) if numeric else []
+        self.view_ = NumericView(native, fills, steps, gappy, hot)
+        widths = [1] * len(gappy) + [int(places.max()) + 1 for places in hot]
+        self.blocks_ = list(pairwise(np.cumsum([len(fills), *widths]).tolist()))
         return self
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
-        numbers = self._numbers(X)
-        parts = [np.isnan(numbers[:, self._gaps])]
-        if numbers.shape[1]:
-            parts.insert(0, self._scaler.transform(self._imputer.transform(numbers)))
-        if self._named("categorical"):
-            parts.append(self._encoder.transform(self._categories(X)))
-        return np.ascontiguousarray(np.hstack(parts), dtype=float)
+        return self.view_(X)
 
     def fit_transform(self, X: pd.DataFrame) -> np.ndarray:
         return self.fit(X).transform(X)
 
-    def _places(self) -> list[int]:
-        numeric = self._named("numeric")
+    def _scaling(self, numbers: np.ndarray, native: NativeView) -> tuple[np.ndarray, np.ndarray]:
+        imputer = SimpleImputer(strategy="median", keep_empty_features=True)
+        filled, steps = imputer.fit_transform(numbers), []
         for name in self.standardise:
-            if name not in numeric:
-                raise unknown("numeric column in `standardise`", name, numeric)
-        return [numeric.index(name) for name in self.standardise]
+            if name not in native.numeric:
+                raise unknown("numeric column in `standardise`", name, native.numeric)
+        if places := [native.numeric.index(name) for name in self.standardise]:
+            first = StandardScaler()
+            filled[:, places] = first.fit_transform(filled[:, places])
+            steps.append(np.tile(_UNCHANGED, filled.shape[1]))
+            steps[0][:, places] = _step(first)
+        steps.append(_step(make_scaler(self.scaling, self.limits).fit(filled)))
+        return imputer.statistics_, np.array(steps)
 
-    def _categories(self, X: pd.DataFrame) -> np.ndarray:
-        return X[self._named("categorical")].to_numpy(object, na_value="")
+
+def _step(scaler: Any) -> np.ndarray:
+    step = np.tile(_UNCHANGED, scaler.n_features_in_)
+    if isinstance(scaler, MinMaxScaler):
+        step[2:] = scaler.scale_, scaler.min_
+    elif hasattr(scaler, "scale_"):
+        step[:2] = (
+            scaler.center_ if isinstance(scaler, RobustScaler) else scaler.mean_,
+            scaler.scale_,
+        )
+    return step
+
+
+def _one_hot(levels: list[str], codes: np.ndarray) -> np.ndarray:
+    """Where scikit-learn's encoder puts each level, an unseen one and a gap."""
+    alphabetical = np.argsort(np.argsort(np.array([*levels, ""], dtype=object)))
+    encoder = OneHotEncoder(max_categories=MAX_CATEGORIES, handle_unknown="infrequent_if_exist")
+    encoder.fit(alphabetical[codes][:, None])
+    hot = encoder.transform(np.insert(alphabetical, -1, -1)[:, None])
+    return (hot @ (1 + np.arange(hot.shape[1]))).astype(int) - 1

@@ -1,24 +1,31 @@
-"""The part of provenance.json that the config alone decides, and what a base already holds."""
+"""The making of provenance.json, and what a base already holds."""
 
+import platform
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skewbench import __version__
-from skewbench.config.classifiers import CLASSIFIERS
+from skewbench.config.classifiers import CLASSIFIERS, GIVEN
 from skewbench.config.entries import SCALING_KEYS
+from skewbench.config.flags import as_keys
 from skewbench.config.load import Config, halves
 from skewbench.config.settings import Settings
 from skewbench.errors import unknown
 from skewbench.experiment.layout import Layout
 from skewbench.methods.registry import describe
 from skewbench.pipeline import code
+from skewbench.pipeline.machine import cores
 from skewbench.results.provenance import (
     FORMAT_VERSION,
     check_compatible,
+    commit,
     edited_methods,
     package_versions,
     read_provenance,
 )
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _LOCAL = {
     "outdir",
@@ -41,7 +48,11 @@ def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
         classifiers[f"{cell.dataset}/{cell.classifier}"] = (
             entry.model_dump() if entry else {"title": f"{cell.classifier} classifier"}
         )
-        if entry and entry.estimator not in _BUILT_IN:
+        if (
+            entry
+            and entry.estimator not in _BUILT_IN
+            and not str(entry.estimator).startswith(f"{GIVEN}.")
+        ):
             classifiers[f"{cell.dataset}/{cell.classifier}"]["source"] = code.of_entry(entry)
     for name in settings.methods:
         own = settings.define.methods.get(name)
@@ -67,6 +78,36 @@ def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
         "left_out": layout.left_out,
     }
     return without_folders(about)
+
+
+def completed_provenance(
+    planned: dict[str, Any], datasets: dict[str, Any], rows: "pd.DataFrame", has_base: bool = False
+) -> dict[str, Any]:
+    about: dict[str, Any] = planned | {
+        "python": platform.python_version(),
+        "packages": package_versions(),
+        "source_hash": code.of_source(),
+        "commit": commit(),
+        "machine": f"{platform.system()} {platform.machine()}, {cores()} cores",
+    }
+    for name, facts in datasets.items():
+        if "unavailable" in facts:
+            about["unavailable"][name] = facts["unavailable"]
+            continue
+        if about["config"]["preset"] != "compare":
+            facts["notes"] = [as_keys(note) for note in facts["notes"]]
+        about["datasets"][name] |= facts
+    cells = {}
+    for names, cell in rows.groupby(["dataset", "classifier", "method"], sort=False):
+        failures = cell.message[cell.status.isin(["failed", "timeout"])]
+        cells["/".join(names)] = about["cells"]["/".join(names)] | {
+            "complete": bool(cell.status.isin(["ok", "not_applicable"]).all()),
+            "metrics": sorted(set(cell.metric)),
+            "failure": failures.iloc[0] if len(failures) else None,
+        }
+    ran = {key.rpartition("/")[2] for key in cells}
+    methods = {name: m for name, m in about["methods"].items() if name in ran or not has_base}
+    return about | {"cells": cells, "methods": methods}
 
 
 def reused_cells(settings: Settings, about: dict[str, Any], layout: Layout) -> set[str]:

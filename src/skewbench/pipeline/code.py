@@ -24,7 +24,16 @@ from skewbench.results.provenance import PACKAGES
 PACKAGE = Path(__file__).resolve().parents[1]
 _AFTER_SCORES = ("results", "analysis", "advice", "report", "cli")
 _AFTER_DATA = ("models", "reward", "sampling", "classifiers", "methods", "experiment")
-_LIBRARIES = (*PACKAGES, "llvmlite", "pyarrow", "openpyxl", "xlrd", "pillow", "transformers")
+_LIBRARIES = (
+    *PACKAGES,
+    "llvmlite",
+    "pyarrow",
+    "openpyxl",
+    "xlrd",
+    "charset-normalizer",
+    "pillow",
+    "transformers",
+)
 _LIBRARIES += ("lightgbm", "xgboost", "xgboost-cpu", "catboost", "flaml", "rdata")
 _COVERED = {"skewbench", "sklearn", "imblearn", *_LIBRARIES, *sys.stdlib_module_names}
 

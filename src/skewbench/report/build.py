@@ -15,9 +15,9 @@ def build_report(results: Results, folder: Path, advice: Path | None = None) -> 
     """Write report.html, report.md, tables/ and figures/ from results and `compare`'s advice."""
     config = results.provenance["config"]
     if config["preset"] == "compare":
-        from skewbench.report.decision.page import build_decision
+        from skewbench.report.decision.page import stored_decision
 
-        build_decision(results, folder, advice)
+        write_document(stored_decision(results, advice or folder), folder)
         return
     # A method with its own model can be ranked only against whole pairs.
     whole = config["preset"] == "field" or (results.rows.classifier == OWN).any()

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
 from skewbench.metrics import Metric, ranking_scores, score_model
 from skewbench.reward.base import Fitter, Rows
+from skewbench.reward.rows import fit_weighted, take
 
 
 class GeneralFitter(Fitter):
@@ -25,7 +25,6 @@ class GeneralFitter(Fitter):
         self.data = data
         self.cut = 0.0 if hasattr(estimator, "decision_function") else 0.5
         self._template = clone(estimator)
-        self._weight_name = _weight_name(estimator)
         self._validated = False
         # A step inside a composite estimator can make NaN out of finite input.
         composite = any(hasattr(value, "fit") for value in estimator.get_params().values())
@@ -40,22 +39,14 @@ class GeneralFitter(Fitter):
     def judge(self, keep: np.ndarray, scorer: Callable[[Any, Any, np.ndarray], Any]) -> Any:
         """Fit on the kept rows and return `scorer(model, X_eval, y_eval)`."""
         data, rows = self.data, np.flatnonzero(keep)
-        X = data.X.iloc[rows] if hasattr(data.X, "iloc") else data.X[rows]
-        extra = {} if data.weight is None else {self._weight_name: data.weight[rows]}
+        X, weights = take(data.X, rows), None if data.weight is None else data.weight[rows]
         model = deepcopy(self._template)
         with config_context(
             skip_parameter_validation=self._validated or None, assume_finite=self._finite or None
         ):
-            model.fit(X, data.y[rows], **extra)
+            fit_weighted(model, X, data.y[rows], weights)
         self._validated = True
         return scorer(model, data.X_eval, data.y_eval)
-
-
-def _weight_name(estimator: Any) -> str:
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        return f"{name}__{_weight_name(last)}"
-    return "sample_weight"
 
 
 def _is_finite(X: Any) -> bool:

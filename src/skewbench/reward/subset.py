@@ -13,6 +13,7 @@ from skewbench.metrics import Metric
 from skewbench.reward.base import Rows
 from skewbench.reward.fast.choose import fast_path
 from skewbench.reward.general import GeneralFitter
+from skewbench.reward.rows import is_table
 
 
 class SubsetReward:
@@ -122,7 +123,7 @@ class SubsetReward:
 def _labelled(X: Any, y: Any) -> tuple[Any, np.ndarray]:
     if sparse.issparse(X):
         X = X.tocsr()
-    elif not hasattr(X, "iloc"):
+    elif not is_table(X):
         X = np.asarray(X)
     y = np.asarray(y)
     if y.shape != X.shape[:1] or not np.all((y == 0) | (y == 1)):

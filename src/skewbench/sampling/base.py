@@ -13,7 +13,8 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_scalar
 
-from skewbench.sampling.problem import Problem, checked_rows, default_estimator, take
+from skewbench.reward.rows import take
+from skewbench.sampling.problem import Problem, checked_rows, default_estimator
 
 
 def check_count(value: Any, name: str, least: int = 1) -> None:
@@ -40,6 +41,9 @@ def _inherit_input_tags(tags: Any, estimator: Any) -> Any:
 class RowSampler(BaseSampler):
     """An imbalanced-learn sampler that returns some of the given rows, unchanged and in order."""
 
+    # With metadata routing, the groups that a splitter gets are honoured here too.
+    __metadata_request__fit: ClassVar = {"groups": True}
+    __metadata_request__fit_resample: ClassVar = {"groups": True}
     _sampling_type = "bypass"
     _parameter_constraints: ClassVar[dict[str, Any]] = {}
     estimator: Any
@@ -88,6 +92,7 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
     A subclass defines `_fit` and one of `_probability` and `_margin`, for the positive class.
     """
 
+    __metadata_request__fit: ClassVar = {"groups": True}
     estimator: Any
 
     @abstractmethod

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from skewbench.metrics import ranking_scores
+from skewbench.reward.rows import take
 from skewbench.sampling.base import RowSampler, check_count, check_positive
-from skewbench.sampling.problem import Problem, Scoring, take
+from skewbench.sampling.problem import Problem, Scoring
 
 
 @dataclass(eq=False, repr=False)

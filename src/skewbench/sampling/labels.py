@@ -11,6 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from skewbench.errors import SkewbenchError
+from skewbench.reward.rows import fit_weighted
 
 
 def encode(y: Any, pos_label: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -51,8 +52,9 @@ class InUserLabels(BaseEstimator):
         self.labels = labels
 
     def fit(self, X: Any, y: np.ndarray, sample_weight: Any = None) -> "InUserLabels":
-        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        self.model_ = clone(self.estimator).fit(X, self.labels[y.astype(int)], **weights)
+        self.model_ = fit_weighted(
+            clone(self.estimator), X, self.labels[y.astype(int)], sample_weight
+        )
         self.classes_ = np.array([0, 1])
         return self
 

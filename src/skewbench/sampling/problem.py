@@ -1,21 +1,24 @@
 """From a user's arguments to a binary problem with labels 0 and 1."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_consistent_length, get_tags
-from sklearn.utils.validation import column_or_1d, has_fit_parameter, validate_data
+from sklearn.utils.validation import column_or_1d, validate_data
 
 from skewbench.errors import NotApplicable, SkewbenchError
 from skewbench.metrics import METRIC_NAMES, Metric, get_metric, score_model
+from skewbench.models.frames import as_frame
+from skewbench.reward.rows import fit_weighted, is_table, take, weight_name
 from skewbench.reward.subset import SubsetReward
 from skewbench.sampling.labels import InUserLabels, UserScorer, encode, encode_class_weights
 
@@ -54,7 +57,7 @@ class Problem:
         _refuse_missing(estimator, X)
         if sample_weight is not None:
             sample_weight = column_or_1d(sample_weight, dtype=float, input_name="sample_weight")
-            if not has_fit_parameter(estimator, "sample_weight"):
+            if weight_name(estimator) is None:
                 raise NotApplicable(
                     f"{type(estimator).__name__} takes no sample_weight; leave the weights out."
                 )
@@ -82,9 +85,9 @@ class Problem:
 
     def fit(self, rows: np.ndarray, estimator: Any = None) -> Any:
         """Fit a copy of the real estimator on the rows with these indices."""
-        weights = {} if self.sample_weight is None else {"sample_weight": self.sample_weight[rows]}
+        weights = None if self.sample_weight is None else self.sample_weight[rows]
         model = clone(self.estimator if estimator is None else estimator)
-        return model.fit(take(self.X, rows), self.y[rows], **weights)
+        return fit_weighted(model, take(self.X, rows), self.y[rows], weights)
 
     def score(self, model: Any) -> float:
         rows = self.reward_rows
@@ -108,29 +111,25 @@ def default_estimator() -> LogisticRegression:
     return LogisticRegression(max_iter=1000, tol=1e-6)
 
 
-def take(X: Any, rows: np.ndarray) -> Any:
-    """Select rows by position and keep the container's type."""
-    if hasattr(X, "iloc"):
-        return X.iloc[rows]
-    if sparse.issparse(X):
-        return X.tocsr()[rows].asformat(X.format)
-    return [X[row] for row in rows] if isinstance(X, list) else np.asarray(X)[rows]
-
-
 def seeded(estimator: Any, seed: int, *, force: bool = False) -> Any:
     """Clone with every unset `random_state` fixed, so that a subset has one reward."""
     loose = {
-        name: seed
+        # A generator is asked for one seed, on a copy, so that the user's choice still counts.
+        name: seed if force or value is None else int(generator(deepcopy(value)).integers(2**31))
         for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and (force or not isinstance(value, int))
+        if name.rpartition("__")[2] == "random_state" and (force or not isinstance(value, Integral))
     }
     return clone(estimator).set_params(**loose)
 
 
 def checked_rows(owner: Any, X: Any, *, reset: bool) -> Any:
-    """A DataFrame stays one, since the estimator may be a pipeline that picks columns."""
-    if not isinstance(X, pd.DataFrame):
-        is_text = isinstance(X, np.ndarray) and X.dtype.kind in "OUS"
+    """A frame stays one, and texts stay texts, since the estimator may be a pipeline for them."""
+    if isinstance(X, list) and X and all(isinstance(text, str) for text in X):
+        X = np.array(X, dtype=object)
+    is_text = getattr(getattr(X, "dtype", None), "kind", "f") in "OUS"
+    if is_text and X.ndim == 1 and isinstance(getattr(owner, "estimator", None), Pipeline):
+        return X
+    if not is_table(X):
         X = check_array(
             X, accept_sparse="csr", dtype=None if is_text else "numeric", ensure_all_finite=False
         )
@@ -161,7 +160,7 @@ def _refuse_missing(estimator: Any, X: Any) -> None:
     if sparse.issparse(X):
         columns = np.unique(X.indices[np.isnan(X.data)]).tolist()
     else:
-        frame = pd.DataFrame(X, copy=False)
+        frame = as_frame(X)
         columns = frame.columns[frame.isna().any()].tolist()
     if columns:
         raise SkewbenchError(

@@ -1,14 +1,12 @@
 """The kept rows, as each fold's models and the final ones see them."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from skewbench.classifiers.rare.rates import Tallies
-from skewbench.errors import SkewbenchError
-from skewbench.splits import Fold, make_folds
+from skewbench.splits import Fold, most_folds
 
 FOLDS, MORE_FOLDS, SCARCE = 3, 5, 50
 
@@ -35,8 +33,5 @@ class Folds:
 
 
 def sides_of(y: np.ndarray, seed: int, *related: np.ndarray | None) -> list[Fold]:
-    """More folds where each rare row counts; fewer where these are too few or too clustered."""
-    for count in range(MORE_FOLDS if np.bincount(y).min() < SCARCE else FOLDS, 2, -1):
-        with suppress(SkewbenchError):
-            return make_folds(y, count, seed, *related)
-    return make_folds(y, 2, seed, *related)
+    """More folds where each rare row counts."""
+    return most_folds(y, MORE_FOLDS if np.bincount(y).min() < SCARCE else FOLDS, seed, *related)

@@ -1,7 +1,6 @@
 """The smooth member: logistic regression on normal scores of numbers, and on categories."""
 
 import warnings
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,27 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from skewbench.classifiers.rare.folds import Folds
+from skewbench.models.scorers.smooth import Additive
 
 KNOTS = 64
 PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1, 3)  # as C, strongest first
-
-
-@dataclass(frozen=True)
-class Additive:
-    """A sum over columns: of `values` interpolated at `knots`, or of `gaps` where missing."""
-
-    knots: list[np.ndarray]
-    values: list[np.ndarray]
-    gaps: np.ndarray
-    intercept: float
-
-    def terms(self, X: np.ndarray) -> np.ndarray:
-        """A row for each column."""
-        terms = [np.interp(*column) for column in zip(X.T, self.knots, self.values, strict=True)]
-        return np.where(np.isnan(X.T), self.gaps[:, None], terms)
-
-    def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
-        return self.terms(X).sum(axis=0) + self.intercept
 
 
 class LinearMember:
@@ -81,7 +63,9 @@ class LinearMember:
             columns[place] = np.arange(len(own) + 1.0), np.r_[own, 0]
         knots, values = zip(*(columns[place] for place in sorted(columns)), strict=True)
         missing = np.bincount(self._gappy, gaps, len(columns))
-        return Additive(list(knots), list(values), missing, float(model.intercept_[0]))
+        additive = Additive(list(knots), list(values), missing, float(model.intercept_[0]))
+        some = slice(None, None, 1 + len(folds.y) // 20_000)
+        return additive.centred(folds.X[some], folds.weight[some])
 
     def _design(self, X: np.ndarray) -> Any:
         numbers = np.empty((len(X), len(self._numeric) + len(self._gappy)), dtype=np.float32)

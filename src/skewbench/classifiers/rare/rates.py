@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from skewbench.models.scorers.combined import Rates, keys_of
+
 MANY_LEVELS = 100
 MOST_PAIRED = 8  # columns
 PRIOR_POSITIVES = 1.0  # a level's rate starts from as many rows as would hold these
@@ -13,30 +15,10 @@ PARTS = 10
 
 
 @dataclass(frozen=True)
-class Rates:
-    """For each tuple of `columns` of codes: its sorted `keys`, and a (rate, count) for each.
-
-    The last row of a table is for keys that were never seen.
-    """
-
-    columns: list[tuple[int, ...]]
-    keys: list[np.ndarray]
-    tables: list[np.ndarray]
-
-    def added(self, native: np.ndarray) -> np.ndarray:
-        parts = [native]
-        for columns, keys, table in zip(self.columns, self.keys, self.tables, strict=True):
-            own = _keys(np.nan_to_num(native[:, columns], nan=-1))
-            places = np.searchsorted(keys, own).clip(max=len(keys) - 1)
-            parts.append(table[np.where(keys[places] == own, places, -1)])
-        return np.hstack(parts) if self.columns else native
-
-
-@dataclass(frozen=True)
 class Tallies:
     """The kept rows' levels, from which rates are made that a row's own label has no part in."""
 
-    columns: list[tuple[int, ...]]
+    columns: list[list[int]]
     keys: list[np.ndarray]
     levels: list[np.ndarray]
     dropped: list[np.ndarray]
@@ -60,12 +42,12 @@ class Tallies:
         tallies = cls([], [], [], [], [], y[kept], weight[kept], parts)
         for columns in _combinations(codes.max(axis=0, initial=0) + 1):
             keys, levels, counts = np.unique(
-                _keys(codes[:, columns]), return_inverse=True, return_counts=True
+                keys_of(codes[:, columns]), return_inverse=True, return_counts=True
             )
             if len(columns) > 1 and len(keys) > 0.8 * len(y):  # hardly any pair comes twice
                 continue
             own = np.bincount(levels[kept], weight[kept], len(keys))
-            tallies.columns.append(tuple(first + column for column in columns))
+            tallies.columns.append([first + column for column in columns])
             tallies.keys.append(keys)
             tallies.levels.append(levels[kept])
             tallies.dropped.append(np.bincount(levels, weight) - own)
@@ -104,7 +86,3 @@ def _combinations(sizes: np.ndarray) -> list[tuple[int, ...]]:
     many = np.flatnonzero(sizes > MANY_LEVELS).tolist()
     most = np.argsort(-sizes, kind="stable")[:MOST_PAIRED].tolist()
     return [(column,) for column in many] + [p for p in combinations(most, 2) if p[0] in many]
-
-
-def _keys(codes: np.ndarray) -> np.ndarray:
-    return (codes.astype(np.int64) + 1) @ (1 << 31 * np.arange(codes.shape[1]))

@@ -1,12 +1,13 @@
 """The boosted members: stopped on folds, then fitted on all kept rows."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import lightgbm
 import numpy as np
 
 from skewbench.classifiers.rare.folds import Folds
+from skewbench.models.scorers.base import as_bytes
+from skewbench.models.scorers.trees import LightGBMTrees
 
 _SHARED = {
     "objective": "binary",
@@ -24,15 +25,7 @@ SHAPES = {
     "shallow": _SHARED | {"num_leaves": 4, "learning_rate": 0.12},
 }
 PATIENCE, MOST_ROUNDS = 20, 2000
-SLOWER, LONGER = 2, 1.25
-
-
-@dataclass(frozen=True)
-class Trees:
-    booster: lightgbm.Booster
-
-    def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
-        return np.asarray(self.booster.predict(X, raw_score=True, num_threads=threads))
+SLOWER, LONGER = 1.5, 1.25
 
 
 class TreesMember:
@@ -62,11 +55,12 @@ class TreesMember:
             ]
         )
 
-    def final(self) -> Trees:
+    def final(self) -> LightGBMTrees:
         """Smaller steps make up for the averaging that the folds' boosters would have given."""
         params = self._params | {"learning_rate": self._params["learning_rate"] / SLOWER}
         rows = self._dataset(self._folds.X, slice(None))
-        return Trees(lightgbm.train(params, rows, round(self._rounds * SLOWER * LONGER)))
+        booster = lightgbm.train(params, rows, round(self._rounds * SLOWER * LONGER))
+        return LightGBMTrees(as_bytes(booster.model_to_string()))
 
     def _dataset(self, X: np.ndarray, rows: Any) -> lightgbm.Dataset:
         folds = self._folds

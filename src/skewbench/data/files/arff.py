@@ -13,6 +13,9 @@ from skewbench.errors import SkewbenchError
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 _FIELD = re.compile(rf"(?:^|,)((?:{_QUOTED}|[^,])*+)")
+_SPACED_FIELD = re.compile(rf"(?:{_QUOTED}|[^\s,])++")
+_COMMENT = re.compile(rf"^((?:{_QUOTED}|\d%|[^%])*+)%.*")
+_WEIGHT = re.compile(r"[\s,]+\{\s*[\d.]+\s*\}$")
 _KEEL = re.compile(r"(?im)^@(inputs?\s|outputs?\s|attribute\s[^\n{]*(real|integer)\s*\[)")
 _NUMERIC = ("numeric", "real", "integer")
 
@@ -20,8 +23,8 @@ _NUMERIC = ("numeric", "real", "integer")
 def read_arff(text: str) -> RawTable:
     lines = (
         (number, line)
-        for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), start=1)
-        if line and not line.startswith("%")
+        for number, whole in enumerate(re.split(r"\r\n?|\n", text), start=1)
+        if (line := (_COMMENT.sub(r"\1", whole) if "%" in whole else whole).strip())
     )
     attributes, outputs = [], []
     for number, line in lines:
@@ -35,9 +38,12 @@ def read_arff(text: str) -> RawTable:
 
     # A sparse row leaves out zeros, and for a nominal attribute its first value.
     zeros = [_unquote(_fields(kind[1:-1])[0]) if kind[0] == "{" else "0" for _, kind in attributes]
-    grid = Grid()
-    for number, line in lines:
-        cells = _sparse(number, line, zeros) if line[0] == "{" else [*map(_unquote, _fields(line))]
+    grid, weighted = Grid(), 0
+    for number, whole in lines:
+        line, found = _WEIGHT.subn("", whole) if whole[-1] == "}" else (whole, 0)
+        weighted += found
+        fields = _fields(line) if "," in line else _SPACED_FIELD.findall(line)
+        cells = _sparse(number, line, zeros) if line[0] == "{" else [*map(_unquote, fields)]
         if len(cells) != len(attributes):
             raise SkewbenchError(
                 f"Line {number:,} has {counted(len(cells), 'value')} for "
@@ -49,6 +55,8 @@ def read_arff(text: str) -> RawTable:
         raise SkewbenchError("The file has no rows under @data. Check the export.")
 
     table = RawTable({}, grid.lines, "line", separator=",")
+    if weighted:
+        table.notes.append(f"The weights of {counted(weighted, 'row')} are not used.")
     for position, (name, kind) in enumerate(attributes):
         table.target = table.add(name, grid.column(position, rows))
         if kind[0] == "{":

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skewbench.data.files.raw import STRING, RawTable
+from skewbench.data.files.raw import STRING, RawTable, is_text
 from skewbench.data.words import MISSING, NO, YES, quoted, tidy
 
 
@@ -49,16 +48,17 @@ class Cells:
     @classmethod
     def of(cls, table: RawTable, name: str, most: int | None = None) -> "Cells":
         """Every value of a column, with the spellings of a missing one still among them."""
-        encoded = table.columns[name][:most].dictionary_encode()
-        values, codes = encoded.dictionary, np.asarray(encoded.indices)
+        encoded = table.columns[name][:most].dictionary_encode(null_encoding="encode")
+        values, codes = encoded.dictionary.cast(STRING).fill_null(""), np.asarray(encoded.indices)
         untidy = ~np.asarray(pc.ascii_is_printable(values))
         if b"  " in characters(values):
             untidy |= np.asarray(pc.match_substring(values, "  "))
+        untidy |= np.asarray(pc.not_equal(pc.ascii_trim(values, " "), values))
         if untidy.any():
             tidied = pa.array(map(tidy, values.filter(untidy).to_pylist()), STRING)
             merged = pc.replace_with_mask(values, untidy, tidied).dictionary_encode()
             values, codes = merged.dictionary, np.asarray(merged.indices)[codes]
-        stored = np.zeros(len(values), dtype=bool)
+        stored = np.full(len(values), not is_text(table.columns[name]))
         if name in table.stored:
             stored[codes[table.stored[name][:most]]] = True
         return cls(name, values, codes, stored, table.lines, table.place)
@@ -103,9 +103,6 @@ class Cells:
     def spread(self, per_value: np.ndarray, missing: object = np.nan) -> np.ndarray:
         """One entry for each row, from one for each value."""
         return np.append(per_value, np.array([missing], dtype=per_value.dtype))[self.codes]
-
-    def strings(self, per_value: pa.Array) -> pd.Series:
-        return pd.Series(per_value.take(pa.array(self.codes, mask=self.codes < 0)), dtype="str")
 
     def first(self, mask: np.ndarray) -> str:
         """The start of a message about the first row whose value is marked."""

@@ -26,6 +26,8 @@ _COMPACT = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d"
 _DAY_FORMATS = ["%Y %m %d", "%Y %m", "%b %Y", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y"]
 _CLOCK_FORMATS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p", "%I:%M:%S.%f%p"]
 MOMENT = "datetime64[us]"
+DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day", "month", "year"
+_ORDERS = {DAY_FIRST: "%d %m %y", MONTH_FIRST: "%m %d %y", YEAR_FIRST: "%y %m %d"}
 
 
 def look_like_dates(values: pa.Array) -> np.ndarray:
@@ -39,35 +41,39 @@ def look_like_date_numbers(values: pa.Array) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Dates:
-    """A column read as dates, up to the order of day and month."""
+    """A column read as dates, up to the order of its parts and the century."""
 
     cells: Cells
+    century_from: int
 
     @cached_property
-    def _depends_on_order(self) -> bool:
-        return bool(matching(self.cells.values, rf"(?:\pL+,? )?(?:{_EITHER_ORDER})(\D.*)?").any())
+    def short(self) -> np.ndarray:
+        """Which values have a year of two digits."""
+        return ~matching(self.cells.values, r"[^:]*\d{4}.*")
+
+    def read(self, order: str | None) -> np.ndarray:
+        """The moments, with NaT where there is none."""
+        moments = _read(self.cells.values, order or DAY_FIRST)
+        months = moments.astype("M8[M]")
+        late = (months.astype(np.int64) // 12 + 1970 - self.century_from) // 100
+        return (months - np.where(self.short, 1200 * late, 0)).astype(MOMENT) + (moments - months)
 
     @cached_property
-    def readings(self) -> dict[bool, np.ndarray]:
-        """The moments with the day first and with the month first; NaT where there is none."""
-        day_first = _read(self.cells.values, True)
-        other = _read(self.cells.values, False) if self._depends_on_order else day_first
-        return {True: day_first, False: other}
-
-    @cached_property
-    def doubtful(self) -> np.ndarray:
-        """Which values are two different dates under the two orders."""
-        one, other = self.readings.values()
-        return (one != other) & ~np.isnat(one) & ~np.isnat(other)
-
-    @cached_property
-    def evident_order(self) -> bool | None:
-        """Whether the day is first, where more of the values are dates that way than the other."""
-        failed = {order: np.isnat(moments).sum() for order, moments in self.readings.items()}
-        return None if failed[True] == failed[False] else bool(failed[True] < failed[False])
+    def readings(self) -> dict[str, np.ndarray]:
+        """By the orders under which most values are dates; none if the order does not matter."""
+        values, orders = self.cells.values, [DAY_FIRST, MONTH_FIRST]
+        if not (open_ := matching(values, rf"(?:\pL+,? )?(?:{_EITHER_ORDER})(\D.*)?")).any():
+            return {}
+        ends = pc.extract_regex(values.filter(open_), r"^(?P<a>\d\d)\D\d\d\D(?P<b>\d\d)(?:\D|$)")
+        first, last = (set(part.to_pylist()) for part in ends.flatten())
+        if not ends.null_count and len(first) <= len(last) and max(first) >= "10":
+            orders.append(YEAR_FIRST)  # years vary less than days
+        readings = {order: self.read(order) for order in orders}
+        fewest = min(np.isnat(moments).sum() for moments in readings.values())
+        return {order: m for order, m in readings.items() if np.isnat(m).sum() == fewest}
 
 
-def _read(values: pa.Array, day_first: bool) -> np.ndarray:
+def _read(values: pa.Array, order: str) -> np.ndarray:
     moments = np.full(len(values), "NaT", dtype=MOMENT)
     iso, serial, compact = (matching(values, form) for form in (_ISO, _SERIAL, _COMPACT))
     moments[iso] = _parse(values.filter(iso), ["ISO8601"])
@@ -75,16 +81,15 @@ def _read(values: pa.Array, day_first: bool) -> np.ndarray:
     seconds = np.round(np.asarray(values.filter(serial).cast(pa.float64())) * 86400)
     moments[serial] = np.datetime64("1899-12-30") + seconds.astype("timedelta64[s]")
     if (written := ~iso & look_like_dates(values)).any():
-        moments[written] = _read_written(values.filter(written), day_first)
+        moments[written] = _read_written(values.filter(written), order)
     return moments
 
 
-def _read_written(values: pa.Array, day_first: bool) -> np.ndarray:
+def _read_written(values: pa.Array, order: str) -> np.ndarray:
     day, clock, offset = pc.extract_regex(pc.utf8_lower(values), f"^(?:{_DATE})$").flatten()
     day = _replace(day, (r"(\d)(st|nd|rd|th)", r"\1"), (r"([a-z]{3})[a-z]*", r" \1 "))
     day = pc.utf8_trim_whitespace(_replace(day, (r"[-/., ]+", " ")))
-    order = "%d %m" if day_first else "%m %d"
-    days = _parse(day, [f"{order} %Y", f"{order} %y", *_DAY_FORMATS])
+    days = _parse(day, [_ORDERS[order].replace("y", "Y"), _ORDERS[order], *_DAY_FORMATS])
     clock = _replace(clock, (" ", ""), (",", "."), (r"(\.\d{6})\d+", r"\1"), ("^$", "0:00"))
     offset = _replace(offset, (r"^(...)$", r"\1:00"), ("^$", "+00:00"))
     origin = np.datetime64("1900-01-01")

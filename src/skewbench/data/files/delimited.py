@@ -16,8 +16,8 @@ _NAMES = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma", " ": "space"
 _SAMPLE_BYTES = 1_000_000
 
 
-def read_delimited(text: bytes, options: TableOptions, expected: Expected) -> RawTable:
-    """Read UTF-8 text."""
+def read_delimited(content: str, options: TableOptions, expected: Expected) -> RawTable:
+    text = content.encode()
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     separator = _given(options.separator) if options.separator else _detect(text, expected)
@@ -25,7 +25,7 @@ def read_delimited(text: bytes, options: TableOptions, expected: Expected) -> Ra
     table = cut_table(split_fields(text, separator), "line", options.header_row, expected)
     table.separator = separator
     if separator != "," and not options.separator and len(table.columns) > 1:
-        table.notes.insert(0, f"Fields are separated by {_NAMES[separator]}s.")
+        table.notes.insert(0, f"Fields are separated by {_NAMES.get(separator, repr(separator))}s.")
     return table
 
 
@@ -40,7 +40,7 @@ def _given(separator: str) -> str:
 def _detect(text: bytes, expected: Expected) -> str:
     """The separator that brings out the expected names, and then gives the most even rows."""
     scores = {}
-    for separator in _NAMES:
+    for separator in dict.fromkeys([*_NAMES, expected.separator or ","]):
         rows = _sample(text, separator)
         width, even = _usual_width(rows)
         matches = max(map(expected.matches, rows[:50]), default=0)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from skewbench.data.files.cells import Cells
 from skewbench.data.files.convert import convert
 from skewbench.data.files.habits import Habits
-from skewbench.data.files.infer import infer_kind
+from skewbench.data.files.infer import infer_kind, typed_kind
 from skewbench.data.files.roles import Roles
 from skewbench.data.files.schema import Column
 
@@ -25,15 +25,11 @@ class Features:
 
 def read_features(roles: Roles, habits: Habits) -> Features:
     features = Features()
-    for name in habits.table.columns:
-        if name == roles.target:
-            continue
-        cells = Cells.of(habits.table, name)
-        present = cells.without(habits.missing)
-        found = _given_reason(name, roles) or _read(cells, present, roles, habits)
-        if isinstance(found, str):
+    given = dict.fromkeys(roles.drop, "dropped") | {roles.time: TIME, roles.group: GROUP}
+    for name in (name for name in habits.table.columns if name != roles.target):
+        if isinstance(found := given.get(name) or _read(name, roles, habits), str):
             features.ignored[name] = found
-            missing = int((present.codes < 0).sum())
+            missing = int((habits.cells(name).without(habits.missing).codes < 0).sum())
             features.summary[name] = {"kind": "ignored", "missing": missing, "reason": found}
         else:
             values, about = features.values[name], features.schema[name] = found
@@ -41,35 +37,32 @@ def read_features(roles: Roles, habits: Habits) -> Features:
     return features
 
 
-def _given_reason(name: str, roles: Roles) -> str | None:
-    given = dict.fromkeys(roles.drop, "dropped") | {roles.time: TIME, roles.group: GROUP}
-    return given.get(name)
+def as_series(values: np.ndarray) -> pd.Series:
+    return pd.Series(values, dtype="str" if values.dtype == object else None)
 
 
-def _read(
-    cells: Cells, present: Cells, roles: Roles, habits: Habits
-) -> tuple[pd.Series, Column] | str:
+def _read(name: str, roles: Roles, habits: Habits) -> tuple[pd.Series, Column] | str:
     """The column as a feature, or the reason why it is none."""
-    name, table = cells.name, habits.table
-    if not len(present.values):
-        return "empty"
-    if name in table.unnamed and name not in roles.kinds and (present.codes < 0).mean() > 0.5:
-        return "unnamed and mostly empty"
-    kind = roles.kinds.get(name) or infer_kind(present, table)
-    if kind == "identifier":
-        return IDENTIFIER
-    meant_words = cells.meant_words() if kind == "categorical" else []
+    table = habits.table
+    if (kind := roles.kinds.get(name) or typed_kind(name, table)) is None:
+        present = habits.cells(name).without(habits.missing)
+        if not len(present.values):
+            return "empty"
+        if name in table.unnamed and (present.codes < 0).mean() > 0.5:
+            return "unnamed and mostly empty"
+        if (found := infer_kind(present, table)) == "identifier":
+            return IDENTIFIER
+        kind = found
+    meant_words = habits.cells(name).meant_words() if kind == "categorical" else []
     remedy = (
         "Correct it, declare it with --missing, "
         f"or read the column otherwise with --kind {name + '=categorical'!r}."
     )
-    values, about = convert(
-        cells if meant_words else present,
-        Column(kind=kind, meant_words=meant_words),
-        habits,
-        remedy,
-    )
-    if values.isna().all():
+    about = Column(kind=kind, meant_words=meant_words)
+    array, written = convert(name, about, habits, remedy)
+    if (values := as_series(array)).isna().all():
         return "empty"
+    about = about.model_copy(update=written).spanning(array)
+    about.fractions = kind == "numeric" and not (np.abs(array) > 1).any()
     # One value with gaps is a flag, not a constant.
     return "constant" if values.eq(values.iloc[0]).all() else (values, about)

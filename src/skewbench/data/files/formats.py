@@ -1,19 +1,22 @@
 """Tell a file's format from its content, and read it."""
 
 import re
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from skewbench.config.tables import TableOptions
 from skewbench.data.files import limits, unpack
 from skewbench.data.files.arff import read_arff
-from skewbench.data.files.decoding import telling_word, to_utf8
+from skewbench.data.files.decoding import decoded
 from skewbench.data.files.delimited import read_delimited
 from skewbench.data.files.raw import Expected, RawTable
-from skewbench.data.files.typed import read_npz, read_parquet
+from skewbench.data.files.typed import read_frame, read_npz, read_parquet
 from skewbench.errors import SkewbenchError
 
 _XLS = b"\xd0\xcf\x11\xe0"
-_RELATION = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(relation|attribute)\s", re.IGNORECASE)
+_FOREIGN_WORD = re.compile(r"\w{0,15}[^\x00-\x7f]\w{0,15}")
+_RELATION = re.compile(r"(?:\s|%[^\r\n]*+)*+@(relation|attribute)\s", re.IGNORECASE)
 _OTHER_FORMATS = {
     "JSON": re.compile(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\['),
     "HTML or XML": re.compile(rb"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE),
@@ -23,7 +26,11 @@ _OTHER_FORMATS = {
 }
 
 
-def read_raw(path: Path, options: TableOptions, expected: Expected) -> RawTable:
+def read_raw(source: Any, options: TableOptions, expected: Expected) -> RawTable:
+    """`source` is a path, or a table in memory."""
+    if not isinstance(source, str | PathLike):
+        return read_frame(source)
+    path = Path(source)
     try:
         with path.open("rb") as stream:
             limits.check_bytes(path.stat().st_size)
@@ -31,10 +38,6 @@ def read_raw(path: Path, options: TableOptions, expected: Expected) -> RawTable:
     except OSError as error:
         raise SkewbenchError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
     limits.check_bytes(len(data))
-    return _read(data, options, expected)
-
-
-def _read(data: bytes, options: TableOptions, expected: Expected) -> RawTable:
     try:
         found = _open_binary(data, options, expected)
     except (SkewbenchError, MemoryError):
@@ -84,14 +87,12 @@ def _read_text(data: bytes, options: TableOptions, expected: Expected) -> RawTab
     for name, pattern in _OTHER_FORMATS.items():
         if pattern.match(data):
             raise SkewbenchError(f"The file is {name}, not a table. Save the table as CSV.")
-    text, encoding = to_utf8(data, options.encoding, expected.encoding)
-    is_arff = _RELATION.match(text)
-    table = read_arff(text.decode()) if is_arff else read_delimited(text, options, expected)
-    if not encoding.startswith("utf"):
+    text, encoding = decoded(data, options.encoding, expected.encoding)
+    table = read_arff(text) if _RELATION.match(text) else read_delimited(text, options, expected)
+    if not encoding.startswith("utf") and (word := _FOREIGN_WORD.search(text)):
         table.encoding = encoding
         if not options.encoding:
-            note = (
-                f"Read the text as {encoding}. If {telling_word(text)!r} is wrong, give --encoding."
+            table.notes.insert(
+                0, f"Read the text as {encoding}. If {word[0]!r} is wrong, give --encoding."
             )
-            table.notes.insert(0, note)
     return table

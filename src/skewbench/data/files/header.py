@@ -47,17 +47,20 @@ def is_units_row(row: Row, below: list[Row]) -> bool:
     return above_figures > 1 or (above_figures == 1 and len(words) == 1 + in_brackets)
 
 
-def is_summary_row(row: Row, above: list[Row]) -> bool:
-    """Whether a row has a word such as `Total`, unseen in its column, and otherwise figures."""
-    words = [
-        (cell, column)
-        for cell, column in _columns(row, above)
-        if cell.lower() not in MISSING and not _FIGURE.fullmatch(cell)
-    ]
+def is_summary_row(row: Row, above: list[Row], categories: frozenset[str]) -> bool:
+    """Whether a row has a new word such as `Total`, and otherwise figures that suit no record."""
+    columns = _columns(row, above)
+    filled = [(cell, column) for cell, column in columns if cell.lower() not in MISSING]
+    words = [(cell, column) for cell, column in filled if not _FIGURE.fullmatch(cell)]
     if len(words) != 1:
         return False
     word, column = words[0]
-    return bool(_SUMMARY.fullmatch(word.rstrip(":"))) and bool(column) and word not in column
+    if not _SUMMARY.fullmatch(word.rstrip(":")) or word in column or word.lower() in categories:
+        return False
+    # Among other words it may be one more category, unless it leaves out what they all have.
+    blanks = sum(len(own) == len(above) for _, own in columns) > len(filled)
+    is_key = len(set(column)) == len(column) > 10
+    return bool(column) and (blanks or is_key or _are_figures(column))
 
 
 def _is_group_row(rows: list[Row], index: int) -> bool:

@@ -10,8 +10,8 @@ from skewbench.data.dataset import Kind
 from skewbench.data.files.cells import Cells, all_match, matching
 from skewbench.data.files.dates import look_like_date_numbers, look_like_dates
 from skewbench.data.files.numbers import Numbers, look_like_numbers
-from skewbench.data.files.raw import RawTable
-from skewbench.data.words import name_words
+from skewbench.data.files.raw import RawTable, is_text
+from skewbench.data.words import name_words, quoted
 
 _SAMPLE_VALUES = 2000
 _FEW = 20
@@ -24,8 +24,32 @@ _WHOLE = r"\d+(?:\.0+)?"
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}|[^ \p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+"
 
 
+def typed_kind(name: str, table: RawTable) -> Kind | None:
+    """None for text and for whole numbers, which may be codes."""
+    column = table.columns[name]
+    if pa.types.is_timestamp(column.type):
+        return "date"
+    if pa.types.is_floating(column.type) and name not in table.categorical:
+        return "numeric" if pc.any(pc.less(pc.floor(column), column)).as_py() else None
+    return None
+
+
 def infer_kind(cells: Cells, table: RawTable) -> Kind | Literal["identifier"]:
     """The kind of a column whose missing values are already marked."""
+    kind, sample, name = _kind(cells, table), _sample(cells.values), cells.name
+    digits, letters = (pc.count_substring_regex(sample, p).to_numpy() for p in (r"\d", r"\S"))
+    in_figures = np.mean(digits >= 0.15 * letters) >= _MOSTLY and len(sample) > _FEW
+    is_code = _CODE_WORDS.intersection(name_words(name))
+    if kind not in ("numeric", "date") and in_figures and not (is_code or _is_named_id(cells)):
+        table.notes.append(
+            f"{name!r} is not read as numbers or dates, although it has values such as "
+            f"{quoted(sample[0].as_py())}. If they are, write them as 1234.5 or 2024-01-31; "
+            f"to choose how it is read, give --kind {name + '=categorical'!r}."
+        )
+    return kind
+
+
+def _kind(cells: Cells, table: RawTable) -> Kind | Literal["identifier"]:
     sample = _sample(cells.values)
     if cells.name in table.categorical:
         return "identifier" if _is_named_id(cells) and _distinct(cells) > 0.95 else "categorical"
@@ -64,9 +88,23 @@ def _whole_number_kind(cells: Cells, table: RawTable) -> Kind | Literal["identif
         )
         if is_serial or cells.name in table.unnamed:
             return "identifier"
+        # Amounts differ in length, and some of them are round.
+        lengths, ends = pc.binary_length(cells.values).to_numpy(), matching(cells.values, ".*00")
+        if rows >= _FEW and lengths.min() == lengths.max() >= 6 and ends.mean() < 0.2:
+            if cells.name.lower().endswith(("num", "no", "nr", "id")) or (
+                lengths[0] >= 8 and cells.name == next(iter(table.columns))
+            ):
+                return "identifier"
+            table.notes.append(f"No two rows share {cells.name!r}. If it names them, --drop it.")
         if rows >= _FEW and (padded or too_long or _counts_rows(cells, table)):
             return "identifier"
     if too_long or _CODE_WORDS.intersection(words[-1:]):
+        return _word_kind(cells, _sample(cells.values))
+    if table.typed and is_text(table.columns[cells.name]) and rows == len(cells.codes):
+        table.notes.append(
+            f"{cells.name!r} holds digits as text, so they are read as codes. If they are "
+            f"amounts, give --kind {cells.name + '=numeric'!r}."
+        )
         return _word_kind(cells, _sample(cells.values))
     if padded:
         table.notes.append(f"{cells.name!r} has leading zeros, and is read as numbers.")

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from skewbench.data.files import limits
 from skewbench.data.files.grid import Grid
 from skewbench.data.files.header import HEAD_ROWS, find_header, is_summary_row, is_units_row
-from skewbench.data.files.raw import Expected, RawTable
+from skewbench.data.files.raw import Expected, RawTable, is_blank
 from skewbench.data.words import counted, quoted
 from skewbench.errors import SkewbenchError
 
@@ -36,7 +36,7 @@ def cut_table(grid: Grid, place: str, header_row: int | None, expected: Expected
         body = _without_repeated_names(grid, body, names, table)
     if has_names and expected.may_have_units:
         body = _without_units(grid, body, table)
-    body = _without_footer(grid, body, len(names), table)
+    body = _without_footer(grid, body, len(names), table, expected)
     if not len(body):
         raise SkewbenchError("The file has column names but no rows. Check the export.")
     if gaps := np.count_nonzero(grid.reach[body[0] : body[-1]] == 0) * (len(names) > 1):
@@ -49,7 +49,7 @@ def cut_table(grid: Grid, place: str, header_row: int | None, expected: Expected
     table.lines = grid.lines[body]
     for position, name in enumerate((names + [""] * width)[:width]):
         cells = grid.column(position, body)
-        if name or pc.any(pc.not_equal(cells, "")).as_py() or (place == "line" and not has_names):
+        if name or not is_blank(cells) or (place == "line" and not has_names):
             table.add(name, cells, grid.stored(position, body))
     return table
 
@@ -70,7 +70,7 @@ def _locate(
 def _without_repeated_names(
     grid: Grid, body: np.ndarray, names: list[str], table: RawTable
 ) -> np.ndarray:
-    """Files that were joined end to end repeat their header."""
+    """Files that were joined end to end repeat their header, perhaps under a title."""
     repeats = body if len(names) > 1 else body[:0]
     for position, name in enumerate(names):
         if len(repeats):
@@ -79,7 +79,11 @@ def _without_repeated_names(
     if not len(repeats):
         return body
     table.notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the column names.")
-    return np.setdiff1d(body, repeats)
+    above = body[np.maximum(np.searchsorted(body, repeats) - 1, 0)]
+    titles = above[(grid.reach[above] == 1) & ((grid.lengths[above] == 1) | (len(names) > 2))]
+    if len(titles):
+        table.notes.append(f"Skipped {counted(len(titles), 'title')} above those.")
+    return np.setdiff1d(body, np.r_[repeats, titles])
 
 
 def _without_units(grid: Grid, body: np.ndarray, table: RawTable) -> np.ndarray:
@@ -91,13 +95,15 @@ def _without_units(grid: Grid, body: np.ndarray, table: RawTable) -> np.ndarray:
     return body[1:]
 
 
-def _without_footer(grid: Grid, body: np.ndarray, width: int, table: RawTable) -> np.ndarray:
+def _without_footer(
+    grid: Grid, body: np.ndarray, width: int, table: RawTable, expected: Expected
+) -> np.ndarray:
     tail = [grid.row(row) for row in body[-HEAD_ROWS:]]
     for _ in range(min(_FOOTER_ROWS, len(body) - 1) if width > 1 else 0):
         row, cells = body[-1], tail.pop()
         short = table.place == "line" and grid.lengths[row] == 1
         apart = grid.reach[row] == 1 and " " in cells[0] and row > body[-2] + 1
-        if not (short or apart or is_summary_row(cells, tail)):
+        if not (short or apart or is_summary_row(cells, tail, expected.categories)):
             break
         text = quoted(next(filter(None, cells)))
         table.notes.append(f"Skipped {table.place} {grid.lines[row]:,} below the table: {text}.")

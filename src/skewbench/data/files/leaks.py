@@ -11,6 +11,7 @@ NEAR_PERFECT_AUC = 0.98
 NEARLY_ALWAYS = 0.9
 _CHANCE = 1e-3  # of a false warning about a column that is unrelated to the target
 _FLAG_VALUES = 20
+_SOME = 0.03  # of the rarer class; a mark on fewer hardly moves a score
 
 
 def leak_warning(
@@ -85,7 +86,9 @@ def _flag(
     usual, slots = int(rows.argmax()), len(rows) if each_value else 1
     flagged = np.append(rows[:slots], rows.sum() - rows[usual])
     caught = np.append(hits[:slots], hits.sum() - hits[usual])
-    suspects = np.flatnonzero((caught >= NEARLY_ALWAYS * flagged) & (caught > 0))
+    suspects = np.flatnonzero(
+        (caught >= NEARLY_ALWAYS * flagged) & (caught >= max(1, _SOME * hits.sum()))
+    )
     chance = bdtrc(caught[suspects] - 1, flagged[suspects], hits.sum() / rows.sum())
     suspects = suspects[chance * max(1, np.count_nonzero(rows[:slots]) - 1) < _CHANCE]
     if not len(suspects):

@@ -1,12 +1,10 @@
 """Read a user's file: to train on, or to score."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 
 from skewbench.config.tables import TableOptions
 from skewbench.data.dataset import Dataset
@@ -15,10 +13,10 @@ from skewbench.data.files.formats import read_raw
 from skewbench.data.files.habits import Habits
 from skewbench.data.files.leaks import leak_warning
 from skewbench.data.files.new_rows import NewRows, read_new_rows
-from skewbench.data.files.raw import Expected
+from skewbench.data.files.raw import Expected, RawTable, is_text
 from skewbench.data.files.roles import Roles, read_groups, read_target, read_time
 from skewbench.data.files.schema import Schema
-from skewbench.data.words import listing, quoted
+from skewbench.data.words import listing, name_words, quoted
 from skewbench.errors import SkewbenchError
 
 __all__ = ["NewRows", "load_new_rows", "load_table"]
@@ -26,15 +24,15 @@ __all__ = ["NewRows", "load_new_rows", "load_table"]
 MIN_CLASS_ROWS = 5  # one for each fold
 
 
-def load_table(path: Path, options: TableOptions) -> Dataset:
-    """Read a labelled table.
+def load_table(path: Any, options: TableOptions) -> Dataset:
+    """Read a labelled table, from a path or from a frame in memory.
 
     The result's `details` hold `schema` for `load_new_rows`; `warnings`, a sentence for each
     column that may give the target away; `ignored`, the reason for each column set aside; and
     `columns`, the `kind` and `missing` count of every column but the target.
     """
     named = (options.target, options.group, options.time)
-    table = read_raw(Path(path), options, Expected(tuple(name for name in named if name)))
+    table = read_raw(path, options, Expected(tuple(name for name in named if name)))
     roles = Roles.of(table, options)
     if not options.target:
         table.notes.append(f"The target is {roles.target!r}.")
@@ -80,6 +78,7 @@ def load_table(path: Path, options: TableOptions) -> Dataset:
     schema = Schema(
         target=roles.target,
         labels=names,
+        label_type=_label_type(table, roles.target, names),
         columns=features.schema,
         identifiers=[n for n, why in features.ignored.items() if why in (IDENTIFIER, GROUP, TIME)],
         missing=options.missing,
@@ -92,6 +91,7 @@ def load_table(path: Path, options: TableOptions) -> Dataset:
         "schema": schema.model_dump(mode="json"),
         "warnings": [warning for warning in warnings if warning],
         "ignored": features.ignored,
+        "dated": bool(roles.time and columns[roles.time].dtype.kind == "M"),
         "columns": features.summary,
     }
     notes = [
@@ -99,25 +99,31 @@ def load_table(path: Path, options: TableOptions) -> Dataset:
         *dataset.notes,
         *_decimal_commas(features),
         *_set_aside(features.ignored),
+        *_time_hint(kinds, roles),
     ]
     return replace(dataset, notes=notes, details=details)
 
 
 def load_new_rows(
-    path: Path, schema: dict[str, Any], options: TableOptions | None = None
+    path: Any, schema: dict[str, Any], options: TableOptions | None = None
 ) -> NewRows:
     """Read rows to score, by the `schema` in the training set's `details`."""
-    try:
-        trained = Schema.model_validate(schema)
-    except ValidationError:
-        raise SkewbenchError(
-            "The stored description of the training file is damaged or from a later version. "
-            "Train again."
-        ) from None
-    options = options or TableOptions()
-    names = (*trained.columns, *trained.identifiers, trained.target)
-    expected = Expected(names, trained.encoding, bool(trained.positions), trained.has_units)
-    return read_new_rows(read_raw(Path(path), options, expected), trained, options)
+    return read_new_rows(path, Schema.stored(schema), options)
+
+
+def _label_type(table: RawTable, target: str, labels: tuple[str, str]) -> Any:
+    if not table.typed:
+        return None
+    if set(labels) == {"False", "True"}:
+        return "boolean"
+    return "text" if is_text(table.columns[target]) else "number"
+
+
+def _time_hint(kinds: dict[str, Any], roles: Roles) -> list[str]:
+    timed = [n for n in kinds if kinds[n] == "date" or name_words(n)[-1:] == ["year"]]
+    if roles.time or not timed:
+        return []
+    return [f"If {timed[0]!r} says when a row arose, give it as --time, to test on later rows."]
 
 
 def _decimal_commas(features: Features) -> list[str]:
@@ -128,5 +134,6 @@ def _decimal_commas(features: Features) -> list[str]:
 def _set_aside(ignored: dict[str, str]) -> list[str]:
     return [
         f"Set aside as {reason}: {listing(n for n in ignored if ignored[n] == reason)}."
+        + (" --kind keeps one." if reason == IDENTIFIER else "")
         for reason in dict.fromkeys(ignored.values())
     ]

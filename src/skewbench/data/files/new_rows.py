@@ -2,18 +2,22 @@
 
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from skewbench.config.tables import TableOptions
-from skewbench.data.files.cells import Cells, matching
+from skewbench.data.files.cells import matching
 from skewbench.data.files.convert import convert
+from skewbench.data.files.features import as_series
+from skewbench.data.files.formats import read_raw
 from skewbench.data.files.habits import Habits
-from skewbench.data.files.numbers import CURRENCY
-from skewbench.data.files.raw import RawTable
-from skewbench.data.files.schema import Column, Schema
+from skewbench.data.files.numbers import CLOCK, CURRENCY
+from skewbench.data.files.raw import Expected, RawTable
+from skewbench.data.files.schema import Column, Schema, measured
 from skewbench.data.words import NO, YES, counted, find_name, listing
 from skewbench.errors import SkewbenchError
 
@@ -30,24 +34,40 @@ class NewRows:
         Those of the identifier, group and time columns that the file has, as written.
     lines : ndarray
         The line or row of the file that each came from.
+    far : dict
+        A sentence for each column with values far outside its training range.
     """
 
-    X: pd.DataFrame
-    identifiers: pd.DataFrame
+    columns: dict[str, np.ndarray]
     notes: list[str]
     lines: np.ndarray
+    far: dict[str, str]
+    habits: Habits
+
+    @cached_property
+    def X(self) -> pd.DataFrame:
+        return pd.DataFrame({name: as_series(values) for name, values in self.columns.items()})
+
+    @cached_property
+    def identifiers(self) -> pd.DataFrame:
+        columns, schema = self.habits.table.columns, self.habits.earlier
+        names = [name for name in (schema.identifiers if schema else []) if name in columns]
+        written = {name: columns[name].to_pandas() for name in names}
+        return pd.DataFrame(written, index=pd.RangeIndex(len(self.lines)))
 
 
-def read_new_rows(table: RawTable, schema: Schema, options: TableOptions) -> NewRows:
-    table = _with_training_names(table, schema)
+def read_new_rows(source: Any, schema: Schema, options: TableOptions | None = None) -> NewRows:
+    options, trained = options or TableOptions(), schema.columns
+    expected = Expected(
+        (*trained, *schema.identifiers, schema.target),
+        *(schema.encoding, bool(schema.positions), schema.has_units, schema.separator),
+        schema.categories,
+    )
+    table = _with_training_names(read_raw(source, options, expected), schema)
     habits = Habits(table, options, schema)
-    X = pd.DataFrame({name: _column(name, about, habits) for name, about in schema.columns.items()})
-    identifiers = {
-        name: pd.Series(table.columns[name], dtype="str")
-        for name in schema.identifiers
-        if name in table.columns
-    }
-    return NewRows(X, pd.DataFrame(identifiers, index=X.index), table.notes, table.lines)
+    columns = {name: _column(name, about, habits) for name, about in trained.items()}
+    far = {name: text for name in trained if (text := _far(name, columns[name], trained[name]))}
+    return NewRows(columns, table.notes, table.lines, far, habits)
 
 
 def _with_training_names(table: RawTable, schema: Schema) -> RawTable:
@@ -85,44 +105,64 @@ def _by_position(found: list[str], positions: list[str], target: str) -> dict[st
     )
 
 
-def _column(name: str, trained: Column, habits: Habits) -> pd.Series:
-    cells = Cells.of(habits.table, name)
+def _column(name: str, trained: Column, habits: Habits) -> np.ndarray:
     remedy = f"The column was {trained.kind} in training: correct the value or empty the cell."
-    values, found = convert(cells, trained, habits, remedy)
-    if values.isna().all():
+    values, written = convert(name, trained, habits, remedy)
+    if len(values) > 1 and pd.isna(values).all():
         habits.table.notes.append(f"{name!r} is missing in every row.")
     elif trained.kind == "numeric":
-        _check_unit(name, trained, found)
-    elif trained.categories is not None:
+        _check_unit(name, trained, str(written.get("unit", "")), values)
+    elif trained.categories is not None and (new := set(values) - {None, *trained.categories}):
         values = _with_training_answers(values, trained.categories)
-        if len(unseen := values[values.notna() & ~values.isin(trained.categories)]):
+        if unseen := [value for value in values if value in new]:
             habits.table.notes.append(
                 f"{name!r} has categories not seen in training, in {counted(len(unseen), 'row')}: "
-                f"{listing(unseen.unique(), 5)}."
+                f"{listing(dict.fromkeys(unseen), 5)}."
             )
     return values
 
 
-def _check_unit(name: str, trained: Column, found: Column) -> None:
-    if trained.unit == found.unit:
+def _check_unit(name: str, trained: Column, unit: str, values: np.ndarray) -> None:
+    """A unit may go, and a per cent sign come, if the numbers still lie where they did."""
+    if trained.unit == unit or np.isnan(values).all():
         return
-    if {trained.unit, found.unit} == {"%", ""}:
-        same = trained.fractions and found.fractions
-    else:
-        same = not found.unit or (
-            not trained.unit and matching(pa.array([found.unit]), CURRENCY)[0]
-        )
-    if not same:
-        now, then = (f"in {c.unit!r}" if c.unit else "plain numbers" for c in (found, trained))
+    one_is_bare = not (trained.unit and unit)
+    if one_is_bare and matching(pa.array([trained.unit + unit]), CURRENCY)[0]:
+        return
+    low, high = trained.span or ((-0.5, 0.5) if trained.fractions else (-np.inf, np.inf))
+    alike = min(low / 2, 2 * low) <= np.nanmedian(values) <= max(high / 2, 2 * high)
+    is_day_share = trained.unit == CLOCK and np.nanmax(values) < 1  # as spreadsheets keep times
+    if not (one_is_bare and unit in ("", "%") and alike) or is_day_share:
+        now, then = (f"in {u!r}" if u else "plain numbers" for u in (unit, trained.unit))
         raise SkewbenchError(
-            f"The values in column {name!r} are {now}, but in training they were {then}. "
-            "Write them as in training."
+            f"The values in column {name!r} are {now}, but in training they were {then}, such as "
+            f"{high:g} against {np.nanmax(values):g} now. Write them as in training."
         )
 
 
-def _with_training_answers(values: pd.Series, categories: list[str]) -> pd.Series:
+def _far(name: str, values: np.ndarray, trained: Column) -> str | None:
+    """Far is further from the training range than that is wide."""
+    if trained.span is None:
+        return None
+    low, high = trained.span
+    if not (
+        count := np.count_nonzero(
+            far := abs(measured(values) - (low + high) / 2) > 1.5 * (high - low)
+        )
+    ):
+        return None
+    ends: Any = [f"{end:g}" for end in (low, high, measured(values)[far][0])]
+    if trained.kind == "date":
+        ends = np.array([low, high, measured(values)[far][0]]).astype("M8[D]")
+    return (
+        f"{name!r} lies far outside its training range of {ends[0]} to {ends[1]} in "
+        f"{counted(count, 'row')}, as with {ends[2]}. Check its unit; such scores are guesses."
+    )
+
+
+def _with_training_answers(values: np.ndarray, categories: list[str]) -> np.ndarray:
     """In a column of yes and no, read true, 1 and the like as the training file's words."""
     yes, no = ([word for word in categories if word in words] for words in (YES, NO))
     if not len(yes) == len(no) == len(categories) - 1 == 1:
         return values
-    return values.mask(values.isin(YES), yes[0]).mask(values.isin(NO), no[0])
+    return np.array([yes[0] if v in YES else no[0] if v in NO else v for v in values], dtype=object)

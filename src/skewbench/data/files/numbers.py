@@ -145,7 +145,8 @@ def _split(values: pa.Array) -> tuple[pa.Array, np.ndarray, pa.Array | None]:
     negative = np.zeros(len(values), dtype=bool)
     if all_match(values, rf"[-+]?(?:{_DIGITS})"):
         return values, negative, None
-    found = pc.extract_regex(values, f"^{_PARTS}$")
+    nil = rf"^({CURRENCY}) ?-+$|^-+ ?({CURRENCY})$"  # how accountants write zero
+    found = pc.extract_regex(pc.replace_substring_regex(values, nil, r"\1\2 0"), f"^{_PARTS}$")
     part = {f.name: p.fill_null("") for f, p in zip(found.type, found.flatten(), strict=True)}
 
     def count(character: str, *names: str) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What every format is read into: named columns of text."""
+"""What every format is read into: named columns of text, numbers or moments."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from skewbench.data.words import name_key, tidy
 
@@ -20,6 +21,8 @@ class Expected:
     encoding: str | None = None
     headerless: bool = False
     may_have_units: bool = True
+    separator: str | None = None
+    categories: frozenset[str] = frozenset()
 
     @cached_property
     def _keys(self) -> set[str]:
@@ -32,14 +35,14 @@ class Expected:
 
 @dataclass
 class RawTable:
-    """Cells as the user wrote them; a cell that is absent is the empty string.
+    """Cells as the user wrote them. In a column of text, an absent cell is the empty string.
 
     Attributes
     ----------
     lines : ndarray
         Where each row is in the file, counted from 1 in units of `place`.
     stored : dict
-        For formats with types, which cells of a column were numbers and not text.
+        For a workbook, which cells of a column were numbers and not text.
     categorical : set
         Columns that the file declares to be categorical.
     unnamed, repeated : set
@@ -55,6 +58,7 @@ class RawTable:
     categorical: set[str] = field(default_factory=set)
     unnamed: set[str] = field(default_factory=set)
     repeated: set[str] = field(default_factory=set)
+    typed: bool = False  # so text in it was meant as text
     headerless: bool = False
     has_units: bool = False
     target: str | None = None
@@ -74,6 +78,11 @@ class RawTable:
     def add(self, name: str, cells: pa.Array, stored: np.ndarray | None = None) -> str:
         """Append a column, and return the unique name that it was given."""
         base = tidy(name) or f"column_{len(self.columns) + 1}"
+        if base in self.columns and (is_blank(cells) or is_blank(self.columns[base])):
+            self.notes.append(f"Skipped an empty column that is also named {base!r}.")
+            if is_blank(cells):
+                return base
+            del self.columns[base]
         unique, copy = base, 1
         while unique in self.columns:
             copy += 1
@@ -83,7 +92,15 @@ class RawTable:
             self.notes.append(f"Another column is also named {base!r}; it is called {unique!r}.")
         if not tidy(name) and not self.headerless:
             self.unnamed.add(unique)
-        self.columns[unique] = cells.cast(STRING).fill_null("")
+        self.columns[unique] = cells.fill_null("") if cells.null_count and is_text(cells) else cells
         if stored is not None:
             self.stored[unique] = stored
         return unique
+
+
+def is_text(cells: pa.Array) -> bool:
+    return bool(cells.type == STRING)
+
+
+def is_blank(cells: pa.Array) -> bool:
+    return is_text(cells) and not pc.any(pc.not_equal(cells, "")).as_py()

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from skewbench.config.tables import TableOptions
 from skewbench.data.dataset import Kind
 from skewbench.data.files.cells import Cells
-from skewbench.data.files.convert import to_categories, to_dates, to_numbers
+from skewbench.data.files.convert import convert, words
 from skewbench.data.files.dates import look_like_dates
 from skewbench.data.files.habits import Habits
 from skewbench.data.files.raw import RawTable
+from skewbench.data.files.schema import Column
 from skewbench.data.words import counted, find_name, listing, require_name, tidy
 from skewbench.errors import SkewbenchError
 
@@ -63,23 +65,21 @@ def _split(entry: str, names: list[str]) -> list[str]:
 
 
 def read_target(name: str, habits: Habits) -> pd.Series:
-    cells = Cells.of(habits.table, name)
-    meant = {*cells.meant_words(), tidy(habits.options.positive or "").lower()} - {""}
-    cells = cells.without((habits.missing - meant) | habits.given_missing)
-    return cells.strings(cells.values)
+    meant = {*habits.cells(name).meant_words(), tidy(habits.options.positive or "").lower()} - {""}
+    return pd.Series(words(name, habits, list(meant), fold=False)[0], dtype="str")
 
 
-def read_groups(name: str, habits: Habits) -> pd.Series:
-    cells = Cells.of(habits.table, name)
-    return to_categories(cells, habits, cells.meant_words())[0]
+def read_groups(name: str, habits: Habits) -> np.ndarray:
+    return words(name, habits, habits.cells(name).meant_words(), fold=True)[0]
 
 
-def read_time(name: str, kind: Kind | None, habits: Habits) -> pd.Series:
-    table = habits.table
-    cells = Cells.of(table, name).without(habits.missing)
-    is_date = kind == "date" or look_like_dates(cells.values[:1000]).any()
-    time = (to_dates if is_date else to_numbers)(cells, habits, "--time needs dates or numbers.")[0]
-    if (gaps := time.isna().to_numpy()).any():
+def read_time(name: str, kind: Kind | None, habits: Habits) -> np.ndarray:
+    table, cells = habits.table, Cells.of(habits.table, name, 1000)
+    about = Column(
+        kind="date" if kind == "date" or look_like_dates(cells.values).any() else "numeric"
+    )
+    time = convert(name, about, habits, "--time needs dates or numbers.")[0]
+    if (gaps := pd.isna(time)).any():
         raise SkewbenchError(
             f"{table.place.capitalize()} {table.lines[gaps.argmax()]:,} has no time in column "
             f"{name!r}. Fill in or remove the {counted(int(gaps.sum()), 'row')} without one."

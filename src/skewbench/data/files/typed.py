@@ -1,8 +1,12 @@
-"""Formats whose columns have types: Parquet and NPZ."""
+"""Tables whose columns have types: data frames, dicts, Parquet and NPZ."""
 
 import io
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -13,22 +17,51 @@ from skewbench.data.words import listing
 from skewbench.errors import SkewbenchError
 
 _LABEL_ARRAYS = ("y", "label", "labels", "target", "class")
+_TEXT = (pa.string(), STRING, pa.string_view(), pa.null())
+_BYTES = (pa.string(), STRING, pa.binary(), pa.large_binary())
 _NAME_ARRAYS = ("feature_names", "columns")
+
+
+def read_frame(frame: Any) -> RawTable:
+    """A pandas, Polars or Arrow table, a dict of columns, one row as a dict, or a list of those."""
+    if isinstance(frame, list) and all(isinstance(row, Mapping) for row in frame):
+        frame = pd.DataFrame(frame)
+    if isinstance(frame, pd.DataFrame):
+        return _table((str(name), _array(column.values)) for name, column in frame.items())
+    if isinstance(frame, Mapping | pd.Series):
+        is_row = not any(map(pd.api.types.is_list_like, dict(frame).values()))
+        return _table((str(name), _array([v] if is_row else v)) for name, v in frame.items())
+    if not hasattr(frame, "__arrow_c_stream__"):
+        raise SkewbenchError(
+            f"A {type(frame).__name__} has no column names. Pass a DataFrame, a dict or a path."
+        )
+    table = pa.table(frame)
+    return _table(zip(table.column_names, table.columns, strict=True))
 
 
 def read_parquet(data: bytes) -> RawTable:
     file = pq.ParquetFile(pa.BufferReader(data))
-    about = file.metadata
+    about, types = file.metadata, file.schema_arrow.types
     limits.check_shape(about.num_rows, about.num_columns)
-    limits.check_bytes(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
-    source = file.read(use_threads=False)
-    table = _table(source.num_rows)
-    for name, column in zip(source.column_names, source.columns, strict=True):
-        if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
-            table.notes.append(f"Skipped the column {name!r}, whose type is {column.type}.")
-        else:
-            _add(table, "" if name == "__index_level_0__" else name, column.combine_chunks())
-    return table
+    size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+    limits.check_bytes(size)
+    # A long value that every row repeats is stored once, so its size shows only in its dictionary.
+    first = [about.row_group(0).column(i) for i in range(about.num_columns * bool(about.num_rows))]
+    coded = [column.path_in_schema for column in first if column.has_dictionary_page]
+    flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
+    source = pq.ParquetFile(pa.BufferReader(data), read_dictionary=coded).read(flat, False)
+    for chunk in (chunk for column in source.columns for chunk in column.chunks):
+        if pa.types.is_dictionary(chunk.type) and chunk.dictionary.type in _BYTES:
+            size += pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
+    limits.check_bytes(size)
+    read = iter(source.columns)
+    return _table(
+        (
+            "" if name == "__index_level_0__" else name,
+            next(read).cast(kind) if name in flat else pa.nulls(about.num_rows, kind),
+        )
+        for name, kind in zip(file.schema_arrow.names, types, strict=True)
+    )
 
 
 def read_npz(data: bytes) -> RawTable:
@@ -52,7 +85,7 @@ def read_npz(data: bytes) -> RawTable:
         )
     rows = len(next(iter(arrays.values())))
     limits.check_shape(rows, sum(array[:1].size for array in arrays.values()))
-    table = _table(rows)
+    found = []
     matrices = [name for name, array in arrays.items() if array[:1].size > 1]
     for name, array in arrays.items():
         if array.dtype.names:
@@ -64,32 +97,60 @@ def read_npz(data: bytes) -> RawTable:
             columns = dict(zip(names if fits else default, array.T, strict=True))
         else:
             columns = {name: array.ravel()}
-        for column, values in columns.items():
-            _add(table, column, pa.array(values.astype(values.dtype.newbyteorder("="))))
+        found += [
+            (n, v.astype(str if v.dtype.kind == "S" else v.dtype.newbyteorder("=")))
+            for n, v in columns.items()
+        ]
+    table = _table((name, pa.array(values)) for name, values in found)
     vectors = [name for name in table.columns if name in arrays]
     labels = [name for name in table.columns if name.lower() in _LABEL_ARRAYS]
     table.target = labels[0] if labels else vectors[0] if len(vectors) == 1 else None
     return table
 
 
-def _table(rows: int) -> RawTable:
-    if not rows:
-        raise SkewbenchError("The file has column names but no rows. Check the export.")
-    return RawTable({}, np.arange(1, rows + 1))
+def _array(values: Any) -> pa.Array:
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # it mixes types, as a file's column may
+        return pa.array(pd.array(values, dtype=object).astype("str"), from_pandas=True)
 
 
-def _add(table: RawTable, name: str, values: pa.Array) -> str:
-    kind = values.type
-    if pa.types.is_boolean(kind):
-        values = pc.if_else(values, "True", "False")
-    elif pa.types.is_duration(kind):
-        values = pa.array(values.to_pandas().dt.total_seconds())
-    is_number = any(
-        test(values.type)
-        for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-    )
-    text = values.cast(STRING) if is_number else pc.utf8_trim_whitespace(values.cast(STRING))
-    added = table.add(name, text, np.ones(len(values), bool) if is_number else None)
-    if pa.types.is_dictionary(kind) and not pa.types.is_string(kind.value_type):
-        table.categorical.add(added)
-    return added
+def _table(columns: Iterable[tuple[str, pa.Array | pa.ChunkedArray]]) -> RawTable:
+    table, sizes = RawTable({}, np.empty(0), typed=True), set()
+    for name, column in columns:
+        values = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        sizes.add(len(values))
+        is_coded = pa.types.is_dictionary(values.type)
+        if (
+            plain := _plain(values.dictionary.take(values.indices) if is_coded else values)
+        ) is None:
+            table.notes.append(f"Skipped the column {name!r}, whose type is {values.type}.")
+        elif (added := table.add(name, plain)) and is_coded:
+            table.categorical.add(added)
+    if len(sizes) != 1 or 0 in sizes:
+        raise SkewbenchError(
+            "The table has no rows, or columns of unequal length. Check the export."
+        )
+    table.lines = np.arange(1, sizes.pop() + 1)
+    return table
+
+
+def _plain(values: pa.Array) -> pa.Array | None:
+    """As numbers, moments in UTC or text; None for any other type."""
+    kind, types = values.type, pa.types
+    if types.is_integer(kind):
+        return values
+    if types.is_floating(kind) or types.is_decimal(kind):
+        return values if kind == pa.float64() else values.cast(pa.float64(), safe=False)
+    if types.is_timestamp(kind) or types.is_date(kind):
+        return values.cast(pa.timestamp("us"), safe=False)
+    if types.is_duration(kind):
+        return pa.array(values.to_pandas().dt.total_seconds())
+    if types.is_boolean(kind):
+        return pc.if_else(values, "True", "False").cast(STRING)
+    if kind in _TEXT or types.is_time(kind):
+        return values if kind == STRING else values.cast(STRING)
+    if kind in _BYTES:
+        with suppress(pa.ArrowInvalid):  # older programs store text so
+            return values.cast(STRING)
+    return None

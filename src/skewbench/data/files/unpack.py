@@ -1,33 +1,23 @@
 """Compressed files and archives, opened within the limits."""
 
-import bz2
-import gzip
 import io
-import lzma
 import zipfile
-from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Any
+
+from xopen import xopen
 
 from skewbench.data.files import limits
 from skewbench.data.words import listing, require_name
 from skewbench.errors import SkewbenchError
 
-_STREAMS: dict[bytes, Callable[[io.BytesIO], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 _TABLES = {".csv", ".tsv", ".tab", ".dat", ".data", ".arff", ".xlsx", ".xls", ".parquet", ".npz"}
 
 
 def decompress(data: bytes) -> bytes:
-    """Undo gzip, bzip2 or xz; return anything else as it is."""
-    for magic, opener in _STREAMS.items():
-        if data.startswith(magic):
-            with opener(io.BytesIO(data)) as stream:
-                return _read(stream, len(data))
-    return data
+    """Undo gzip, bzip2, xz or Zstandard; return anything else as it is."""
+    with xopen(io.BytesIO(data), "rb", threads=0) as stream:
+        return _read(stream, len(data))
 
 
 def zip_names(data: bytes) -> list[str]:

@@ -8,11 +8,11 @@ from skewbench.advice import advise as advising
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
 from skewbench.experiment.cell import Cell
-from skewbench.experiment.split import Split
 from skewbench.files import read_json
+from skewbench.report.decision.wording import Wording
 from skewbench.results.stored import Results, read_predictions
 
-_COLUMNS = ["run", "row", "y", "score", "flagged", "flagged_tuned"]
+_COLUMNS = ["run", "row", "y", "score", "calibrated", "flagged", "flagged_tuned"]
 
 
 def advise(
@@ -25,16 +25,16 @@ def advise(
 ) -> None:
     if reason := read_json(splits / "about.json").get("unavailable"):
         raise SkewbenchError(reason)
-    tried = [Cell(**read_json(path)["cell"]) for path in cells]
+    tried, stored = [Cell(**read_json(path)["cell"]) for path in cells], Results.read(*results)
 
     def tested(pair: advising.Key) -> pd.DataFrame:
         return read_predictions((p for p in predictions if p.parts[-3:-1] == pair), _COLUMNS)
 
-    comparison = advising.Comparison(
-        Results.read(*results),
-        Dataset.load(dataset),
-        {(cell.classifier, cell.method): cell for cell in tried},
-        tested,
-        lambda index: Split.load(splits / f"{index}.npz"),
-    )
-    advising.advise(comparison, advice)
+    by_pair = {(cell.classifier, cell.method): cell for cell in tried}
+    comparison = advising.Comparison(stored, Dataset.load(dataset), by_pair, tested)
+    decision, final, rows = advising.advise(comparison)
+    if decision.stored:
+        words = Wording(decision, stored)
+        title = words.name(decision.chosen)
+        advising.model_of(decision, final, rows, stored, title, words.warnings()).save(advice)
+    decision.save(advice)

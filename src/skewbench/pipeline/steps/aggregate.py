@@ -1,22 +1,16 @@
 """Gather the cells into the result files."""
 
-import platform
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from skewbench.config.flags import as_keys
 from skewbench.files import read_json
-from skewbench.pipeline import code
-from skewbench.pipeline.about import without_folders
-from skewbench.pipeline.machine import cores
+from skewbench.pipeline.about import completed_provenance, without_folders
 from skewbench.pipeline.settings import About
 from skewbench.results.curves import curves_of
 from skewbench.results.merge import merge, restricted
-from skewbench.results.provenance import commit, edited_methods, package_versions
+from skewbench.results.provenance import edited_methods
 from skewbench.results.stored import CELL_KEY, Results, as_table, read_predictions
 
 
@@ -56,7 +50,10 @@ def gather(
         "traces": _best_traces([trace for batch in batches for trace in batch["traces"]]),
         "curves": _curves(predictions) if held_out else [],
     }
-    results = Results(rows, _provenance(about.provenance, splits, rows, bool(base)), details)
+    facts = {folder.parent.name: read_json(folder / "about.json") for folder in splits}
+    results = Results(
+        rows, completed_provenance(about.provenance, facts, rows, bool(base)), details
+    )
     if not base:
         return results
     earlier = Results.read(*base)
@@ -78,37 +75,6 @@ def _curves(predictions: list[Path]) -> list[dict[str, Any]]:
         for cell, paths in groupby(predictions, lambda path: path.parent)
         for metric, table in read_predictions(paths, columns).groupby("metric")
     ]
-
-
-def _provenance(
-    planned: dict[str, Any], splits: list[Path], rows: pd.DataFrame, has_base: bool
-) -> dict[str, Any]:
-    about: dict[str, Any] = planned | {
-        "python": platform.python_version(),
-        "packages": package_versions(),
-        "source_hash": code.of_source(),
-        "commit": commit(),
-        "machine": f"{platform.system()} {platform.machine()}, {cores()} cores",
-    }
-    for folder in splits:
-        name, facts = folder.parent.name, read_json(folder / "about.json")
-        if "unavailable" in facts:
-            about["unavailable"][name] = facts["unavailable"]
-            continue
-        if about["config"]["preset"] != "compare":
-            facts["notes"] = [as_keys(note) for note in facts["notes"]]
-        about["datasets"][name] |= facts
-    cells = {}
-    for names, cell in rows.groupby(["dataset", "classifier", "method"], sort=False):
-        failures = cell.message[cell.status.isin(["failed", "timeout"])]
-        cells["/".join(names)] = about["cells"]["/".join(names)] | {
-            "complete": bool(cell.status.isin(["ok", "not_applicable"]).all()),
-            "metrics": sorted(set(cell.metric)),
-            "failure": failures.iloc[0] if len(failures) else None,
-        }
-    ran = {key.rpartition("/")[2] for key in cells}
-    methods = {name: m for name, m in about["methods"].items() if name in ran or not has_base}
-    return about | {"cells": cells, "methods": methods}
 
 
 def _on_base(results: Results, base: Results) -> Results:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from skewbench.data.dataset import Dataset
-from skewbench.experiment.split import fingerprint, make_splits, outer_folds, related_rows
+from skewbench.experiment.split import facts_of, make_splits, outer_folds, related_rows
 from skewbench.files import read_json, write_json
 from skewbench.models.preprocess import Preprocessor
 from skewbench.pipeline.settings import Splitting
@@ -23,18 +23,5 @@ def split(splitting: Splitting, dataset: Path, manifest: Path, splits: Path) -> 
     for index, made in enumerate(make_splits(data, groups, folds, preprocessor)):
         made.save(splits / f"{index}.npz")
         print(f"split {index + 1} of {len(folds)}", flush=True)
-    y = data.y if data.is_test is None else data.y[~data.is_test]
-    by = {"time": data.time, "group": data.groups, "class": data.y}
-    facts = {
-        "rows": len(y),
-        "positives": int(y.sum()),
-        "features": len(data.kinds),
-        "labels": data.labels,
-        "n_splits": len(folds),
-        "splits": fingerprint(data, folds),
-        "split_by": next(name for name, values in by.items() if values is not None),
-        "notes": data.notes + (notes if how.protocol == "heldout" else []),
-        "details": {name: value for name, value in data.details.items() if name != "schema"},
-        "checksums": found["checksums"],
-    }
-    write_json(splits / "about.json", facts)
+    facts = facts_of(data, folds, notes if how.protocol == "heldout" else [])
+    write_json(splits / "about.json", facts | {"checksums": found["checksums"]})

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest
 
 from skewbench.report.decision.wording import Wording, percent
 from skewbench.report.document import Figure
+from skewbench.report.plots import short
 from skewbench.report.render.images import COLOURS
 from skewbench.report.words import capital
 
@@ -23,7 +23,7 @@ def scores_figure(wording: Wording) -> Figure:
             axes.plot(pair.scores, [place] * len(pair.scores), "|", color=colour, alpha=0.6)
             axes.plot(pair.score, place, "o", color=colour)
         axes.axvline(decision.no_skill, color=_GREY, linestyle="--", linewidth=0.9)
-        axes.set_yticks(range(len(pairs)), [f"{p.classifier}, {p.method}" for p in pairs])
+        axes.set_yticks(range(len(pairs)), [short(capital(wording.name(p)), 60) for p in pairs])
         axes.set(xlabel=capital(wording.metric.title), ylim=(-0.6, len(pairs) - 0.4))
         axes.grid(axis="y")
 
@@ -34,6 +34,26 @@ def scores_figure(wording: Wording) -> Figure:
     return Figure("scores", "Held-out scores", caption, draw, (6.5, 0.8 + 0.22 * len(pairs)))
 
 
+def curve_figure(wording: Wording) -> list[Figure]:
+    decision, counts = wording.decision, wording.decision.chosen.counts
+
+    def draw(canvas: Any) -> None:
+        axes = canvas.subplots()
+        recall, precision = np.array(decision.curve).T
+        axes.plot(recall, precision)
+        axes.axhline(counts.positives / counts.rows, color=_GREY, linestyle="--", linewidth=0.9)
+        axes.plot(counts.recall, counts.precision or 0, "o", color=COLOURS[1], clip_on=False)
+        axes.set(xlabel="Recall: the share of positives caught", xlim=(0, 1))
+        axes.set(ylabel="Precision: the share of flags that are right", ylim=(0, None))
+
+    caption = (
+        "Held-out rows, as the threshold is lowered from left to right. The orange dot is the "
+        "recommended threshold, and the dashed line is flagging at random."
+    )
+    figure = Figure("precision_recall", "Precision against recall", caption, draw, (5.0, 3.2))
+    return [figure] if decision.curve else []
+
+
 def calibration_figure(wording: Wording) -> Figure:
     bins = wording.decision.reliability
     sizes = [item.rows for item in bins]
@@ -41,8 +61,7 @@ def calibration_figure(wording: Wording) -> Figure:
 
     def draw(canvas: Any) -> None:
         axes = canvas.subplots()
-        tests = (binomtest(round(item.observed * item.rows), item.rows) for item in bins)
-        low, high = np.array([test.proportion_ci(method="wilson") for test in tests]).T
+        low, high = np.array([item.interval() for item in bins]).T
         top = min(1.02, 1.1 * max(predicted.max(), high.max()))
         axes.plot([0, top], [0, top], color=_GREY, linestyle="--", linewidth=0.9)
         axes.vlines(predicted, low, high, linewidth=0.9)

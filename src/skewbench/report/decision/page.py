@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from skewbench.advice.decision import FOLDER, Decision
-from skewbench.report.decision.figures import calibration_figure, scores_figure
-from skewbench.report.decision.tables import pairs_table, thresholds_table
+from skewbench.advice.decision import DECISION, FOLDER, Decision
+from skewbench.errors import SkewbenchError
+from skewbench.report.decision.figures import calibration_figure, curve_figure, scores_figure
+from skewbench.report.decision.tables import gains_table, pairs_table, thresholds_table
 from skewbench.report.decision.wording import Wording, percent
 from skewbench.report.document import (
     Block,
@@ -16,7 +17,6 @@ from skewbench.report.document import (
     Section,
     Table,
 )
-from skewbench.report.render.folder import write_document
 from skewbench.report.words import count
 from skewbench.results.stored import Results
 
@@ -27,15 +27,22 @@ _SPLITS = {
 }
 
 
-def build_decision(results: Results, folder: Path, advice: Path | None = None) -> None:
-    """Write the pages, tables/ and figures/, by default from the advice in `folder`."""
-    wording = Wording(Decision.load(advice or folder / FOLDER), results)
+def stored_decision(results: Results, folder: Path) -> Document:
+    """`compare` keeps its decision in the folder itself, and the workflow in advice/."""
+    place = folder if (folder / DECISION).is_file() else folder / FOLDER
+    if not (place / DECISION).is_file():
+        raise SkewbenchError(f"{folder} has no {DECISION}. Run `skewbench compare` again.")
+    return decision_document(Wording(Decision.load(place), results))
+
+
+def decision_document(wording: Wording) -> Document:
     about = wording.about
     opening: list[Block] = [
         Paragraph(wording.headline(), lead=True),
         *(Note(f"Warning: {warning}") for warning in wording.warnings()),
         *map(Paragraph, wording.findings()),
-        thresholds_table(wording),
+        *gains_table(wording),
+        *curve_figure(wording),
     ]
     evidence: list[Block] = [
         pairs_table(wording),
@@ -44,9 +51,10 @@ def build_decision(results: Results, folder: Path, advice: Path | None = None) -
     ]
     sections = [
         Section("Decision", opening),
-        Section("The comparison", evidence),
+        Section("What drives the score", _drivers(wording)),
         Section("The model", _model(wording)),
-        Section("The file", _file(wording)),
+        Section("The comparison", evidence),
+        Section("The table", _file(wording)),
         Section("How this was judged", [Bullets(_rules(wording))]),
     ]
     subtitle = (
@@ -54,22 +62,41 @@ def build_decision(results: Results, folder: Path, advice: Path | None = None) -
         f"{about['positives']:,} rows ({percent(about['positives'] / about['rows'])}) are "
         f"{about['labels'][1]!r}."
     )
-    write_document(Document(about["title"], subtitle, sections), folder)
+    return Document(about["title"], subtitle, sections)
+
+
+def _drivers(wording: Wording) -> list[Block]:
+    decision = wording.decision
+    if decision.drivers is None:
+        text = (
+            "This kind of model cannot say what drives its scores. Logistic regression, LightGBM "
+            "and RareEventClassifier can; choose one with --pick."
+        )
+        return [Paragraph(text)] if decision.fitted_rows else []
+    rows = [[driver.column, driver.highest, percent(driver.share)] for driver in decision.drivers]
+    caption = (
+        "Each column's share of all that moves a row's score up or down, in a sample of the rows. "
+        "This describes the model, and need not be a cause."
+    )
+    header = ["Column", "Raises the score most at", "Share"]
+    return [Table("drivers", "The columns that count most", header, rows, caption, labels=2)]
 
 
 def _model(wording: Wording) -> list[Block]:
-    decision = wording.decision
-    text = f"The final model is {wording.name(decision.chosen)}, tuned and fitted on the whole file"
+    decision, rows = wording.decision, wording.decision.fitted_rows or wording.about["rows"]
+    whole = "all rows" if rows == wording.about["rows"] else f"a random {count(rows, 'row')}"
+    text = f"The final model is {wording.name(decision.chosen)}, tuned and fitted on {whole}"
     if "ratio" in decision.setting:
-        text += f", with the larger class at {decision.setting['ratio']:g} times the smaller"
+        text += f", with the larger class at {float(decision.setting['ratio']):g} times the smaller"
     if decision.kept is not None:
         text += f"; it keeps {count(decision.kept, 'row')}"
-    text += (
-        ". Its probabilities are calibrated on out-of-fold scores, for rows with this file's "
-        f"share of positives. It flags those above {decision.threshold:.3g}."
+    text += f". It flags rows whose probability is above {decision.threshold:.3g}."
+    use = Code(
+        "skewbench predict THIS_FOLDER NEW_FILE --top 200 --reasons 3 --out scored.csv\n"
+        "skewbench check THIS_FOLDER NEW_FILE"
     )
-    use = Code("skewbench predict THIS_FOLDER NEW_FILE --out scored.csv")
-    return [Paragraph(text), *([use] if decision.stored else []), calibration_figure(wording)]
+    blocks: list[Block] = [Paragraph(text), *([use] if decision.stored else [])]
+    return [*blocks, thresholds_table(wording), calibration_figure(wording)]
 
 
 def _file(wording: Wording) -> list[Block]:
@@ -90,16 +117,14 @@ def _rules(wording: Wording) -> list[str]:
         f"Scores come from {len(wording.decision.chosen.scores)} held-out folds, "
         f"{_SPLITS[wording.about['split_by']]}. All pairs share them. Preprocessing, class ratios "
         f"(up to {config['grid_size']} tried) and thresholds are learned inside the training "
-        f"rows, on {config['inner_folds']} inner folds. A search gets up to "
-        f"{config['max_fits']:,} fits.",
-        "The choice is the simplest pair that is not clearly worse than the best. Logistic "
-        "regression is simpler than boosting; with one classifier, no resampling is simpler than "
-        "weights, undersampling and SMOTE, in that order. Searches and ensembles come last. A "
-        "tuned threshold is as simple as the default one, so there the higher score decides.",
-        "Clearly worse means a one-sided paired t-test at 5%, with Nadeau and Bengio's correction. "
-        "With so few folds, not clearly worse is weaker than equal.",
-        "To beat no skill, a pair must pass that test against the best rule that ignores the "
-        "columns, and its held-out scores must follow the labels more than luck would among "
+        f"rows, on {config['inner_folds']} inner folds.",
+        "The pair with the best mean score is recommended, unless a simpler one is shown to lose "
+        "little: at most 2% of the best one's lead over no skill, at the far end of the 95% "
+        "interval. Logistic regression is simpler than a booster, and no remedy is simpler than "
+        "weights, undersampling and SMOTE, in that order. Ensembles and searches come last.",
+        "Intervals over folds have Nadeau and Bengio's correction, as folds share training rows.",
+        "To beat no skill, a pair must score above the best rule that ignores the columns, and its "
+        "held-out scores must follow the labels more than luck would among "
         f"{count(len(wording.decision.pairs), 'pair')}.",
         "The pair was chosen on the same folds that its figures come from, which flatters them a "
         "little. They hold for new rows only as far as those resemble this file.",

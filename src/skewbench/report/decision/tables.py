@@ -4,13 +4,42 @@ import pandas as pd
 
 from skewbench.advice.counts import Counts, levels
 from skewbench.advice.pairs import Pair
-from skewbench.methods.registry import METHODS
+from skewbench.config.classifiers import OWN
 from skewbench.report.decision.wording import Wording, amount, percent
 from skewbench.report.document import Entry, Table
-from skewbench.report.words import BLANK, capital, listed, number
+from skewbench.report.words import BLANK, capital, interval, listed, number, signed
 
 _COUNTS = ("flagged", "caught", "missed", "false_alarms")
 _COUNT_TITLES = ("Flagged", "Caught", "Missed", "False alarms")
+
+
+def gains_table(wording: Wording) -> list[Table]:
+    data = pd.DataFrame(
+        {"share": share, "recall": counts.recall, "precision": counts.precision}
+        | {"lift": counts.recall / share, "caught_per_1000": counts.per_thousand(counts.caught)}
+        for share, counts in wording.decision.gains
+    )
+    rows = [
+        [
+            f"{100 * row.share:.3g}%",
+            percent(row.recall),
+            percent(row.precision),
+            f"{row.lift:.1f}×",
+            amount(row.caught_per_1000),
+        ]
+        for row in data.itertuples()
+    ]
+    header = ["Review the top", "Positives caught", "Reviews that find one", "Against chance"]
+    caption = "Held-out rows, reviewed from the highest score down, as with predict --top."
+    table = Table(
+        "gains",
+        "What a review catches",
+        [*header, "Caught per 1,000 rows"],
+        rows,
+        caption,
+        data=data,
+    )
+    return [table] if rows else []
 
 
 def thresholds_table(wording: Wording) -> Table:
@@ -30,11 +59,6 @@ def thresholds_table(wording: Wording) -> Table:
         rows.append([Entry(text, strong=stored) for text in texts])
         named = {f"{name}_per_1000": value for name, value in values.items()}
         data.append({"threshold": threshold, "recommended": stored, **named, **shares})
-    where = (
-        "on the other folds' scores"
-        if METHODS[decision.chosen.method].search
-        else "inside its own training rows"
-    )
     first = (
         "each fold at the threshold that was tuned inside its training rows"
         if decision.chosen.tuned
@@ -47,7 +71,7 @@ def thresholds_table(wording: Wording) -> Table:
         rows,
         "Per 1,000 held-out rows. Give one to predict as --threshold.",
         [
-            f"Each fold's model was calibrated {where}, never on the rows that are counted.",
+            "No fold's model was calibrated on the rows that are counted.",
             f"The first row counts {first}. Those differ from fold to fold, so it need not lie "
             "exactly between its neighbours in probability.",
         ],
@@ -64,10 +88,10 @@ def pairs_table(wording: Wording) -> Table:
         del values["flagged"]
         rows.append(
             [
-                Entry(capital(wording.classifier(pair.classifier)), pair.classifier, strong),
-                Entry(capital(wording.remedy(pair.method)), _method_detail(pair), strong),
+                Entry(capital(wording.name(pair)), _detail(pair), strong),
                 Entry(_verdict(wording, pair), strong=strong),
                 Entry(number(pair.score), wording.interval(pair), strong),
+                Entry(*_behind(decision.best, pair)),
                 *([Entry(number(pair.default_score))] if has_default else []),
                 *([Entry(number(pair.average_precision))] if has_beside else []),
                 *(Entry(amount(value)) for value in values.values()),
@@ -75,6 +99,11 @@ def pairs_table(wording: Wording) -> Table:
         )
         data.append(
             pair.model_dump(include={"classifier", "method", "tuned", "shortened"})
+            | {
+                "recommended": strong,
+                "recall": pair.counts.recall,
+                "precision": pair.counts.precision,
+            }
             | {"verdict": _verdict(wording, pair), "metric": metric.name, "score": pair.score}
             | dict(zip(("ci_low", "ci_high"), pair.interval, strict=True))
             | pair.model_dump(include={"default_score", "average_precision"})
@@ -82,14 +111,15 @@ def pairs_table(wording: Wording) -> Table:
         )
     counts = decision.chosen.counts
     share = counts.positives / counts.rows
-    baseline = ["No skill", "Ignores the columns", "Baseline", number(decision.no_skill)]
+    baseline = ["No skill", "Ignores the columns", number(decision.no_skill)]
     baseline += [
+        BLANK,
         *([BLANK] if has_default else []),
         *([number(share)] if has_beside else []),
         *[BLANK] * 3,
     ]
     data.append({"method": "no_skill", "score": decision.no_skill, "average_precision": share})
-    header = ["Classifier", "Remedy", "Verdict", capital(metric.title)]
+    header = ["Model", "Verdict", capital(metric.title), "Less the best"]
     header += [
         *(["At default threshold"] if has_default else []),
         *(["Average precision"] if has_beside else []),
@@ -116,7 +146,7 @@ def pairs_table(wording: Wording) -> Table:
         [*rows, [Entry(text) for text in baseline]],
         "Means over the held-out folds, with 95% intervals.",
         notes,
-        labels=3,
+        labels=2,
         data=pd.DataFrame(data),
     )
 
@@ -125,9 +155,14 @@ def _per_thousand(counts: Counts) -> dict[str, float]:
     return {name: counts.per_thousand(getattr(counts, name)) for name in _COUNTS}
 
 
-def _method_detail(pair: Pair) -> str:
+def _behind(best: Pair, pair: Pair) -> tuple[str, str]:
+    loss, least, most = pair.behind(best)
+    return (BLANK, "") if pair == best else (signed(-loss), interval(-most, -least))
+
+
+def _detail(pair: Pair) -> str:
     return (
-        pair.method
+        (pair.method if pair.classifier == OWN else f"{pair.classifier}:{pair.method}")
         + (", default threshold" if not pair.tuned else "")
         + (", shortened" if pair.shortened else "")
     )
@@ -139,13 +174,11 @@ def _verdict(wording: Wording, pair: Pair) -> str:
     if wanted and pair.counts.reach(wanted[0]) == "out":
         verdict = "Misses the precision"
     elif pair == decision.chosen and pair.beats_no_skill:
-        return "Recommended"
-    elif pair.clearly_worse_than(decision.best):
-        verdict = "Clearly worse"
+        return "Your pick" if decision.picked else "Recommended"
     elif not pair.beats_no_skill:
         verdict = "No clear skill"
     elif not pair.storable:
         verdict = "Cannot be stored"
     else:
-        verdict = "Best" if pair == decision.best else "Not clearly worse"
+        verdict = "Best" if pair == decision.best else ""
     return verdict + ("; the fallback" if pair == decision.chosen else "")

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from skewbench.advice.counts import levels
+from skewbench.advice.counts import Counts, levels
 from skewbench.advice.decision import Decision
 from skewbench.advice.pairs import Pair
+from skewbench.config.classifiers import OWN
 from skewbench.metrics import get_metric
 from skewbench.report.words import capital, listed, number
 from skewbench.results.stored import Results
@@ -16,7 +17,8 @@ _REMEDIES = {
     "rus": "random undersampling",
     "ros": "random oversampling",
 }
-FEW_POSITIVES = 50
+FEW_POSITIVES, FEW_GROUPS = 50, 20
+DOMINANT = 0.5  # of all contributions, among five columns or more
 
 
 def amount(value: float) -> str:
@@ -36,6 +38,11 @@ def percent(share: float | None) -> str:
     return number(None) if share is None else f"{amount(100 * share)}%"
 
 
+def promised_rows(counts: Counts) -> int:
+    """The size of the new batch for which intervals are stated: about half the table's."""
+    return int(float(f"{counts.rows / 2:.2g}"))
+
+
 class Wording:
     def __init__(self, decision: Decision, results: Results) -> None:
         self.decision, self.results = decision, results
@@ -51,11 +58,13 @@ class Wording:
         return _REMEDIES.get(name) or self.results.provenance["methods"][name]["title"]
 
     def name(self, pair: Pair) -> str:
+        if pair.classifier == OWN:
+            return self.remedy(pair.method)
         return f"{self.classifier(pair.classifier)} with {self.remedy(pair.method)}"
 
     def headline(self) -> str:
         decision, chosen = self.decision, self.decision.chosen
-        named = f"{self.name(chosen)} ({chosen.classifier}, {chosen.method})"
+        named = self.name(chosen)
         problems = []
         if not any(pair.beats_no_skill for pair in decision.pairs):
             problems.append("Nothing clearly beats no skill.")
@@ -68,14 +77,37 @@ class Wording:
         return f"Use {named}, and flag rows above a probability of {decision.threshold:.3g}."
 
     def findings(self) -> list[str]:
-        return [self._outcome(), *self._goal(), self._standing()]
+        return [self._outcome(), *self._promise(), *self._goal(), self._standing()]
 
     def warnings(self) -> list[str]:
-        warnings = list(self.about["details"].get("warnings", []))
-        if not self.decision.chosen.beats_no_skill:
+        """The worst comes first."""
+        decision, warnings = self.decision, []
+        if not decision.chosen.beats_no_skill:
+            few = decision.groups is not None and decision.groups < FEW_GROUPS
             warnings.append(
-                "Without clear skill the threshold is mostly chance, so the stored model may flag "
-                "far more or fewer rows than were counted here."
+                "On held-out rows this model did not clearly beat no skill. "
+                + (f"With only {decision.groups} groups, that is hard to show. " if few else "")
+                + "Its threshold is then mostly chance, so it may flag far more or fewer rows than "
+                "were counted."
+            )
+        if decision.reach == "out":
+            warnings.append("On held-out rows the precision that was asked for was out of reach.")
+        warnings += self.about["details"].get("warnings", [])
+        top = decision.drivers[0] if decision.drivers and self.about["features"] >= 5 else None
+        if top and top.share >= DOMINANT and not any(repr(top.column) in text for text in warnings):
+            warnings.append(
+                f"The score rests mostly on {top.column!r} ({top.share:.0%}). Make sure that this "
+                "is known before the outcome; if not, leave it out with --drop."
+            )
+        if off := [item for item in decision.reliability if item.is_off]:
+            worst = max(off, key=lambda item: abs(item.predicted - item.observed))
+            warnings.append(
+                f"Its probabilities are not reliable: of {worst.rows:,} held-out rows that were "
+                f"given about {percent(worst.predicted)}, {percent(worst.observed)} were positive."
+            )
+        if decision.holds_rows:
+            warnings.append(
+                "This kind of model consists of training rows, so storing it stores them."
             )
         rarer = min(self.about["positives"], self.about["rows"] - self.about["positives"])
         if rarer < FEW_POSITIVES:
@@ -90,8 +122,14 @@ class Wording:
         reasons: dict[str, list[str]] = {}
 
         def add(what: str, classifier: str, method: str, why: str) -> None:
-            reasons.setdefault(f"{what}\n{why}", []).append(f"{classifier} with {method}")
+            reasons.setdefault(f"{what}\n{why}", []).append(
+                method if classifier == OWN else f"{classifier} with {method}"
+            )
 
+        if (fitted := self.decision.fitted_rows or self.about["rows"]) < self.about["rows"]:
+            reasons["Left out of the final model\nRaise --minutes to fit on all."] = [
+                f"{self.about['rows'] - fitted:,} of the {self.about['rows']:,} rows"
+            ]
         for cell in self.results.provenance["left_out"]:
             add("Left out", cell["classifier"], cell["method"], cell["reason"])
         rows = self.results.rows
@@ -127,10 +165,23 @@ class Wording:
             )
         )
 
+    def _promise(self) -> list[str]:
+        counts = self.decision.chosen.counts
+        if not counts.flagged:
+            return []
+        rows = promised_rows(counts)
+        recall, precision, _ = (
+            " to ".join(map(percent, r)) for r in counts.expected(rows).values()
+        )
+        return [
+            f"On another {rows:,} rows like these, expect a recall of {recall} and a precision of "
+            f"{precision}, 19 times in 20."
+        ]
+
     def _goal(self) -> list[str]:
         counts, reach = self.decision.chosen.counts, self.decision.reach
         if costs := levels(self.metric, "savings"):
-            alarm, miss = costs
+            alarm, miss, *capacity = costs
             ours, none, every = (
                 amount(counts.per_thousand(cost))
                 for cost in (
@@ -142,12 +193,17 @@ class Wording:
             return [
                 f"At your costs that comes to {ours} per 1,000 rows, against {none} for flagging "
                 f"nothing and {every} for flagging everything."
+                + "".join(
+                    f" It flagged {percent(counts.flagged / counts.rows)} of the rows, for a "
+                    f"capacity of {100 * share:.3g}%."
+                    for share in capacity
+                )
             ]
         if shares := levels(self.metric, "recall_at_top"):
             return [
                 f"It flagged {percent(counts.flagged / counts.rows)} of the rows, for a capacity "
-                f"of {100 * shares[0]:g}%. The threshold is fixed, so the share varies from file "
-                "to file; for an exact one, sort by probability."
+                f"of {100 * shares[0]:.3g}%. The threshold is fixed, so the share varies from file "
+                "to file; for an exact count, use predict --top."
             ]
         if reach is None:
             return []
@@ -176,10 +232,8 @@ class Wording:
             if chosen.score < decision.pairs[0].score:
                 return f"{own} The pairs that scored higher do not qualify; the table says why."
             return own + (" No other pair scored higher." if len(decision.pairs) > 1 else "")
-        return (
-            f"{own} {capital(self.name(best))} scored {number(best.score)}, but is less simple "
-            "and not clearly better."
-        )
+        why = "you picked this one" if decision.picked else "this one is simpler and loses little"
+        return f"{own} {capital(self.name(best))} scored {number(best.score)}, but {why}."
 
     def interval(self, pair: Pair) -> str:
         """No metric exceeds 1, and only MCC and savings go below 0."""

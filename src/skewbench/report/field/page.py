@@ -75,8 +75,9 @@ def _protocol(view: View) -> Bullets:
             f"Each score is a mean over {config['folds']} held-out folds, which all models share. "
             "Rows that repeat or belong together stay in one fold.",
             "Everything is learned inside the training fold. A tuned booster tries 8 settings, "
-            f"with early stopping. A remedy tries up to {count(config['grid_size'], 'class ratio')} "
-            f"on {config['inner_folds']} inner folds, where every model's threshold is tuned too.",
+            "with early stopping. "
+            f"A remedy tries up to {count(config['grid_size'], 'class ratio')} "
+            f"on {config['inner_folds']} inner folds, where thresholds are tuned too.",
             "CPU seconds are for one fit on one thread and its prediction, with the search for a "
             "classifier's settings but not for a ratio or a threshold. They are geometric means "
             "over the data sets.",

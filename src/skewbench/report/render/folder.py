@@ -32,6 +32,11 @@ def write_document(document: Document, folder: Path) -> None:
     write_text(folder / "report.html", html.page(document, pngs))
 
 
+def page_of(document: Document) -> str:
+    figures = (block for block in document.blocks() if isinstance(block, Figure))
+    return html.page(document, {figure.name: images(figure)["png"] for figure in figures})
+
+
 def remove_others(folder: Path, current: Collection[str]) -> None:
     """Remove the tables and figures of earlier reports."""
     for name, suffixes in _OURS.items():

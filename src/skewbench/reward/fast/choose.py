@@ -12,8 +12,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from skewbench.models.frames import as_frame
 from skewbench.models.head import TwoLayerHead
 from skewbench.reward.base import Fitter, Rows
+from skewbench.reward.rows import is_table
 
 # Sparse data is made dense if it has at most this many cells, or a tenth of them are filled.
 SPARSE_CELLS = 2**20
@@ -125,6 +127,7 @@ def _dense_rows(data: Rows) -> Rows | None:
 def _dense(X: Any) -> np.ndarray | None:
     if X.ndim != 2 or 0 in X.shape:
         return None
+    X = as_frame(X) if is_table(X) else X
     if any(dtype.kind not in "biuf" for dtype in (X.dtypes if hasattr(X, "iloc") else [X.dtype])):
         return None
     if sparse.issparse(X):

@@ -8,6 +8,8 @@ from scipy import sparse
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.preprocessing import OneHotEncoder
 
+from skewbench.models.frames import as_frame
+
 
 def policy_features(X: Any, n_components: int, seed: int) -> np.ndarray:
     """One-hot categories, mean-filled gaps, and principal components if there are too many."""
@@ -26,7 +28,7 @@ def policy_features(X: Any, n_components: int, seed: int) -> np.ndarray:
 
 
 def _numeric(X: Any) -> np.ndarray:
-    frame = pd.DataFrame(X, copy=False).infer_objects()
+    frame = (as_frame(X) if len(X.shape) == 2 else pd.DataFrame(X)).infer_objects()
     numbers = frame.select_dtypes(["number", "bool"], exclude="timedelta")
     table = numbers.to_numpy(np.float64, na_value=np.nan)
     if numbers.shape[1] == frame.shape[1]:

@@ -1,15 +1,18 @@
 """Rewards that look past the training score: on probes, in an ensemble, and out of fold."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
+from skewbench.errors import SkewbenchError
 from skewbench.metrics import Curve, Metric, get_metric
+from skewbench.reward.rows import take
 from skewbench.reward.subset import SubsetReward
 from skewbench.sampling.base import probability
-from skewbench.sampling.problem import Problem, take
+from skewbench.sampling.problem import Problem
 from skewbench.sampling.search.probes import Probes
 from skewbench.splits import Fold
 
@@ -104,7 +107,13 @@ class OutOfFoldReward:
 
 def folds_of(cv: Any, problem: Problem, groups: Any) -> list[Fold]:
     """`cv` is a number of stratified folds, a splitter, or a list of (train, test) indices."""
-    if isinstance(cv, int):
+    if isinstance(cv, Integral):
         kind = StratifiedKFold if groups is None else StratifiedGroupKFold
         cv = kind(cv, shuffle=True, random_state=int(problem.rng.integers(2**31)))
-    return list(cv.split(problem.X, problem.y, groups) if hasattr(cv, "split") else cv)
+    folds = list(cv.split(problem.X, problem.y, groups) if hasattr(cv, "split") else cv)
+    if any(len(np.unique(problem.y[train])) < 2 for train, _ in folds):
+        raise SkewbenchError(
+            f"With {np.bincount(problem.y).min()} rows of the rarer class, a fold of `cv` has only "
+            "one class to train on. Collect more of them, or do without folds."
+        )
+    return folds

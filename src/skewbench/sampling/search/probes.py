@@ -9,6 +9,7 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -18,7 +19,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
-from skewbench.sampling.problem import take
+from skewbench.models.frames import as_frame
+from skewbench.reward.rows import is_table, take
 
 FEWEST_PROBES = (1000, 500)  # around the negatives, and around the positives
 MOST_ANCHORS = 6000  # rows of a class around which probes are placed
@@ -43,17 +45,17 @@ class Probes:
 
 def can_probe(X: Any) -> bool:
     """Probes are made by arithmetic on rows, so these must be finite numbers, and not too wide."""
-    if X.shape[1] > MOST_COLUMNS:
+    if len(X.shape) != 2 or X.shape[1] > MOST_COLUMNS:
         return False
-    kinds = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype]
+    kinds = as_frame(X).dtypes if is_table(X) else [X.dtype]
     if not all(pd.api.types.is_numeric_dtype(kind) for kind in kinds):
         return False
     return bool(np.isfinite(X.data if sparse.issparse(X) else _dense(X)).all())
 
 
 def _dense(X: Any) -> np.ndarray:
-    if isinstance(X, pd.DataFrame):
-        return X.to_numpy(float, na_value=np.nan)
+    if is_table(X):
+        return as_frame(X).to_numpy(float, na_value=np.nan)
     return np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=float)
 
 
@@ -90,6 +92,9 @@ def make_probes(
     probes: Any = np.vstack([made, table])
     if isinstance(X, pd.DataFrame):
         probes = pd.DataFrame(probes, columns=X.columns)
+    elif is_table(X):
+        like = nw.from_native(X)
+        probes = nw.from_numpy(probes, like.columns, backend=like.implementation).to_native()
     elif sparse.issparse(X):
         probes = sparse.csr_array(probes)
     return Probes(probes, np.r_[positives, real * y], np.r_[weight * (1 - taught), real * (1 - y)])

@@ -1,6 +1,7 @@
 """Put together the reward, the search and the policy that an estimator's arguments ask for."""
 
 import time
+import warnings
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -102,6 +103,12 @@ def choose_reward(owner: Any, problem: Problem, preferred: str) -> str:
         raise SkewbenchError(
             'reward="smoothed" needs finite numbers in at most 2,000 columns, and one of '
             'skewbench\'s metric names. Use reward="training".'
+        )
+    if owner.reward == "auto" and preferred == "smoothed" and not can_probe(problem.X):
+        warnings.warn(
+            "The smoothed reward needs finite numbers in at most 2,000 columns, so subsets are "
+            'scored on the training rows. Pass reward="training" to say that you want this.',
+            stacklevel=5,
         )
     automatic = preferred if smoothable else "training"
     owner.reward_ = automatic if owner.reward == "auto" else owner.reward

@@ -4,22 +4,30 @@ from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 _LEAST_SLOPE = 1e-3  # in log-odds for each standard deviation of the scores
 
 
 class Calibration(BaseModel):
-    """Platt's sigmoid. It always rises, so a threshold on scores is one on probabilities."""
+    """Platt's sigmoid. It always rises, so a threshold on scores is one on probabilities.
+
+    Scores that are probabilities themselves are turned to log-odds first, after `padding` has
+    been added on both sides.
+    """
 
     slope: FiniteFloat = Field(gt=0)
     intercept: FiniteFloat
+    padding: FiniteFloat | None = Field(None, gt=0)
 
     @classmethod
-    def fit(cls, y: np.ndarray, scores: np.ndarray) -> Self:
-        """Scores that say nothing of `y` give every row nearly the share of positives."""
+    def fit(cls, y: np.ndarray, scores: np.ndarray, *, margin: bool = True) -> Self:
+        """`margin` is False for probabilities. Useless scores get nearly the share of positives."""
+        from scipy.optimize import minimize
+
         positives = int(y.sum())
+        padding = min(y.mean(), 1 - y.mean()) / 50 if not margin else None
+        scores = _linear(scores, padding)
         target = np.where(y == 1, (positives + 1) / (positives + 2), 1 / (len(y) - positives + 2))
         centre, spread = float(scores.mean()), float(scores.std()) or 1.0
         design = np.column_stack([(scores - centre) / spread, np.ones(len(y))])
@@ -30,10 +38,13 @@ class Calibration(BaseModel):
 
         bounds = [(_LEAST_SLOPE, None), (None, None)]
         slope, intercept = minimize(loss, [1.0, logit(target.mean())], jac=True, bounds=bounds).x
-        return cls(slope=slope / spread, intercept=intercept - slope * centre / spread)
-
-    def score_of(self, probability: float) -> float:
-        return float(logit(np.clip(probability, 1e-15, 1 - 1e-15)) - self.intercept) / self.slope
+        return cls(
+            slope=slope / spread, intercept=intercept - slope * centre / spread, padding=padding
+        )
 
     def __call__(self, scores: Any) -> Any:
-        return expit(self.slope * scores + self.intercept)
+        return expit(self.slope * _linear(scores, self.padding) + self.intercept)
+
+
+def _linear(scores: Any, padding: float | None) -> Any:
+    return scores if padding is None else np.log((scores + padding) / (1 - scores + padding))

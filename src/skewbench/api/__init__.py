@@ -1,0 +1,1 @@
+"""`skewbench.compare`: one table, in this process."""

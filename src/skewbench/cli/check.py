@@ -1,0 +1,67 @@
+"""`skewbench check`: whether a stored model still suits new rows."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skewbench.cli import options
+from skewbench.cli.predict import opened
+from skewbench.errors import printable
+
+if TYPE_CHECKING:
+    from skewbench.advice.check import Check
+
+NEEDS_ATTENTION = 3
+_TITLES = {
+    "flagged": "Share flagged",
+    "positives": "Share of positives",
+    "recall": "Recall",
+    "precision": "Precision",
+}
+
+
+def check(
+    context: typer.Context,
+    folder: options.Folder,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="New rows, with or without labels.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    allow_drift: options.AllowDrift = False,
+    sheet: options.Sheet = None,
+    missing: options.Missing = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    day_first: options.DayFirst = None,
+    year_first: options.YearFirst = False,
+    century_from: options.CenturyFrom = None,
+    encoding: options.Encoding = None,
+    header_row: options.HeaderRow = None,
+) -> None:
+    """Compare new rows with a stored model's training rows. Exits with 3 if they need attention."""
+    model, cautions = opened(folder, allow_drift)
+    found = model.check(file, options.table_options(context))
+    typer.echo(
+        found.model_dump_json(indent=2) if as_json else "\n".join(map(printable, _lines(found)))
+    )
+    for line in [*([] if as_json else found.notes), *(f"Warning: {text}" for text in cautions)]:
+        typer.echo(printable(line), err=True)
+    raise typer.Exit(0 if found.ok else NEEDS_ATTENTION)
+
+
+def _lines(found: "Check") -> list[str]:
+    verdict = "Nothing needs attention" if found.ok else "Something needs attention"
+    lines = [f"{verdict} in these {found.rows:,} rows, of which {found.labelled:,} have a label."]
+    lines += [
+        f"{name!r} has shifted: it is {found.columns[name].change} in training."
+        for name in found.shifted
+    ]
+    for name, promise in sorted(found.promises.items(), key=lambda item: item[1].kept):
+        lines.append(
+            f"{_TITLES[name]}: {promise.achieved:.1%}, against {promise.promised:.1%} on held-out "
+            f"rows. Chance allows {promise.low:.1%} to {promise.high:.1%}"
+            + ("." if promise.kept else ", so this needs attention.")
+        )
+    lines += ["", "Shift of each column (population stability index; 0.1 is notable):"]
+    for name, column in sorted(found.columns.items(), key=lambda item: -item[1].shift):
+        lines.append(f"{column.shift:7.3f}  {name}")
+    return lines

@@ -1,0 +1,21 @@
+"""What every scorer provides."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+
+class Scorer(ABC):
+    holds_rows = False
+
+    @abstractmethod
+    def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        """What `ranking_scores` gives for the model that this was made from."""
+
+    def contributions(self, X: np.ndarray) -> np.ndarray | None:
+        """What each column adds to each row's score, over a typical row's; None if not known."""
+        return None
+
+
+def as_bytes(text: str | bytes | bytearray) -> np.ndarray:
+    return np.frombuffer(text.encode() if isinstance(text, str) else text, np.uint8)

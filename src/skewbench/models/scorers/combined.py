@@ -1,0 +1,86 @@
+"""Scorers made of others."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit
+
+from skewbench.models.scorers.base import Scorer
+
+
+@dataclass(frozen=True)
+class Sum(Scorer):
+    """`offset` plus the weighted members: as they are, as probabilities, or as votes over `cut`."""
+
+    members: list[Scorer]
+    weights: list[float]
+    offset: float = 0.0
+    link: Literal["none", "sigmoid", "vote"] = "none"
+    cut: float = 0.0
+
+    @property
+    def holds_rows(self) -> bool:  # type: ignore[override]
+        return any(member.holds_rows for member in self.members)
+
+    def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        total = np.zeros(len(X))
+        for member, weight in zip(self.members, self.weights, strict=True):
+            own = member.scores(X, threads)
+            total += weight * (
+                own > self.cut
+                if self.link == "vote"
+                else expit(own)
+                if self.link == "sigmoid"
+                else own
+            )
+        return total + self.offset
+
+    def contributions(self, X: np.ndarray) -> np.ndarray | None:
+        """The members' own, before the link."""
+        parts = [part for member in self.members if (part := member.contributions(X)) is not None]
+        return np.tensordot(self.weights, parts, 1) if len(parts) == len(self.members) else None
+
+
+@dataclass(frozen=True)
+class Rates:
+    """For each group of `columns` of codes: its sorted `keys`, and a (rate, count) for each.
+
+    The last row of a table is for keys that were never seen.
+    """
+
+    columns: list[list[int]]
+    keys: list[np.ndarray]
+    tables: list[np.ndarray]
+
+    def added(self, native: np.ndarray) -> np.ndarray:
+        parts = [native]
+        for columns, keys, table in zip(self.columns, self.keys, self.tables, strict=True):
+            own = keys_of(np.nan_to_num(native[:, columns], nan=-1))
+            places = np.searchsorted(keys, own).clip(max=len(keys) - 1)
+            parts.append(table[np.where(keys[places] == own, places, -1)])
+        return np.hstack(parts) if self.columns else native
+
+
+@dataclass(frozen=True)
+class WithRates(Scorer):
+    rates: Rates
+    inner: Scorer
+
+    def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        return self.inner.scores(self.rates.added(X), threads)
+
+    def contributions(self, X: np.ndarray) -> np.ndarray | None:
+        """What a pair's rate adds is shared by its two columns."""
+        if (parts := self.inner.contributions(self.rates.added(X))) is None:
+            return None
+        own, added = np.split(parts, [X.shape[1]], axis=1)
+        for place, columns in enumerate(self.rates.columns):
+            own[:, columns] += added[:, 2 * place : 2 * place + 2].sum(axis=1)[:, None] / len(
+                columns
+            )
+        return own
+
+
+def keys_of(codes: np.ndarray) -> np.ndarray:
+    return (codes.astype(np.int64) + 1) @ (1 << 31 * np.arange(codes.shape[1]))

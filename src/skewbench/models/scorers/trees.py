@@ -1,0 +1,99 @@
+"""Trees: scikit-learn's as arrays, and each booster's in its library's own lasting format."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skewbench.errors import needed
+from skewbench.models.scorers.base import Scorer
+
+
+@dataclass(frozen=True)
+class Forest(Scorer):
+    """`offset` plus a leaf's value from each tree. A leaf has -1 as its `children`.
+
+    A row goes to the second child if its column, in this `precision`, is above the threshold.
+    """
+
+    roots: np.ndarray
+    children: np.ndarray
+    columns: np.ndarray
+    thresholds: np.ndarray
+    values: np.ndarray
+    offset: float
+    precision: str
+
+    def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        X = X.astype(self.precision)
+        nodes, rows = np.tile(self.roots, len(X)), np.arange(len(X)).repeat(len(self.roots))
+        moving = np.arange(len(nodes))
+        while len(moving := moving[self.children[nodes[moving], 0] >= 0]):
+            at = nodes[moving]
+            above = X[rows[moving], self.columns[at]] > self.thresholds[at]
+            nodes[moving] = self.children[at, above.view(np.int8)]
+        return self.values[nodes].reshape(len(X), -1).sum(axis=1) + self.offset
+
+
+@dataclass(frozen=True)
+class LightGBMTrees(Scorer):
+    text: np.ndarray
+
+    @cached_property
+    def booster(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.text.tobytes().decode())
+
+    def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        return np.asarray(self.booster.predict(X, raw_score=True, num_threads=threads))
+
+    def contributions(self, X: np.ndarray) -> np.ndarray:
+        return np.asarray(self.booster.predict(X, pred_contrib=True, num_threads=1))[:, :-1]
+
+
+@dataclass(frozen=True)
+class XGBoostTrees(Scorer):
+    raw: np.ndarray
+
+    @cached_property
+    def _booster(self) -> Any:
+        return needed("xgboost").Booster({"nthread": 1}, model_file=bytearray(self.raw))
+
+    def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        return self._booster.predict(self._rows(X), output_margin=True).astype(float)
+
+    def contributions(self, X: np.ndarray) -> np.ndarray:
+        return np.asarray(self._booster.predict(self._rows(X), pred_contribs=True))[:, :-1]
+
+    def _rows(self, X: np.ndarray) -> Any:
+        kinds = self._booster.feature_types
+        return needed("xgboost").DMatrix(X, feature_types=kinds, enable_categorical=True)
+
+
+@dataclass(frozen=True)
+class CatBoostTrees(Scorer):
+    raw: np.ndarray
+
+    @cached_property
+    def _booster(self) -> Any:
+        return needed("catboost").CatBoost().load_model(blob=self.raw.tobytes())
+
+    def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        return np.asarray(self._booster.predict(self._rows(X), thread_count=threads))
+
+    def contributions(self, X: np.ndarray) -> np.ndarray:
+        shares = self._booster.get_feature_importance(self._rows(X), "ShapValues", thread_count=1)
+        return np.asarray(shares)[:, :-1]
+
+    def _rows(self, X: np.ndarray) -> Any:
+        coded = self._booster.get_cat_feature_indices()
+        return needed("catboost").Pool(with_whole_codes(X, coded), cat_features=coded)
+
+
+def with_whole_codes(X: np.ndarray, categorical: Any) -> pd.DataFrame:
+    """For libraries that take categories as whole numbers. A gap becomes one more."""
+    frame = pd.DataFrame(X).fillna(dict.fromkeys(categorical, -1))
+    return frame.astype(dict.fromkeys(categorical, int))
