@@ -160,7 +160,7 @@ def _savings(alarm: float, miss: float, capacity: float, tp: Any, fp: Any, fn: A
     return 1 - _ratio(cost, np.minimum(capacity * alarm * (fp + tn) + (1 - capacity) * none, none))
 
 
-def _roc_auc(curve: Curve) -> float:
+def roc_auc(curve: Curve) -> float:
     return float(np.trapezoid(np.r_[0, curve.recall], np.r_[0, curve.fp / curve.fp[-1]]))
 
 
@@ -199,7 +199,7 @@ _FIXED = {
         Metric("mcc", "MCC", _mcc),
         Metric("f1_macro", "macro-F1", _f1_macro),
         Metric("balanced_accuracy", "balanced accuracy", _balanced_accuracy),
-        Metric("roc_auc", "ROC AUC", of_curve=_roc_auc),
+        Metric("roc_auc", "ROC AUC", of_curve=roc_auc),
         Metric("average_precision", "average precision", of_curve=_average_precision),
         Metric("auprc_trapezoid", "trapezoid PR area", of_curve=_auprc_trapezoid),
     )

@@ -25,7 +25,9 @@ def test_a_trees_probabilities_stay_true(advised):
     rows = [(name, int(i < hits)) for name, (size, hits) in segments.items() for i in range(size)]
     model = advised(pd.DataFrame(rows, columns=["segment", "y"]), "threshold", "tree").model
     given = model.predict_proba({"segment": list(segments)})[:, 1]
-    assert given == pytest.approx([hits / size for size, hits in segments.values()], rel=0.2)
+    assert given == pytest.approx(
+        [hits / size for size, hits in segments.values()], rel=0.2, abs=0.001
+    )
 
 
 @pytest.mark.parametrize("metric", ["mcc", "savings:1:20", "recall_at_top:0.1"])

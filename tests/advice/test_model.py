@@ -95,7 +95,8 @@ def test_the_folder_has_no_rows_and_needs_no_heavy_library(stored):
             3000 in array.shape or b"C0-" in array.tobytes() for array in arrays.values()
         )
     code = (
-        f"import sys, skewbench; model = skewbench.load({str(stored)!r}); light = 'sklearn' not in sys.modules\n"
+        f"import sys, skewbench; model = skewbench.load({str(stored)!r})\n"
+        "light = 'sklearn' not in sys.modules\n"
         "model.predict({'amount': 900, 'shop': 'North', 'opened': '2024-03-01', 'age': 30})\n"
         "print(light, *(name for name in ('torch', 'snakemake', 'numba') if name in sys.modules))"
     )
@@ -139,9 +140,9 @@ def test_cents_for_euros_get_a_warning_and_fail_the_check(model, claims):
 
 @pytest.mark.parametrize("rows", [20, 300, 20_000])
 def test_the_check_is_quiet_on_the_same_population(model, claims, rows):
-    later = (claims(rows, seed) for seed in range(1, 2 if rows > 1000 else 8))
-    year = pd.Timedelta(days=300)
-    assert all(model.check(new.assign(opened=new.opened + year)).ok for new in later)
+    for new in (claims(rows, seed) for seed in range(1, 2 if rows > 1000 else 8)):
+        assert model.check(new).ok
+        assert not model.check(new.assign(opened=new.opened + pd.Timedelta(days=300))).shifted
 
 
 def test_the_check_sees_new_categories_gaps_and_broken_promises(model, claims):

@@ -18,17 +18,18 @@ from skewbench.experiment.tuning import Tuner
 from skewbench.methods.export import export
 from skewbench.methods.method import load_method
 from skewbench.methods.task import Setting
-from skewbench.metrics import Curve
+from skewbench.metrics import Curve, roc_auc
 from skewbench.models.calibration import Calibration
 from skewbench.models.preprocess import Preprocessor
 from skewbench.seeds import derive_seed
 
-_LEEWAY = 1.1
+_LEEWAY, _SCORED_ROWS = 1.1, 100_000
+_OVERFIT = 0.03  # of ROC AUC
 
 
 @dataclass(frozen=True)
 class Final:
-    """`curve` describes scores of rows that the model, or those like it, had not seen."""
+    """`curve` has the model's scores of its rows or, if it overfits those, out-of-fold scores."""
 
     model: FittedModel
     margin: bool
@@ -77,18 +78,25 @@ def fit_final(
     task = make_task(cell, -1, split, make_classifier(cell, split, chosen))
     method = load_method(cell.method, cell.method_entry)
     result = Tuner(method, task, lambda fitted: fitted).tuned(task.metric)
-    fitted, margin, y, scores = result.final.product, result.final.margin, tested.y, tested.score
+    fitted, margin = result.final.product, result.final.margin
+    y, scores = tested.y.to_numpy(), tested.score.to_numpy()
     try:
         scorer = export(fitted.model, task.X)
     except NotApplicable:
         scorer = Live(fitted.model)
     view = preprocessor.view_.native if cell.encoding == "native" else preprocessor.view_
+    some = slice(None, None, 1 + len(task.y) // _SCORED_ROWS)
+    own = scorer.scores(task.X[some])
+    calibration = result.calibration or Calibration.fit(y, scores, margin=margin)
+    if method.info.search:  # each search ends with its own balance of the classes
+        calibration = calibration.averaging(task.y.mean(), own)
+    curve, seen = result.curve or Curve.of(y, scores), Curve.of(task.y[some], own)
     return Final(
         FittedModel(view, scorer),
         margin,
-        result.calibration or Calibration.fit(y.to_numpy(), scores.to_numpy(), margin=margin),
+        calibration,
         result.threshold if tuned and result.threshold is not None else own_threshold(fitted.model),
-        result.curve or Curve.of(y.to_numpy(), scores.to_numpy()),
+        seen if roc_auc(seen) < roc_auc(curve) + _OVERFIT else curve,
         result.setting,
         fitted.n_kept if fitted.n_kept < len(rows.y) else None,
         bool(fitted.columns.get("shortened")),

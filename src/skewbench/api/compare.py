@@ -104,11 +104,12 @@ def compare(
     request = Request(
         *classifiers_of(classifier), names_of(methods), max_fits, minutes, cores, seed
     )
-    file, folder = Path(table) if isinstance(table, str | PathLike) else None, out and Path(out)
+    file = Path(table) if isinstance(table, str | PathLike) else None
+    folder = Path(out) if out else None
     if folder:
         check_folder(folder, file)
     dataset = load_table(table, TableOptions.of(reading | {"target": target}))
-    days = np.ptp(dataset.time) / _DAY + 1 if dataset.details["dated"] else None
+    days = np.ptp(np.asarray(dataset.time)) / _DAY + 1 if dataset.details["dated"] else None
     checksums = {file.name: sha256(file)} if file and file.is_file() else {}
     experiment = Experiment(dataset, request, file.name if file else "Your table", checksums, days)
     _pick(experiment, goal, pick)

@@ -116,7 +116,7 @@ class Experiment:
             "positives": int(self.dataset.y.sum()),
             "notes": notes,
         }
-        planned = describe_run(config, layout) | {"unavailable": {}}
+        planned: dict[str, Any] = describe_run(config, layout) | {"unavailable": {}}
         provenance = completed_provenance(planned, {DATASET: facts | whole}, table)
         selection = {
             f"{DATASET}/{name}": {"metric": METRIC.name, "splits": [own[n] for n in sorted(own)]}

@@ -24,6 +24,7 @@ from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Curve, Metric, threshold_on
 from skewbench.models.frames import as_frame, kinds_of
 from skewbench.models.native import native_view
+from skewbench.models.scorers.base import Scorer
 from skewbench.models.scorers.combined import Rates, Sum, WithRates
 from skewbench.sampling.base import check_positive
 from skewbench.sampling.labels import encode
@@ -198,22 +199,18 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
             members.append(member)
             columns.append(member.out_of_fold())
             advance()
-        scores, y, weight = (
-            np.column_stack(columns),
-            folds.y[folds.tested],
-            folds.weight[folds.tested],
-        )
+        scores = np.column_stack(columns)
+        y, weight = folds.y[folds.tested], folds.weight[folds.tested]
         weights, intercept = blend(scores, y, weight)
-        self.weights_, models = {}, []
+        self.weights_ = {}
+        models: list[Scorer] = []
         for name, member, share in zip(self.members, members, weights.tolist(), strict=True):
             if share:
                 self.weights_[name] = share
                 models.append(member.final())
             advance()
-        self.n_fits_, odds = (
-            len(members) * len(folds.sides) + len(models),
-            scores @ weights + intercept,
-        )
+        self.n_fits_ = len(members) * len(folds.sides) + len(models)
+        odds = scores @ weights + intercept
         # Each row counts partly as its probability says, which steadies a threshold.
         soft = (1 - SMOOTHING) * y + SMOOTHING * expit(odds)
         self.out_of_fold_ = Curve.of_groups(odds, weight * soft, weight * (1 - soft))

@@ -88,7 +88,7 @@ class Tuner:
                 calibration = Calibration.fit(self._truth, scores, margin=final.margin)
         costs = sum(part.fits for part in spent), sum(part.seconds for part in spent)
         threshold = curve and threshold_on(metric, curve)
-        return Tuned(final, setting, threshold, calibration and curve, calibration, *costs)
+        return Tuned(final, setting, threshold, curve if calibration else None, calibration, *costs)
 
     def _tried(self, task: Task, grid: list[Setting]) -> dict[int, Inner]:
         """Settings that do not apply to some inner fold drop out, unless all do."""

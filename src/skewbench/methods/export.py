@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.ensemble import AdaBoostClassifier, HistGradientBoostingClassifier
 from sklearn.model_selection import TunedThresholdClassifierCV
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
 from skewbench.classifiers.balance_cascade import BalanceCascadeClassifier
@@ -124,7 +125,7 @@ def _forest(model: Any) -> Scorer | None:
 
 
 def _last(member: Any) -> Any:
-    return member[-1] if hasattr(member, "steps") else member
+    return member[-1] if isinstance(member, Pipeline) else member
 
 
 def _joined(trees: Sequence[tuple[np.ndarray, ...]], offset: float, precision: str) -> Forest:

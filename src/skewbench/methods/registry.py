@@ -49,7 +49,12 @@ METHODS = {
     "rus": MethodInfo("RUS", "undersample.choose", "rus", **_RATIOS),
     "nearmiss": MethodInfo("NearMiss", "undersample.choose", "nearmiss", **_RATIOS | _FIXED),
     "cluster": MethodInfo(
-        "Cluster", "undersample.cluster", **_MADE_UP | {"grid": "undersample.cluster_grid"}
+        "Cluster",
+        "undersample.cluster",
+        None,
+        "undersample.cluster_grid",
+        metric_free=True,
+        numeric=True,
     ),
     "tomek": MethodInfo("Tomek", "clean.fit", "tomek", **_FIXED),
     "enn": MethodInfo("ENN", "clean.fit", "enn", **_FIXED),

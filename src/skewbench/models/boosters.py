@@ -70,8 +70,9 @@ class LightGBM(Booster):
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: Any, validation: Rows | None) -> None:
         import lightgbm
 
-        params = {"objective": "binary", "verbose": -1, "n_jobs": 1, "seed": self.random_state}
-        params |= {"deterministic": True, "force_row_wise": True} | self._params
+        params: dict[str, Any] = {"objective": "binary", "verbose": -1, "n_jobs": 1}
+        params |= {"seed": self.random_state, "deterministic": True, "force_row_wise": True}
+        params |= self._params
         rounds = params.pop("n_estimators", 100)
         rows = lightgbm.Dataset(X, y, weight=weight, categorical_feature=list(self.categorical))
         watched = [rows.create_valid(*validation)] if validation else []

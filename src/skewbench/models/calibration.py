@@ -42,6 +42,15 @@ class Calibration(BaseModel):
             slope=slope / spread, intercept=intercept - slope * centre / spread, padding=padding
         )
 
+    def averaging(self, share: float, scores: np.ndarray) -> Self:
+        """Shifted until the probabilities of these scores have that mean."""
+        from scipy.optimize import brentq
+
+        odds = self.slope * _linear(scores, self.padding)
+        ends = logit(share) - odds.max() - 1, logit(share) - odds.min() + 1
+        intercept = brentq(lambda shift: expit(odds + shift).mean() - share, *ends)
+        return self.model_copy(update={"intercept": intercept})
+
     def __call__(self, scores: Any) -> Any:
         return expit(self.slope * _linear(scores, self.padding) + self.intercept)
 

@@ -40,7 +40,7 @@ def random_search(
     count = min(entry.trials or 1, len(ParameterGrid(entry.grid)))
     first = {name: values[0] for name, values in entry.grid.items()}
     drawn = [s for s in ParameterSampler(entry.grid, count, random_state=seed) if s != first]
-    table = []
+    table: list[dict[str, Any]] = []
     for setting in [first, *drawn][:count]:
         params, scores, rounds = entry.params | setting, [], []
         for train, test in folds:

@@ -26,15 +26,9 @@ _AFTER_SCORES = ("results", "analysis", "advice", "report", "cli")
 _AFTER_DATA = ("models", "reward", "sampling", "classifiers", "methods", "experiment")
 _LIBRARIES = (
     *PACKAGES,
-    "llvmlite",
-    "pyarrow",
-    "openpyxl",
-    "xlrd",
-    "charset-normalizer",
-    "pillow",
-    "transformers",
+    *("llvmlite", "pyarrow", "openpyxl", "xlrd", "chardet", "pillow", "transformers"),
+    *("lightgbm", "xgboost", "xgboost-cpu", "catboost", "flaml", "rdata"),
 )
-_LIBRARIES += ("lightgbm", "xgboost", "xgboost-cpu", "catboost", "flaml", "rdata")
 _COVERED = {"skewbench", "sklearn", "imblearn", *_LIBRARIES, *sys.stdlib_module_names}
 
 

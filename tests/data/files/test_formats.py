@@ -89,7 +89,11 @@ def test_tabs_with_unescaped_quotes(load):
 
 @pytest.mark.parametrize(
     ("encoding", "words"),
-    [("cp1252", ["£a", "€b"]), ("cp932", ["東京", "さいたま"]), ("gbk", ["北京", "上海"])],
+    [
+        *((e, w) for e in ("cp1252", "utf-8") for w in (["£a", "€b"], ["são paulo", "ação"])),
+        ("cp932", ["東京都", "さいたま市"]),
+        ("gbk", ["北京", "上海"]),
+    ],
 )
 def test_legacy_encodings(frame, load, encoding, words):
     text = frame[["status"]].assign(v=words * 30).to_csv(index=False)

@@ -20,7 +20,7 @@ _SHARED = {
     "max_delta_step": 5,  # or else a leaf of a few rare rows runs away
     "max_cat_to_onehot": 1000,  # a split among many levels at once fits noise
 }
-SHAPES = {
+SHAPES: dict[str, dict[str, Any]] = {
     "deep": _SHARED | {"num_leaves": 32, "max_depth": 6, "learning_rate": 0.06},
     "shallow": _SHARED | {"num_leaves": 4, "learning_rate": 0.12},
 }

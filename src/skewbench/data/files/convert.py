@@ -80,7 +80,7 @@ def _numbers(name: str, trained: Column, habits: Habits, remedy: str) -> Convert
     for word in habits.given_missing:
         if re.fullmatch(r"[-+]?\d+([.,]\d+)?", word):
             values[values == float(word.replace(",", "."))] = np.nan
-    if infinite := np.count_nonzero(np.isinf(values)):
+    if infinite := int(np.isinf(values).sum()):
         notes.append(f"{name!r} has {counted(infinite, 'infinite value')}, read as missing.")
         values[np.isinf(values)] = np.nan
     return values, dict(written)

@@ -66,8 +66,9 @@ class Dates:
             return {}
         ends = pc.extract_regex(values.filter(open_), r"^(?P<a>\d\d)\D\d\d\D(?P<b>\d\d)(?:\D|$)")
         first, last = (set(part.to_pylist()) for part in ends.flatten())
-        if not ends.null_count and len(first) <= len(last) and max(first) >= "10":
-            orders.append(YEAR_FIRST)  # years vary less than days
+        # Years vary less than days, and only they go beyond 31.
+        if not ends.null_count and max(first) >= ("10" if len(first) <= len(last) else "32"):
+            orders.append(YEAR_FIRST)
         readings = {order: self.read(order) for order in orders}
         fewest = min(np.isnat(moments).sum() for moments in readings.values())
         return {order: m for order, m in readings.items() if np.isnat(m).sum() == fewest}

@@ -1,14 +1,16 @@
 """Bytes to text."""
 
+import codecs
 import re
 
-from charset_normalizer import from_bytes
+import chardet
 
 from skewbench.errors import SkewbenchError
 
-_UNICODE = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
-# One for each script: a table has too little prose to tell related code pages apart.
-_CODE_PAGES = ["cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+# A table has too little prose to tell one-byte code pages apart.
+_CODE_PAGES = ["cp1252", "cp932", "gb18030", "cp949"]
+_BINARY = "The file is binary, not a table. Save it as CSV, Excel or Parquet."
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1e]")
 
 
@@ -16,9 +18,14 @@ def decoded(data: bytes, given: str | None, earlier: str | None) -> tuple[str, s
     """The text, and the encoding that it had."""
     known = _UNICODE + ([earlier] if earlier else _CODE_PAGES)
     try:
-        encoding = given or getattr(
-            from_bytes(data, cp_isolation=known, threshold=1).best(), "encoding", "utf_8"
+        encoding = (
+            given
+            or chardet.detect(
+                data, max_bytes=len(data) + 1, include_encodings=known, no_match_encoding="utf-8"
+            )["encoding"]
         )
+        if encoding is None:
+            raise SkewbenchError(_BINARY)
         text = data.decode(encoding)
     except LookupError:
         raise SkewbenchError(f"Unknown encoding {given!r}. Try utf-8 or cp1252.") from None
@@ -29,5 +36,5 @@ def decoded(data: bytes, given: str | None, earlier: str | None) -> tuple[str, s
             "Save it as UTF-8 CSV, or give --encoding."
         ) from None
     if len(_CONTROL.findall(head := text[:65_536])) > 0.02 * len(head):
-        raise SkewbenchError("The file is binary, not a table. Save it as CSV, Excel or Parquet.")
-    return text.removeprefix("\ufeff").rstrip("\x1a"), encoding
+        raise SkewbenchError(_BINARY)
+    return text.removeprefix("\ufeff").rstrip("\x1a"), codecs.lookup(encoding).name

@@ -145,11 +145,8 @@ def _far(name: str, values: np.ndarray, trained: Column) -> str | None:
     if trained.span is None:
         return None
     low, high = trained.span
-    if not (
-        count := np.count_nonzero(
-            far := abs(measured(values) - (low + high) / 2) > 1.5 * (high - low)
-        )
-    ):
+    far = abs(measured(values) - (low + high) / 2) > 1.5 * (high - low)
+    if not (count := int(far.sum())):
         return None
     ends: Any = [f"{end:g}" for end in (low, high, measured(values)[far][0])]
     if trained.kind == "date":

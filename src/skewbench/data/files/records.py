@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from skewbench.errors import SkewbenchError
 
 def reader(text: bytes, separator: str, **dialect: Any) -> Any:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_CHARACTERS))
-    lines = map(limits.checked_line, io.BytesIO(text))
+    lines: Iterable[bytes] = map(limits.checked_line, io.BytesIO(text))
     lines = (line.strip() + b"\n" for line in lines) if separator == " " else lines
     return csv.reader(
         map(bytes.decode, lines), delimiter=separator, skipinitialspace=True, **dialect

@@ -66,7 +66,7 @@ def _split(entry: str, names: list[str]) -> list[str]:
 
 def read_target(name: str, habits: Habits) -> pd.Series:
     meant = {*habits.cells(name).meant_words(), tidy(habits.options.positive or "").lower()} - {""}
-    return pd.Series(words(name, habits, list(meant), fold=False)[0], dtype="str")
+    return pd.Series(words(name, habits, list(meant), fold=False)[0], dtype="str", name=name)
 
 
 def read_groups(name: str, habits: Habits) -> np.ndarray:

@@ -27,7 +27,7 @@ def read_frame(frame: Any) -> RawTable:
     if isinstance(frame, list) and all(isinstance(row, Mapping) for row in frame):
         frame = pd.DataFrame(frame)
     if isinstance(frame, pd.DataFrame):
-        return _table((str(name), _array(column.values)) for name, column in frame.items())
+        return _table((str(name), _array(column)) for name, column in frame.items())
     if isinstance(frame, Mapping | pd.Series):
         is_row = not any(map(pd.api.types.is_list_like, dict(frame).values()))
         return _table((str(name), _array([v] if is_row else v)) for name, v in frame.items())
@@ -55,13 +55,16 @@ def read_parquet(data: bytes) -> RawTable:
             size += pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
     limits.check_bytes(size)
     read = iter(source.columns)
-    return _table(
+    table = _table(
         (
             "" if name == "__index_level_0__" else name,
             next(read).cast(kind) if name in flat else pa.nulls(about.num_rows, kind),
         )
         for name, kind in zip(file.schema_arrow.names, types, strict=True)
     )
+    saved = (file.schema_arrow.pandas_metadata or {}).get("columns", [])  # Parquet lacks this type
+    table.categorical |= {c["name"] for c in saved if c["pandas_type"] == "categorical"}
+    return table
 
 
 def read_npz(data: bytes) -> RawTable:

@@ -125,9 +125,9 @@ def _dense_rows(data: Rows) -> Rows | None:
 
 
 def _dense(X: Any) -> np.ndarray | None:
+    X = as_frame(X) if is_table(X) else X
     if X.ndim != 2 or 0 in X.shape:
         return None
-    X = as_frame(X) if is_table(X) else X
     if any(dtype.kind not in "biuf" for dtype in (X.dtypes if hasattr(X, "iloc") else [X.dtype])):
         return None
     if sparse.issparse(X):
