@@ -44,6 +44,19 @@ def numbers(rows: int, seed: int, rate: float = 0.001) -> tuple[np.ndarray, np.n
     return X, y
 
 
+def mixed(rows: int, seed: int) -> pd.DataFrame:
+    """Twenty numbers, some with gaps, nine categories, a date, and a `label` with 3% positives."""
+    (X, y), rng = numbers(rows, seed, 0.03), np.random.default_rng([seed, 1])
+    frame = pd.DataFrame(X.astype(float).round(3)).add_prefix("x")
+    for place, levels in zip(
+        (0, 3, 6, *range(24, 30)), (3, 5, 8, 2, 4, 12, 20, 30, 60), strict=True
+    ):
+        frame[f"x{place}"] = pd.qcut(X[:, place], levels, [f"level {n}" for n in range(levels)])
+    frame["x23"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(700, size=rows), "D")
+    frame[["x1", "x12"]] = frame[["x1", "x12"]].mask(rng.random((rows, 2)) < 0.1)
+    return frame.assign(label=y)
+
+
 def _fixed_sample() -> np.ndarray:
     return np.random.default_rng(0).standard_normal((500_000, 10), dtype=np.float32)
 

@@ -26,11 +26,13 @@ snakemake --cores 8 --config preset=paper datasets=vehicle,sms_spam methods=org,
 | `quick` | `paper` | The paper's cells with few fits, and fewer runs on all data but Vehicle |
 | `paper` | `paper` | The same with full budgets. It may start the 35 GB retinopathy download. |
 | `suite` | `heldout` | The suite and the paper's real data sets, with the rivals |
+| `field` | `heldout` | Strong learners and remedies on the [field data](datasets.md#field-data) |
 | `compare` | `heldout` | What `skewbench compare` runs |
 
 The presets are short files in `workflow/presets/`. A budget that you set also replaces the
 preset's budgets for particular cells. In `datasets`, the names `suite`, `development`,
-`evaluation` and `further_suite` stand for [groups of data sets](protocols.md#the-suite).
+`evaluation` and `further_suite` stand for [groups of data sets](protocols.md#the-suite), as do
+`field_binary`, `field_development` and `field_evaluation`.
 
 | Variable | Meaning |
 |---|---|

@@ -1,5 +1,5 @@
-"""The recipe in format_1/ was stored by the first release. Never make it anew: every later release
-must open it."""
+"""The folders format_1*/ were stored by the first release. Never make them anew: every later release
+must open them."""
 
 import io
 import json
@@ -14,6 +14,7 @@ import pytest
 import skewbench
 from skewbench.advice.recipe import Recipe
 from skewbench.cli import main
+from skewbench.cli.report import report
 
 STORED = Path(__file__).parents[1] / "advice/format_1"
 
@@ -57,6 +58,16 @@ def test_format_1_still_gives_its_answers(predict):
     assert list(expected.claim_id) == list(new_rows().claim_id)
     assert set(expected.label) == {"Fraud", "OK"}
     assert "not seen in training" in messages and "differs" not in messages
+
+
+def test_a_whole_folder_of_format_1_opens(predict, undrawn):
+    folder = shutil.copytree(STORED.with_name("format_1_boosting"), Path("boosting"))
+    expected, new = pd.read_csv(folder / "scored.csv"), pd.read_csv(folder / "new.csv")
+    pd.testing.assert_frame_equal(
+        skewbench.load(folder).score_rows(new), expected, check_dtype=False
+    )
+    report(folder)
+    assert "gradient boosting with SMOTE" in (folder / "report.md").read_text(encoding="utf-8")
 
 
 def test_another_format_and_order_give_the_same(predict):

@@ -60,7 +60,7 @@ def test_selection_feeds_a_data_set_unless_it_pins_its_classifier():
 def test_command_line_values_are_given_their_types():
     entry = {"estimator": "logistic", "params": {"C": "1e3", "fit_intercept": "false"}}
     config = load_config({"outdir": 2024, "define": {"classifiers": {"mine": entry}}}, Path("/a"))
-    assert config.outdir == Path("/a/2024")
+    assert config.outdir == Path("2024")
     assert config.settings.define.classifiers["mine"].params == {"C": 1000, "fit_intercept": False}
 
 
@@ -77,7 +77,6 @@ def test_command_line_values_are_given_their_types():
         ({"define": {"methods": {"a": {"estimater": "a.B"}}}}, "Did you mean 'estimator'"),
         ({"define": {"method": {}}}, "Did you mean 'methods'"),
         ({"define": {"datasets": {"../a": {"file": "a.csv"}}}}, "pattern"),
-        ({"define": {"methods": {"rus": {"estimator": "a.B"}}}}, "built in"),
         ({"preset": "fast"}, "'quick', 'paper'"),
         ({"runs": 0}, "`runs`.*greater"),
         ({"runs": 2, "top": 5}, "lower `top`"),
@@ -90,8 +89,13 @@ def test_a_mistake_is_named_with_its_remedy(raw, hint):
 
 def test_the_halves_divide_the_suites_families():
     families = {catalogue()[name]["family"] for name in suite_names()}
-    assert set(halves()) == families
-    assert list(halves().values()).count("evaluation") == len(families) / 2
+    assert [halves()[family] for family in families].count("evaluation") == len(families) / 2
+
+
+def test_a_users_method_keeps_a_name_that_has_become_built_in():
+    own = {"methods": {"rusboost": {"estimator": "a.B"}}}
+    (cell,) = layout(datasets="vehicle", methods="rusboost", define=own).cells.values()
+    assert (cell.classifier, cell.method_entry.estimator) == ("svm_rbf", "a.B")
 
 
 def test_the_suite_gives_rivals_equal_means():

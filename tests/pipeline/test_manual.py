@@ -1,8 +1,11 @@
 """The manual's examples run, and its generated parts are current."""
 
 import itertools
+import os
 import re
 import runpy
+import sys
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -81,3 +84,14 @@ def test_each_difference_from_the_paper_has_its_cause():
 def test_the_conda_file_pins_what_the_lock_does():
     conda = yaml.safe_load((ROOT / "envs/environment.yaml").read_text())["dependencies"][-1]["pip"]
     assert conda == (ROOT / "envs/requirements.txt").read_text().splitlines()[1:]
+
+
+def test_the_worked_example_runs(project):
+    (project.folder / "examples").symlink_to(ROOT / "examples")
+    project.env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{project.env['PATH']}"
+    project.call(["bash", "-ec", "".join(blocks("docs/example.md", "sh"))])
+    assert "Use " in project.output and "Needs attention: 3" in project.output
+    listed = pd.read_csv(project.folder / "to_prepare.csv")
+    assert len(listed) == 150 and "carrier = EV" in set(listed.reason_1)
+    with chdir(project.folder):
+        assert run_example("docs/example.md")["chances"]["cancelled"] > 0.05

@@ -77,7 +77,7 @@ def test_parts_with_different_settings_refuse_to_merge(run, tmp_path):
 def test_a_merged_report_names_each_parts_source(make_results, tmp_path):
     for name, source in {"a": "s1", "b": "s2", "c": "s1"}.items():
         part = make_results("paper", {(name, "tree", "org", "mcc"): [0.5]})
-        part.provenance |= {"source_hash": source, "commit": name if name == "a" else ""}
+        part.provenance.update(source_hash=source, commit=name if name == "a" else "")
         part.save(tmp_path / name)
     skewbench("merge", *(tmp_path / name for name in "abc"), "--out", tmp_path / "all")
     assert "(source s1 and s2, commit a and unknown)" in (tmp_path / "all/report.md").read_text(

@@ -43,7 +43,8 @@ def fit(task: Task) -> Fitted:
         start = {"estimator_list": [learner], "starting_points": {learner: best}}
         return _search(task.on(rows), max_iter=1, **start)
 
-    fits = len(found.automl.config_history) + 1
+    state, trials = found.automl._state, found.automl._track_iter + 1  # nothing public counts them
+    fits = 1 + trials * (state.kf.get_n_splits() if state.eval_method == "cv" else 1)
     return Fitted(found, fits, len(task.y), replay=replay, others_seconds=spent)
 
 

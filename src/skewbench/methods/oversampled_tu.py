@@ -19,9 +19,10 @@ FEWEST_FITS = 8
 
 def fit(task: Task, kind: str) -> Fitted:
     """New rows derive from all the old ones, so tuning a threshold takes a search for each fold."""
-    if task.max_fits < (least := task.refits * FEWEST_FITS):
+    searches = task.refits if task.metric.ranks else 1  # else it keeps its own threshold
+    if task.max_fits < (least := searches * FEWEST_FITS):
         raise SkewbenchError(f"This method needs max_fits of at least {least}.")
-    share = replace(task, max_fits=task.max_fits // task.refits, protocol="paper")
+    share = replace(task, max_fits=task.max_fits // searches, protocol="paper")
     X, y, swept = best_oversampled(share, kind)
     share = replace(share, max_fits=share.max_fits - swept)
     sampler = TrainableUnderSampler(variant="published", **arguments(share, eq9=True))
