@@ -101,7 +101,8 @@ def scale(samplings: list[str]) -> Iterator[Any]:
 
 def _at_scale(sampling: str) -> dict[str, float]:
     X, y = generated.numbers(SCALE_ROWS, 1)
-    started, model = time.process_time(), ours(sampling=sampling)
+    members = {"members": ["deep", "shallow"]} if sampling == "none" else {}  # the boosters alone
+    started, model = time.process_time(), ours(sampling=sampling, **members)
     model.fit(X, y)
     seconds, peak = time.process_time() - started, getrusage(RUSAGE_SELF).ru_maxrss * 1024
     X_test, y_test = generated.numbers(SCALE_TEST_ROWS, 2)

@@ -1,5 +1,5 @@
-"""The folders format_1*/ were stored by the first release. Never make them anew: every later release
-must open them."""
+"""The folders format_1*/ were stored by the first release. Never make them anew: every later
+release must open them."""
 
 import io
 import json

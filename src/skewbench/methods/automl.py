@@ -13,6 +13,7 @@ from skewbench.methods.task import Fitted, Task
 from skewbench.models.scorers.trees import with_whole_codes
 
 TIMES_OURS = 5
+FOLDS = 5  # its default, where it cross-validates
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ def fit(task: Task) -> Fitted:
         start = {"estimator_list": [learner], "starting_points": {learner: best}}
         return _search(task.on(rows), max_iter=1, **start)
 
-    state, trials = found.automl._state, found.automl._track_iter + 1  # nothing public counts them
-    fits = 1 + trials * (state.kf.get_n_splits() if state.eval_method == "cv" else 1)
+    trials, way = found.automl._track_iter + 1, found.automl._state.eval_method  # neither is public
+    fits = 1 + trials * (FOLDS if way == "cv" else 1)
     return Fitted(found, fits, len(task.y), replay=replay, others_seconds=spent)
 
 

@@ -30,7 +30,7 @@ def read_frame(frame: Any) -> RawTable:
         return _table((str(name), _array(column)) for name, column in frame.items())
     if isinstance(frame, Mapping | pd.Series):
         is_row = not any(map(pd.api.types.is_list_like, dict(frame).values()))
-        return _table((str(name), _array([v] if is_row else v)) for name, v in frame.items())
+        return _table((str(name), _cell(v) if is_row else _array(v)) for name, v in frame.items())
     if not hasattr(frame, "__arrow_c_stream__"):
         raise SkewbenchError(
             f"A {type(frame).__name__} has no column names. Pass a DataFrame, a dict or a path."
@@ -109,6 +109,10 @@ def read_npz(data: bytes) -> RawTable:
     labels = [name for name in table.columns if name.lower() in _LABEL_ARRAYS]
     table.target = labels[0] if labels else vectors[0] if len(vectors) == 1 else None
     return table
+
+
+def _cell(value: Any) -> pa.Array:
+    return pa.array([value], STRING) if isinstance(value, str) else _array([value])
 
 
 def _array(values: Any) -> pa.Array:

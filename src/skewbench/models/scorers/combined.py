@@ -27,13 +27,9 @@ class Sum(Scorer):
         total = np.zeros(len(X))
         for member, weight in zip(self.members, self.weights, strict=True):
             own = member.scores(X, threads)
-            total += weight * (
-                own > self.cut
-                if self.link == "vote"
-                else expit(own)
-                if self.link == "sigmoid"
-                else own
-            )
+            if self.link != "none":
+                own = own > self.cut if self.link == "vote" else expit(own)
+            total += weight * own
         return total + self.offset
 
     def contributions(self, X: np.ndarray) -> np.ndarray | None:
@@ -76,9 +72,8 @@ class WithRates(Scorer):
             return None
         own, added = np.split(parts, [X.shape[1]], axis=1)
         for place, columns in enumerate(self.rates.columns):
-            own[:, columns] += added[:, 2 * place : 2 * place + 2].sum(axis=1)[:, None] / len(
-                columns
-            )
+            both = added[:, 2 * place : 2 * place + 2].sum(axis=1, keepdims=True)
+            own[:, columns] += both / len(columns)
         return own
 
 
