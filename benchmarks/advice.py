@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,6 +24,7 @@ from sklearn.metrics import average_precision_score
 import skewbench
 from benchmarks import generated
 from skewbench.advice.counts import Counts
+from skewbench.advice.predictor import RangeWarning
 from skewbench.config.load import load_config
 from skewbench.data.load import load_dataset
 from skewbench.experiment.split import related_rows
@@ -116,5 +118,6 @@ if __name__ == "__main__":
     part = {"quality": quality, "speed": speed, "large": large}.get("".join(sys.argv[1:2]))
     if part is None:
         sys.exit(__doc__)
+    warnings.simplefilter("ignore", RangeWarning)
     for block in part(sys.argv[2:]):
         print(block, flush=True)

@@ -109,3 +109,11 @@ def test_files_without_names_go_by_position(frame, load, read):
 def test_schema_of_a_later_version(frame, load, save):
     with pytest.raises(SkewbenchError, match="later version"):
         load_new_rows(save(frame), load(frame).details["schema"] | {"version": 2})
+
+
+def test_a_long_tail_gets_a_note_and_another_unit_a_warning(frame, load, read):
+    dataset, many = load(frame), pd.concat([frame] * 10, ignore_index=True)
+    many.loc[0, "amount"] = 1e9
+    new = read(dataset, many.assign(age=many.age * 365, joined="2099-01-31"))
+    assert list(new.far) == ["age", "joined"] and "as with 2099-01-31" in new.far["joined"]
+    assert "A few values lie far outside the training range of 'amount'." in new.notes

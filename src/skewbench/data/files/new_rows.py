@@ -21,6 +21,8 @@ from skewbench.data.files.schema import Column, Schema, measured
 from skewbench.data.words import NO, YES, counted, find_name, listing
 from skewbench.errors import SkewbenchError
 
+_STRAY = 0.002  # of the rows; a long tail puts so few beyond any range
+
 
 @dataclass(frozen=True)
 class NewRows:
@@ -66,7 +68,12 @@ def read_new_rows(source: Any, schema: Schema, options: TableOptions | None = No
     table = _with_training_names(read_raw(source, options, expected), schema)
     habits = Habits(table, options, schema)
     columns = {name: _column(name, about, habits) for name, about in trained.items()}
-    far = {name: text for name in trained if (text := _far(name, columns[name], trained[name]))}
+    outside = {name: _outside(columns[name], trained[name]) for name in trained}
+    far = {
+        n: _far(n, v, trained[n]) for n, v in outside.items() if len(v) > _STRAY * len(table.lines)
+    }
+    if strays := [name for name, values in outside.items() if len(values) and name not in far]:
+        table.notes.append(f"A few values lie far outside the training range of {listing(strays)}.")
     return NewRows(columns, table.notes, table.lines, far, habits)
 
 
@@ -140,20 +147,20 @@ def _check_unit(name: str, trained: Column, unit: str, values: np.ndarray) -> No
         )
 
 
-def _far(name: str, values: np.ndarray, trained: Column) -> str | None:
-    """Far is further from the training range than that is wide."""
+def _outside(values: np.ndarray, trained: Column) -> np.ndarray:
+    """The values that are further from the training range than that is wide."""
     if trained.span is None:
-        return None
-    low, high = trained.span
-    far = abs(measured(values) - (low + high) / 2) > 1.5 * (high - low)
-    if not (count := int(far.sum())):
-        return None
-    ends: Any = [f"{end:g}" for end in (low, high, measured(values)[far][0])]
-    if trained.kind == "date":
-        ends = np.array([low, high, measured(values)[far][0]]).astype("M8[D]")
+        return np.empty(0)
+    (low, high), numbers = trained.span, measured(values)
+    return numbers[abs(numbers - (low + high) / 2) > 1.5 * (high - low)]
+
+
+def _far(name: str, outside: np.ndarray, trained: Column) -> str:
+    shown = np.r_[trained.span or (), outside[0]]
+    low, high, one = shown.astype("M8[D]") if trained.kind == "date" else map("{:g}".format, shown)
     return (
-        f"{name!r} lies far outside its training range of {ends[0]} to {ends[1]} in "
-        f"{counted(count, 'row')}, as with {ends[2]}. Check its unit; such scores are guesses."
+        f"{name!r} lies far outside its training range of {low} to {high} in "
+        f"{counted(len(outside), 'row')}, as with {one}. Check its unit; such scores are guesses."
     )
 
 
