@@ -52,7 +52,7 @@ def _held_back(name: str) -> dict[str, Any]:
     data = load_dataset(name, allow_large=True)
     train, test = make_folds(data.y, 3, 2, related_rows(data)[0])[0]
     roles = {} if data.groups is None else {"group": "related"}
-    frame = data.X.assign(label=data.y, **dict.fromkeys(roles.values(), data.groups))
+    frame = data.X.copy().assign(label=data.y, **dict.fromkeys(roles.values(), data.groups))
     started, new, y = time.monotonic(), frame.iloc[test], data.y[test]
     result = skewbench.compare(
         frame.iloc[train], "label", positive="1", kinds=data.kinds, progress=False, **roles

@@ -28,3 +28,7 @@ def test_few_groups_get_few_folds_or_a_message():
     assert "3 folds" in plan.notes[0]
     with pytest.raises(SkewbenchError, match="10 positive and 90 negative"):
         design(table(100, 2, groups=np.arange(100) // 50), "t", 0, 3)
+
+
+def test_a_sample_keeps_enough_positives_to_choose_by():
+    assert design(table(4000, 600, every=40), "t", 0, 3).rows.y.sum() == 75

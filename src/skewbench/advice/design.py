@@ -17,6 +17,7 @@ from skewbench.splits import make_folds
 # on every machine. These are cells, rows × encoded columns, for each minute of one core.
 _FULL, _REDUCED = 120_000, 300_000
 _FEW_POSITIVES, _LEAST_POSITIVES, _LEAST_ROWS = 200, 30, 1000
+_WANTED_POSITIVES, _STRETCH = 75, 4
 _FOLDS = ((5, 3), (3, 2), (2, 2))  # outer and inner, as far as the positives allow
 
 
@@ -36,9 +37,10 @@ class Design:
 def design(dataset: Dataset, name: str, seed: int, core_minutes: float) -> Design:
     width, rarer, notes = _width(dataset), np.bincount(dataset.y).min(), []
     reduced = len(dataset.y) * width > _FULL * core_minutes and len(dataset.y) > _LEAST_ROWS
-    size = max(
-        _REDUCED * core_minutes / width, _LEAST_ROWS, _LEAST_POSITIVES / rarer * len(dataset.y)
-    )
+    size, rows_for_one = _REDUCED * core_minutes / width, len(dataset.y) / rarer
+    # Among few positives luck picks the winner, so it is better to try fewer pairs on more rows.
+    size = np.clip(_WANTED_POSITIVES * rows_for_one, size, _STRETCH * size)
+    size = max(size, _LEAST_ROWS, _LEAST_POSITIVES * rows_for_one)
     rows = sample(dataset, round(size), seed)
     options = _FOLDS[1:] if reduced or rarer >= _FEW_POSITIVES else _FOLDS
     outer, inner = _possible_folds(rows, name, seed, options)

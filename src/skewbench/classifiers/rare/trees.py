@@ -11,7 +11,6 @@ from skewbench.models.scorers.trees import LightGBMTrees
 
 _SHARED = {
     "objective": "binary",
-    "max_bin": 63,
     "feature_fraction": 0.7,
     "bagging_fraction": 0.7,
     "bagging_freq": 1,
@@ -25,12 +24,14 @@ SHAPES: dict[str, dict[str, Any]] = {
     "shallow": _SHARED | {"num_leaves": 4, "learning_rate": 0.12},
 }
 PATIENCE, MOST_ROUNDS = 20, 2000
+COARSE, FINE, FINE_FROM = 63, 255, 1000  # bins; fine ones fit noise among fewer rare rows
 SLOWER, LONGER = 1.5, 1.25
 
 
 class TreesMember:
     def __init__(self, shape: str, folds: Folds, params: dict[str, Any]) -> None:
-        self._folds, self._params = folds, SHAPES[shape] | params
+        bins = FINE if np.bincount(folds.y).min() >= FINE_FROM else COARSE
+        self._folds, self._params = folds, SHAPES[shape] | {"max_bin": bins} | params
 
     def out_of_fold(self) -> np.ndarray:
         """The folds' boosters grow side by side, until their summed log loss stops falling."""

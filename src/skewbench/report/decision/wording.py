@@ -176,6 +176,8 @@ class Wording:
         return [
             f"On another {rows:,} rows like these, expect a recall of {recall} and a precision of "
             f"{precision}, 19 times in 20."
+            + " Rows that share a group or a time succeed and fail together, which widens this."
+            * (self.about["split_by"] != "class")
         ]
 
     def _goal(self) -> list[str]:
