@@ -47,6 +47,14 @@ def test_a_flat_metric_does_not_part_the_stored_rule_from_its_counts(advised, dr
     assert flagged.mean() == pytest.approx(result.decision.chosen.counts.flagged / 4000, rel=0.3)
 
 
+def test_a_capacity_holds_although_early_rows_had_more_positives(advised, draw):
+    frame = pd.concat([draw(1000, 1, -1.5), draw(3000, 1, -3.5, 1)]).assign(day=range(4000))
+    result = advised(frame, "org", time="day", capacity="10%")
+    promised = result.decision.chosen.counts
+    flagged = result.model.predict(draw(20_000, seed=2)).mean()
+    assert flagged == pytest.approx(promised.flagged / promised.rows, rel=0.2)
+
+
 def test_separable_rows_are_all_labelled_right(advised, draw):
     frame = draw(300).assign(a=lambda rows: rows.y * 10 + rows.b.abs())
     assert (advised(frame, "org").model.predict(frame) == frame.y).all()

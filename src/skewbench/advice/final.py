@@ -24,7 +24,7 @@ from skewbench.models.preprocess import Preprocessor
 from skewbench.seeds import derive_seed
 
 _LEEWAY, _SCORED_ROWS = 1.1, 100_000
-_OVERFIT = 0.03  # of ROC AUC
+_OVERFIT, _MEMORISED = 0.03, 0.98  # in ROC AUC
 
 
 @dataclass(frozen=True)
@@ -91,12 +91,14 @@ def fit_final(
     if method.info.search:  # each search ends with its own balance of the classes
         calibration = calibration.averaging(task.y.mean(), own)
     curve, seen = result.curve or Curve.of(y, scores), Curve.of(task.y[some], own)
+    # Forward folds learn from other periods, so their scores have another level and quality.
+    overfits = roc_auc(seen) > (roc_auc(curve) + _OVERFIT if rows.time is None else _MEMORISED)
     return Final(
         FittedModel(view, scorer),
         margin,
         calibration,
         result.threshold if tuned and result.threshold is not None else own_threshold(fitted.model),
-        seen if roc_auc(seen) < roc_auc(curve) + _OVERFIT else curve,
+        curve if overfits else seen,
         result.setting,
         fitted.n_kept if fitted.n_kept < len(rows.y) else None,
         bool(fitted.columns.get("shortened")),

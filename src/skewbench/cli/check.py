@@ -56,10 +56,15 @@ def _lines(found: "Check") -> list[str]:
         for name in found.shifted
     ]
     for name, promise in sorted(found.promises.items(), key=lambda item: item[1].kept):
+        near = (
+            ""
+            if promise.low <= promise.achieved <= promise.high
+            else "; that is no cause for alarm"
+        )
         lines.append(
             f"{_TITLES[name]}: {promise.achieved:.1%}, against {promise.promised:.1%} on held-out "
             f"rows. Chance allows {promise.low:.1%} to {promise.high:.1%}"
-            + ("." if promise.kept else ", so this needs attention.")
+            + (f"{near}." if promise.kept else ", so this needs attention.")
         )
     lines += ["", "Shift of each column (population stability index; 0.1 is notable):"]
     for name, column in sorted(found.columns.items(), key=lambda item: -item[1].shift):
