@@ -30,8 +30,9 @@ class Project:
         return snakemake_command([*arguments, *limit, "--configfile", "mine.yaml"])
 
     def call(self, command, fails=False):
+        # A group of its own: one test's job kills its whole group, which must never hold pytest.
         done = subprocess.run(
-            command, cwd=self.folder, env=self.env, text=True, capture_output=True
+            command, cwd=self.folder, env=self.env, text=True, capture_output=True, process_group=0
         )
         self.output = done.stdout + done.stderr
         assert (done.returncode != 0) == fails, self.output
