@@ -39,10 +39,11 @@ def test_the_sweep_counts_against_the_budget():
     assert 59 <= fit(task(max_fits=60), "smote").fits <= 60
 
 
-def test_the_least_budget_that_the_error_names_is_enough():
-    with pytest.raises(SkewbenchError, match="at least 32"):
-        fit(task(max_fits=31, protocol="heldout"), "smote")
-    assert fit(task(max_fits=32, protocol="heldout"), "smote").fits <= 8
+@pytest.mark.parametrize(("metric", "least"), [("mcc", 8), ("average_precision", 32)])
+def test_the_least_budget_that_the_error_names_is_enough(metric, least):
+    with pytest.raises(SkewbenchError, match=f"at least {least}"):
+        fit(task(metric, max_fits=least - 1, protocol="heldout"), "smote")
+    assert fit(task(metric, max_fits=least, protocol="heldout"), "smote").fits <= 8
 
 
 def test_too_few_positives_do_not_apply():
