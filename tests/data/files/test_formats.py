@@ -12,6 +12,8 @@ from skewbench.config.tables import TableOptions
 from skewbench.data.dataset import Dataset
 from skewbench.data.files import limits
 from skewbench.data.files.load import load_table
+from skewbench.data.files.raw import Expected
+from skewbench.data.files.workbook import read_workbook
 from skewbench.errors import SkewbenchError
 
 ARFF = "% A comment\n@RELATION r\n@attribute 'body mass' numeric\n@attribute legs {4,2}\n"
@@ -69,6 +71,16 @@ def test_old_excel(load):
     assert dataset.y.sum() == 5
 
 
+def test_a_workbook_keeps_its_types(frame, load):
+    aside = np.where(frame.index < 3, frame.age / 7, np.nan)
+    frame.assign(**{"": aside}).to_excel(buffer := io.BytesIO(), index=False)
+    columns = read_workbook(buffer.getvalue(), TableOptions(), Expected()).columns
+    types = [str(columns[name].type) for name in ("amount", "age", "joined")]
+    assert types == ["double", "int64", "timestamp[us]"]
+    given = {"kinds": {"joined": "categorical"}}
+    pd.testing.assert_frame_equal(load(buffer.getvalue(), **given).X, load(frame, **given).X)
+
+
 def test_numbers_saved_by_numpy_with_no_header(load):
     table = np.c_[np.random.default_rng(0).normal(size=(20, 2)), np.arange(20) < 5]
     np.savetxt(buffer := io.BytesIO(), table)
@@ -92,6 +104,11 @@ def test_tabs_with_unescaped_quotes(load):
     [
         *((e, w) for e in ("cp1252", "utf-8") for w in (["£a", "€b"], ["são paulo", "ação"])),
         ("cp932", ["東京都", "さいたま市"]),
+        ("euc_jp", ["東京都", "さいたま市"]),
+        ("cp1251", ["москва", "казань"]),
+        ("cp1253", ["αθήνα", "πάτρα"]),
+        ("cp1255", ["ירושלים", "חיפה"]),
+        ("cp1256", ["القاهرة", "بيروت"]),
         ("gbk", ["北京", "上海"]),
     ],
 )

@@ -36,27 +36,15 @@ def read_arff(text: str) -> RawTable:
             attributes.append(_attribute(number, line))
     limits.check_shape(text.count("\n"), len(attributes))
 
+    table, data = RawTable({}, np.empty(0), "line", separator=","), list(lines)
+    if not data:
+        raise SkewbenchError("The file has no rows under @data. Check the export.")
+    if weighted := sum(line[-1] == "}" and bool(_WEIGHT.search(line)) for _, line in data):
+        table.notes.append(f"The weights of {counted(weighted, 'row')} are not used.")
     # A sparse row leaves out zeros, and for a nominal attribute its first value.
     zeros = [_unquote(_fields(kind[1:-1])[0]) if kind[0] == "{" else "0" for _, kind in attributes]
-    grid, weighted = Grid(), 0
-    for number, whole in lines:
-        line, found = _WEIGHT.subn("", whole) if whole[-1] == "}" else (whole, 0)
-        weighted += found
-        fields = _fields(line) if "," in line else _SPACED_FIELD.findall(line)
-        cells = _sparse(number, line, zeros) if line[0] == "{" else [*map(_unquote, fields)]
-        if len(cells) != len(attributes):
-            raise SkewbenchError(
-                f"Line {number:,} has {counted(len(cells), 'value')} for "
-                f"{counted(len(attributes), 'attribute')}. Mend that line."
-            )
-        grid.append(number, cells)
-    rows = np.arange(len(grid.close().lines))
-    if not len(rows):
-        raise SkewbenchError("The file has no rows under @data. Check the export.")
-
-    table = RawTable({}, grid.lines, "line", separator=",")
-    if weighted:
-        table.notes.append(f"The weights of {counted(weighted, 'row')} are not used.")
+    grid = Grid((number, _cells(number, line, zeros)) for number, line in data)
+    table.lines, rows = grid.lines, np.arange(len(data))
     for position, (name, kind) in enumerate(attributes):
         table.target = table.add(name, grid.column(position, rows))
         if kind[0] == "{":
@@ -81,6 +69,19 @@ def _attribute(number: int, line: str) -> tuple[str, str]:
             "Mend it, or save the table as CSV."
         )
     return _unquote(match[1]), match[2]
+
+
+def _cells(number: int, line: str, zeros: list[str]) -> list[str]:
+    line = _WEIGHT.sub("", line) if line[-1] == "}" else line
+    if line[0] == "{":
+        return _sparse(number, line, zeros)
+    fields = _fields(line) if "," in line else _SPACED_FIELD.findall(line)
+    if len(fields) != len(zeros):
+        raise SkewbenchError(
+            f"Line {number:,} has {counted(len(fields), 'value')} for "
+            f"{counted(len(zeros), 'attribute')}. Mend that line."
+        )
+    return [*map(_unquote, fields)]
 
 
 def _sparse(number: int, line: str, zeros: list[str]) -> list[str]:

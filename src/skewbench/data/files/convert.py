@@ -53,7 +53,9 @@ def words(
     """Tidied text, which with `fold` has one spelling for each category; and those spellings."""
     encoded = habits.table.columns[name].dictionary_encode(null_encoding="encode")
     missing = (habits.missing - {*meant}) | habits.given_missing if meant else habits.missing
-    tidied = ["" if v is None else _tidy(str(v)) for v in encoded.dictionary.to_pylist()]
+    midnight = " 00:00:00" if pa.types.is_timestamp(encoded.dictionary.type) else ""
+    values = encoded.dictionary.to_pylist()
+    tidied = ["" if v is None else _tidy(str(v).removesuffix(midnight)) for v in values]
     spellings = {v: _category(v) if fold else v for v in tidied if v.lower() not in missing}
     values = np.array([spellings.get(v) for v in tidied], dtype=object)
     return values[encoded.indices.to_numpy()], spellings

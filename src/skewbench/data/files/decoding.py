@@ -8,8 +8,11 @@ import chardet
 from skewbench.errors import SkewbenchError
 
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-# A table has too little prose to tell one-byte code pages apart.
-_CODE_PAGES = ["cp1252", "cp932", "gb18030", "cp949"]
+# A table has too little prose to tell cp1252 from other Latin code pages, from Thai or from Big5.
+_CODE_PAGES = [
+    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256"),
+    *("cp932", "euc_jp", "gb18030", "cp949"),
+]
 _BINARY = "The file is binary, not a table. Save it as CSV, Excel or Parquet."
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1e]")
 

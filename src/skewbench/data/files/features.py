@@ -44,12 +44,14 @@ def as_series(values: np.ndarray) -> pd.Series:
 def _read(name: str, roles: Roles, habits: Habits) -> tuple[pd.Series, Column] | str:
     """The column as a feature, or the reason why it is none."""
     table = habits.table
+    if name in table.unnamed and name not in roles.kinds:
+        gaps = habits.cells(name).without(habits.missing).codes < 0
+        if 0.5 < gaps.mean() < 1:
+            return "unnamed and mostly empty"
     if (kind := roles.kinds.get(name) or typed_kind(name, table)) is None:
         present = habits.cells(name).without(habits.missing)
         if not len(present.values):
             return "empty"
-        if name in table.unnamed and (present.codes < 0).mean() > 0.5:
-            return "unnamed and mostly empty"
         if (found := infer_kind(present, table)) == "identifier":
             return IDENTIFIER
         kind = found

@@ -48,9 +48,9 @@ def cut_table(grid: Grid, place: str, header_row: int | None, expected: Expected
     limits.check_shape(len(body), width)
     table.lines = grid.lines[body]
     for position, name in enumerate((names + [""] * width)[:width]):
-        cells = grid.column(position, body)
+        cells, stored = grid.values(position, body)
         if name or not is_blank(cells) or (place == "line" and not has_names):
-            table.add(name, cells, grid.stored(position, body))
+            table.add(name, cells, stored)
     return table
 
 

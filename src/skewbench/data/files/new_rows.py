@@ -54,7 +54,7 @@ class NewRows:
     def identifiers(self) -> pd.DataFrame:
         columns, schema = self.habits.table.columns, self.habits.earlier
         names = [name for name in (schema.identifiers if schema else []) if name in columns]
-        written = {name: columns[name].to_pandas() for name in names}
+        written = {name: columns[name].to_pandas(integer_object_nulls=True) for name in names}
         return pd.DataFrame(written, index=pd.RangeIndex(len(self.lines)))
 
 

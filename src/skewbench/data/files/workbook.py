@@ -5,10 +5,12 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, time, timedelta
 from functools import partial
-from itertools import islice
+from itertools import islice, tee
 from typing import Any
 
+import numpy as np
 import openpyxl
+import pyarrow as pa
 import xlrd
 
 from skewbench.config.tables import TableOptions
@@ -30,13 +32,31 @@ def read_workbook(data: bytes, options: TableOptions, expected: Expected) -> Raw
             name = require_name(options.sheet, sheets, "sheet")
         else:
             name = _choose({n: s for n, s in sheets.items() if n not in hidden}, expected)
-        grid = Grid()
-        for number, row in enumerate(sheets[name](), start=1):
-            grid.append(number, list(map(_text, row)), [type(v) in (int, float) for v in row])
-    table = cut_table(grid.close(), "row", options.header_row, expected)
+        grid = _TypedGrid(sheets[name])
+    table = cut_table(grid, "row", options.header_row, expected)
     if len(sheets) > 1 and options.sheet is None:
         table.notes.insert(0, f"Read the sheet {name!r}, of {listing(sheets)}.")
     return table
+
+
+class _TypedGrid(Grid):
+    """The cells' text shows where the table is. A column of numbers or of dates stays one."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        rows, kept = tee(sheet())
+        super().__init__((number, list(map(_text, row))) for number, row in enumerate(rows, 1))
+        self._rows = list(kept)
+
+    def values(self, position: int, rows: np.ndarray) -> tuple[pa.Array, np.ndarray | None]:
+        cells = [
+            self._rows[row][position] if position < self.lengths[row] else None for row in rows
+        ]
+        present = [cell for cell in cells if cell is not None]
+        if present and all(isinstance(cell, datetime) for cell in present):
+            return pa.array(cells), None
+        if present and all(type(cell) in (int, float) and abs(cell) < 2**53 for cell in present):
+            return pa.array(cells).cast("double" if any(v % 1 for v in present) else "int64"), None
+        return self.column(position, rows), np.array([type(v) in (int, float) for v in cells])
 
 
 def _choose(sheets: dict[str, Sheet], expected: Expected) -> str:
