@@ -114,6 +114,7 @@ def test_a_dominant_column_is_pointed_out(advised, draw):
 
 def test_probabilities_that_do_not_hold_are_not_called_reliable(advised, draw):
     assert Bin(rows=400, predicted=0.5, observed=0.2).is_off
+    assert not Bin(rows=1, predicted=0.022, observed=1).is_off
     assert not Bin(rows=10, predicted=0.5, observed=0.2).is_off
     frame = draw(6000, 3, -3).assign(day=np.arange(6000))
     frame.loc[4000:, "a"] *= -1

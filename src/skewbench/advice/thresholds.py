@@ -26,7 +26,7 @@ class Bin(BaseModel):
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         test = binomtest(round(self.observed * self.rows), self.rows)
-        low, high = test.proportion_ci(level, method="wilson")
+        low, high = test.proportion_ci(level, method="exact")
         return float(low), float(high)
 
     @property
