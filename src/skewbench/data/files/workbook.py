@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, time, timedelta
 from functools import partial
-from itertools import islice, tee
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ import pyarrow as pa
 import xlrd
 
 from skewbench.config.tables import TableOptions
+from skewbench.data.files import limits
 from skewbench.data.files.grid import Grid
 from skewbench.data.files.header import HEAD_ROWS, find_header
 from skewbench.data.files.layout import cut_table
@@ -43,9 +44,12 @@ class _TypedGrid(Grid):
     """The cells' text shows where the table is. A column of numbers or of dates stays one."""
 
     def __init__(self, sheet: Sheet) -> None:
-        rows, kept = tee(sheet())
-        super().__init__((number, list(map(_text, row))) for number, row in enumerate(rows, 1))
-        self._rows = list(kept)
+        self._rows, cells = [], 0
+        for count, row in enumerate(sheet(), start=1):
+            self._rows.append(row)
+            cells += len(row)
+            limits.check_shape(count, cells // count)
+        super().__init__((line, list(map(_text, row))) for line, row in enumerate(self._rows, 1))
 
     def values(self, position: int, rows: np.ndarray) -> tuple[pa.Array, np.ndarray | None]:
         cells = [
