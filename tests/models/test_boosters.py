@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.datasets import make_classification
 
 from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.methods.method import load_method
@@ -77,3 +78,9 @@ def test_the_rivals_have_skill(name):
     fitted = method.fit(part, **method.grid(part)[0])
     models = [fitted.model, *([fitted.replay(np.arange(500))] if fitted.replay else [])]
     assert all(AP(y[600:], ranking_scores(model, task.X[600:])) > 2 * y.mean() for model in models)
+
+
+def test_rusboost_keeps_going_on_a_rare_class():
+    rows, rare = make_classification(2000, weights=[0.96], random_state=0)
+    fitted = load_method("rusboost").fit(Task(rows, rare, LightGBM(), AP))
+    assert fitted.fits > 20

@@ -1,6 +1,9 @@
 """imbalanced-learn's balanced random forest and RUSBoost, on their own trees."""
 
+from functools import partial
+
 from imblearn.ensemble import BalancedRandomForestClassifier, RUSBoostClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from skewbench.errors import NotApplicable
 from skewbench.methods.task import Fitted, Task
@@ -9,7 +12,9 @@ MEMBERS = 100
 
 
 def fit(task: Task, kind: str) -> Fitted:
-    ensemble = {"forest": BalancedRandomForestClassifier, "boost": RUSBoostClassifier}[kind]
+    # RUSBoost's default, stumps at rate 1, stops after a few rounds when a class is rare.
+    boost = partial(RUSBoostClassifier, DecisionTreeClassifier(), learning_rate=0.1)
+    ensemble = boost if kind == "boost" else BalancedRandomForestClassifier
     try:
         model = ensemble(n_estimators=MEMBERS, random_state=task.seed).fit(task.X, task.y)
     except ValueError as error:
