@@ -7,6 +7,7 @@ from scipy.special import expit
 from sklearn.datasets import make_classification
 
 from skewbench.config.classifiers import CLASSIFIERS
+from skewbench.methods import automl
 from skewbench.methods.method import load_method
 from skewbench.methods.task import Task
 from skewbench.metrics import get_metric, ranking_scores
@@ -84,3 +85,13 @@ def test_rusboost_keeps_going_on_a_rare_class():
     rows, rare = make_classification(2000, weights=[0.96], random_state=0)
     fitted = load_method("rusboost").fit(Task(rows, rare, LightGBM(), AP))
     assert fitted.fits > 20
+
+
+def test_flaml_copes_with_grouped_rows_that_are_sorted_by_class():
+    pytest.importorskip("flaml")
+    pytest.importorskip("catboost")
+    rows, rare = make_classification(600, weights=[0.95], flip_y=0, random_state=0)
+    order = np.argsort(rare)
+    task = Task(rows[order], rare[order], LightGBM(), AP, groups=np.arange(600))
+    found = automl._search(task, max_iter=1, estimator_list=["catboost"])
+    assert AP(rare, found.predict_proba(rows)[:, 1]) > 0.5

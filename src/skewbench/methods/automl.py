@@ -54,6 +54,8 @@ def _search(task: Task, **limits: Any) -> Found:
     if task.time is not None:
         task, related = task.on(np.argsort(task.time, kind="stable")), {"split_type": "time"}
     elif task.groups is not None:
+        # With groups FLAML does not shuffle, and its CatBoost stops early on the last rows.
+        task = task.on(np.random.default_rng(task.seed).permutation(len(task.y)))
         related = {"split_type": "group", "groups": task.groups}
     automl = needed("flaml").AutoML(metric="ap", n_jobs=1, seed=task.seed, verbose=0)
     automl.fit(_frame(task.X, task.categorical), task.y, task="classification", **related, **limits)
