@@ -36,15 +36,15 @@ def read_arff(text: str) -> RawTable:
             attributes.append(_attribute(number, line))
     limits.check_shape(text.count("\n"), len(attributes))
 
-    table, data = RawTable({}, np.empty(0), "line", separator=","), list(lines)
-    if not data:
+    if not (data := list(lines)):
         raise SkewbenchError("The file has no rows under @data. Check the export.")
-    if weighted := sum(line[-1] == "}" and bool(_WEIGHT.search(line)) for _, line in data):
-        table.notes.append(f"The weights of {counted(weighted, 'row')} are not used.")
     # A sparse row leaves out zeros, and for a nominal attribute its first value.
     zeros = [_unquote(_fields(kind[1:-1])[0]) if kind[0] == "{" else "0" for _, kind in attributes]
     grid = Grid((number, _cells(number, line, zeros)) for number, line in data)
-    table.lines, rows = grid.lines, np.arange(len(data))
+
+    table, rows = RawTable({}, grid.lines, "line", separator=","), np.arange(len(data))
+    if weighted := sum(line[-1] == "}" and bool(_WEIGHT.search(line)) for _, line in data):
+        table.notes.append(f"The weights of {counted(weighted, 'row')} are not used.")
     for position, (name, kind) in enumerate(attributes):
         table.target = table.add(name, grid.column(position, rows))
         if kind[0] == "{":
