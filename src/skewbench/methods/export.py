@@ -90,7 +90,7 @@ def _booster(model: Any) -> Scorer | None:
     """The log-odds of a booster library's own model."""
     match type(model).__module__.partition(".")[0]:
         case "lightgbm":
-            return LightGBMTrees(as_bytes(getattr(model, "booster_", model).model_to_string()))
+            return LightGBMTrees.of(getattr(model, "booster_", model))
         case "xgboost":
             return XGBoostTrees(as_bytes(model.get_booster().save_raw("ubj")))
         case "catboost":

@@ -10,6 +10,8 @@ from typing import Any
 import lightgbm
 import numpy as np
 
+from skewbench.models.scorers.trees import LightGBMTrees
+
 FEWEST_KEPT = 5000
 UNIFORM_SHARE = 0.3  # of the kept rows, which bounds the weight of one that the pilot finds easy
 PILOT_RATIO, PILOT_ROUNDS, PILOT_MOST = 5, 30, 20_000
@@ -30,11 +32,12 @@ def pilot_odds(
     drawn = rng.choice(others, min(len(others), PILOT_RATIO * len(ours)), replace=False)
     rows = np.sort(np.r_[ours, drawn])
     data = lightgbm.Dataset(view(rows), rare[rows], categorical_feature=categorical)
-    pilot = lightgbm.train(params | PILOT | {"objective": "binary"}, data, PILOT_ROUNDS)
+    booster = lightgbm.train(params | PILOT | {"objective": "binary"}, data, PILOT_ROUNDS)
+    pilot = LightGBMTrees.of(booster)
     odds = np.empty(len(rare), dtype=np.float32)
     for start in range(0, len(rare), CHUNK):
         part = slice(start, start + CHUNK)
-        odds[part] = pilot.predict(view(part), raw_score=True, num_threads=params["num_threads"])
+        odds[part] = pilot.scores(view(part), params["num_threads"])
     return np.exp(odds, out=odds)
 
 

@@ -6,7 +6,6 @@ import lightgbm
 import numpy as np
 
 from skewbench.classifiers.rare.folds import Folds
-from skewbench.models.scorers.base import as_bytes
 from skewbench.models.scorers.trees import LightGBMTrees
 
 _SHARED = {
@@ -61,7 +60,7 @@ class TreesMember:
         params = self._params | {"learning_rate": self._params["learning_rate"] / SLOWER}
         rows = self._dataset(self._folds.X, slice(None))
         booster = lightgbm.train(params, rows, round(self._rounds * SLOWER * LONGER))
-        return LightGBMTrees(as_bytes(booster.model_to_string()))
+        return LightGBMTrees.of(booster)
 
     def _dataset(self, X: np.ndarray, rows: Any) -> lightgbm.Dataset:
         folds = self._folds

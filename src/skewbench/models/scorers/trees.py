@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from skewbench.errors import needed
-from skewbench.models.scorers.base import Scorer
+from skewbench.models.scorers import columns
+from skewbench.models.scorers.base import Scorer, as_bytes
+
+MANY_ROWS, FEW_THREADS = 20_000, 3  # where scoring by columns is the faster way
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,23 @@ class Forest(Scorer):
 class LightGBMTrees(Scorer):
     text: np.ndarray
 
+    @classmethod
+    def of(cls, booster: Any) -> Self:
+        return cls(as_bytes(booster.model_to_string()))
+
     @cached_property
     def booster(self) -> Any:
         import lightgbm
 
         return lightgbm.Booster(model_str=self.text.tobytes().decode())
 
+    @cached_property
+    def _trees(self) -> list[columns.Node] | None:
+        return columns.plain_trees(self.booster)
+
     def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        if len(X) >= MANY_ROWS and threads <= FEW_THREADS and self._trees is not None:
+            return columns.summed(self._trees, X)
         return np.asarray(self.booster.predict(X, raw_score=True, num_threads=threads))
 
     def contributions(self, X: np.ndarray) -> np.ndarray:
