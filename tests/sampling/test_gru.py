@@ -60,10 +60,15 @@ def test_pretraining_keeps_nine_tenths_of_the_minority_and_as_many_others(negati
     assert keeps[:, y == 0].sum(axis=1).mean() == pytest.approx(90, rel=0.15)
 
 
+def shown(policy, progress):
+    policy.sample(1, progress)
+    return len(policy.curriculum.shown)
+
+
 def test_the_curriculum_follows_the_paper_but_ends_within_the_budget():
     policy, _ = make_policy(10, 1000, curriculum=True)
-    assert len(policy.shown(0)) == 110
-    assert len(policy.shown(0.75)) == 1010
+    assert shown(policy, 0) == 110
+    assert shown(policy, 0.75) == 1010
     for _ in range(200):
         policy.update(np.zeros(10))
-    assert len(policy.shown(0.001)) == 210
+    assert shown(policy, 0.001) == 210

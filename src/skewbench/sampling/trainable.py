@@ -1,5 +1,6 @@
 """Trainable Undersampling (Peng et al., 2019)."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
@@ -106,6 +107,7 @@ class TrainableUnderSampler(RowSampler):
     hidden: int | None = None
     n_components: int = 100
     curriculum: bool | None = None
+    form: str | Mapping[str, Any] = "text"
     cv: Any = 3
     max_seconds: float | None = None
     patience: int | None = None

@@ -10,12 +10,15 @@ import numpy as np
 
 from skewbench.metrics import Curve, Metric
 from skewbench.reward.base import Fitter, Rows
+from skewbench.reward.fast import tree_counts
 from skewbench.reward.fast.memo import Arrays, remembered
 from skewbench.reward.fast.tree_kernel import TOO_CLOSE, encode, grow, spread
 
 MAX_WEIGHT_RATIO = 1e6
 # The stack of histograms, of 20 bytes a bin, may not be able to outgrow this.
 HISTOGRAM_BYTES = 2**30
+# Sets of bits count the leaves' rows faster if there are few nodes and many rows.
+BITS_DEPTH, BITS_ROWS = 5, 20_000
 
 
 def build(estimator: Any, data: Rows) -> Fitter | None:
@@ -40,24 +43,37 @@ class TreeFitter(Fitter):
         depth = min(estimator.max_depth or len(data.y), len(data.y))
         self.most_bins = min((depth + 1) * len(low), codes.size + len(low))
         self._positives = int(data.y_eval.sum())
+        state = int(np.random.RandomState(estimator.random_state).randint(0, 2**31 - 1))
         self._arguments = (
             *(columns, codes, data.y, weight, low, high, first_bin, totals),
-            *(eval_columns, data.y_eval, int(depth), int(estimator.min_samples_split)),
-            int(np.random.RandomState(estimator.random_state).randint(0, 2**31 - 1)),
+            *(int(depth), int(estimator.min_samples_split), state),
         )
+        self._eval = eval_columns, data.y_eval
+        by_bits = depth <= BITS_DEPTH and len(data.y_eval) >= BITS_ROWS
+        self._index = tree_counts.index(*self._eval) if by_bits else None
 
     def scores(self, keep: np.ndarray) -> np.ndarray:
-        leaves, order, _, _ = grow(keep, *self._arguments)
+        leaves, order, _ = grow(keep, *self._arguments, *self._eval)
         return spread(leaves, order)
 
     def reward(self, keep: np.ndarray, metric: Metric) -> float:
-        leaves, order, tp, fp = grow(keep, *self._arguments)
-        negatives = len(order) - self._positives
+        positives, negatives = self._positives, len(self.data.y_eval) - self._positives
         if metric.of_counts is not None:
-            return float(metric.of_counts(tp, fp, self._positives - tp, negatives - fp))
-        if metric.of_curve is not None and self._positives and negatives:
-            return float(metric.of_curve(Curve.of_groups(*leaves.T)))
-        return metric(self.data.y_eval, spread(leaves, order))
+            leaves = self._leaves(keep)
+            tp, fp = (leaves[:, 0] > self.cut) @ leaves[:, 1:]
+            return float(metric.of_counts(tp, fp, positives - tp, negatives - fp))
+        if metric.of_curve is not None and positives and negatives:
+            return float(metric.of_curve(Curve.of_groups(*self._leaves(keep).T)))
+        return metric(self.data.y_eval, self.scores(keep))
+
+    def _leaves(self, keep: np.ndarray) -> np.ndarray:
+        """Each leaf's probability, and its positive and negative evaluation rows."""
+        columns, y = self._eval
+        if self._index is None:
+            return grow(keep, *self._arguments, columns, y)[0]
+        leaves, _, nodes = grow(keep, *self._arguments, columns, y[:0])
+        tree_counts.count(nodes, columns, *self._index, leaves)
+        return leaves
 
 
 @remembered

@@ -240,16 +240,16 @@ def grow(
     high: Array,
     first_bin: Array,
     totals: Array,
-    eval_columns: Array,
-    y_eval: Array,
     max_depth: int,
     min_split: int,
     state: int,
-) -> tuple[Array, Array, int, int]:
+    eval_columns: Array,
+    y_eval: Array,
+) -> tuple[Array, Array, Array]:
     """Fit on the kept rows, depth first, and pass the evaluation rows down at the same time.
 
     Returns each leaf's probability, positive and negative evaluation rows; those rows, leaf by
-    leaf; and the true and false positives.
+    leaf; and each node's feature (-1 for a leaf) and threshold, parents first and then from the left.
     """
     rows, spare, dense, ids, sums, top = _root(keep, codes, y, weight, totals, max_depth)
     order = np.empty(len(y_eval), np.uint32)
@@ -265,13 +265,15 @@ def grow(
         negative += sums[i, 0]
         positive += sums[i, 1]
     leaves, best = np.empty((min(len(rows), 1 << min(max_depth, 40)), 3)), np.empty(4)
-    n_leaves = tp = fp = 0
+    nodes = np.full((2 * len(leaves), 2), -1.0)
+    n_leaves = n_nodes = 0
 
     # A node: its spans of `rows`, `order` and the histograms; depth; constant features; weights.
     stack = [(0, len(rows), 0, len(order), 0, top, 0, 0, negative, positive)]
     while stack:
         r0, r1, e0, e1, h0, h1, depth, known, negative, positive = stack.pop()
         feature = code = -1
+        n_nodes += 1
         if depth < max_depth and r1 - r0 >= min_split and negative > 0 and positive > 0:
             bins = (low, high, first_bin)
             feature, code, known, state = _best_split(
@@ -284,11 +286,10 @@ def grow(
             leaves[n_leaves, 0], leaves[n_leaves, 1] = value, hits
             leaves[n_leaves, 2] = e1 - e0 - hits
             n_leaves += 1
-            if value > 0.5:
-                tp, fp = tp + hits, fp + e1 - e0 - hits
             continue
         r = r0 + _partition(rows[r0:r1], columns[feature], np.float64(high[code]), spare)
         threshold = _midpoint(rows[r0:r1], r - r0, columns[feature])
+        nodes[n_nodes - 1, 0], nodes[n_nodes - 1, 1] = feature, threshold
         e = e0 + _partition(order[e0:e1], eval_columns[feature], threshold, spare)
         right_end = left_end = h0
         if depth + 1 < max_depth:
@@ -302,7 +303,7 @@ def grow(
         right0, right1 = negative - best[2], positive - best[3]
         stack.append((r, r1, e, e1, h0, right_end, depth + 1, known, right0, right1))
         stack.append((r0, r, e0, e, right_end, left_end, depth + 1, known, best[2], best[3]))
-    return leaves[:n_leaves], order, tp, fp
+    return leaves[:n_leaves], order, nodes[:n_nodes]
 
 
 @kernel()

@@ -11,20 +11,21 @@ from sklearn.preprocessing import OneHotEncoder
 from skewbench.models.frames import as_frame
 
 
-def policy_features(X: Any, n_components: int, seed: int) -> np.ndarray:
+def policy_features(X: Any, n_components: int, seed: int, *, scaled: bool = True) -> np.ndarray:
     """One-hot categories, mean-filled gaps, and principal components if there are too many."""
+    finish = _standardised if scaled else _filled
     if sparse.issparse(X):
         X = X.astype(float)
         X.data = np.nan_to_num(X.data)
         if X.shape[1] <= n_components:
-            return _standardised(X.toarray())
+            return finish(X.toarray())
         svd = TruncatedSVD(min(n_components, X.shape[0]), random_state=seed)
-        return _standardised(svd.fit_transform(X))
-    table = _standardised(_numeric(X))
+        return finish(svd.fit_transform(X))
+    table = finish(_numeric(X))
     if table.shape[1] <= n_components:
         return table
     pca = PCA(min(n_components, len(table)), random_state=seed)
-    return _standardised(pca.fit_transform(table))
+    return finish(pca.fit_transform(table))
 
 
 def _numeric(X: Any) -> np.ndarray:
@@ -36,6 +37,10 @@ def _numeric(X: Any) -> np.ndarray:
     others = frame.drop(columns=numbers.columns).astype(str).to_numpy(object, na_value="")
     encoder = OneHotEncoder(max_categories=20, sparse_output=False)
     return np.hstack([table, encoder.fit_transform(others)])
+
+
+def _filled(table: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(table).astype(np.float32)
 
 
 def _standardised(table: np.ndarray) -> np.ndarray:

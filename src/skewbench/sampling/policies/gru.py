@@ -1,4 +1,4 @@
-"""The paper's policy network: a GRU whose state advances only on the rows that it keeps."""
+"""The paper's policy network: a GRU that reads the rows in turn, and keeps or drops each."""
 
 from dataclasses import dataclass
 
@@ -9,15 +9,20 @@ from torch import nn
 from skewbench.reward.fast.simd import LANE
 from skewbench.sampling.policies import gru_kernel
 
+Arrays = tuple[np.ndarray, ...]
+
 
 @dataclass(frozen=True)
 class Rollout:
-    """Episodes over the same rows. `kept` and `logits` are (episode, row)."""
+    """Episodes over the same rows. `kept` and `logits` are (episode, row).
+
+    Episodes that share their logits have one row of them. `states` are saved for the gradient.
+    """
 
     inputs: np.ndarray
     kept: np.ndarray
     logits: np.ndarray
-    checkpoints: np.ndarray
+    states: np.ndarray
 
     @property
     def probabilities(self) -> np.ndarray:
@@ -36,7 +41,10 @@ def logistic_noise(rng: np.random.Generator, episodes: int, rows: int) -> np.nda
 
 
 class GatedPolicy(nn.Module):
-    """A GRU cell and a one-layer head, initialised as torch does but from `rng`."""
+    """A GRU cell and a one-layer head. The state advances only on the rows that are kept.
+
+    It is initialised as torch does, but from `rng`.
+    """
 
     def __init__(self, n_inputs: int, hidden: int, rng: np.random.Generator) -> None:
         super().__init__()
@@ -55,19 +63,16 @@ class GatedPolicy(nn.Module):
             raise ValueError(f"Inputs {inputs.shape} do not fit the policy or noise {noise.shape}.")
         rows = np.ones((len(inputs), inputs.shape[1] + 1), np.float32)
         rows[:, :-1] = inputs
-        bias = np.float32(self.head.bias.item())
-        logits, checkpoints = gru_kernel.rollout(rows, *self._packed(), bias, noise, self._lanes)
-        return Rollout(rows, logits > noise, logits, checkpoints)
+        logits, states = self._forward(rows, noise)
+        return Rollout(rows, logits > noise, logits, states)
 
     def backward(self, rollout: Rollout, d_logits: np.ndarray) -> None:
         """Set each parameter's `grad`, given the loss's derivative by the rollout's logits."""
         hidden = self.cell.hidden_size
         w_input, w_state, w_head = self._packed()
         w_back = self._padded(_array(self.cell.weight_hh).reshape(3, hidden, hidden))
-        g_input, g_state, g_head = gru_kernel.gradient(
-            *(rollout.inputs, w_input, w_state, w_back, w_head, rollout.kept, rollout.checkpoints),
-            np.ascontiguousarray(d_logits, dtype=np.float32),
-            self._lanes,
+        g_input, g_state, g_head = self._gradient(
+            rollout, np.ascontiguousarray(d_logits, np.float32), w_input, w_state, w_back, w_head
         )
         g_input, g_state = (
             g[..., :hidden].transpose(0, 2, 1).reshape(3 * hidden, -1) for g in (g_input, g_state)
@@ -81,6 +86,15 @@ class GatedPolicy(nn.Module):
             (self.head.bias, d_logits.sum().reshape(1)),
         ):
             parameter.grad = torch.from_numpy(np.ascontiguousarray(value, dtype=np.float32))
+
+    def _forward(self, rows: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        bias = np.float32(self.head.bias.item())
+        return gru_kernel.rollout(rows, *self._packed(), bias, noise, self._lanes)
+
+    def _gradient(self, rollout: Rollout, d_logits: np.ndarray, *weights: np.ndarray) -> Arrays:
+        return gru_kernel.gradient(
+            rollout.inputs, *weights, rollout.kept, rollout.states, d_logits, self._lanes
+        )
 
     def _packed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         def pack(weight: torch.Tensor, bias: torch.Tensor) -> np.ndarray:
@@ -101,6 +115,20 @@ class GatedPolicy(nn.Module):
         padded = memory[-memory.ctypes.data % 64 // 4 :][:size].reshape(shape)
         padded[..., : weights.shape[-1]] = weights
         return padded
+
+
+class UngatedPolicy(GatedPolicy):
+    """The state advances on every row, so the episodes share one pass, forward and backward."""
+
+    def _forward(self, rows: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        w_input, w_state, w_head = self._packed()
+        states = gru_kernel.ungated_states(rows, w_input, w_state, self._lanes)
+        return (states[1:] @ w_head + _array(self.head.bias))[None], states
+
+    def _gradient(self, rollout: Rollout, d_logits: np.ndarray, *weights: np.ndarray) -> Arrays:
+        summed, states = d_logits.sum(axis=0), rollout.states
+        by_cell = gru_kernel.ungated_gradient(rollout.inputs, *weights, states, summed, self._lanes)
+        return *by_cell, summed @ states[1:]
 
 
 def _array(parameter: torch.Tensor) -> np.ndarray:

@@ -1,11 +1,11 @@
-"""The action-gated GRU's rollout and gradient, compiled.
+"""The GRU's rollout and gradient, compiled: gated by its actions, and then ungated.
 
 Weights come as (gate, input, unit), with gates in torch's order (reset, update, new), the
 bias as the last input, and units padded with zeros to the vector width W. Each input row
 ends in a matching 1.
 
-All episodes share a row's input projection. The recurrent product changes only when a row is
-kept, so a dropped row costs O(W). The rollout stores one state per `CHUNK` rows, and the
+When gated, all episodes share a row's input projection. The recurrent product changes only when a
+row is kept, so a dropped row costs O(W). The rollout stores one state per `CHUNK` rows, and the
 gradient replays each chunk from there, which keeps memory small on long data.
 """
 
@@ -17,6 +17,7 @@ from skewbench.reward.fast.jit import kernel
 from skewbench.reward.fast.simd import LANE, load, maximum, minimum, splat, store, total
 
 CHUNK = 64
+BLOCK = 128  # rows in one matrix product of the ungated GRU
 
 Array = np.ndarray
 Lanes = tuple[int, ...]
@@ -223,3 +224,74 @@ def gradient(
             _accumulate(g_state, states, 0, visited, d_recurrent, lanes)
         _accumulate(g_input, inputs, first, count, d_projected, lanes)
     return g_input, g_state, g_head
+
+
+@kernel()
+def _project_block(rows: Array, weights: Array) -> Array:
+    """As `_project`, for rows that are known in advance. They end in a 1."""
+    out = np.empty((3, len(rows), weights.shape[2]), np.float32)
+    for gate in range(3):
+        np.dot(rows, weights[gate], out[gate])
+    return out
+
+
+@kernel()
+def ungated_states(inputs: Array, w_input: Array, w_state: Array, lanes: Lanes) -> Array:
+    """The state before each row and after the last, if it advances on every row."""
+    W = LANE * len(lanes)
+    states = np.zeros((len(inputs) + 1, W), np.float32)
+    recurrent = np.empty((3, 1, W), np.float32)
+    for first in range(0, len(inputs), BLOCK):
+        projected = _project_block(inputs[first : first + BLOCK], w_input)
+        for t in range(projected.shape[1]):
+            row = first + t
+            _project(recurrent, 0, states, row, w_state, lanes, row)
+            _, z, n = _gates(projected, t, recurrent, 0, lanes)
+            store(states, (row + 1) * W, n + z * (load(states, row * W, lanes) - n))
+    return states
+
+
+@kernel()
+def ungated_gradient(
+    inputs: Array,
+    w_input: Array,
+    w_state: Array,
+    w_back: Array,
+    w_head: Array,
+    states: Array,
+    d_logits: Array,
+    lanes: Lanes,
+) -> tuple[Array, Array]:
+    """As `gradient`, by the first two. The states are known, so matrix products do most of it."""
+    W, units = LANE * len(lanes), w_back.shape[1]
+    g_input, g_state = np.zeros_like(w_input), np.zeros_like(w_state)
+    carried = np.zeros(W, np.float32)
+    for first in range((len(inputs) - 1) // BLOCK * BLOCK, -1, -BLOCK):
+        rows = inputs[first : first + BLOCK]
+        before = np.ones((len(rows), units + 1), np.float32)
+        for t in range(len(rows)):
+            for k in range(units):
+                before[t, k] = states[first + t, k]
+        # Each row's derivatives take the place of its projections.
+        projected, recurrent = _project_block(rows, w_input), _project_block(before, w_state)
+        p, d_state = len(rows) * W, load(carried, 0, lanes)
+        for t in range(len(rows) - 1, -1, -1):
+            d_state = d_state + d_logits[first + t] * load(w_head, 0, lanes)
+            r, z, n = _gates(projected, t, recurrent, t, lanes)
+            d_open = d_state - d_state * z
+            d_z = d_open * z * (load(states, (first + t) * W, lanes) - n)
+            d_n = d_open * (1.0 - n * n)
+            d_reset = d_n * r
+            d_r = (d_reset - d_reset * r) * load(recurrent, 2 * p + t * W, lanes)
+            store(projected, t * W, d_r)
+            store(projected, p + t * W, d_z)
+            store(projected, 2 * p + t * W, d_n)
+            store(recurrent, t * W, d_r)
+            store(recurrent, p + t * W, d_z)
+            store(recurrent, 2 * p + t * W, d_reset)
+            d_state = d_state * z + _through_state(recurrent, t, w_back, lanes)
+        store(carried, 0, d_state)
+        for gate in range(3):
+            g_input[gate] += np.dot(rows.T, projected[gate])
+            g_state[gate] += np.dot(before.T, recurrent[gate])
+    return g_input, g_state

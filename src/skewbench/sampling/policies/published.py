@@ -6,13 +6,14 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from skewbench.sampling.policies.gru import GatedPolicy, Rollout, logistic_noise
+from skewbench.sampling.policies.curriculum import AtRandom, Curriculum, Mistakes, Wrong
+from skewbench.sampling.policies.form import FORMS, Form
+from skewbench.sampling.policies.gru import GatedPolicy, Rollout, UngatedPolicy, logistic_noise
 
 MINORITY_RATE = 0.9
 PRETRAIN_STEPS, PRETRAIN_ROWS, PRETRAIN_RATE = 150, 256, 0.02
-NEGATIVES_PER_STAGE = 10  # for each positive
-UPDATES_PER_STAGE = 200
-CURRICULUM_ENDS = 0.75  # at the latest, as a share of the budget
+WEAK_STEPS, WEAK_RATE = 30, 0.001
+PENALTY = 0.001  # times the squared mean keep rate
 
 
 @contextmanager
@@ -27,11 +28,10 @@ def one_torch_thread() -> Iterator[None]:
 
 
 class PublishedPolicy:
-    """A `GatedPolicy` that reads the rows in one fixed, shuffled order.
+    """A GRU that reads the rows in one fixed, shuffled order.
 
-    Under the curriculum it is shown all positives and a growing share of the negatives; rows
-    that it is not shown are dropped. The reward always covers every row, so the rewards of
-    different stages can be compared.
+    The reward always covers every row, so the rewards of a curriculum's stages can be compared.
+    A form that adds mistakes needs `wrong`.
     """
 
     def __init__(
@@ -43,66 +43,89 @@ class PublishedPolicy:
         hidden: int,
         learning_rate: float,
         curriculum: bool,
+        form: Form = FORMS["text"],
+        wrong: Wrong | None = None,
     ) -> None:
-        self._rng = rng
-        self._order = rng.permutation(len(y))
-        self._y = y[self._order]
-        self._inputs = np.hstack([features[self._order], np.eye(2, dtype=np.float32)[self._y]])
-        self._stage_of = np.zeros(len(y), dtype=int)
-        if curriculum:
-            negatives = self._y == 0
-            per_stage = NEGATIVES_PER_STAGE * int(y.sum())
-            self._stage_of[negatives] = rng.permutation(int(negatives.sum())) // per_stage
-        self._updates = 0
-        self.network = GatedPolicy(self._inputs.shape[1], hidden, rng)
-        self._pretrain(np.flatnonzero(self._stage_of == 0))
-        self._optimiser = torch.optim.RMSprop(self.network.parameters(), lr=learning_rate)
+        self._rng, self._form, self._rate = rng, form, learning_rate
+        self._order = order = rng.permutation(len(y))
+        self._y = y[order]
+        self._inputs = np.hstack([features[order], np.eye(2, dtype=np.float32)[self._y]])
+        self.curriculum = Curriculum(self._y)
+        if curriculum and form.adds_mistakes:
+            assert wrong is not None
+            self.curriculum = Mistakes(self._y, rng, lambda keep: wrong(keep)[order])
+        elif curriculum:
+            self.curriculum = AtRandom(self._y, rng)
+        network = GatedPolicy if form.gated else UngatedPolicy
+        self.network = network(self._inputs.shape[1], hidden, rng)
+        self._pretrain(self.curriculum.shown)
+        self._updates, self._optimiser = 0, self._rmsprop(learning_rate)
         self._last: Rollout
-
-    def shown(self, progress: float) -> np.ndarray:
-        """The paper's schedule, hurried if the budget would end before it does."""
-        hurried = int(self._stage_of.max() * progress / CURRICULUM_ENDS)
-        return np.flatnonzero(self._stage_of <= max(self._updates // UPDATES_PER_STAGE, hurried))
+        self._keeps = np.zeros((1, len(y)), dtype=bool)
 
     def sample(self, episodes: int, progress: float) -> np.ndarray:
-        shown = self.shown(progress)
+        if self.curriculum.advance(self._updates, progress, self._keeps[-1]):
+            self._optimiser = self._rmsprop(self._rate)
+        shown = self.curriculum.shown
         noise = logistic_noise(self._rng, episodes, len(shown))
         self._last = self.network.rollout(self._inputs[shown], noise)
-        keeps = np.zeros((episodes, len(self._y)), dtype=bool)
-        keeps[:, self._order[shown]] = self._last.kept
-        return keeps
+        self._keeps = np.zeros((episodes, len(self._y)), dtype=bool)
+        self._keeps[:, self._order[shown]] = self._last.kept
+        return self._keeps
 
     def update(self, advantages: np.ndarray) -> None:
         self._updates += 1
-        if advantages.any():
-            weights = (advantages / len(advantages)).astype(np.float32)[:, None]
-            self.network.backward(
-                self._last, weights * (self._last.probabilities - self._last.kept)
-            )
-            with one_torch_thread():
-                self._optimiser.step()
+        if not advantages.any():
+            return
+        weights = (advantages / len(advantages)).astype(np.float32)[:, None]
+        chances = self._last.probabilities
+        d_logits = weights * (chances - self._last.kept)
+        if self._form.penalised:  # on the scale of a loss that sums episodes and averages rows
+            pull = 2 * PENALTY * chances.mean() / len(advantages) ** 2
+            d_logits += pull * chances * (1 - chances)
+        self._step(self._optimiser, self._last, d_logits)
 
     def likeliest(self) -> np.ndarray:
-        no_noise = np.zeros((1, len(self._y)), np.float32)
+        rows = self.curriculum.reachable
+        no_noise = np.zeros((1, len(rows)), np.float32)
         keep = np.zeros(len(self._y), dtype=bool)
-        keep[self._order] = self.network.rollout(self._inputs, no_noise).kept[0]
+        keep[self._order[rows]] = self.network.rollout(self._inputs[rows], no_noise).kept[0]
         return keep
+
+    def _rmsprop(self, rate: float) -> torch.optim.Optimizer:
+        """The two outputs of a softmax take opposite steps, so their difference takes both."""
+        head = {"params": self.network.head.parameters(), "lr": rate * (1 + self._form.two_outputs)}
+        return torch.optim.RMSprop([{"params": self.network.cell.parameters()}, head], lr=rate)
+
+    def _step(self, optimiser: torch.optim.Optimizer, rollout: Rollout, d_logits: np.ndarray) -> None:
+        self.network.backward(rollout, d_logits)
+        with one_torch_thread():
+            optimiser.step()
 
     def _pretrain(self, shown: np.ndarray) -> None:
         """Teach keep rates of 0.9 for the minority and, for the majority, as many rows."""
         y = self._y[shown]
         counts = np.bincount(y, minlength=2)
         rates = MINORITY_RATE * counts.min() / counts
+        if self._form.majority_rate is not None:
+            rates[counts.argmax()] = self._form.majority_rate
+
+        def teach(optimiser: torch.optim.Optimizer, rows: np.ndarray) -> None:
+            noise = logistic_noise(self._rng, 1, len(rows))
+            rollout = self.network.rollout(self._inputs[rows], noise)
+            self._step(optimiser, rollout, (rollout.probabilities - rates[self._y[rows]]) / len(rows))
+
+        if self._form.weak_pretraining:
+            optimiser = self._rmsprop(WEAK_RATE)
+            for _ in range(WEAK_STEPS):
+                teach(optimiser, shown)
+            return
         optimiser = torch.optim.Adam(self.network.parameters(), lr=PRETRAIN_RATE)
         # The rarer class is drawn often enough to be learned, however few its rows are.
         shares = np.maximum(counts / len(y), 0.1)
         members = [shown[y == label] for label in (0, 1)]
         for step in range(PRETRAIN_STEPS):
-            labels = (self._rng.random(PRETRAIN_ROWS) < shares[1] / shares.sum()).astype(int)
+            labels = self._rng.random(PRETRAIN_ROWS) < shares[1] / shares.sum()
             rows = np.where(labels, *(self._rng.choice(m, PRETRAIN_ROWS) for m in members[::-1]))
-            noise = logistic_noise(self._rng, 1, PRETRAIN_ROWS)
-            rollout = self.network.rollout(self._inputs[rows], noise)
-            self.network.backward(rollout, (rollout.probabilities - rates[labels]) / PRETRAIN_ROWS)
             optimiser.param_groups[0]["lr"] = PRETRAIN_RATE * (1 - step / PRETRAIN_STEPS)
-            with one_torch_thread():
-                optimiser.step()
+            teach(optimiser, rows)

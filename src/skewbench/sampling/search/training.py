@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from functools import cache
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -11,7 +12,9 @@ from sklearn.utils import get_tags
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Metric
 from skewbench.sampling.base import check_count, check_positive
+from skewbench.sampling.policies.curriculum import Wrong
 from skewbench.sampling.policies.features import policy_features
+from skewbench.sampling.policies.form import Form
 from skewbench.sampling.policies.row_policy import RowPolicy
 from skewbench.sampling.problem import Problem
 from skewbench.sampling.search.ledger import Budget, Search
@@ -57,15 +60,37 @@ def prepare_published(
     hidden = (50 if rows > VERY_LARGE_ROWS else 25) if owner.hidden is None else owner.hidden
     check_count(hidden, "hidden")
     search = _search(owner, problem, groups, budget, "training", np.zeros(rows))
+    form = Form.of(owner.form)
+    curriculum = form.adds_mistakes or rows > LARGE_ROWS
+    seed = int(problem.rng.integers(2**31))
     policy = PublishedPolicy(
-        policy_features(problem.X, owner.n_components, int(problem.rng.integers(2**31))),
+        policy_features(problem.X, owner.n_components, seed, scaled=form.standardised),
         problem.y,
         problem.rng,
+        form=form,
+        wrong=_mistakes(problem, search, owner.episodes),
         hidden=hidden,
         learning_rate=learning_rate_of(owner, 0.001),
-        curriculum=rows > LARGE_ROWS if owner.curriculum is None else owner.curriculum,
+        curriculum=curriculum if owner.curriculum is None else owner.curriculum,
     )
     return search, policy
+
+
+def _mistakes(problem: Problem, search: Search, episodes: int) -> Wrong:
+    """Which training rows a subset's classifier gets wrong. Each answer is charged as a fit.
+
+    None is named if the subset has no classifier, or if the next update needs the last fits.
+    """
+    on_all_rows = cache(lambda: problem.reward(X_eval=None))
+
+    def wrong(keep: np.ndarray) -> np.ndarray:
+        reward = on_all_rows()
+        if not (reward.can_fit(keep) and search.allowed(1, reserve=episodes + 1)):
+            return np.zeros(len(keep), dtype=bool)
+        search.fits += 1
+        return (reward.scores(keep) > reward.cut) != problem.y
+
+    return wrong
 
 
 def learning_rate_of(owner: Any, default: float) -> float:
