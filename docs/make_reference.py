@@ -32,7 +32,8 @@ snakemake --cores 8 --config preset=paper datasets=vehicle,sms_spam methods=org,
 The presets are short files in `workflow/presets/`. A budget that you set also replaces the
 preset's budgets for particular cells. In `datasets`, the names `suite`, `development`,
 `evaluation` and `further_suite` stand for [groups of data sets](protocols.md#the-suite), as do
-`field_binary`, `field_development` and `field_evaluation`.
+`field_binary`, `field_development`, `field_evaluation`, `field_multiclass`,
+`multiclass_development` and `multiclass_evaluation`.
 
 | Variable | Meaning |
 |---|---|

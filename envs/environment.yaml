@@ -33,6 +33,7 @@ dependencies:
       - connection-pool==0.0.3
       - contourpy==1.3.3
       - cycler==0.12.1
+      - dmba==0.2.4
       - docutils==0.22.4
       - dpath==2.2.0
       - et-xmlfile==2.0.0

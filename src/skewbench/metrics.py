@@ -1,5 +1,9 @@
-"""One definition of each metric. Labels are 0 and 1, and higher is always better."""
+"""One definition of each metric. Labels are 0, 1 and so on, and higher is always better.
 
+With two classes a row has one score, for class 1. With more it has a probability for each.
+"""
+
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.errors import SkewbenchError, unknown
+from skewbench import classwise
+from skewbench.classwise import one_hot, ratio
+from skewbench.errors import NotApplicable, SkewbenchError, unknown
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,8 @@ class Metric:
 
     `of_counts(tp, fp, fn, tn)` takes numbers or arrays. `cut`, for a ranking metric that
     implies an operating point, gives that point's index on a curve, or -1 to flag nothing.
+    With many classes, labels are judged by `of_matrix`, and probabilities by `of_chances` or
+    else by the mean of `of_curve` over each class against the rest.
     """
 
     name: str
@@ -61,25 +69,71 @@ class Metric:
     of_curve: Callable[[Curve], float] | None = None
     cut: Callable[[Curve], int] | None = None
     beta: float | None = None
+    of_matrix: Callable[[np.ndarray], Any] | None = None
+    of_chances: Callable[[np.ndarray, np.ndarray], float] | None = None
+    costs: tuple[tuple[float, ...], ...] = ()
 
     @property
     def ranks(self) -> bool:
         """Whether the metric judges continuous scores and so ignores any threshold."""
-        return self.of_curve is not None
+        return self.of_curve is not None or self.of_chances is not None
+
+    def require(self, classes: int) -> None:
+        """Refuse a number of classes for which the metric has no meaning."""
+        if self.costs and len(self.costs) != classes:
+            raise NotApplicable(f"The costs are for {len(self.costs)} classes, not for {classes}.")
+        if classes == 2 and self.of_chances:
+            raise NotApplicable(
+                "With two classes, log loss is recorded but cannot be the goal. For probabilities, "
+                "seek average_precision."
+            )
+        if classes > 2 and (self.cut or not (self.of_matrix or self.ranks)):
+            raise NotApplicable(
+                f"The metric {self.name} needs two classes, and there are {classes}. Use one of "
+                f"{', '.join(MANY_CLASS_NAMES)} or a matrix of costs, or set one class against "
+                "the rest."
+            )
 
     def __call__(self, y: np.ndarray, output: np.ndarray) -> float:
         """Score `output`: continuous scores if the metric `ranks`, else predicted labels."""
-        if self.of_counts is not None:
+        y, output = np.asarray(y), np.asarray(output)
+        if self.ranks:
+            return self._of_scores(y, output)
+        if self.of_counts is not None and (classes := max(y.max(), output.max()) + 1) <= 2:
             return float(self.of_counts(*confusion(y, output)))
+        if self.of_matrix is None:
+            self.require(int(classes))
+        assert self.of_matrix is not None
+        return float(self.of_matrix(classwise.matrix_of(y, output, len(self.costs))))
+
+    def _of_scores(self, y: np.ndarray, scores: np.ndarray) -> float:
+        if scores.ndim == 2 and self.of_chances is not None:
+            return self.of_chances(one_hot(y, scores.shape[1]), scores)
+        self.require(scores.shape[1] if scores.ndim == 2 else 2)
+        if scores.ndim == 2:
+            return float(np.mean([self(y == k, own) for k, own in enumerate(scores.T)]))
         assert self.of_curve is not None
-        curve = Curve.of(y, output)
+        curve = Curve.of(y, scores)
         if curve.tp[-1] == 0 or curve.fp[-1] == 0:
             raise SkewbenchError(f"{self.title} needs rows of both classes; use fewer folds.")
         return float(self.of_curve(curve))
 
+    def of_shares(self, weights: np.ndarray, chances: np.ndarray) -> float:
+        """Score many classes' probabilities, where a row counts as each class by `weights`."""
+        if self.of_matrix is not None:
+            return float(self.of_matrix(weights.T @ one_hot(chances.argmax(1), chances.shape[1])))
+        if self.of_chances is not None:
+            return self.of_chances(weights, chances)
+        assert self.of_curve is not None
+        curves = map(Curve.of_groups, chances.T, weights.T, weights.sum(axis=1) - weights.T)
+        return float(np.mean([self.of_curve(curve) for curve in curves]))
+
     def worst(self, y: np.ndarray) -> float:
         """The score of getting every row wrong."""
-        return 0.0 if self.ranks else self(y, y == 0)
+        if self.ranks:
+            return float(np.log(classwise.SUREST)) if self.of_chances else 0.0
+        wrong = np.argmax(self.costs, axis=1)[y] if self.costs else (y + 1) % max(2, y.max() + 1)
+        return self(y, wrong)
 
 
 def confusion(y: np.ndarray, predicted: np.ndarray) -> tuple[int, int, int, int]:
@@ -90,10 +144,24 @@ def confusion(y: np.ndarray, predicted: np.ndarray) -> tuple[int, int, int, int]
 
 
 def ranking_scores(model: Any, X: Any) -> np.ndarray:
-    """A fitted classifier's scores for class 1: its decision function, else its probability."""
+    """A fitted classifier's scores for class 1: its decision function, else its probability.
+
+    For many classes: its probabilities, else the softmax of its decision function.
+    """
+    if len(getattr(model, "classes_", ())) > 2:
+        if hasattr(model, "predict_proba"):
+            return np.asarray(model.predict_proba(X), dtype=float)
+        from scipy.special import softmax
+
+        return softmax(model.decision_function(X), axis=1)
     if hasattr(model, "decision_function"):
         return np.asarray(model.decision_function(X), dtype=float)
     return np.asarray(model.predict_proba(X)[:, 1], dtype=float)
+
+
+def doubts(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Within a class, higher for a row that the scores get more wrong."""
+    return scores * (1 - 2 * y) if scores.ndim == 1 else 1 - scores[np.arange(len(y)), y]
 
 
 def score_model(metric: Metric, model: Any, X: Any, y: np.ndarray) -> float:
@@ -123,22 +191,17 @@ def threshold_on(metric: Metric, curve: Curve) -> float:
     return float(min((lowest + curve.thresholds[flagged]) / 2, just_below))
 
 
-def _ratio(above: Any, below: Any) -> Any:
-    """Divide, with 0/0 = 0 as scikit-learn has it."""
-    return above / (below + (below == 0))
-
-
 def _gmean(tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
-    return (_ratio(tp, tp + fn) * _ratio(tn, tn + fp)) ** 0.5
+    return (ratio(tp, tp + fn) * ratio(tn, tn + fp)) ** 0.5
 
 
 def _mcc(tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
     spread = (1.0 * (tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)) ** 0.5
-    return _ratio(1.0 * tp * tn - 1.0 * fp * fn, spread)
+    return ratio(1.0 * tp * tn - 1.0 * fp * fn, spread)
 
 
 def _fbeta(beta: float, tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
-    return _ratio((1 + beta**2) * tp, (1 + beta**2) * tp + beta**2 * fn + fp)
+    return ratio((1 + beta**2) * tp, (1 + beta**2) * tp + beta**2 * fn + fp)
 
 
 def _f1_macro(tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
@@ -146,7 +209,7 @@ def _f1_macro(tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
 
 
 def _balanced_accuracy(tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
-    return (_ratio(tp, tp + fn) + _ratio(tn, tn + fp)) / 2
+    return (ratio(tp, tp + fn) + ratio(tn, tn + fp)) / 2
 
 
 def _savings(alarm: float, miss: float, capacity: float, tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
@@ -154,10 +217,10 @@ def _savings(alarm: float, miss: float, capacity: float, tp: Any, fp: Any, fn: A
 
     If more rows are flagged than the share `capacity`, so many of them are reviewed at random.
     """
-    reviewed = np.minimum(1, _ratio(capacity * (tp + fp + fn + tn), tp + fp)) if capacity < 1 else 1
+    reviewed = np.minimum(1, ratio(capacity * (tp + fp + fn + tn), tp + fp)) if capacity < 1 else 1
     cost = alarm * fp * reviewed + miss * (fn + tp * (1 - reviewed))
     none = miss * (tp + fn)
-    return 1 - _ratio(cost, np.minimum(capacity * alarm * (fp + tn) + (1 - capacity) * none, none))
+    return 1 - ratio(cost, np.minimum(capacity * alarm * (fp + tn) + (1 - capacity) * none, none))
 
 
 def roc_auc(curve: Curve) -> float:
@@ -195,16 +258,22 @@ def _recall_at_top(share: float, curve: Curve) -> float:
 _FIXED = {
     metric.name: metric
     for metric in (
-        Metric("gmean", "G-mean", _gmean),
-        Metric("mcc", "MCC", _mcc),
-        Metric("f1_macro", "macro-F1", _f1_macro),
-        Metric("balanced_accuracy", "balanced accuracy", _balanced_accuracy),
+        Metric("gmean", "G-mean", _gmean, of_matrix=classwise.gmean),
+        Metric("mcc", "MCC", _mcc, of_matrix=classwise.mcc),
+        Metric("f1_macro", "macro-F1", _f1_macro, of_matrix=classwise.f1_macro),
+        Metric(
+            "balanced_accuracy",
+            "balanced accuracy",
+            _balanced_accuracy,
+            of_matrix=classwise.balanced_accuracy,
+        ),
         Metric("roc_auc", "ROC AUC", of_curve=roc_auc),
         Metric("average_precision", "average precision", of_curve=_average_precision),
         Metric("auprc_trapezoid", "trapezoid PR area", of_curve=_auprc_trapezoid),
     )
 }
 METRIC_NAMES = (*_FIXED, "f1", "f0.5")
+MANY_CLASS_NAMES = (*(name for name in _FIXED if name != "auprc_trapezoid"), "neg_log_loss")
 _NUMBER = r"(\d+(?:\.\d*)?(?:e[-+]?\d+)?|\.\d+)"
 
 
@@ -213,13 +282,20 @@ def get_metric(name: str) -> Metric:
 
     Besides `METRIC_NAMES` there are `f<beta>`, `savings:<cost of a false alarm>:<cost of a
     miss>` with an optional `:<share of rows>`, `recall_at_precision:<precision>` and
-    `recall_at_top:<share of rows>`.
+    `recall_at_top:<share of rows>`. For many classes there are `neg_log_loss`, and
+    `costs:<cost>:...` with a matrix, row by row, as `cost_metric` takes it.
 
     >>> round(get_metric("gmean")(np.array([1, 1, 1, 0]), np.array([1, 0, 0, 0])), 3)
     0.577
     """
     if name in _FIXED:
         return _FIXED[name]
+    if name in ("neg_log_loss", "log_loss"):
+        return Metric("neg_log_loss", "minus the log loss", of_chances=classwise.neg_log_loss)
+    if re.fullmatch(f"costs(?::{_NUMBER})+", name):
+        costs = np.array(name.split(":")[1:], dtype=float)
+        side = math.isqrt(len(costs))
+        return cost_metric(costs.reshape(side, -1) if side**2 == len(costs) else costs)
     if (match := re.fullmatch(f"f{_NUMBER}", name)) and (beta := float(match[1])) > 0:
         return Metric(name, f"F{beta:g}", partial(_fbeta, beta), beta=beta)
     if match := re.fullmatch(f"savings:{_NUMBER}:{_NUMBER}(?::{_NUMBER})?", name):
@@ -243,3 +319,27 @@ def get_metric(name: str) -> Metric:
         return Metric(name, title, of_curve=partial(score, level), cut=partial(cut, level))
     examples = ("savings:1:10", "recall_at_precision:0.9", "recall_at_top:0.1")
     raise unknown("metric", name, (*METRIC_NAMES, *examples))
+
+
+def cost_metric(costs: Any) -> Metric:
+    """The share of cost saved. `costs[i][j]` is that of giving class j to a row of class i.
+
+    >>> cost_metric([[0, 1], [20, 0]]).name
+    'savings:1:20'
+    """
+    costs = np.asarray(costs, dtype=float)
+    if costs.shape != (len(costs), len(costs)) or not (np.isfinite(costs) & (costs >= 0)).all():
+        raise SkewbenchError("The costs must be a square matrix of numbers, each 0 or more.")
+    extra = costs - costs.diagonal()[:, None]
+    if (extra < 0).any() or not extra.any(axis=0).all():
+        raise SkewbenchError(
+            "No wrong label may cost less than the right one, and each label must cost more for "
+            "some other class. Give a row for each true class and a column for each label."
+        )
+    if len(costs) == 2:
+        return get_metric(f"savings:{extra[0, 1]:.12g}:{extra[1, 0]:.12g}")
+    name = ":".join(["costs", *(f"{abs(cost):.12g}" for cost in costs.flat)])
+    rows = tuple(map(tuple, costs.tolist()))
+    return Metric(
+        name, "share of cost saved", of_matrix=partial(classwise.savings, rows), costs=rows
+    )

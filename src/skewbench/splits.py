@@ -1,6 +1,8 @@
 """Stratified, grouped and forward-in-time folds."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -9,6 +11,29 @@ from scipy.sparse.csgraph import connected_components
 from skewbench.errors import SkewbenchError
 
 Fold = tuple[np.ndarray, np.ndarray]
+
+
+class ScarceClass(SkewbenchError):
+    """One of many classes is missing from a side of some fold."""
+
+    def __init__(self, label: Any, rows: str) -> None:
+        super().__init__(label, rows)
+        self.label, self.rows = label, rows
+
+    def __str__(self) -> str:
+        return (
+            f"The rows of class {self.label!r} number {self.rows}. Collect more of it, merge it "
+            "with another class, or remove its rows."
+        )
+
+
+@contextmanager
+def naming(labels: Any) -> Iterator[None]:
+    """Call a scarce class by its label, and not by its place among these."""
+    try:
+        yield
+    except ScarceClass as error:
+        raise ScarceClass(np.asarray(labels).tolist()[error.label], error.rows) from None
 
 
 def linked(*keys: np.ndarray) -> np.ndarray:
@@ -30,7 +55,7 @@ def make_folds(
     groups: np.ndarray | None = None,
     time: np.ndarray | None = None,
 ) -> list[Fold]:
-    """Return (train, test) indices, with both classes on both sides of every fold.
+    """Return (train, test) indices, with every class on both sides of every fold.
 
     No group lies on both sides of a fold. With `time`, every training row is earlier than every
     test row, and the earliest rows are never tested.
@@ -41,13 +66,20 @@ def make_folds(
         if time is None
         else _forward(y, n_folds, groups, time)
     )
-    if any(len(np.unique(y[side])) < 2 for fold in folds for side in fold):
-        positives = y == 1
+    sizes = np.bincount(y, minlength=2)
+    held = np.min(
+        [np.bincount(y[side], minlength=len(sizes)) for fold in folds for side in fold], 0
+    )
+    if not held.all():
+        label = 1 if len(sizes) == 2 else int(np.where(held, len(y), sizes).argmin())
+        positives = y == label
         spread = (
             f"at {len(np.unique(time[positives]))} times"
             if time is not None
             else f"in {len(np.unique(groups[positives]))} groups of related or identical rows"
         )
+        if len(sizes) > 2:
+            raise ScarceClass(label, f"{sizes[label]:,} ({spread}), too few for {n_folds} folds")
         raise SkewbenchError(
             f"Cannot make {n_folds} folds that each hold both classes from {positives.sum()} "
             f"positives ({spread}) and {(~positives).sum()} negatives. Collect more rows of the "
@@ -65,22 +97,23 @@ def most_folds(y: np.ndarray, wanted: int, seed: int, *related: np.ndarray | Non
 
 
 def _stratified(y: np.ndarray, n_folds: int, seed: int, groups: np.ndarray) -> list[Fold]:
-    """Deal the groups, largest first, each to the fold with the fewest rows of its class.
+    """Deal the groups, largest first, each to the fold with the fewest rows of its rarest class.
 
     This is the aim of scikit-learn's StratifiedGroupKFold, which is too slow for a million
     groups of one row.
     """
-    rare = y == np.bincount(y, minlength=2).argmin()
-    counts = np.column_stack([np.bincount(groups, rare), np.bincount(groups, ~rare)]).astype(int)
+    rarest_first = np.argsort(np.bincount(y, minlength=2), kind="stable")
+    counts = np.column_stack([np.bincount(groups, y == k) for k in rarest_first]).astype(int)
     order = np.random.default_rng(seed).permutation(len(counts))
-    order = order[np.lexsort((-counts[order, 1], -counts[order, 0]))]
-    rare_rows, other_rows = [0] * n_folds, [0] * n_folds
+    order = order[np.lexsort(-counts[order].T[::-1])]
+    rows, leads = [[0] * n_folds for _ in rarest_first], (counts[order] > 0).argmax(axis=1)
     fold_of = np.empty(len(counts), dtype=int)
-    for group, (n_rare, n_other) in zip(order.tolist(), counts[order].tolist(), strict=True):
-        filled = rare_rows if n_rare else other_rows
-        fold_of[group] = fold = filled.index(min(filled))
-        rare_rows[fold] += n_rare
-        other_rows[fold] += n_other
+    for group, lead, sizes in zip(
+        *(a.tolist() for a in (order, leads, counts[order])), strict=True
+    ):
+        fold_of[group] = fold = rows[lead].index(min(rows[lead]))
+        for filled, size in zip(rows, sizes, strict=False):
+            filled[fold] += size
     assigned = fold_of[groups]
     return [(np.flatnonzero(assigned != k), np.flatnonzero(assigned == k)) for k in range(n_folds)]
 

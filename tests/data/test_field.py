@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import _openml
 
-from skewbench.config.catalogue import field_names
+from skewbench.config.catalogue import catalogue, field_names
 from skewbench.config.load import halves, load_config
 from skewbench.config.sources import Source
 from skewbench.data.fetch import fetch, probe
@@ -33,8 +33,11 @@ def test_preparation_gives_the_reference_table(name, mirror, monkeypatch):
         na_values=[""],
     )
     data = load_dataset(name)
-    assert halves()[name] == facts.half
-    assert np.array_equal(data.y, table.pop("target") == facts.positive_label)
+    assert halves()[catalogue()[name]["family"]] == facts.half
+    if facts.positive_label:
+        assert np.array_equal(data.y, table.pop("target") == facts.positive_label)
+    else:
+        assert np.array_equal(np.array(data.labels)[data.y], table.pop("target"))
     if facts.group_column:
         assert np.array_equal(data.groups, pd.factorize(table.pop(facts.group_column))[0])
     assert [kind == "categorical" for kind in data.kinds.values()] == [
@@ -50,6 +53,8 @@ def test_the_groups_of_the_field(tmp_path):
 
     assert len(named("field_binary")) == 23
     assert named("field_development") ^ named("field_evaluation") == named("field_binary")
+    assert len(named("multiclass_development")) == len(named("multiclass_evaluation")) == 5
+    assert not named("field_multiclass") & named("field_binary")
     assert "credit_fraud" in named("field_development")
 
 

@@ -206,18 +206,8 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@imblearn_checks.parametrize_with_checks([SAMPLERS["plus"], SAMPLERS["published"], SAMPLERS["eus"]])
-def test_imbalanced_learn_checks(estimator, check, monkeypatch):
-    """Their data has three classes, so they get it with the two larger ones merged."""
-    name, original = check.func.__name__, imblearn_checks.sample_dataset_generator
-    if "multiclass" in name or "2d_target" in name:
-        pytest.skip("for samplers of more than two classes")
-
-    def binary():
-        rows, labels = original()
-        return rows, np.minimum(labels, 1)
-
-    monkeypatch.setattr(imblearn_checks, "sample_dataset_generator", binary)
+@imblearn_checks.parametrize_with_checks([*SAMPLERS.values()])
+def test_imbalanced_learn_checks(estimator, check):
     check(estimator)
 
 

@@ -172,7 +172,7 @@ def test_a_probe_counts_as_its_weights_in_rows(name):
     positives, negatives = rng.integers(0, 3, 300), rng.integers(1, 4, 300)
     tree = DecisionTreeClassifier(max_depth=3, random_state=0)
     problem = Problem.of(TrainableUnderSampler(tree), X, y)
-    reward = ProbeReward(problem, metric, Probes(X, 1.0 * positives, 1.0 * negatives))
+    reward = ProbeReward(problem, metric, Probes(X, 1.0 * np.c_[negatives, positives]))
     scores = tree.fit(X, y).predict_proba(X)[:, 1]
     repeated = np.r_[scores.repeat(positives), scores.repeat(negatives)]
     truth = np.repeat([1, 0], [positives.sum(), negatives.sum()])
@@ -186,13 +186,13 @@ def test_probes_of_large_data_are_few_but_weigh_as_the_data_does():
     probes = make_probes(rows, labels, rows.sum(axis=1), 5, rng)
     assert len(probes.X) < 15_000
     assert probes.negatives.sum() == pytest.approx(39_600, rel=0.01)
-    assert probes.positives.sum() == pytest.approx(400)
+    assert probes.weights[:, 1].sum() == pytest.approx(400)
 
 
 def test_probes_do_not_multiply_rare_positives():
     rows, labels = make_classification(8000, 12, weights=[0.995], flip_y=0, random_state=0)
     probes = make_probes(rows, labels, np.zeros(8000), 5, np.random.default_rng(0))
-    assert probes.positives.sum() == pytest.approx(labels.sum())
+    assert probes.weights[:, 1].sum() == pytest.approx(labels.sum())
 
 
 @pytest.mark.parametrize(
@@ -230,7 +230,7 @@ def test_the_ensembles_reward_is_the_score_of_its_mean_probability():
 def test_a_label_metric_of_sure_members_is_rewarded_with_half_the_average_precision():
     tree = DecisionTreeClassifier(random_state=0)  # its probabilities are 0 and 1
     problem = Problem.of(TrainableUnderSampler(tree), X, y)
-    reward = EnsembleReward(problem, get_metric("mcc"), Probes(X, 1.0 * y, 1.0 - y))
+    reward = EnsembleReward(problem, get_metric("mcc"), Probes(X, np.eye(2)[y]))
     reward.add(tree.fit(X[:150], y[:150]))
     flagged = tree.predict(X)
     expected = matthews_corrcoef(y, flagged) + average_precision_score(y, flagged) / 2

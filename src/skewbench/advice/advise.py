@@ -11,7 +11,7 @@ from skewbench.advice import thresholds
 from skewbench.advice.choice import choose
 from skewbench.advice.counts import levels
 from skewbench.advice.decision import Decision
-from skewbench.advice.final import Final, fit_final
+from skewbench.advice.final import Cut, Final, fit_final
 from skewbench.advice.model import Model
 from skewbench.advice.pairs import Pair, baselines, judge
 from skewbench.advice.reasons import drivers_of
@@ -22,6 +22,7 @@ from skewbench.errors import SkewbenchError
 from skewbench.experiment.cell import Cell
 from skewbench.experiment.split import related_rows
 from skewbench.metrics import Metric, get_metric
+from skewbench.models.offsets import Rule
 from skewbench.results.stored import Results
 
 Key = tuple[str, str]
@@ -55,7 +56,7 @@ def advise(
     groups = related_rows(comparison.dataset)[0]
     metric = get_metric(comparison.results.rows.metric.iloc[0])
     pairs = _judged(comparison, groups, metric, pick)
-    no_skill = float(baselines(comparison.rows(pairs[0].key), metric).mean())
+    no_skill = float(baselines(comparison.predictions(pairs[0].key), metric).mean())
     while True:
         chosen, best = choose(pairs, metric, no_skill)
         chosen = next((pair for pair in pairs if pair.key == pick), chosen)
@@ -63,11 +64,22 @@ def advise(
         if final.model.storable or pick or not to_store:
             break
         chosen.storable = False
-    if chosen.tuned and chosen.beats_no_skill:  # without skill, probabilities hardly differ
-        final = final.held_to(chosen.counts)
+    # Without skill, probabilities hardly differ.
+    if isinstance(final.rule, Cut) and chosen.tuned and chosen.beats_no_skill:
+        final = replace(final, rule=final.rule.held_to(chosen.counts))
     tested, wanted = comparison.predictions(chosen.key), levels(metric, "recall_at_precision")
     held_out = tested.y.to_numpy(), thresholds.held_out_probabilities(tested, final.margin)
     capacity = levels(metric, "recall_at_top") + levels(metric, "savings")[2:]
+    cuts: dict[str, Any] = (
+        {"threshold": final.rule.offsets}
+        if isinstance(final.rule, Rule)
+        else {
+            "threshold": final.rule.calibration(final.rule.score_threshold),
+            "thresholds": thresholds.by_threshold(*held_out),
+            "gains": thresholds.by_share(tested, capacity),
+            "curve": thresholds.precision_recall(*held_out),
+        }
+    )
     explained = rows.X.sample(min(_EXPLAINED_ROWS, len(rows.y)), random_state=0)
     decision = Decision(
         metric=metric.name,
@@ -79,12 +91,9 @@ def advise(
         setting={name: v if isinstance(v, float) else str(v) for name, v in final.setting.items()},
         kept=final.kept,
         shortened=final.shortened,
-        threshold=final.calibration(final.score_threshold),
-        thresholds=thresholds.by_threshold(*held_out),
+        **cuts,
         reliability=thresholds.reliability(*held_out),
         stored="schema" in rows.details and final.model.storable,
-        gains=thresholds.by_share(tested, capacity),
-        curve=thresholds.precision_recall(*held_out),
         drivers=drivers_of(final.model, explained, rows.kinds),
         picked=pick is not None,
         fitted_rows=len(rows.y),
@@ -104,15 +113,23 @@ def model_of(
 ) -> Model:
     provenance = results.provenance
     (about,) = provenance["datasets"].values()
+    chosen = decision.chosen
+    rule: dict[str, Any] = (
+        {"rule": final.rule, "confusion": chosen.confusion}
+        if isinstance(final.rule, Rule)
+        else {
+            "calibration": final.rule.calibration,
+            "score_threshold": final.rule.score_threshold,
+            "promised": chosen.counts,
+        }
+    )
     recipe = Recipe(
         versions={"skewbench": provenance["skewbench"], **provenance["packages"]},
         warnings=warnings,
-        calibration=final.calibration,
-        score_threshold=final.score_threshold,
+        **rule,
         table=rows.details["schema"],
         source_sha256=list(about["checksums"].values()),
         title=title,
-        promised=decision.chosen.counts,
         spreads={name: Spread.of(kind, rows.X[name]) for name, kind in rows.kinds.items()},
     )
     return Model(recipe, final.model)

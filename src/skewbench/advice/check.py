@@ -34,7 +34,10 @@ class Promise(BaseModel):
 
 
 class Check(BaseModel):
-    """`promises` has `flagged`, and with labels `positives`, `recall` and `precision`."""
+    """`promises` has `flagged`, and with labels `positives`, `recall` and `precision`.
+
+    With many classes it has these for each, as in `recall:<class>`.
+    """
 
     rows: int
     labelled: int
@@ -60,19 +63,29 @@ def check(recipe: Recipe, rows: NewRows, flagged: np.ndarray) -> Check:
     y, schema, notes = np.full(len(flagged), -1), recipe.reading, [*rows.notes, *rows.far.values()]
     if schema.target in rows.habits.table.columns:
         y = known_labels(read_target(schema.target, rows.habits), schema.labels)
-    if recipe.promised is None:
+    promises = _promises(recipe.promised, y, flagged, CHANCE) if recipe.promised else {}
+    for place, then in enumerate(
+        Counts.of_each(np.array(recipe.confusion)) if recipe.confusion else []
+    ):
+        own = _promises(
+            then, np.where(y < 0, y, y == place), flagged == place, CHANCE / len(schema.labels)
+        )
+        promises |= {f"{name}:{schema.labels[place]}": promise for name, promise in own.items()}
+    if not (recipe.promised or recipe.confusion):
         notes.append("This model was stored without its promises; only the columns are checked.")
     return Check(
         rows=len(flagged),
         labelled=int((y >= 0).sum()),
         shifted=sorted(shifted, key=lambda name: -columns[name].shift),
         columns=columns,
-        promises=_promises(recipe.promised, y, flagged) if recipe.promised else {},
+        promises=promises,
         notes=notes,
     )
 
 
-def _promises(then: Counts, y: np.ndarray, flagged: np.ndarray) -> dict[str, Promise]:
+def _promises(
+    then: Counts, y: np.ndarray, flagged: np.ndarray, chance: float
+) -> dict[str, Promise]:
     now = Counts.of(y[y >= 0], flagged[y >= 0])
     tallies: dict[str, Any] = {
         "flagged": (then.flagged, then.rows, int(flagged.sum()), len(flagged)),
@@ -83,7 +96,7 @@ def _promises(then: Counts, y: np.ndarray, flagged: np.ndarray) -> dict[str, Pro
     promises = {}
     for name, (hits, tries, new_hits, new_tries) in tallies.items():
         if tries and new_tries:
-            low, high = share_range(hits, tries, new_tries, 1 - CHANCE)
+            low, high = share_range(hits, tries, new_tries, 1 - chance)
             achieved, is_rate = new_hits / new_tries, name in ("flagged", "positives")
             kept = (
                 low / FLAG_LEEWAY <= achieved <= high * FLAG_LEEWAY

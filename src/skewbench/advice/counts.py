@@ -5,6 +5,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import BaseModel
 
+from skewbench.classwise import margins
 from skewbench.metrics import Metric, confusion
 
 Reach = Literal["met", "short", "out"]
@@ -21,6 +22,13 @@ class Counts(BaseModel):
     @classmethod
     def of(cls, y: np.ndarray, flagged: np.ndarray) -> Self:
         return cls(**dict(zip(cls.model_fields, confusion(y, flagged), strict=True)))
+
+    @classmethod
+    def of_each(cls, matrix: np.ndarray) -> list[Self]:
+        """Each class of a confusion matrix against the rest."""
+        right, true, given = margins(matrix)
+        each = np.c_[right, given - right, true - right, true.sum() - true - given + right]
+        return [cls(**dict(zip(cls.model_fields, row, strict=True))) for row in each.tolist()]
 
     @property
     def rows(self) -> int:

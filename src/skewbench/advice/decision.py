@@ -16,7 +16,8 @@ DECISION = "decision.json"
 
 
 class Decision(BaseModel):
-    """`pairs` are those with a score, best first. `threshold` is a calibrated probability.
+    """`pairs` are those with a score, best first. `threshold` is a calibrated probability or,
+    with many classes, an offset for each.
 
     `reach` says whether the wanted precision was met, if one was asked for. Only a data set
     that was read from a user's table is `stored` as a recipe. `gains` go by the share of rows that
@@ -33,8 +34,8 @@ class Decision(BaseModel):
     setting: dict[str, float | str]
     kept: int | None
     shortened: bool
-    threshold: float
-    thresholds: list[tuple[float, Counts]]
+    threshold: float | list[float]
+    thresholds: list[tuple[float, Counts]] = []
     reliability: list[Bin]
     stored: bool
     gains: list[tuple[float, Counts]] = []

@@ -11,7 +11,7 @@ from skewbench.experiment.split import outer_folds, related_rows
 from skewbench.models.native import TEXT_COMPONENTS
 from skewbench.models.preprocess import MAX_CATEGORIES
 from skewbench.seeds import derive_seed
-from skewbench.splits import make_folds
+from skewbench.splits import ScarceClass, make_folds, naming
 
 # The size of the experiment follows from the table and not from a clock, so that it is the same
 # on every machine. These are cells, rows × encoded columns, for each minute of one core.
@@ -35,7 +35,9 @@ class Design:
 
 
 def design(dataset: Dataset, name: str, seed: int, core_minutes: float) -> Design:
-    width, rarer, notes = _width(dataset), np.bincount(dataset.y).min(), []
+    # A booster grows a tree for each of many classes, but each split of them is cheaper.
+    width = _width(dataset) * len(dataset.labels) / 2
+    rarer, notes = np.bincount(dataset.y).min(), []
     reduced = len(dataset.y) * width > _FULL * core_minutes and len(dataset.y) > _LEAST_ROWS
     size, rows_for_one = _REDUCED * core_minutes / width, len(dataset.y) / rarer
     # Among few positives luck picks the winner, so it is better to try fewer pairs on more rows.
@@ -50,8 +52,12 @@ def design(dataset: Dataset, name: str, seed: int, core_minutes: float) -> Desig
             f"of its {len(dataset.y):,} rows. Raise --minutes for more."
         )
     if (outer, inner) != options[0]:
+        rarest = dataset.labels[np.bincount(dataset.y).argmin()]
+        subject = (
+            "The rarer class" if len(dataset.labels) == 2 else f"The rarest class, {rarest!r},"
+        )
         notes.append(
-            f"The rarer class is too small or too clustered for more than {outer} folds, with "
+            f"{subject} is too small or too clustered for more than {outer} folds, with "
             f"{inner} inside each for tuning. Expect wide intervals."
         )
     settings = {"folds": outer, "inner_folds": inner}
@@ -59,7 +65,7 @@ def design(dataset: Dataset, name: str, seed: int, core_minutes: float) -> Desig
 
 
 def sample(dataset: Dataset, size: int, seed: int) -> Dataset:
-    """About so many rows, in their order, with the same share of positives."""
+    """About so many rows, in their order, with the same shares of the classes."""
     if size >= len(dataset.y):
         return dataset
     rng, share = np.random.default_rng(derive_seed(seed, "sample")), size / len(dataset.y)
@@ -83,7 +89,7 @@ def _width(dataset: Dataset) -> float:
 def _possible_folds(
     dataset: Dataset, name: str, seed: int, options: tuple[tuple[int, int], ...]
 ) -> tuple[int, int]:
-    """Draw the folds that the workflow will, to find the most that hold both classes."""
+    """Draw the folds that the workflow will, to find the most that hold every class."""
     groups, y, time = related_rows(dataset)[0], dataset.y, dataset.time
     for outer, inner in options:
         try:
@@ -92,8 +98,11 @@ def _possible_folds(
             )
             for run, (train, _) in enumerate(folds):
                 related = (None if values is None else values[train] for values in (groups, time))
-                make_folds(y[train], inner, derive_seed(seed, name, "inner", run), *related)
-        except SkewbenchError:
+                with naming(dataset.labels):
+                    make_folds(y[train], inner, derive_seed(seed, name, "inner", run), *related)
+        except SkewbenchError as error:
+            if isinstance(error, ScarceClass) and (outer, inner) == options[-1]:
+                raise
             continue
         return outer, inner
     how = "in time" if time is not None else "over groups of related or identical rows"

@@ -12,14 +12,16 @@ from skewbench.advice.fitted import FittedModel, Live
 from skewbench.data.dataset import Dataset
 from skewbench.errors import NotApplicable
 from skewbench.experiment.cell import Cell
+from skewbench.experiment.predictions import values_of
 from skewbench.experiment.run import make_classifier, make_task
 from skewbench.experiment.split import make_splits
-from skewbench.experiment.tuning import Tuner
+from skewbench.experiment.tuning import Tuned, Tuner
 from skewbench.methods.export import export
 from skewbench.methods.method import load_method
-from skewbench.methods.task import Setting
+from skewbench.methods.task import Setting, Task
 from skewbench.metrics import Curve, roc_auc
-from skewbench.models.calibration import Calibration
+from skewbench.models.calibration import Calibration, Softmax
+from skewbench.models.offsets import Rule
 from skewbench.models.preprocess import Preprocessor
 from skewbench.seeds import derive_seed
 
@@ -28,19 +30,17 @@ _OVERFIT, _MEMORISED = 0.03, 0.98  # in ROC AUC
 
 
 @dataclass(frozen=True)
-class Final:
-    """`curve` has the model's scores of its rows or, if it overfits those, out-of-fold scores."""
+class Cut:
+    """The rule for two classes.
 
-    model: FittedModel
-    margin: bool
+    `curve` has the model's scores of its rows or, if it overfits those, out-of-fold scores.
+    """
+
     calibration: Calibration
     score_threshold: float
     curve: Curve
-    setting: Setting
-    kept: int | None
-    shortened: bool
 
-    def held_to(self, promised: Counts) -> "Final":
+    def held_to(self, promised: Counts) -> "Cut":
         """Move the threshold, if need be, until it flags about the share that the folds did.
 
         Where a metric is flat, two tunings can end far apart, and the folds' counts would then
@@ -54,6 +54,16 @@ class Final:
         last = int(np.abs(shares - wanted).argmin())
         below = np.r_[self.curve.thresholds, self.curve.thresholds[-1] - 1][last : last + 2]
         return replace(self, score_threshold=float(below.mean()))
+
+
+@dataclass(frozen=True)
+class Final:
+    model: FittedModel
+    margin: bool
+    rule: Cut | Rule
+    setting: Setting
+    kept: int | None
+    shortened: bool
 
 
 def fit_final(
@@ -79,7 +89,6 @@ def fit_final(
     method = load_method(cell.method, cell.method_entry)
     result = Tuner(method, task, lambda fitted: fitted).tuned(task.metric)
     fitted, margin = result.final.product, result.final.margin
-    y, scores = tested.y.to_numpy(), tested.score.to_numpy()
     try:
         scorer = export(fitted.model, task.X)
     except NotApplicable:
@@ -87,21 +96,46 @@ def fit_final(
     view = preprocessor.view_.native if cell.encoding == "native" else preprocessor.view_
     some = slice(None, None, 1 + len(task.y) // _SCORED_ROWS)
     own = scorer.scores(task.X[some])
-    calibration = result.calibration or Calibration.fit(y, scores, margin=margin)
-    if method.info.search:  # each search ends with its own balance of the classes
-        calibration = calibration.averaging(task.y.mean(), own)
-    curve, seen = result.curve or Curve.of(y, scores), Curve.of(task.y[some], own)
-    # Forward folds learn from other periods, so their scores have another level and quality.
-    overfits = roc_auc(seen) > (roc_auc(curve) + _OVERFIT if rows.time is None else _MEMORISED)
+    held_out = tested.y.to_numpy(), values_of(tested, "score")
+    settle = _cut if own.ndim == 1 else _rule
     return Final(
         FittedModel(view, scorer),
         margin,
-        calibration,
-        result.threshold if tuned and result.threshold is not None else own_threshold(fitted.model),
-        curve if overfits else seen,
+        settle(
+            result, task.on(np.arange(len(task.y))[some]), own, held_out, tuned, method.info.search
+        ),
         result.setting,
         fitted.n_kept if fitted.n_kept < len(rows.y) else None,
         bool(fitted.columns.get("shortened")),
+    )
+
+
+def _cut(
+    result: Tuned, task: Task, own: np.ndarray, held_out: Any, tuned: bool, search: bool
+) -> Cut:
+    """`own` are the model's scores of the task's rows."""
+    calibration = result.calibration or Calibration.fit(*held_out, margin=result.final.margin)
+    assert isinstance(calibration, Calibration) and not isinstance(result.threshold, Rule)
+    if search:  # each search ends with its own balance of the classes
+        calibration = calibration.averaging(task.y.mean(), own)
+    curve, seen = result.curve or Curve.of(*held_out), Curve.of(task.y, own)
+    # Forward folds learn from other periods, so their scores have another level and quality.
+    overfits = roc_auc(seen) > (roc_auc(curve) + _OVERFIT if task.time is None else _MEMORISED)
+    threshold = result.threshold if tuned else None
+    threshold = own_threshold(result.final.product.model) if threshold is None else threshold
+    return Cut(calibration, threshold, curve if overfits else seen)
+
+
+def _rule(
+    result: Tuned, task: Task, own: np.ndarray, held_out: Any, tuned: bool, search: bool
+) -> Rule:
+    rule = result.threshold or getattr(result.final.product.model, "rule", None)
+    if not (isinstance(rule, Rule) and tuned):
+        rule = Rule.plain(rule.calibration if isinstance(rule, Rule) else Softmax.fit(*held_out))
+    return (
+        rule.averaging(np.divide(task.sizes, len(task.y)), own)
+        if search and not rule.costs
+        else rule
     )
 
 

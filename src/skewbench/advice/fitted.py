@@ -17,7 +17,15 @@ from skewbench.packing import unpack
 _BATCH_CELLS = 2_000_000
 # Their names and fields are part of the stored format.
 _PARTS = (
-    *(NativeView, NumericView, Words, combined.Sum, combined.Rates, combined.WithRates),
+    *(
+        NativeView,
+        NumericView,
+        Words,
+        combined.Sum,
+        combined.EachClass,
+        combined.Rates,
+        combined.WithRates,
+    ),
     *(smooth.Layers, smooth.Additive, smooth.Kernel, smooth.Neighbours),
     *(trees.Forest, trees.LightGBMTrees, trees.XGBoostTrees, trees.CatBoostTrees),
 )
@@ -49,13 +57,24 @@ class FittedModel:
     def scores(self, columns: Mapping[str, Any], threads: int = 1) -> np.ndarray:
         return np.concatenate([self.scorer.scores(X, threads) for X in self._batches(columns)])
 
-    def contributions(self, columns: Mapping[str, Any]) -> pd.DataFrame | None:
-        """A column for each of the table's; None if this kind of model has none."""
+    def contributions(
+        self, columns: Mapping[str, Any], labels: np.ndarray | None = None
+    ) -> pd.DataFrame | None:
+        """A column for each of the table's; None if this kind of model has none.
+
+        With many classes they favour each row's label, by default its likeliest, over the mean.
+        """
         places, names = pd.factorize(np.array(self.view.sources, dtype=object))
-        parts = []
+        parts: list[np.ndarray] = []
         for X in self._batches(columns):
             if (own := self.scorer.contributions(X)) is None:
                 return None
+            if own.ndim == 3:
+                done = sum(map(len, parts))
+                given = (
+                    self.scorer.scores(X).argmax(1) if labels is None else labels[done:][: len(X)]
+                )
+                own = own[np.arange(len(X)), given] - own.mean(axis=1)
             parts.append(pd.DataFrame(own.T).groupby(places).sum().to_numpy().T)
         return pd.DataFrame(np.vstack(parts), columns=names)
 

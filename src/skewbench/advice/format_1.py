@@ -107,6 +107,7 @@ def _refitted(steps: Steps, rows: Dataset) -> FittedModel:
 
 def _drift(recipe: Recipe, now: np.ndarray) -> Drift | None:
     then, cut = np.array(recipe.check_scores), recipe.score_threshold
+    assert recipe.calibration is not None and cut is not None
     moves = np.abs(recipe.calibration(now) - recipe.calibration(then))
     relabelled = int(((now > cut) != (then > cut)).sum())
     if moves.max() <= ROUNDING and not relabelled:

@@ -3,11 +3,13 @@
 import math
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from skewbench.data.files.cost_table import read_costs
 from skewbench.errors import SkewbenchError
-from skewbench.metrics import get_metric
+from skewbench.metrics import cost_metric, get_metric
 
 _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 365.25 / 12, "year": 365.25}
 _COUNT = re.compile(rf"([1-9]\d*)(?: ?(?:/|a|per|of) ?([1-9]\d*|{'|'.join(_DAYS)}))?")
@@ -26,11 +28,17 @@ class Goal:
     cost_miss: float | None = None
     precision: str | float | None = None
     capacity: str | float | None = None
+    costs: Any = None
 
-    def name(self, rows: float = math.inf, days: float | None = 1) -> str:
-        """For a table of so many rows, over so many days. Without them, it only checks."""
+    def name(
+        self, rows: float = math.inf, days: float | None = 1, labels: tuple[str, ...] = ()
+    ) -> str:
+        """For a table of so many rows, days and classes. Without them, it only checks."""
         names = {} if self.metric is None else {"--metric": get_metric(self.metric).name}
         share = None if self.capacity is None else f"{self.share(rows, days)[0]:.12g}"
+        if self.costs is not None:
+            matrix = cost_metric(read_costs(self.costs, labels)).name if labels else "mcc"
+            names["--costs"] = matrix + (f":{share}" if share and len(labels) == 2 else "")
         if self.cost_false_alarm is not None or self.cost_miss is not None:
             costs = [cost or 0 for cost in (self.cost_false_alarm, self.cost_miss)]
             if not all(0 < cost < math.inf for cost in costs):
@@ -38,15 +46,23 @@ class Goal:
             names["the costs"] = "savings:{:.12g}:{:.12g}".format(*costs) + (
                 f":{share}" if share else ""
             )
-        elif share:
+        elif share and (self.costs is None or len(labels) > 2):
             names["--capacity"] = f"recall_at_top:{share}"
         if self.precision is not None:
             names["--precision"] = (
                 f"recall_at_precision:{_share('--precision', self.precision):.12g}"
             )
+        if len(labels) > 2 and (flags := [f for f in names if f not in ("--metric", "--costs")]):
+            raise SkewbenchError(
+                f"With {len(labels)} classes there is no one positive class for {flags[0]}. Name "
+                "one with --positive, or give a cost for each mistake with --costs."
+            )
         if len(names) > 1:
             raise SkewbenchError(f"Only one goal can decide. Give either {' or '.join(names)}.")
-        return next(iter(names.values()), "mcc")
+        name = next(iter(names.values()), "f1_macro" if len(labels) > 2 else "mcc")
+        if labels:
+            get_metric(name).require(len(labels))
+        return name
 
     def share(self, rows: float, days: float | None) -> tuple[float, str]:
         """The capacity as a share, and for a count a sentence that says how it was taken."""

@@ -45,9 +45,10 @@ class Model:
     classes_ : ndarray
         The labels, sorted as scikit-learn sorts them.
     pos_label_
-        The label that is flagged.
-    threshold_ : float
-        The probability above which it is.
+        The label that is flagged; None with many classes.
+    threshold_ : float or ndarray
+        The probability above which it is. With many classes, the offset that is added to the log
+        of each one's probability before the highest is taken.
     warnings_ : list of str
         What `compare` found wrong.
     """
@@ -57,17 +58,22 @@ class Model:
         self._recipe, self._fitted = self.predictor.current, self.predictor.fitted
         self._labels = self._recipe.reading.label_values()
         self._order = np.argsort(self._labels)
-        self.classes_, self.pos_label_ = self._labels[self._order], self._labels.tolist()[1]
-        self.threshold_, self.warnings_ = recipe.threshold, recipe.warnings
+        self.classes_, self.warnings_ = self._labels[self._order], recipe.warnings
+        self.pos_label_ = None if recipe.rule else self._labels.tolist()[1]
+        self.threshold_ = (
+            np.take(recipe.threshold, self._order) if recipe.rule else recipe.threshold
+        )
         self.feature_names_in_ = np.array(list(recipe.reading.columns), dtype=object)
 
     def __repr__(self) -> str:
+        if self._recipe.rule:
+            return f"<{self._recipe.title}: {len(self.classes_)} classes>"
         return f"<{self._recipe.title}: flags {self.pos_label_!r} above {self.threshold_:.3g}>"
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A column for each of `classes_`."""
-        positive = self.predictor.predict(X)[0]
-        return np.column_stack([1 - positive, positive])[:, self._order]
+        chances = self.predictor.predict(X)[0]
+        return (chances if chances.ndim == 2 else np.c_[1 - chances, chances])[:, self._order]
 
     def predict(self, X: Any) -> np.ndarray:
         return self._labels[self.predictor.predict(X)[1].astype(int)]
@@ -76,6 +82,9 @@ class Model:
         self, X: Any, top: int | None = None, reasons: int = 0, threshold: float | None = None
     ) -> pd.DataFrame:
         """The table that `skewbench predict` writes: identifiers, `probability` and `label`.
+
+        With many classes there is `probability_<class>` for each, the likeliest rows are those
+        least likely to be of the commonest class, and the reasons are for the row's label.
 
         Parameters
         ----------
@@ -89,13 +98,22 @@ class Model:
         check_request(top, reasons, threshold)
         rows = self.predictor.read(X)
         scores = self._fitted.scores(rows.columns)
+        chances, places = self.predictor.judged(scores, threshold)
+        if chances.ndim == 2:
+            scores = -chances[:, np.sum(self._recipe.confusion or [[1]], axis=1).argmax()]
         chosen = np.argsort(-scores, kind="stable")[:top] if top else np.arange(len(scores))
-        probabilities, flagged = self.predictor.judged(scores[chosen], threshold)
-        answer: dict[str, Any] = {"probability": probabilities, "label": self._labels[1 * flagged]}
+        chances, places = chances[chosen], places[chosen].astype(int)
+        answer: dict[str, Any] = {"label": self._labels[places]}
+        if chances.ndim == 2:
+            names = (f"probability_{label}" for label in self._recipe.reading.labels)
+            answer |= dict(zip(names, chances.T, strict=True))
+        else:
+            answer = {"probability": chances} | answer
         if top:
             answer["rank"] = np.arange(1, len(chosen) + 1)
         if reasons:
-            parts = self._fitted.contributions({n: v[chosen] for n, v in rows.columns.items()})
+            columns = {name: values[chosen] for name, values in rows.columns.items()}
+            parts = self._fitted.contributions(columns, places)
             if parts is None:
                 answer |= {f"reason_{rank + 1}": "" for rank in range(reasons)}
                 answer["reason_1"] = f"No reasons: {self._recipe.title} cannot give any"

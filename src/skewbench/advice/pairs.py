@@ -5,14 +5,18 @@ import pandas as pd
 from pydantic import BaseModel
 
 from skewbench.advice.counts import Counts
-from skewbench.advice.skill import has_signal, no_skill
+from skewbench.advice.skill import has_signal, no_skill_of
+from skewbench.classwise import matrix_of
 from skewbench.methods.registry import METHODS
 from skewbench.metrics import Metric
 from skewbench.results.intervals import corrected_interval
 
 
 class Pair(BaseModel):
-    """`scores` has one value for each fold. `tuned` is False where the default threshold counts."""
+    """`scores` has one value for each fold. `tuned` is False where the default threshold counts.
+
+    Many classes have a `confusion` matrix, and their `counts` set the rarest against the rest.
+    """
 
     classifier: str
     method: str
@@ -26,6 +30,7 @@ class Pair(BaseModel):
     test_over_train: float
     counts: Counts
     beats_no_skill: bool
+    confusion: list[list[int]] | None = None
 
     @property
     def key(self) -> tuple[str, str]:
@@ -41,10 +46,9 @@ class Pair(BaseModel):
         return float(losses.mean()), *corrected_interval(losses, self.test_over_train)
 
 
-def baselines(rows: pd.DataFrame, metric: Metric) -> np.ndarray:
+def baselines(predictions: pd.DataFrame, metric: Metric) -> np.ndarray:
     """The no-skill score of each of a cell's folds."""
-    sizes = zip(rows.tp + rows.fn, rows.fp + rows.tn, strict=True)
-    return np.array([no_skill(metric, int(p), int(n)) for p, n in sizes])
+    return np.array([no_skill_of(metric, np.bincount(y)) for _, y in predictions.groupby("run").y])
 
 
 def judge(
@@ -58,7 +62,10 @@ def judge(
 ) -> Pair:
     """`rows` are a cell's results, and `predictions` its test predictions with their `unit`."""
     suffix = "_tuned" if tuned else ""
-    scores, flags = rows[f"score{suffix}"].to_numpy(), predictions[f"flagged{suffix}"]
+    many = "label" in predictions
+    scores = rows[f"score{suffix}"].to_numpy()
+    flags = predictions[("label" if many else "flagged") + suffix]
+    matrix = matrix_of(predictions.y.to_numpy(), flags.to_numpy())
     share = float(rows.n_scored.sum() / rows.n_train.sum())
     info = METHODS.get(rows.method.iloc[0])
     return Pair(
@@ -72,7 +79,8 @@ def judge(
         default_score=None if info and info.tunes_threshold else rows.score.mean(),
         average_precision=rows.average_precision.mean(),
         test_over_train=share,
-        counts=Counts.of(predictions.y.to_numpy(), flags.to_numpy()),
-        beats_no_skill=bool(scores.mean() > baselines(rows, metric).mean() + 1e-9)
+        counts=Counts.of_each(matrix)[matrix.sum(axis=1).argmin() if many else 1],
+        confusion=matrix.tolist() if many else None,
+        beats_no_skill=bool(scores.mean() > baselines(predictions, metric).mean() + 1e-9)
         and has_signal(predictions.assign(flag=flags), tried),
     )

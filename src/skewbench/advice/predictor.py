@@ -10,6 +10,7 @@ from skewbench.advice.fitted import FittedModel
 from skewbench.advice.recipe import Recipe
 from skewbench.config.tables import TableOptions
 from skewbench.data.files.new_rows import NewRows, read_new_rows
+from skewbench.errors import SkewbenchError
 
 if TYPE_CHECKING:
     from skewbench.advice.format_1 import Drift
@@ -48,10 +49,21 @@ class Predictor:
         return rows
 
     def predict(self, X: Any, threshold: float | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's probability, and whether it is flagged: at or above `threshold`, if given."""
+        """Each row's probability, and whether it is flagged: at or above `threshold`, if given.
+
+        With many classes: its probabilities, and the place of its label.
+        """
         return self.judged(self.fitted.scores(self.read(X).columns), threshold)
 
     def judged(self, scores: np.ndarray, threshold: float | None) -> tuple[np.ndarray, np.ndarray]:
+        if (rule := self.recipe.rule) is not None:
+            if threshold is not None:
+                raise SkewbenchError(
+                    "--threshold needs two classes. For other decisions among many, run "
+                    "`skewbench compare` with --metric or --costs."
+                )
+            return rule.calibration(scores), rule(scores)
+        assert self.recipe.calibration is not None and self.recipe.score_threshold is not None
         probabilities = self.recipe.calibration(scores)
         if threshold is None:
             return probabilities, scores > self.recipe.score_threshold

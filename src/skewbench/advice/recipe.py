@@ -29,6 +29,7 @@ from skewbench.errors import SkewbenchError
 from skewbench.files import sha256, write_json
 from skewbench.methods.registry import METHODS
 from skewbench.models.calibration import Calibration
+from skewbench.models.offsets import Rule
 
 FORMAT = 2
 RECIPE = "recipe.json"
@@ -71,10 +72,11 @@ class Steps(BaseModel):
 
 
 class Recipe(BaseModel):
-    """A row is flagged if its score exceeds `score_threshold`.
+    """A row is flagged if its score exceeds `score_threshold`. Many classes have a `rule` instead.
 
-    `warnings` are repeated to whoever uses it. `promised` counts held-out rows, and `spreads`
-    describe the training columns. In format 1, `check_scores` are the scores that the training
+    `warnings` are repeated to whoever uses it. `promised` or `confusion` counts held-out rows, and
+    `spreads` describe the training columns.
+    In format 1, `check_scores` are the scores that the training
     rows `check_rows` had when it was stored.
     """
 
@@ -83,26 +85,43 @@ class Recipe(BaseModel):
     format_version: int = FORMAT
     versions: dict[str, str]
     warnings: list[str]
-    calibration: Calibration
-    score_threshold: FiniteFloat
+    calibration: Calibration | None = None
+    score_threshold: FiniteFloat | None = None
+    rule: Rule | None = None
     table: dict[str, Any]
     source_sha256: list[str]
     title: str = "this model"
     model_sha256: Checksum | None = None
     promised: Counts | None = None
+    confusion: list[list[NonNegativeInt]] | None = None
     spreads: dict[str, Spread] = {}
     rows_sha256: Checksum | None = None
     steps: Steps | None = None
     check_rows: list[NonNegativeInt] = []
     check_scores: list[FiniteFloat] = []
 
+    @model_validator(mode="after")
+    def _decides(self) -> Self:
+        if self.rule is None:
+            if self.calibration is None or self.score_threshold is None:
+                raise ValueError("it lacks `calibration` or `score_threshold`")
+            return self
+        square: list[Any] = [*(self.rule.costs or []), *(self.confusion or [])]
+        lists = [self.rule.offsets, self.rule.calibration.intercepts, *square]
+        if {len(values) for values in lists} != {len(self.table.get("labels", ()))}:
+            raise ValueError("`rule` and `confusion` must have a number for each label")
+        return self
+
     @cached_property
     def reading(self) -> Schema:
         return Schema.stored(self.table)
 
     @property
-    def threshold(self) -> float:
-        """The same threshold as a probability."""
+    def threshold(self) -> Any:
+        """The same threshold as a probability; for many classes, their offsets."""
+        if self.rule is not None:
+            return self.rule.offsets
+        assert self.calibration is not None
         return float(self.calibration(self.score_threshold))
 
     def save(self, folder: Path) -> None:
@@ -127,7 +146,8 @@ class Recipe(BaseModel):
         except ValidationError as failure:
             error = failure.errors()[0]
             where, why = ".".join(map(str, error["loc"])), error["msg"].split("error, ")[-1]
-            raise SkewbenchError(f"{path} is damaged at `{where}`: {why}. {_AGAIN}") from None
+            place = f" at `{where}`" if where else ""
+            raise SkewbenchError(f"{path} is damaged{place}: {why}. {_AGAIN}") from None
 
     def file(self, folder: Path) -> Path:
         """The model or, in format 1, the training rows."""

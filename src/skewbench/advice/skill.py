@@ -25,14 +25,36 @@ def no_skill(metric: Metric, positives: int, negatives: int) -> float:
     return metric(np.repeat([1, 0], [positives, negatives]), np.zeros(positives + negatives))
 
 
+def no_skill_of(metric: Metric, sizes: np.ndarray) -> float:
+    """For any number of classes. Many are guessed by a power of their sizes, or always as one."""
+    if len(sizes) == 2:
+        return no_skill(metric, int(sizes[1]), int(sizes[0]))
+    if metric.of_matrix is None:
+        trapezoid = metric.name == "auprc_trapezoid"
+        shares = np.tile(sizes / sizes.sum(), (len(sizes), 1))
+        return 1 / len(sizes) if trapezoid else metric.of_shares(np.diag(sizes), shares)
+    guesses = np.vstack([sizes ** np.linspace(0, 2, 9)[:, None], np.eye(len(sizes))])
+    guesses /= guesses.sum(axis=1, keepdims=True)
+    return float(np.max(metric.of_matrix(sizes[:, None] * guesses[:, None])))
+
+
 def has_signal(predictions: pd.DataFrame, tried: int) -> bool:
     """Whether held-out scores or flags follow the labels more than luck would among `tried` pairs.
 
     A few folds say little of the best of many pairs, so this test counts rows instead, taking
     related ones (equal `unit`) as one, or else comparing them only with each other. Each row helps
     to predict the rows that help to predict it, which can double the variance of a
-    cross-validated statistic.
+    cross-validated statistic. Of many classes, it is enough that one can be told from the rest.
     """
+    if "score_0" in predictions:
+        y, flag, classes = predictions.y, predictions.flag, predictions.y.max() + 1
+        each = (
+            predictions[["run", "unit"]].assign(
+                y=1 * (y == k), flag=flag == k, score=predictions[f"score_{k}"]
+            )
+            for k in range(classes)
+        )
+        return any(has_signal(own, tried * classes) for own in each)
     units = predictions.groupby(["run", "unit", "y"], as_index=False)[["score", "flag"]].mean()
     distinct = predictions.drop_duplicates(["run", "unit", "y", "score"])
     tests = _ranking_evidence(units, ["run"]), _ranking_evidence(distinct, ["run", "unit"])

@@ -1,5 +1,8 @@
 """What other thresholds and review shares would do, counted on held-out rows."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
@@ -7,8 +10,10 @@ from scipy.special import logit
 from scipy.stats import binomtest
 
 from skewbench.advice.counts import Counts
+from skewbench.classwise import one_hot
+from skewbench.experiment.predictions import values_of
 from skewbench.metrics import Curve
-from skewbench.models.calibration import Calibration
+from skewbench.models.calibration import Calibration, Softmax
 
 _THRESHOLDS = (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 _SHARES = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
@@ -38,11 +43,12 @@ class Bin(BaseModel):
 
 def held_out_probabilities(predictions: pd.DataFrame, margin: bool) -> np.ndarray:
     """As calibrated inside each fold's training rows or, failing that, on the other folds."""
-    y, scores = predictions.y.to_numpy(), predictions.score.to_numpy()
-    probabilities = predictions.calibrated.to_numpy(float, copy=True)
-    for run in predictions.run[np.isnan(probabilities)].unique():
+    y, scores = predictions.y.to_numpy(), values_of(predictions, "score")
+    probabilities = values_of(predictions, "calibrated")
+    fit: Any = partial(Calibration.fit, margin=margin) if scores.ndim == 1 else Softmax.fit
+    for run in predictions.run[np.isnan(probabilities).reshape(len(y), -1)[:, 0]].unique():
         own = (predictions.run == run).to_numpy()
-        probabilities[own] = Calibration.fit(y[~own], scores[~own], margin=margin)(scores[own])
+        probabilities[own] = fit(y[~own], scores[~own])(scores[own])
     return probabilities
 
 
@@ -66,6 +72,9 @@ def precision_recall(y: np.ndarray, probabilities: np.ndarray) -> list[tuple[flo
 
 
 def reliability(y: np.ndarray, probabilities: np.ndarray) -> list[Bin]:
+    """With many classes, each row counts once for each."""
+    if probabilities.ndim == 2:
+        y, probabilities = one_hot(y, probabilities.shape[1]).ravel(), probabilities.ravel()
     edges = [threshold for threshold in _THRESHOLDS if threshold >= y.mean() / 5]
     table = pd.DataFrame({"predicted": probabilities, "observed": y})
     groups = table.groupby(np.digitize(probabilities, edges))

@@ -27,7 +27,7 @@ from skewbench.errors import printable
 from skewbench.experiment.heldout import REMEMBERED
 from skewbench.experiment.memo import Memo
 from skewbench.files import sha256
-from skewbench.report.decision.wording import Wording
+from skewbench.report.decision.classes import wording_of
 
 _DAY = 86_400
 
@@ -39,6 +39,7 @@ def compare(
     metric: str | None = None,
     cost_false_alarm: float | None = None,
     cost_miss: float | None = None,
+    costs: Any = None,
     precision: str | float | None = None,
     capacity: str | float | None = None,
     classifier: Any = None,
@@ -59,10 +60,13 @@ def compare(
     table : pandas, Polars or Arrow table, or path
     target : str
         The label column.
-    metric : str, default="mcc"
-        What to judge by. The next four arguments are other ways to say that.
+    metric : str, optional
+        What to judge by: `mcc`, or for many classes `f1_macro`.
+        The next five arguments are other ways to say that.
     cost_false_alarm, cost_miss : float, optional
         Seek the lowest cost.
+    costs : path, DataFrame or dict of dicts, optional
+        The same for any number of classes: a row for each true class, a column for each label.
     precision : float or str, optional
         Catch the most at this precision, such as 0.9 or "90%".
     capacity : float, int or str, optional
@@ -99,7 +103,7 @@ def compare(
     [0, 0]
     """
     started = reading.pop("_started", monotonic())  # the command counts its imports too
-    goal = Goal(metric, cost_false_alarm, cost_miss, precision, capacity)
+    goal = Goal(metric, cost_false_alarm, cost_miss, precision, capacity, costs)
     goal.name()
     request = Request(
         *classifiers_of(classifier), names_of(methods), max_fits, minutes, cores, seed
@@ -148,7 +152,7 @@ def _decide(
         decision, final, rows = advise(comparison, key, to_store=to_store)
         bar.set_postfix_str("", refresh=False)
         bar.update()
-    words = Wording(decision, comparison.results)
+    words = wording_of(decision, comparison.results)
     title, warnings = words.name(decision.chosen), words.warnings()
     model = model_of(decision, final, rows, comparison.results, title, warnings)
     again = partial(_decide, experiment, replace(memo, folder=None), progress)
@@ -162,10 +166,12 @@ def _pick(experiment: Experiment, goal: Goal, pick: str | None) -> tuple[str, st
 
 def _describe(experiment: Experiment, say: Callable[[str], object]) -> None:
     dataset = experiment.dataset
-    rows, positives = len(dataset.y), int(dataset.y.sum())
+    rows, sizes = len(dataset.y), np.bincount(dataset.y)
+    place = 1 if len(sizes) == 2 else sizes.argmin()
+    kind = "positive" if len(sizes) == 2 else f"in the rarest of {len(sizes)} classes"
     first = (
-        f"{rows:,} rows, {positives:,} of them positive ({dataset.labels[1]!r}, "
-        f"{100 * positives / rows:.3g}%). Columns to predict from: {len(dataset.kinds):,}."
+        f"{rows:,} rows, {sizes[place]:,} of them {kind} ({dataset.labels[place]!r}, "
+        f"{100 * sizes[place] / rows:.3g}%). Columns to predict from: {len(dataset.kinds):,}."
     )
     warnings = (f"Warning: {warning}" for warning in dataset.details["warnings"])
     for line in (first, *dataset.notes, *experiment.design.notes, *warnings):

@@ -23,7 +23,14 @@ from skewbench.experiment.layout import Layout, lay_out
 from skewbench.experiment.memo import Memo
 from skewbench.experiment.predictions import predictions_table
 from skewbench.experiment.records import Outcome
-from skewbench.experiment.split import Split, facts_of, make_splits, outer_folds, related_rows
+from skewbench.experiment.split import (
+    Split,
+    facts_of,
+    make_splits,
+    outer_folds,
+    related_rows,
+    sizes_of,
+)
 from skewbench.files import digest
 from skewbench.models.preprocess import Preprocessor
 from skewbench.models.search import METRIC
@@ -111,11 +118,7 @@ class Experiment:
         notes = [*facts["notes"], *self.design.notes]
         if goal.capacity is not None and (note := goal.share(len(self.dataset.y), self.days)[1]):
             notes.append(note)
-        whole = {
-            "rows": len(self.dataset.y),
-            "positives": int(self.dataset.y.sum()),
-            "notes": notes,
-        }
+        whole = sizes_of(self.dataset.y) | {"notes": notes}
         planned: dict[str, Any] = describe_run(config, layout) | {"unavailable": {}}
         provenance = completed_provenance(planned, {DATASET: facts | whole}, table)
         selection = {
@@ -134,7 +137,7 @@ class Experiment:
 
     def _config(self, goal: Goal) -> Config:
         return self.request.config(
-            self.design, goal.name(len(self.dataset.y), self.days), self.title
+            self.design, goal.name(len(self.dataset.y), self.days, self.dataset.labels), self.title
         )
 
     @cached_property

@@ -14,6 +14,7 @@ from skewbench.advice.decision import Decision
 from skewbench.advice.goal import Goal
 from skewbench.advice.model import Model
 from skewbench.api.folder import check_folder
+from skewbench.report.decision.classes import wording_of
 from skewbench.report.decision.page import decision_document
 from skewbench.report.decision.tables import pairs_table
 from skewbench.report.decision.wording import Wording
@@ -40,7 +41,7 @@ class Result:
 
     @cached_property
     def wording(self) -> Wording:
-        return Wording(self.decision, self.results)
+        return wording_of(self.decision, self.results)
 
     @property
     def table(self) -> pd.DataFrame:

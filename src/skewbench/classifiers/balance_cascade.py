@@ -8,7 +8,7 @@ import numpy as np
 from skewbench.classifiers.ensemble import SubsetEnsemble
 from skewbench.errors import unknown
 from skewbench.reward.rows import take
-from skewbench.sampling.base import check_count, check_positive, probability
+from skewbench.sampling.base import check_count, check_positive
 from skewbench.sampling.problem import Problem
 
 
@@ -18,7 +18,8 @@ class BalanceCascadeClassifier(SubsetEnsemble):
 
     The pool of negatives shrinks geometrically to the size of one subset. A member's threshold
     is the score that divides the removed rows from the rest, and the ensemble flags a row when
-    its members' scores exceed their thresholds in sum.
+    its members' scores exceed their thresholds in sum. With many classes, each but the rarest has
+    a pool, and a row gets the class of the highest mean probability.
 
     Parameters
     ----------
@@ -57,24 +58,27 @@ class BalanceCascadeClassifier(SubsetEnsemble):
         check_positive(self.ratio, "ratio")
         if self.cut not in ("thresholds", "half"):
             raise unknown("cut", str(self.cut), ("thresholds", "half"))
-        pool = problem.negatives
-        total, smallest = len(pool), len(problem.draw(self.ratio))
-        rate = (smallest / total) ** (1 / (self.n_estimators - 1))
+        pools = problem.by_class(problem.negatives)
+        ends = [(len(pool), len(problem.draw(self.ratio, pool))) for pool in pools]
         self._start()
         self.pools_, self.thresholds_ = [], []
         for stage in range(1, self.n_estimators + 1):
-            self.pools_.append(pool)
-            member = self._add_member(
-                problem, problem.with_negatives(problem.draw(self.ratio, pool))
-            )
-            shuffled = problem.rng.permutation(pool)  # trees tie heavily
-            scores = probability(member, take(problem.X, shuffled))
-            # With no rows to remove there is no dividing score, and the usual threshold stands.
-            self.thresholds_.append(float(np.quantile(scores, 1 - rate)) if rate < 1 else 0.5)
-            size = max(smallest, round(total * rate**stage))
-            pool = np.sort(shuffled[np.argsort(-scores, kind="stable")[:size]])
+            self.pools_.append(np.concatenate(pools))
+            drawn = problem.draw(self.ratio, self.pools_[-1])
+            member = self._add_member(problem, problem.with_negatives(drawn))
+            for place, (total, smallest) in enumerate(ends):
+                rate = (smallest / total) ** (1 / (self.n_estimators - 1))
+                shuffled = problem.rng.permutation(pools[place])  # trees tie heavily
+                scores = self._hardness(member, take(problem.X, shuffled), problem.y[shuffled])
+                size = max(smallest, round(total * rate**stage))
+                pools[place] = np.sort(shuffled[np.argsort(-scores, kind="stable")[:size]])
+            if len(pools) == 1:
+                # With no rows to remove there is no dividing score, and the usual threshold stands.
+                self.thresholds_.append(float(np.quantile(scores, 1 - rate)) if rate < 1 else 0.5)
         self.n_fits_ = self.n_estimators
 
     def _margin(self, X: Any) -> np.ndarray:
-        cut = np.mean(self.thresholds_) if self.cut == "thresholds" else 0.5
-        return self._mean_probability(X) - cut
+        chances = self._mean_probability(X)
+        if chances.ndim == 2:
+            return np.log(chances.clip(np.finfo(float).tiny))
+        return chances - (np.mean(self.thresholds_) if self.cut == "thresholds" else 0.5)

@@ -4,12 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.sampling.base import BinaryClassifier, probability
+from skewbench.metrics import doubts
+from skewbench.sampling.base import LabelledClassifier, probability
 from skewbench.sampling.problem import Problem, seeded
 
 
-class SubsetEnsemble(BinaryClassifier):
-    """Keeps `estimators_`, which predict 1 for `pos_label_`, and their `estimators_samples_`."""
+class SubsetEnsemble(LabelledClassifier):
+    """Keeps `estimators_`, and their `estimators_samples_`.
+
+    They predict 1 for `pos_label_` or, with many classes, places in `classes_`.
+    """
 
     def _start(self) -> None:
         self.estimators_: list[Any] = []
@@ -22,6 +26,11 @@ class SubsetEnsemble(BinaryClassifier):
         self.estimators_.append(member)
         self.estimators_samples_.append(rows)
         return member
+
+    @staticmethod
+    def _hardness(member: Any, X: Any, y: np.ndarray) -> np.ndarray:
+        """The probability that a member denies each of some negatives' own class."""
+        return doubts(y, probability(member, X))
 
     def _mean_probability(self, X: Any) -> np.ndarray:
         return np.mean([probability(member, X) for member in self.estimators_], axis=0)

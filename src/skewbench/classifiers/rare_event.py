@@ -18,17 +18,21 @@ from skewbench.classifiers.rare import keep
 from skewbench.classifiers.rare.blend import blend
 from skewbench.classifiers.rare.folds import Folds, sides_of
 from skewbench.classifiers.rare.linear import LinearMember
+from skewbench.classifiers.rare.odds import chances_of, targets
 from skewbench.classifiers.rare.rates import PARTS, Tallies
 from skewbench.classifiers.rare.trees import SHAPES, TreesMember
+from skewbench.costs import in_order
 from skewbench.errors import SkewbenchError, unknown
-from skewbench.metrics import Curve, Metric, threshold_on
+from skewbench.metrics import Curve, Metric, cost_metric, threshold_on
 from skewbench.models.frames import as_frame, kinds_of
 from skewbench.models.native import native_view
+from skewbench.models.offsets import Rule, Scored
 from skewbench.models.scorers.base import Scorer
 from skewbench.models.scorers.combined import Rates, Sum, WithRates
 from skewbench.sampling.base import check_positive
 from skewbench.sampling.labels import encode
 from skewbench.sampling.problem import generator, resolve_scoring
+from skewbench.splits import naming
 
 MEMBERS = (*SHAPES, "linear")
 SAMPLINGS = ("learned", "random", "none")
@@ -42,12 +46,15 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
 
     It takes a raw table: numbers, categories, strings, dates, text and gaps. A small pilot model
     decides which rows of the common class to keep, and weights undo that choice, so the
-    probabilities hold for data like the training rows.
+    probabilities hold for data like the training rows. With many classes, the commonest is thinned.
 
     Parameters
     ----------
     scoring : str, default="mcc"
         The metric for which `predict` sets its threshold: one of skewbench's metric names.
+    costs : DataFrame, dict of dicts or array, optional
+        The cost of each label (a column) for each true class (a row); an array follows
+        `classes_`. `predict` then gives the label of least expected cost, whatever `scoring` is.
     sampling : {"learned", "random", "none"}, default="learned"
         How rows of the common class are chosen.
     ratio : float, default=20
@@ -59,7 +66,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     categorical : collection, optional
         Names or positions of columns whose numbers are codes.
     pos_label : optional
-        The class to flag; by default the rarer one.
+        Of two classes, the one to flag; by default the rarer.
     n_jobs : int, optional
         Threads; -1 for all cores. The result does not depend on it.
     verbose : bool, default=True
@@ -68,14 +75,16 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    threshold_ : float
-        `predict` flags rows whose probability is above this.
+    threshold_ : float or ndarray
+        `predict` flags rows whose probability is above this. With many classes it holds an offset
+        for each, and `predict` gives the class whose log-probability plus offset is highest.
     sample_indices_ : ndarray
         The positions of the kept rows.
     weights_ : dict
         Each member's weight in the log-odds. One that adds nothing is left out.
     out_of_fold_ : Curve
         The positives and negatives above each out-of-fold log-odds, from which thresholds are set.
+        With many classes, the out-of-fold probabilities.
     n_fits_ : int
         The members' fits, on the folds and on all kept rows.
 
@@ -90,6 +99,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     __metadata_request__fit: ClassVar = {"groups": True}
 
     scoring: str | Metric = "mcc"
+    costs: Any = None
     sampling: Literal["learned", "random", "none"] = "learned"
     ratio: float = 20
     members: Sequence[str] = MEMBERS
@@ -107,6 +117,8 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         self._check_arguments()
         frame = validate_data(self, as_frame(X), y, skip_check_array=True)[0]
         labels, y = encode(y, self.pos_label)
+        self._labels = labels
+        self._goal().require(len(labels))
         check_consistent_length(frame, y, sample_weight, groups, time)
         weight, rng = _weights(sample_weight, y), generator(self.random_state)
         seed = int(rng.integers(2**31))
@@ -114,7 +126,8 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         params |= {"deterministic": True, "force_col_wise": True}
         steps = 1 + 2 * len(self.members)
         bar = tqdm(total=steps, delay=_QUIET_SECONDS, disable=not self.verbose, unit="step")
-        with bar, threadpool_limits(1, "blas"):  # sums round alike with any number of cores
+        # On one thread, sums round alike with any number of cores.
+        with bar, naming(labels), threadpool_limits(1, "blas"):
             self._names = list(frame)
             self.view_ = native_view(frame, kinds_of(frame, self.categorical), seed)
             kept, boost = self._keep(frame, y, weight, params, rng)
@@ -122,28 +135,38 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
             folds, rates = self._folds(frame, y, weight, kept, boost, related, rng)
             bar.update()
             self.scorer_ = WithRates(rates, self._blend(folds, params, bar.update))
-        self.sample_indices_, self.pos_label_, self.classes_ = kept, labels[1], np.sort(labels)
+        self.sample_indices_, self.classes_ = kept, np.sort(labels)
+        self.pos_label_ = labels[1] if len(labels) == 2 else None
         self._set_threshold()
         return self
 
     def with_scoring(self, scoring: str | Metric) -> Self:
         """A copy whose threshold is set for another metric. Nothing is fitted again."""
         check_is_fitted(self)
-        other = copy(self).set_params(scoring=scoring)
+        other = copy(self).set_params(scoring=scoring, costs=None)
         other._set_threshold()
         return other
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        positive = expit(self._log_odds(X))
-        return np.column_stack([1 - positive, positive])[:, :: self._sign]
+        chances = chances_of(self._log_odds(X))
+        if chances.ndim == 2:
+            return chances
+        return np.column_stack([1 - chances, chances])[:, :: self._sign]
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """The log-odds of `classes_[1]`, shifted so that `predict` changes at 0."""
-        return (self._log_odds(X) - self._cut) * self._sign
+        """The log-odds of `classes_[1]`, shifted so that `predict` changes at 0.
+
+        With many classes, a column for each, of which `predict` takes the highest.
+        """
+        odds = self._log_odds(X)
+        if odds.ndim == 2:
+            return self._rule.merits(chances_of(odds))
+        return (odds - self._cut) * self._sign
 
     def predict(self, X: Any) -> np.ndarray:
-        flagged = self._log_odds(X) > self._cut
-        return self.classes_[:: self._sign][flagged.astype(int)]
+        odds = self._log_odds(X)
+        places = self._rule(chances_of(odds)) if odds.ndim == 2 else odds > self._cut
+        return self._labels[places.astype(int)]
 
     def _check_arguments(self) -> None:
         _metric(self.scoring)
@@ -157,7 +180,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         self, frame: pd.DataFrame, y: np.ndarray, weight: np.ndarray, params: Any, rng: Any
     ) -> tuple[np.ndarray, np.ndarray]:
         """The kept rows, and the inverse of the chance that each had."""
-        rare = y == np.bincount(y).argmin()
+        rare = y != np.argsort(np.bincount(y), kind="stable")[-1]
         chances, common = (weight > 0).astype(np.float32), ~rare & (weight > 0)
         wanted = max(self.ratio * rare.sum(), keep.FEWEST_KEPT)
         if self.sampling == "random":
@@ -199,7 +222,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
             members.append(member)
             columns.append(member.out_of_fold())
             advance()
-        scores = np.column_stack(columns)
+        scores = np.stack(columns, axis=-1)
         y, weight = folds.y[folds.tested], folds.weight[folds.tested]
         weights, intercept = blend(scores, y, weight)
         self.weights_ = {}
@@ -212,18 +235,33 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         self.n_fits_ = len(members) * len(folds.sides) + len(models)
         odds = scores @ weights + intercept
         # Each row counts partly as its probability says, which steadies a threshold.
-        soft = (1 - SMOOTHING) * y + SMOOTHING * expit(odds)
-        self.out_of_fold_ = Curve.of_groups(odds, weight * soft, weight * (1 - soft))
+        soft = (1 - SMOOTHING) * targets(y) + SMOOTHING * chances_of(odds)
+        self.out_of_fold_: Curve | Scored = (
+            Curve.of_groups(odds, weight * soft, weight * (1 - soft))
+            if odds.ndim == 1
+            else Scored(chances_of(odds), weight[:, None] * soft)
+        )
         return Sum(models, list(self.weights_.values()), intercept)
 
     def _set_threshold(self) -> None:
-        self._cut = threshold_on(_metric(self.scoring), self.out_of_fold_)
-        self.threshold_ = float(expit(self._cut))
+        self.threshold_: Any
+        if isinstance(self.out_of_fold_, Scored):
+            self._rule = Rule.on(self._goal(), self.out_of_fold_)
+            self.threshold_ = np.array(self._rule.offsets)
+        else:
+            self._cut = threshold_on(self._goal(), self.out_of_fold_)
+            self.threshold_ = float(expit(self._cut))
+
+    def _goal(self) -> Metric:
+        if self.costs is None:
+            return _metric(self.scoring)
+        return cost_metric(in_order(self.costs, self._labels.tolist()))
 
     def _log_odds(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         frame = validate_data(self, as_frame(X), reset=False, skip_check_array=True)
-        frame, scores = frame.set_axis(self._names, axis=1), np.empty(len(frame))
+        frame, classes = frame.set_axis(self._names, axis=1), len(self.classes_)
+        scores = np.empty(len(frame) if classes == 2 else (len(frame), classes))
         for start in range(0, len(frame), keep.CHUNK):
             rows = self.view_(frame.iloc[start : start + keep.CHUNK])
             scores[start : start + len(rows)] = self.scorer_.scores(
@@ -237,7 +275,6 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
@@ -259,7 +296,7 @@ def _weights(sample_weight: Any, y: np.ndarray) -> np.ndarray:
     if weight.shape != y.shape or not (np.isfinite(weight) & (weight >= 0)).all():
         raise SkewbenchError("sample_weight must hold a finite number, 0 or more, for each row.")
     if not np.bincount(y, weight).all():
-        raise SkewbenchError("sample_weight is zero for a whole class. Give both classes weight.")
+        raise SkewbenchError("sample_weight is zero for a whole class. Give every class weight.")
     return weight / weight[weight > 0].mean()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from skewbench.classifiers.ensemble import SubsetEnsemble
 from skewbench.reward.rows import take
-from skewbench.sampling.base import check_count, check_positive, probability
+from skewbench.sampling.base import check_count, check_positive
 from skewbench.sampling.problem import Problem
 
 
@@ -15,7 +15,8 @@ from skewbench.sampling.problem import Problem
 class SelfPacedEnsembleClassifier(SubsetEnsemble):
     """Fit members on negatives drawn by how hard the members so far find them.
 
-    Early members see mostly easy negatives; the last sees every level of hardness equally.
+    Early members see mostly easy negatives; the last sees every level of hardness equally. With
+    many classes, each but the rarest is drawn in this way.
 
     Parameters
     ----------
@@ -46,16 +47,20 @@ class SelfPacedEnsembleClassifier(SubsetEnsemble):
         check_count(self.n_estimators, "n_estimators", least=2)
         check_count(self.n_bins, "n_bins")
         check_positive(self.ratio, "ratio")
-        negatives = problem.negatives
-        rows, drawn = take(problem.X, negatives), problem.draw(self.ratio)
+        pools, drawn = (
+            problem.by_class(problem.negatives),
+            problem.by_class(problem.draw(self.ratio)),
+        )
+        rows, summed = [take(problem.X, pool) for pool in pools], [np.zeros(len(p)) for p in pools]
         self._start()
-        summed = np.zeros(len(negatives))
         for index in range(1, self.n_estimators):
-            summed += probability(self._add_member(problem, problem.with_negatives(drawn)), rows)
+            member = self._add_member(problem, problem.with_negatives(np.concatenate(drawn)))
             pace = np.tan(np.pi * index / (2 * (self.n_estimators - 1)))
-            chances = draw_chances(summed / index, pace, self.n_bins)
-            drawn = problem.rng.choice(negatives, len(drawn), p=chances)
-        self._add_member(problem, problem.with_negatives(drawn))
+            for place, pool in enumerate(pools):
+                summed[place] += self._hardness(member, rows[place], problem.y[pool])
+                chances = draw_chances(summed[place] / index, pace, self.n_bins)
+                drawn[place] = problem.rng.choice(pool, len(drawn[place]), p=chances)
+        self._add_member(problem, problem.with_negatives(np.concatenate(drawn)))
         self.n_fits_ = self.n_estimators
 
     def _probability(self, X: Any) -> np.ndarray:

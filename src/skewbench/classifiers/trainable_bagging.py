@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from skewbench.classifiers.ensemble import SubsetEnsemble
+from skewbench.classwise import one_hot
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Metric
 from skewbench.sampling.base import check_count, probability
@@ -92,7 +93,8 @@ class TrainableBaggingClassifier(SubsetEnsemble):
         reward, self.n_fits_ = self._reward(problem, budget)
         policy = MemberPolicy(problem.y, problem.rng, learning_rate=learning_rate_of(self, 0.1))
         self._start()
-        histories, reasons, summed = [], set(), np.zeros(len(problem.y))
+        histories, reasons = [], set()
+        summed: Any = 0.0
         for left in range(size, 0, -1):
             fits, seconds = self.n_fits_, time.monotonic() - started
             search = Search(reward, _share(budget, fits, seconds, left))
@@ -125,7 +127,7 @@ class TrainableBaggingClassifier(SubsetEnsemble):
         if not isinstance(problem.scoring, Metric):
             return problem.reward(), 0
         if not smoothed:
-            real_rows = Probes(problem.X, 1.0 * problem.y, 1.0 - problem.y)
+            real_rows = Probes(problem.X, one_hot(problem.y, len(problem.labels)))
             return EnsembleReward(problem, problem.scoring, real_rows), 0
         margins, first = margins_of(problem, budget)
         probes, second = taught_probes(problem, budget, margins)

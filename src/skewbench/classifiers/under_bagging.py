@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.ensemble import AdaBoostClassifier
 
 from skewbench.classifiers.ensemble import SubsetEnsemble
+from skewbench.classwise import one_hot
 from skewbench.errors import unknown
 from skewbench.sampling.base import check_count, check_positive
 from skewbench.sampling.problem import Problem
@@ -22,7 +23,8 @@ class UnderBaggingClassifier(SubsetEnsemble):
         As for :class:`~skewbench.TrainableUnderSampler`.
     n_estimators : int, default=10
     ratio : float, default=1
-        Negatives for each positive in a subset.
+        Negatives for each positive in a subset. With many classes: rows of each for one of the
+        rarest.
     voting : {"soft", "hard"}, default="soft"
         Average the members' probabilities, or their votes as Peng et al. do. Half is positive.
     boost_rounds : int, optional
@@ -62,4 +64,5 @@ class UnderBaggingClassifier(SubsetEnsemble):
     def _probability(self, X: Any) -> np.ndarray:
         if self.voting == "soft":
             return self._mean_probability(X)
-        return np.mean([member.predict(X) for member in self.estimators_], axis=0)
+        votes, classes = [member.predict(X) for member in self.estimators_], len(self.classes_)
+        return np.mean(votes if classes == 2 else [one_hot(own, classes) for own in votes], axis=0)

@@ -19,6 +19,12 @@ _TITLES = {
     "recall": "Recall",
     "precision": "Precision",
 }
+_OF_A_CLASS = {
+    "flagged": "Share labelled",
+    "positives": "Share that is truly",
+    "recall": "Recall of",
+    "precision": "Precision of",
+}
 
 
 def check(
@@ -48,6 +54,11 @@ def check(
     raise typer.Exit(0 if found.ok else NEEDS_ATTENTION)
 
 
+def _title(name: str) -> str:
+    kind, _, label = name.partition(":")
+    return f"{_OF_A_CLASS[kind]} {label!r}" if label else _TITLES[kind]
+
+
 def _lines(found: "Check") -> list[str]:
     verdict = "Nothing needs attention" if found.ok else "Something needs attention"
     lines = [f"{verdict} in these {found.rows:,} rows, of which {found.labelled:,} have a label."]
@@ -62,7 +73,7 @@ def _lines(found: "Check") -> list[str]:
             else "; that is no cause for alarm"
         )
         lines.append(
-            f"{_TITLES[name]}: {promise.achieved:.1%}, against {promise.promised:.1%} on held-out "
+            f"{_title(name)}: {promise.achieved:.1%}, against {promise.promised:.1%} on held-out "
             f"rows. Chance allows {promise.low:.1%} to {promise.high:.1%}"
             + (f"{near}." if promise.kept else ", so this needs attention.")
         )

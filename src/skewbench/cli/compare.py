@@ -11,11 +11,18 @@ from skewbench.cli import options
 from skewbench.cli.options import option
 from skewbench.errors import printable
 
-Metric = Annotated[str | None, option("--metric", "NAME", "What to judge by; by default mcc.")]
+Metric = Annotated[
+    str | None,
+    option("--metric", "NAME", "What to judge by; by default mcc, or for many classes f1_macro."),
+]
 AlarmCost = Annotated[
     float | None, option("--cost-false-alarm", "COST", "Judge by cost, with --cost-miss.")
 ]
 MissCost = Annotated[float | None, option("--cost-miss", "COST", "The cost of a missed positive.")]
+Costs = Annotated[
+    Path | None,
+    option("--costs", "FILE", "Judge by cost: a row for each true class, a column for each label."),
+]
 Precision = Annotated[
     str | None, option("--precision", "SHARE", "Catch the most at this precision, such as 90%.")
 ]
@@ -39,7 +46,7 @@ Pick = Annotated[
     str | None, option("--pick", "CLASSIFIER:METHOD", "Store this pair, whatever the scores.")
 ]
 _PASSED_ON = (
-    *("metric", "cost_false_alarm", "cost_miss", "precision", "capacity", "classifier"),
+    *("metric", "cost_false_alarm", "cost_miss", "costs", "precision", "capacity", "classifier"),
     *("methods", "pick", "max_fits", "cores", "seed"),
 )
 
@@ -52,6 +59,7 @@ def compare(
     metric: Metric = None,
     cost_false_alarm: AlarmCost = None,
     cost_miss: MissCost = None,
+    costs: Costs = None,
     precision: Precision = None,
     capacity: Capacity = None,
     classifier: Classifiers = None,

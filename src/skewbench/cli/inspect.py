@@ -44,7 +44,9 @@ def inspect(
 
 
 def describe(dataset: "Dataset") -> dict[str, Any]:
-    """The facts about a table, as JSON values."""
+    """The facts about a table, as JSON values. With many classes, none is the positive one."""
+    import numpy as np
+
     columns = {name: dict(about) for name, about in dataset.details["columns"].items()}
     for name, kind in dataset.kinds.items():
         values = dataset.X[name]
@@ -55,12 +57,13 @@ def describe(dataset: "Dataset") -> dict[str, Any]:
             columns[name] |= {k: str(end).removesuffix(" 00:00:00") for k, end in ends.items()}
         else:
             columns[name]["distinct"] = int(values.nunique())
+    labels, sizes = dataset.labels, np.bincount(dataset.y).tolist()
+    two = {"positives": sizes[1], "positive_label": labels[1], "negative_label": labels[0]}
     return {
         "rows": len(dataset.y),
         "target": dataset.details["schema"]["target"],
-        "positives": int(dataset.y.sum()),
-        "positive_label": dataset.labels[1],
-        "negative_label": dataset.labels[0],
+        **(two if len(labels) == 2 else dict.fromkeys(two)),
+        "classes": dict(zip(labels, sizes, strict=True)),
         "columns": columns,
         "notes": dataset.notes,
         "warnings": dataset.details["warnings"],
@@ -73,12 +76,15 @@ def _show(facts: dict[str, Any]) -> None:
 
     console = Console(markup=False, emoji=False, highlight=False)
     rows, positives = facts["rows"], facts["positives"]
-    console.print(
-        f"{rows:,} rows. Target {facts['target']!r}: {positives:,} positive "
-        f"({facts['positive_label']!r}, {100 * positives / rows:.3g}%) and "
-        f"{rows - positives:,} negative ({facts['negative_label']!r}).\n",
-        soft_wrap=True,
-    )
+    if positives is None:
+        each = (f"{k!r} ({n:,}, {100 * n / rows:.3g}%)" for k, n in facts["classes"].items())
+        classes = f"{len(facts['classes'])} classes, {', '.join(each)}"
+    else:
+        classes = (
+            f"{positives:,} positive ({facts['positive_label']!r}, {100 * positives / rows:.3g}%) "
+            f"and {rows - positives:,} negative ({facts['negative_label']!r})"
+        )
+    console.print(f"{rows:,} rows. Target {facts['target']!r}: {classes}.\n", soft_wrap=True)
     table = Table(
         Column("Column", overflow="fold"),
         Column("Kind", no_wrap=True),

@@ -22,7 +22,8 @@ File = Annotated[
 ]
 Target = Annotated[str | None, option("--target", "COL", "The label column.")]
 Positive = Annotated[
-    str | None, option("--positive", "VALUE", "The positive label; by default the rarer one.")
+    str | None,
+    option("--positive", "VALUE", "The class to set against the rest; of two, the rarer."),
 ]
 Drop = Annotated[list[str] | None, option("--drop", "A,B", "Columns to leave out.")]
 Group = Annotated[str | None, option("--group", "COL", "Rows with equal values share a fold.")]

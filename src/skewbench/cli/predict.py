@@ -49,6 +49,8 @@ def predict(
     header_row: options.HeaderRow = None,
 ) -> None:
     """Score each row of a new file with the model that `compare` stored."""
+    import pandas as pd
+
     from skewbench.advice.model import check_request
     from skewbench.data.files.new_rows import read_new_rows
     from skewbench.files import as_text, write_text
@@ -60,8 +62,8 @@ def predict(
     if out is not None:
         _check_destination(out, file, folder, model)
     table = model.score_rows(rows, top, reasons, threshold)
-    flagged = (table.label == model.pos_label_).to_numpy()
-    table["label"] = [schema.labels[flag] for flag in flagged.tolist()]
+    places = pd.Index(schema.label_values()).get_indexer(table.label)
+    table["label"] = [schema.labels[place] for place in places.tolist()]
     words = table.select_dtypes(exclude=["number", "datetime"])
     table[list(words)] = words.astype(object).map(as_text)
     text = table.rename(columns=as_text).to_csv(index=False, lineterminator="\n")
@@ -71,11 +73,15 @@ def predict(
         write_text(out, text)
 
     cautions += rows.far.values()
-    total = (
-        f"Flagged {flagged.sum():,} of {'the top ' if top else ''}{len(flagged):,} rows as "
-        f"{schema.labels[1]!r}, at a threshold of "
-        f"{model.threshold_ if threshold is None else threshold:.3g}."
-    )
+    scored = f"{'the top ' if top else ''}{len(places):,} rows"
+    if len(schema.labels) > 2:
+        each = (f"{(places == k).sum():,} {label!r}" for k, label in enumerate(schema.labels))
+        total = f"Labelled {scored}: {', '.join(each)}."
+    else:
+        total = (
+            f"Flagged {places.sum():,} of {scored} as {schema.labels[1]!r}, at a threshold of "
+            f"{model.threshold_ if threshold is None else threshold:.3g}."
+        )
     lines = [*rows.notes, *(f"Warning: {caution}" for caution in cautions)]
     for line in [*lines, total + (f" Wrote {out}." if out else "")]:
         typer.echo(printable(line), err=True)

@@ -46,9 +46,13 @@ def field_names() -> list[str]:
     return list(_field())
 
 
+def multiclass_names() -> list[str]:
+    return [name for name, entry in _field().items() if "positive" not in entry]
+
+
 @cache
 def _field() -> dict[str, Any]:
-    return read_workflow_file("field.yaml")
+    return read_workflow_file("field.yaml") | read_workflow_file("field_multiclass.yaml")
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ from skewbench.config.catalogue import (
     catalogue,
     field_names,
     further_suite_names,
+    multiclass_names,
     read_workflow_file,
     suite_names,
 )
@@ -58,6 +60,8 @@ def load_config(raw: dict[str, Any], launched_in: Path) -> Config:
 
     named = frozenset(key for key in raw if getattr(user, key) != [])
     settings = _validated(Settings, preset)
+    for rule in (*settings.adjust, *user.adjust):
+        rule.datasets = _expanded(rule.datasets)
     adjust = [_yielding(rule, named) for rule in settings.adjust] + user.adjust
     settings = settings.model_copy(
         update={key: getattr(user, key) for key in {*named, "define"}} | {"adjust": adjust}
@@ -88,6 +92,8 @@ def load_config(raw: dict[str, Any], launched_in: Path) -> Config:
 
 def _known_datasets(*overlays: Any) -> dict[str, Any]:
     known = catalogue()
+    for name in multiclass_names():
+        known[name]["metrics"] = ["f1_macro", "balanced_accuracy"]
     for overlay in (read_workflow_file("recipes.yaml"), *overlays):
         for name, entry in overlay.items():
             if name in field_names() and isinstance(entry, dict) and _is_whole(entry):
@@ -101,13 +107,25 @@ def _is_whole(entry: dict[str, Any]) -> bool:
 
 
 def _expanded(names: list[str]) -> list[str]:
+    groups = _groups()
+    return list(dict.fromkeys(member for name in names for member in groups.get(name, [name])))
+
+
+@cache
+def _groups() -> dict[str, list[str]]:
     entries, half_of = catalogue(), halves()
     groups = {"suite": suite_names(), "further_suite": further_suite_names()}
-    groups["field_binary"] = [*field_names(), "credit_fraud"]
+    groups["field_multiclass"] = many = multiclass_names()
+    groups["field_binary"] = [*(name for name in field_names() if name not in many), "credit_fraud"]
     for half in ("development", "evaluation"):
-        for name, whole in ((half, "suite"), (f"field_{half}", "field_binary")):
+        parts = {
+            half: "suite",
+            f"field_{half}": "field_binary",
+            f"multiclass_{half}": "field_multiclass",
+        }
+        for name, whole in parts.items():
             groups[name] = [n for n in groups[whole] if half_of[entries[n]["family"]] == half]
-    return list(dict.fromkeys(member for name in names for member in groups.get(name, [name])))
+    return groups
 
 
 def _yielding(rule: Adjustment, named: frozenset[str]) -> Adjustment:

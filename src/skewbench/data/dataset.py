@@ -24,7 +24,7 @@ _TYPES = {"numeric": float, "categorical": "str", "text": "str"}
 
 @dataclass(frozen=True)
 class Dataset:
-    """Features and binary labels.
+    """Features and labels.
 
     Attributes
     ----------
@@ -32,11 +32,11 @@ class Dataset:
         By kind: `numeric` is float, `categorical` and `text` are strings, `date` is
         datetime64. Any may have missing values.
     y : ndarray
-        1 for the positive class, else 0.
+        Places in `labels`. Of two classes, 1 is the positive one.
     kinds : dict
         The kind of each column of `X`, in order.
     labels : tuple
-        The negative and the positive label in the source's own words.
+        In the source's own words: the negative and the positive label, or more in order.
     groups : ndarray, optional
         Integer codes; rows that share one never cross a split.
     time : ndarray, optional
@@ -52,7 +52,7 @@ class Dataset:
     X: pd.DataFrame
     y: np.ndarray
     kinds: dict[str, Kind]
-    labels: tuple[str, str] = ("negative", "positive")
+    labels: tuple[str, ...] = ("negative", "positive")
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
     is_test: np.ndarray | None = None
@@ -87,7 +87,8 @@ class Dataset:
         for name in [*reserved, *(kinds or {})]:
             if name not in frame:
                 raise unknown("column", name, map(str, frame.columns))
-        labels = read_labels(frame[target], positive, negative)
+        are_codes = (kinds or {}).get(target) == "categorical"
+        labels = read_labels(frame[target], positive, negative, are_codes=are_codes)
         frame, notes = frame[labels.y >= 0].reset_index(drop=True), labels.notes
         X = frame.drop(columns=reserved)
         kinds = {name: (kinds or {}).get(name) or kind_of(X[name]) for name in X}

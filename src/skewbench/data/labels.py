@@ -1,4 +1,4 @@
-"""A label column as two classes."""
+"""A label column as classes."""
 
 import re
 from collections import Counter
@@ -10,16 +10,24 @@ import pandas as pd
 from skewbench.data.words import NO, YES, category, counted, quoted, tidy
 from skewbench.errors import SkewbenchError, unknown
 
+MOST_CLASSES = 100
+MOST_NUMBERS, MOST_FRACTIONS = 30, 10  # as labels; more are taken for a quantity
+
 
 @dataclass(frozen=True)
 class Labels:
     y: np.ndarray  # -1 where the label is missing
-    names: tuple[str, str]
+    names: tuple[str, ...]
     notes: list[str]
 
 
-def read_labels(column: pd.Series, positive: str | None, negative: str | None) -> Labels:
-    """Name one class to set it against the rest. Of two, the rarer is otherwise positive."""
+def read_labels(
+    column: pd.Series, positive: str | None, negative: str | None, *, are_codes: bool = False
+) -> Labels:
+    """Name one class to set it against the rest. Of two, the rarer is otherwise positive.
+
+    More than two are sorted. Unless they `are_codes`, many different numbers are refused.
+    """
     codes, distinct = pd.factorize(column)
     spellings = [tidy(str(value)) for value in distinct]
     keys, counts = _keys(spellings), np.bincount(codes[codes >= 0])
@@ -28,7 +36,7 @@ def read_labels(column: pd.Series, positive: str | None, negative: str | None) -
     for index in np.argsort(-counts, kind="stable"):  # the commonest spelling names a class
         sizes[keys[index]] += int(counts[index])
         names.setdefault(keys[index], _without_decimals(spellings[index]))
-    missing, notes = int((codes < 0).sum()), []
+    missing, merged, notes = int((codes < 0).sum()), len(spellings) - len(sizes), []
     if len(sizes) < 2:
         content = f"only {quoted(*names.values())}" if sizes else "no labels"
         remedy = "Fill in the blank labels." if missing and sizes else "Check --target."
@@ -37,14 +45,14 @@ def read_labels(column: pd.Series, positive: str | None, negative: str | None) -
         )
 
     shown = ", ".join(f"{quoted(names[key])} ({size:,})" for key, size in sizes.most_common(8))
+    tidied = [f"Merged {counted(merged, 'other spelling')} of the labels."] if merged else []
+    tidied += [f"Left out {counted(missing, 'row')} with a missing label."] if missing else []
     if (wanted := negative or positive) is not None:
         single = _find(wanted, spellings, keys, names)
     elif len(sizes) > 2:
-        more = ", ..." if len(sizes) > 8 else ""
-        raise SkewbenchError(
-            f"Column {column.name!r} has {len(sizes):,} classes: {shown}{more}. "
-            "Choose one to set against the rest with --positive, or check --target."
-        )
+        order = _many(str(column.name), names, sizes.total(), shown, are_codes)
+        places = np.array([*map(order.index, keys), -1], dtype=np.int8)
+        return Labels(places[codes], tuple(names[key] for key in order), tidied)
     else:
         single = max(sizes, key=lambda key: (-sizes[key], key in (*YES, "positive"), key))
         even = len(set(sizes.values())) == 1
@@ -55,24 +63,41 @@ def read_labels(column: pd.Series, positive: str | None, negative: str | None) -
 
     if len(others) > 1:
         notes.append(f"{names[single]!r} is set against the rest of: {shown}.")
-    if merged := len(spellings) - len(sizes):
-        notes.append(f"Merged {counted(merged, 'other spelling')} of the labels.")
-    if missing:
-        notes.append(f"Left out {counted(missing, 'row')} with a missing label.")
     y = np.array([*((key == single) != bool(negative) for key in keys), -1], dtype=np.int8)
-    return Labels(y[codes], pair[::-1] if negative else pair, notes)
+    return Labels(y[codes], pair[::-1] if negative else pair, notes + tidied)
 
 
-def known_labels(column: pd.Series, names: tuple[str, str]) -> np.ndarray:
+def _many(column: str, names: dict[str, str], rows: int, shown: str, are_codes: bool) -> list[str]:
+    """The classes' keys in order, which for numbers is by value."""
+    texts, count = pd.Series(names), len(names)
+    numbers = pd.to_numeric(texts.str.replace(",", "."), errors="coerce")
+    most = MOST_FRACTIONS if (numbers % 1 > 0).any() else MOST_NUMBERS
+    remedy = "Check --target, or set one class against the rest with --positive."
+    if numbers.notna().all() and count > most and not are_codes:
+        problem = "so it looks continuous or like an identifier"
+        remedy = f"Check --target, cut it into classes, or give --kind {column}=categorical."
+    elif count > max(rows / 2, MOST_FRACTIONS):
+        problem = "so it looks like an identifier"
+    elif count > MOST_CLASSES:
+        problem = f"and the limit is {MOST_CLASSES} classes"
+    else:
+        return list((numbers if numbers.notna().all() else texts).sort_values().index)
+    raise SkewbenchError(
+        f"Column {column!r} has {count:,} different values in {rows:,} rows, {problem}: {shown}, "
+        f"... {remedy}"
+    )
+
+
+def known_labels(column: pd.Series, names: tuple[str, ...]) -> np.ndarray:
     """Later rows' labels as places in the training file's `names`, with -1 for a missing one."""
     codes, distinct = pd.factorize(column)
     keys = _keys([*names, *(tidy(str(value)) for value in distinct)])
     alone = 1 if names[0] == f"not {names[1]}" else 0 if names[1] == f"not {names[0]}" else None
-    places = []
-    for key, value in zip(keys[2:], distinct, strict=True):
-        if key not in keys[:2] and alone is None:
+    known, places = keys[: len(names)], []
+    for key, value in zip(keys[len(names) :], distinct, strict=True):
+        if key not in known and (alone is None or len(names) > 2):
             raise unknown(f"label in column {column.name!r}", str(value), names)
-        places.append(keys.index(key) if key in keys[:2] else 1 - (alone or 0))
+        places.append(keys.index(key) if key in known else 1 - (alone or 0))
     return np.array([*places, -1])[codes]
 
 

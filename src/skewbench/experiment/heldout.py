@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from skewbench.classwise import neg_log_loss, one_hot
 from skewbench.clock import cpu_seconds
 from skewbench.experiment.failures import failure
 from skewbench.experiment.memo import Memo
@@ -15,9 +16,7 @@ from skewbench.experiment.tuning import Final, Inner, Tuned, Tuner
 from skewbench.methods.method import Method
 from skewbench.methods.task import Fitted, Task
 from skewbench.metrics import Curve, Metric, ranking_scores
-
-# Log loss is taken with probabilities this far from 0 and 1, since a forest can give both.
-SUREST = 1e-7
+from skewbench.models.offsets import Rule, Scored
 
 
 @dataclass(frozen=True)
@@ -33,10 +32,10 @@ class Outputs:
         train, started = Output.of(model, split.X), cpu_seconds()
         scores = ranking_scores(model, split.X_test)
         seconds, test = cpu_seconds() - started, Output.of(model, split.X_test, scores)
-        return cls(train, test, probabilities(model, split.X_test), seconds)
+        return cls(train, test, probabilities(model, split.X_test, scores), seconds)
 
 
-REMEMBERED = (Inner, Final, Outputs, Output, Curve)
+REMEMBERED = (Inner, Final, Outputs, Output, Curve, Scored)
 
 
 def run_heldout(
@@ -59,23 +58,30 @@ def _scored(tuned: Tuned, metric: Metric, split: Split) -> tuple[Row, Row]:
     moved = output if tuned.threshold is None else output.at(tuned.threshold)
     if final.out_of_fold:  # setting the threshold is part of the model
         train, output = train.at(tuned.threshold), moved
+    each = probability if probability.ndim == 2 else np.c_[1 - probability, probability]
     row = {
         "status": "ok",
         "setting": label(tuned.setting),
         "train_score": train.score(metric, split.y),
         "score_tuned": moved.score(metric, y),
-        "threshold": tuned.threshold,
+        **_rule_columns(tuned.threshold),
         "fits": tuned.fits,
         "seconds": tuned.seconds,
         "fit_seconds": final.seconds,
         "predict_seconds": final.product.seconds,
-        "log_loss": float(-np.log(np.where(y, probability, 1 - probability).clip(SUREST)).mean()),
-        "mean_probability": float(probability.mean()),
+        "log_loss": -neg_log_loss(one_hot(y, each.shape[1]), each),
+        "mean_probability": float(probability.mean()) if probability.ndim == 1 else None,
         **final.facts,
         **output.columns(metric, y),
         **moved.counts(y, "_tuned"),
     }
     names = {"metric": metric.name, "setting": row["setting"], "scored_on": "test"}
-    calibrated = tuned.calibration(output.scores) if tuned.calibration else np.nan
+    calibrated = tuned.calibration(output.scores) if tuned.calibration else output.scores * np.nan
     columns = predicted(probability, output, moved) | {"calibrated": calibrated}
     return row, names | {"row": split.test_rows, "y": y} | columns
+
+
+def _rule_columns(threshold: float | Rule | None) -> Row:
+    if not isinstance(threshold, Rule):
+        return {"threshold": threshold}
+    return {"offsets": "" if threshold.costs else str(np.round(threshold.offsets, 2).tolist())}

@@ -68,7 +68,7 @@ def run_paper(method: Method, task: Task, metrics: list[Metric], split: Split) -
     outcome.predictions = [
         {name: row[name] for name in ("metric", "setting", "train_score")}
         | {"scored_on": side, "row": places[side], "y": y}
-        | predicted(probabilities(model, X), outputs[side], outputs[side])
+        | predicted(probabilities(model, X, outputs[side].scores), outputs[side], outputs[side])
         for row, model, outputs in best.values()
         for side, (X, y) in sides.items()
     ]
@@ -88,7 +88,7 @@ def _trace(fitted: Fitted, split: Split, pictured: bool) -> dict[str, Any]:
         length = len(fitted.history["fits"])
         points = np.unique(np.geomspace(1, length, HISTORY_POINTS).round().astype(int)) - 1
         trace["history"] = {k: v[points].round(5).tolist() for k, v in fitted.history.items()}
-    if pictured and split.X.shape[1] == 2 and len(split.y) <= PICTURE_ROWS:
+    if pictured and split.X.shape[1] == 2 and len(split.y) <= PICTURE_ROWS and split.y.max() == 1:
         axes = np.linspace(split.X.min(axis=0), split.X.max(axis=0), PICTURE_SIDE).T
         plane = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
         scores = ranking_scores(fitted.model, plane)

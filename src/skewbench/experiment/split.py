@@ -13,7 +13,7 @@ from skewbench.data.dataset import Dataset
 from skewbench.files import atomic, intact
 from skewbench.models.preprocess import Preprocessor
 from skewbench.seeds import derive_seed
-from skewbench.splits import Fold, linked, make_folds
+from skewbench.splits import Fold, linked, make_folds, naming
 
 # With fewer distinct rows than this share, equal rows are the nature of the data, not copies.
 FEWEST_DISTINCT = 0.05
@@ -86,13 +86,14 @@ def outer_folds(
     if protocol == "paper":
         return [(rows, np.flatnonzero(is_test))]
     groups, time = _at(groups, rows), _at(dataset.time, rows)
-    return [
-        (rows[train], rows[test])
-        for repeat in range(repeats)
-        for train, test in make_folds(
-            dataset.y[rows], folds, derive_seed(seed, repeat), groups, time
-        )
-    ]
+    with naming(dataset.labels):
+        return [
+            (rows[train], rows[test])
+            for repeat in range(repeats)
+            for train, test in make_folds(
+                dataset.y[rows], folds, derive_seed(seed, repeat), groups, time
+            )
+        ]
 
 
 def make_splits(
@@ -116,13 +117,19 @@ def make_splits(
         yield Split(X, dataset.y[train], X_test, dataset.y[test], test, blocks, *related, *views)
 
 
+def sizes_of(y: np.ndarray) -> dict[str, Any]:
+    """With many classes, `classes` has each one's rows, and the positives are the rarest."""
+    sizes = np.bincount(y).tolist()
+    many = {"classes": sizes, "positives": min(sizes)} if len(sizes) > 2 else {}
+    return {"rows": len(y), "positives": int(y.sum())} | many
+
+
 def facts_of(data: Dataset, folds: list[Fold], notes: list[str]) -> dict[str, Any]:
     """What provenance.json says of a data set."""
     y = data.y if data.is_test is None else data.y[~data.is_test]
     by = {"time": data.time, "group": data.groups, "class": data.y}
     return {
-        "rows": len(y),
-        "positives": int(y.sum()),
+        **sizes_of(y),
         "features": len(data.kinds),
         "labels": data.labels,
         "n_splits": len(folds),

@@ -13,7 +13,8 @@ from skewbench.experiment.records import Output, label
 from skewbench.methods.method import Method
 from skewbench.methods.task import Fitted, Setting, Task
 from skewbench.metrics import Curve, Metric, threshold_on
-from skewbench.models.calibration import Calibration
+from skewbench.models.calibration import Calibration, Softmax
+from skewbench.models.offsets import Rule, Scored
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Final:
     facts: dict[str, Any]
     fits: int
     seconds: float
-    out_of_fold: Curve | None
+    out_of_fold: Curve | Scored | None
     replayed: Inner | None
 
 
@@ -43,13 +44,14 @@ class Tuned:
     """The chosen setting, with all that tuning cost. `threshold` is None if it tunes its own.
 
     `curve` and `calibration` come from scores of rows that had no part in the model, if it has any.
+    With many classes the threshold is a rule, and there is no curve.
     """
 
     final: Final
     setting: Setting
-    threshold: float | None
+    threshold: float | Rule | None
     curve: Curve | None
-    calibration: Calibration | None
+    calibration: Calibration | Softmax | None
     fits: int
     seconds: float
 
@@ -70,6 +72,7 @@ class Tuner:
 
     def tuned(self, metric: Metric) -> Tuned:
         info, task = self._method.info, replace(self._task, metric=metric)
+        metric.require(len(task.sizes))
         grid = self._method.grid(task)
         tried = self._tried(task, grid) if len(grid) > 1 else {}
         setting = grid[max(tried, key=lambda index: self._score(metric, tried[index]), default=0)]
@@ -77,7 +80,10 @@ class Tuner:
         own = (info.tunes_threshold and metric.cut is None) or (info.search and not metric.ranks)
         final = self._recalled("final", task, setting, lambda: self._final(task, setting, own))
         spent: list[Inner | Final] = [*tried.values(), final]
+        if len(task.sizes) > 2:
+            return self._of_many(task, setting, final, spent, own)
         curve = final.out_of_fold
+        assert not isinstance(curve, Scored)
         calibration = curve and Calibration(slope=1, intercept=0)
         if curve is None and not own:
             inner = final.replayed or self._inner(task, setting)
@@ -89,6 +95,19 @@ class Tuner:
         costs = sum(part.fits for part in spent), sum(part.seconds for part in spent)
         threshold = curve and threshold_on(metric, curve)
         return Tuned(final, setting, threshold, curve if calibration else None, calibration, *costs)
+
+    def _of_many(
+        self, task: Task, setting: Setting, final: Final, spent: list[Inner | Final], own: bool
+    ) -> Tuned:
+        rule = None
+        if isinstance(final.out_of_fold, Scored):
+            rule = Rule.on(task.metric, final.out_of_fold)
+        elif not own:
+            inner = final.replayed or self._inner(task, setting)
+            spent = spent if len(spent) > 1 else [*spent, inner]
+            rule = Rule.fit(task.metric, self._truth, np.vstack([o.scores for o in inner.outputs]))
+        costs = sum(part.fits for part in spent), sum(part.seconds for part in spent)
+        return Tuned(final, setting, rule, None, rule.calibration if rule else None, *costs)
 
     def _tried(self, task: Task, grid: list[Setting]) -> dict[int, Inner]:
         """Settings that do not apply to some inner fold drop out, unless all do."""

@@ -9,10 +9,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import TunedThresholdClassifierCV
 
-from skewbench.classifiers.cost_sensitive import CostSensitiveClassifier, class_weights
+from skewbench.classifiers.cost_sensitive import CostSensitiveClassifier
 from skewbench.errors import NotApplicable
 from skewbench.methods.task import Fitted, Task
-from skewbench.metrics import get_metric
+from skewbench.metrics import get_metric, ranking_scores
+from skewbench.models.offsets import Rule
 from skewbench.reward.rows import weight_name
 
 FULL_GRID = 12
@@ -61,8 +62,35 @@ class Plain(ClassifierMixin, BaseEstimator):
         return getattr(vars(self).get("model_", self.estimator), name)
 
 
+@dataclass(frozen=True)
+class Decided:
+    """A model of many classes, with the rule that gives its labels."""
+
+    model: Any
+    rule: Rule
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.asarray(self.model.classes_)
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return ranking_scores(self.model, X)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.rule(self.predict_proba(X))
+
+
+def offsets(task: Task) -> Fitted:
+    X, y, folds = task.X, task.y, task.folds()
+    scores = [ranking_scores(task.plain(X[train], y[train]), X[test]) for train, test in folds]
+    rule = Rule.fit(task.metric, np.concatenate([y[test] for _, test in folds]), np.vstack(scores))
+    return Fitted(Decided(task.plain(X, y), rule), len(folds) + 1, len(y))
+
+
 def threshold(task: Task) -> Fitted:
     """A ranking metric ignores the threshold, which is then tuned for MCC."""
+    if len(task.sizes) > 2:
+        return offsets(task)
     metric = get_metric("mcc") if task.metric.ranks else task.metric
     folds = task.folds()
     scorer = make_scorer(lambda y, predicted: metric(y, predicted))
@@ -84,10 +112,14 @@ def threshold(task: Task) -> Fitted:
 
 
 def class_weight(task: Task, ratio: float) -> Fitted:
-    """`ratio` is the majority's total weight over the minority's."""
+    """`ratio` is the majority's total weight over the minority's.
+
+    The weight of a class in between is the same power of its rarity.
+    """
     if weight_name(task.classifier) is None:
         raise NotApplicable(f"{type(task.classifier).__name__} takes no weights.")
     small, large = task.counts
-    minority = task.y == (task.y.sum() == small)
-    weights = class_weights(minority, large / small / ratio)
-    return Fitted(task.train(task.X, task.y, weights), 1, len(task.y))
+    rarity = np.log(large / np.array(task.sizes))
+    powers = rarity / rarity.max() if small < large else np.arange(len(rarity)) == 1
+    weights = ((large / small / ratio) ** powers)[task.y]
+    return Fitted(task.train(task.X, task.y, weights / weights.mean()), 1, len(task.y))

@@ -23,6 +23,10 @@ class Found:
     automl: Any
     categorical: tuple[int, ...]
 
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.asarray(self.automl.classes_)
+
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         return np.asarray(self.automl.predict_proba(_frame(X, self.categorical)))
 
@@ -31,7 +35,10 @@ class Found:
 
 
 def fit(task: Task) -> Fitted:
-    """It seeks average precision for `max_seconds`, or else five times as long as `rare_event`."""
+    """It searches for `max_seconds`, or else five times as long as `rare_event` takes.
+
+    It seeks average precision or, with many classes, log loss.
+    """
     started, spent = time.monotonic(), time.process_time()
     if (budget := task.max_seconds) is None:
         rare_event.fit(task)
@@ -57,7 +64,8 @@ def _search(task: Task, **limits: Any) -> Found:
         # With groups FLAML does not shuffle, and its CatBoost stops early on the last rows.
         task = task.on(np.random.default_rng(task.seed).permutation(len(task.y)))
         related = {"split_type": "group", "groups": task.groups}
-    automl = needed("flaml").AutoML(metric="ap", n_jobs=1, seed=task.seed, verbose=0)
+    goal = "ap" if len(task.sizes) == 2 else "log_loss"
+    automl = needed("flaml").AutoML(metric=goal, n_jobs=1, seed=task.seed, verbose=0)
     automl.fit(_frame(task.X, task.categorical), task.y, task="classification", **related, **limits)
     return Found(automl, task.categorical)
 

@@ -21,4 +21,4 @@ def fit(task: Task, kind: str) -> Fitted:
         if "worse than random" not in str(error):
             raise
         raise NotApplicable("RUSBoost's first tree is no better than chance.") from error
-    return Fitted(model, len(model.estimators_), 2 * task.counts[0])
+    return Fitted(model, len(model.estimators_), len(task.sizes) * task.counts[0])

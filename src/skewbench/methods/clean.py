@@ -16,8 +16,8 @@ _WITNESSES = (500, 5000, 30_000)
 
 
 def fit(task: Task, kind: str) -> Fitted:
-    if len(task.y) > LARGE_ROWS:
-        minority = task.y == (task.y.sum() == task.counts[0])
+    if len(task.y) > LARGE_ROWS and len(task.sizes) == 2:
+        minority = task.y == task.smallest
         return on_rows(task, clean_large(task.numeric.X, minority, kind))
     sampler = {"tomek": TomekLinks, "enn": EditedNearestNeighbours, "allknn": AllKNN}[kind]()
     sampler.fit_resample(task.numeric.X, task.y)

@@ -21,13 +21,21 @@ _SAMPLERS = {
 def oversampled(task: Task, kind: str, ratio: float) -> tuple[np.ndarray, np.ndarray]:
     """The original rows, in order, and then the new ones; `smote_enn` drops some of each."""
     small, large = task.counts
-    if kind != "ros" and small <= NEIGHBOURS:
+    # Among many classes one is often tiny, and must not keep the others from being oversampled.
+    neighbours = NEIGHBOURS if len(task.sizes) == 2 else max(1, min(NEIGHBOURS, small - 1))
+    if kind != "ros" and small <= neighbours:
         raise NotApplicable(
-            f"{kind.upper()} needs more than {NEIGHBOURS} minority rows, but there are {small} "
+            f"{kind.upper()} needs more than {neighbours} minority rows, but there are {small} "
             f"against {large}. Use `ros` or `class_weight`."
         )
-    target = {int(task.y.sum() == small): max(small, round(large / ratio))}
-    sampler = _SAMPLERS[kind](sampling_strategy=target, random_state=task.seed)
+    least = max(small, round(large / ratio))
+    target = {k: least for k, n in enumerate(task.sizes) if n < least or k == task.smallest}
+    shared = {"sampling_strategy": target, "random_state": task.seed}
+    sampler = _SAMPLERS[kind](**shared)
+    if kind == "smote_enn":
+        sampler.set_params(smote=SMOTE(k_neighbors=neighbours, **shared))
+    elif kind != "ros":
+        sampler.set_params(**{"n_neighbors" if kind == "adasyn" else "k_neighbors": neighbours})
     try:
         X, y = sampler.fit_resample(task.X, task.y)
     except (RuntimeError, ValueError) as error:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from skewbench.classifiers.rare_event import RareEventClassifier
 from skewbench.methods.task import Fitted, Task
@@ -16,14 +16,20 @@ class LogOdds:
     model: RareEventClassifier
     flags_above_zero = True
 
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.model.classes_
+
     def decision_function(self, X: np.ndarray) -> np.ndarray:
         return self.model._log_odds(X)
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return expit(self.decision_function(X)[:, None] * [-1, 1])
+        odds = self.decision_function(X)
+        return softmax(odds, axis=1) if odds.ndim == 2 else expit(odds[:, None] * [-1, 1])
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return (self.decision_function(X) > 0).astype(int)
+        odds = self.decision_function(X)
+        return odds.argmax(axis=1) if odds.ndim == 2 else (odds > 0).astype(int)
 
 
 def fit(task: Task) -> Fitted:

@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from skewbench.errors import NotApplicable
 from skewbench.metrics import Curve, Metric
+from skewbench.models.offsets import Scored
 from skewbench.reward.rows import fit_weighted
 from skewbench.splits import Fold, make_folds
 
@@ -60,9 +61,17 @@ class Task:
 
     @property
     def counts(self) -> tuple[int, int]:
-        """The sizes of the smaller and of the larger class."""
-        small, large = sorted(np.bincount(self.y, minlength=2).tolist())
-        return small, large
+        """The sizes of the smallest and of the largest class."""
+        return min(self.sizes), max(self.sizes)
+
+    @property
+    def sizes(self) -> list[int]:
+        return list(np.bincount(self.y, minlength=2).tolist())
+
+    @property
+    def smallest(self) -> int:
+        """Of equal classes, the last."""
+        return min(reversed(range(len(self.sizes))), key=self.sizes.__getitem__)
 
     @property
     def refits(self) -> int:
@@ -80,8 +89,8 @@ class Task:
         return replace(self, **{name: a[rows] for name, a in arrays.items() if a is not None})
 
     def train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> Any:
-        if len(np.unique(y)) < 2:
-            raise NotApplicable("The sampled rows hold only one class.")
+        if len(np.unique(y)) < len(self.sizes):
+            raise NotApplicable("The sampled rows lack a class.")
         return fit_weighted(clone(self.classifier), X, y, weights)
 
     def plain(self, X: np.ndarray, y: np.ndarray) -> Any:
@@ -112,7 +121,7 @@ class Fitted:
     history: dict[str, np.ndarray] | None = None
     replay: Callable[[np.ndarray], Any] | None = None
     replay_fits: int = 1
-    out_of_fold: Curve | None = None
+    out_of_fold: Curve | Scored | None = None
     eq9_model: Any = None
     others_seconds: float = 0.0
     columns: dict[str, Any] = field(default_factory=dict)
@@ -134,7 +143,7 @@ def no_grid(task: Task) -> list[Setting]:
 
 
 def ratio_grid(task: Task) -> list[Setting]:
-    """Majority rows for each minority row: log-spaced, from balance to just short of the data's."""
+    """The largest class over the smallest: log-spaced, from 1 to just short of the data's."""
     small, large = task.counts
     ratios = np.geomspace(1, large / small, task.grid_size, endpoint=False)
     return [{"ratio": ratio} for ratio in dict.fromkeys(float(f"{r:.3g}") for r in ratios)]

@@ -30,8 +30,10 @@ def cluster(task: Task, ratio: float) -> Fitted:
 
 
 def majority_target(task: Task, ratio: float) -> dict[int, int]:
-    small, large = task.counts
-    return {int(task.y.sum() > small): min(large, round(ratio * small))}
+    """Every class but the smallest is cut to `ratio` times that one's size."""
+    most, sizes = round(ratio * task.counts[0]), dict(enumerate(task.sizes))
+    del sizes[task.smallest]
+    return {label: min(size, most) for label, size in sizes.items()}
 
 
 def choose(task: Task, kind: str, ratio: float) -> Fitted:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from skewbench.errors import needed
@@ -48,11 +48,13 @@ class Booster(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        positive = expit(self.decision_function(X))
-        return np.column_stack([1 - positive, positive])
+        if (odds := self.decision_function(X)).ndim == 2:
+            return softmax(odds, axis=1)
+        return np.column_stack([1 - expit(odds), expit(odds)])
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[(self.decision_function(X) > 0).astype(int)]
+        odds = self.decision_function(X)
+        return self.classes_[odds.argmax(axis=1) if odds.ndim == 2 else (odds > 0).astype(int)]
 
     @abstractmethod
     def decision_function(self, X: np.ndarray) -> np.ndarray: ...
@@ -62,15 +64,25 @@ class Booster(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan, tags.classifier_tags.multi_class = True, False
+        tags.input_tags.allow_nan = True
         return tags
+
+
+def objective(y: np.ndarray) -> dict[str, Any]:
+    """LightGBM's settings for these labels."""
+    classes = int(y.max()) + 1
+    return (
+        {"objective": "multiclass", "num_class": classes}
+        if classes > 2
+        else {"objective": "binary"}
+    )
 
 
 class LightGBM(Booster):
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: Any, validation: Rows | None) -> None:
         import lightgbm
 
-        params: dict[str, Any] = {"objective": "binary", "verbose": -1, "n_jobs": 1}
+        params = objective(y) | {"verbose": -1, "n_jobs": 1}
         params |= {"seed": self.random_state, "deterministic": True, "force_row_wise": True}
         params |= self._params
         rounds = params.pop("n_estimators", 100)

@@ -1,10 +1,12 @@
-"""From a model's scores to probabilities that fit the data's own share of positives."""
+"""From a model's scores to probabilities that fit the data's own shares of the classes."""
 
 from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
-from scipy.special import expit, logit
+from scipy.special import expit, log_softmax, logit, logsumexp, softmax
+
+from skewbench.classwise import one_hot
 
 _LEAST_SLOPE = 1e-3  # in log-odds for each standard deviation of the scores
 
@@ -57,3 +59,52 @@ class Calibration(BaseModel):
 
 def _linear(scores: Any, padding: float | None) -> Any:
     return scores if padding is None else np.log((scores + padding) / (1 - scores + padding))
+
+
+class Softmax(BaseModel):
+    """For many classes: one slope on the logs of a model's padded probabilities, and intercepts."""
+
+    slope: FiniteFloat = Field(gt=0)
+    intercepts: list[FiniteFloat]
+    padding: FiniteFloat = Field(1e-300, gt=0)
+
+    @classmethod
+    def fit(cls, y: np.ndarray, scores: np.ndarray) -> Self:
+        """As in Platt's, the targets fall short of certainty by what a class's size allows."""
+        from scipy.optimize import minimize
+
+        classes = scores.shape[1]
+        sizes = np.bincount(y, minlength=classes)
+        padding = float(sizes.min() / len(y) / 50)
+        logs, doubt = np.log(scores + padding), 1 / (sizes[y, None] + 2)
+        target = (1 - doubt) * one_hot(y, classes) + doubt * sizes / len(y)
+
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            fitted = log_softmax(weights[0] * logs + weights[1:], axis=1)
+            errors = np.exp(fitted) - target
+            return -(target * fitted).sum(), np.r_[(errors * logs).sum(), errors.sum(axis=0)]
+
+        bounds = [(_LEAST_SLOPE, None), *[(None, None)] * classes]
+        slope, *intercepts = minimize(loss, np.eye(classes + 1)[0], jac=True, bounds=bounds).x
+        return cls(slope=slope, intercepts=intercepts, padding=padding)
+
+    def averaging(self, shares: np.ndarray, scores: np.ndarray) -> Self:
+        """Shifted until the probabilities of these scores have those means."""
+        from scipy.optimize import minimize
+
+        logs = self.logs(scores)
+
+        def loss(shifts: np.ndarray) -> tuple[float, np.ndarray]:
+            moved = logs + shifts
+            value = logsumexp(moved, axis=1).mean() - shares @ shifts
+            return value, softmax(moved, axis=1).mean(axis=0) - shares
+
+        shifts = minimize(loss, np.zeros(len(shares)), jac=True, tol=1e-8).x
+        return self.model_copy(update={"intercepts": (self.intercepts + shifts).tolist()})
+
+    def logs(self, scores: np.ndarray) -> np.ndarray:
+        """Of the calibrated probabilities, up to a constant in each row."""
+        return self.slope * np.log(scores + self.padding) + self.intercepts
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return softmax(self.logs(scores), axis=1)

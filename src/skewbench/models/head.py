@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skewbench.errors import SkewbenchError
+from skewbench.errors import NotApplicable, SkewbenchError
 
 # Adam's two decay rates and its epsilon. A short memory soon forgets the large gradients that
 # outliers cause at first.
@@ -65,7 +65,7 @@ class TwoLayerHead(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if (found := len(self.classes_)) != 2:
-            raise SkewbenchError(
+            raise NotApplicable(
                 f"Only binary classification is supported. y holds {found} class(es); give two."
             )
         weight = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)

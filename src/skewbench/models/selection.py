@@ -21,10 +21,13 @@ def subsample(
     """At most `limit` of `rows`.
 
     The classes keep their shares, since a shifted prior would move a candidate's threshold.
-    A ranking metric has no threshold, so there the positives may fill up to half.
+    A ranking metric has no threshold, so there the positives of two classes may fill up to half.
     """
     if len(rows) <= limit:
         return rows
+    if y.max() > 1:
+        classes = (rng.permutation(rows[y[rows] == label]) for label in np.unique(y[rows]))
+        return np.sort(np.concatenate([c[: max(1, limit * len(c) // len(rows))] for c in classes]))
     positives, negatives = rows[y[rows] == 1], rows[y[rows] == 0]
     count = max(1, round(limit * len(positives) / len(rows)))
     count = min(max(count, min(len(positives), limit // 2)) if metric.ranks else count, limit - 1)

@@ -1,6 +1,7 @@
 """The data sets, and what produced the results."""
 
 import re
+from typing import Any
 
 from skewbench.config.catalogue import read_workflow_file
 from skewbench.report.document import Bullets, Section, Table
@@ -43,13 +44,18 @@ def _cpu_seconds(view: View) -> float:
     return float(rows.seconds[rows.scored_on == view.side].sum())
 
 
+def _classes(facts: dict[str, Any]) -> list[str]:
+    sizes = facts.get("classes")
+    return [f"{len(sizes)} classes; the rarest counts as the positives."] if sizes else []
+
+
 def _datasets(view: View) -> Table:
     rows = [
         [
             facts["title"],
             facts["family"] + (f" ({facts['half']})" if facts["half"] else ""),
             facts["credit"] or "",
-            " ".join(facts.get("notes", [])),
+            " ".join([*_classes(facts), *facts.get("notes", [])]),
             *(number(facts.get(name), 0) for name in ("rows", "positives", "features")),
         ]
         for facts in view.datasets.values()

@@ -1,5 +1,6 @@
 """The stored results of a run, from which every table and figure is drawn."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from skewbench.experiment.records import COLUMNS, COUNTS
 from skewbench.files import as_text, intact, read_json, write_json, write_text
@@ -14,7 +16,7 @@ from skewbench.results.provenance import RESULT_FILES, STORED_FILES, read_proven
 from skewbench.results.summary import summarise
 
 CELL_KEY = ["dataset", "classifier", "method", "metric"]
-_TEXT = (*COLUMNS[:7], "status", "message")
+_TEXT = (*COLUMNS[:7], "status", "message", "offsets")
 _WHOLE = ("run", "n_train", "n_kept", "fits", "n_scored", *COUNTS, *(f"{c}_tuned" for c in COUNTS))
 
 
@@ -60,10 +62,12 @@ class Results:
 
 
 def read_predictions(paths: Iterable[Path], columns: list[str]) -> pd.DataFrame:
+    """Those of the columns that the files have, for each class if there are many."""
     tables = []
     for path in paths:
         with intact(path):
-            tables.append(pd.read_parquet(path, columns=columns))
+            names = [n for n in pq.read_schema(path).names if re.sub(r"_\d+$", "", n) in columns]
+            tables.append(pd.read_parquet(path, columns=names))
     return pd.concat(tables, ignore_index=True)
 
 

@@ -25,7 +25,7 @@ class SubsetReward:
     ----------
     estimator : classifier
         Unfitted, with its `random_state` fixed.
-    X, y : array, sparse matrix or DataFrame; array of 0 and 1
+    X, y : array, sparse matrix or DataFrame; array of 0, 1 and so on
         The training rows. They must not be changed while the reward is in use.
     scoring : Metric or callable
         A callable is a scikit-learn scorer, `scoring(model, X, y)`, and takes the general path.
@@ -79,8 +79,9 @@ class SubsetReward:
         data = Rows(*train, *(train if same else _labelled(X_eval, y_eval)), weight)
 
         self._scoring = scoring
+        self._y, self._classes = data.y, max(2, int(data.y.max(initial=0)) + 1)
         is_metric = isinstance(scoring, Metric)
-        chosen = fast_path(estimator, data) if fast and is_metric else None
+        chosen = fast_path(estimator, data) if fast and is_metric and self._classes == 2 else None
         self._fitter = chosen or GeneralFitter(estimator, data)
         self._positives = np.flatnonzero(data.y)
         self._shape = data.y.shape
@@ -106,11 +107,13 @@ class SubsetReward:
         return self._fitter.scores(keep)
 
     def can_fit(self, keep: np.ndarray) -> bool:
-        """Whether the subset has both classes, and as many rows as the classifier needs."""
+        """Whether the subset has every class, and as many rows as the classifier needs."""
         return self._enough(self._mask(keep))
 
     def _enough(self, keep: np.ndarray) -> bool:
         kept = np.count_nonzero(keep)
+        if self._classes > 2:
+            return bool(kept >= self._fewest and len(np.unique(self._y[keep])) == self._classes)
         return bool(kept >= self._fewest and 0 < np.count_nonzero(keep[self._positives]) < kept)
 
     def _mask(self, keep: np.ndarray) -> np.ndarray:
@@ -126,9 +129,9 @@ def _labelled(X: Any, y: Any) -> tuple[Any, np.ndarray]:
     elif not is_table(X):
         X = np.asarray(X)
     y = np.asarray(y)
-    if y.shape != X.shape[:1] or not np.all((y == 0) | (y == 1)):
-        raise SkewbenchError("Labels must be 0 or 1, one for each row.")
-    return X, y.astype(np.int8)
+    if y.shape != X.shape[:1] or y.dtype.kind not in "biuf" or ((y < 0) | (y % 1 != 0)).any():
+        raise SkewbenchError("Labels must be 0 or 1, or further whole numbers, one for each row.")
+    return X, y.astype(np.min_scalar_type(-2 - int(y.max(initial=0))))
 
 
 def _fewest_rows(estimator: Any) -> int:

@@ -13,6 +13,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_scalar
 
+from skewbench.metrics import ranking_scores
 from skewbench.reward.rows import take
 from skewbench.sampling.problem import Problem, checked_rows, default_estimator
 
@@ -26,7 +27,9 @@ def check_positive(value: Any, name: str) -> None:
 
 
 def probability(model: Any, X: Any) -> np.ndarray:
-    """Of class 1. A model with none, such as an SVM, gives its squashed decision function."""
+    """Of class 1, or of each of many. A model with none gives its squashed decision function."""
+    if len(getattr(model, "classes_", ())) > 2:
+        return ranking_scores(model, X)
     if hasattr(model, "predict_proba"):
         return model.predict_proba(X)[:, 1]
     return expit(model.decision_function(X))
@@ -65,8 +68,8 @@ class RowSampler(BaseSampler):
         if reward_rows is not None:
             problem = replace(problem, reward_rows=np.arange(len(problem.y))[reward_rows])
         self.sample_indices_ = self._select(problem, groups)
-        self.pos_label_ = problem.labels[1]
-        counts = np.bincount(problem.y[self.sample_indices_], minlength=2)
+        self.pos_label_ = problem.pos_label
+        counts = np.bincount(problem.y[self.sample_indices_], minlength=len(problem.labels))
         self.sampling_strategy_ = dict(zip(problem.labels.tolist(), counts.tolist(), strict=True))
         return self
 
@@ -86,13 +89,15 @@ class RowSampler(BaseSampler):
         return _inherit_input_tags(tags, self.estimator)
 
 
-class BinaryClassifier(ClassifierMixin, BaseEstimator):
+class LabelledClassifier(ClassifierMixin, BaseEstimator):
     """A classifier in the user's labels, over one that calls the positive class 1.
 
-    A subclass defines `_fit` and one of `_probability` and `_margin`, for the positive class.
+    A subclass defines `_fit` and one of `_probability` and `_margin`, for the positive class or
+    for each of many.
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
+    _binary = False
     estimator: Any
 
     @abstractmethod
@@ -101,13 +106,15 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         problem = Problem.of(self, X, y, sample_weight)
         self._fit(problem, groups)
-        self.pos_label_ = problem.labels[1]
+        self.pos_label_ = problem.pos_label
         self.classes_ = np.sort(problem.labels)
         return self
 
     @available_if(lambda self: hasattr(self, "_probability"))
     def predict_proba(self: Any, X: Any) -> np.ndarray:
         positive = self._probability(self._rows(X))
+        if positive.ndim == 2:
+            return positive
         return np.column_stack([1 - positive, positive])[:, :: self._sign]
 
     @available_if(lambda self: hasattr(self, "_margin"))
@@ -116,12 +123,16 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self: Any, X: Any) -> np.ndarray:
         X = self._rows(X)
-        flagged = self._margin(X) > 0 if hasattr(self, "_margin") else self._probability(X) >= 0.5
+        has_margin = hasattr(self, "_margin")
+        scores = self._margin(X) if has_margin else self._probability(X)
+        if scores.ndim == 2:
+            return self.classes_[scores.argmax(axis=1)]
+        flagged = scores > 0 if has_margin else scores >= 0.5
         return self.classes_[:: self._sign][flagged.astype(int)]
 
     @property
     def _sign(self) -> int:
-        return 1 if self.classes_[1] == self.pos_label_ else -1
+        return -1 if self.classes_[0] == self.pos_label_ else 1
 
     def _rows(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -129,5 +140,11 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_class = not self._binary
         return _inherit_input_tags(tags, self.estimator)
+
+
+class BinaryClassifier(LabelledClassifier):
+    """One whose method is made for two classes."""
+
+    _binary = True

@@ -61,7 +61,7 @@ class EvolutionaryUnderSampler(RowSampler):
         check_count(self.population, "population", least=2)
         search = Search(problem.reward(), Budget.of(self))
         rng, negatives = problem.rng, problem.negatives
-        length = len(negatives)
+        length, balanced = len(negatives), len(problem.positives) * (len(problem.labels) - 1)
         crossed_on, redrawn_on = (SWITCH_ON, SWITCH_ON) if self.drop_bias else (1.0, 0.5)
 
         def evaluated(genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -70,7 +70,7 @@ class EvolutionaryUnderSampler(RowSampler):
                 return genes, np.empty(0)
             keeps = np.ones((len(genes), len(problem.y)), dtype=bool)
             keeps[:, negatives] = genes
-            imbalance = np.abs(1 - genes.sum(axis=1) / problem.y.sum())
+            imbalance = np.abs(1 - genes.sum(axis=1) / balanced)
             return genes, search.evaluate(keeps, self.balance_penalty * imbalance)
 
         with search.running():

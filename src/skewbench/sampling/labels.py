@@ -1,4 +1,4 @@
-"""Translate between the user's two labels and 0 and 1."""
+"""Translate between the user's labels and 0, 1 and so on."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,12 +10,13 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from skewbench.errors import SkewbenchError
+from skewbench.errors import NotApplicable, SkewbenchError
+from skewbench.metrics import doubts, ranking_scores
 from skewbench.reward.rows import fit_weighted
 
 
 def encode(y: Any, pos_label: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The negative and the positive label, and `y` as indices of that pair."""
+    """The labels, and `y` as indices of them. Of two the positive is last; more are sorted."""
     y = column_or_1d(y, warn=not isinstance(y, pd.DataFrame))
     if pd.isna(y).any():
         raise SkewbenchError("y contains NaN; drop the rows that have no label.")
@@ -24,10 +25,9 @@ def encode(y: Any, pos_label: Any) -> tuple[np.ndarray, np.ndarray]:
     if len(classes) == 1:
         raise SkewbenchError(f"y needs two classes, but has only one class: {classes[0]}.")
     if len(classes) > 2:
-        raise SkewbenchError(
-            f"Only binary classification is supported. y has {len(classes)} classes; "
-            "pass `y == label` for one against the rest."
-        )
+        if pos_label is not None and pos_label not in classes.tolist():
+            raise SkewbenchError(f"pos_label={pos_label!r} is not in y; leave it out.")
+        return classes, np.searchsorted(classes, y).astype(np.min_scalar_type(-1 - len(classes)))
     if pos_label is None:
         positive = int(counts[1] <= counts[0])
     elif pos_label in classes.tolist():
@@ -35,6 +35,40 @@ def encode(y: Any, pos_label: Any) -> tuple[np.ndarray, np.ndarray]:
     else:
         raise SkewbenchError(f"pos_label={pos_label!r} is not in y, which has {classes.tolist()}.")
     return classes[[1 - positive, positive]], (y == classes[positive]).astype(np.int8)
+
+
+def require_two(classes: int, name: str) -> None:
+    if classes > 2:
+        raise NotApplicable(
+            f"Only binary classification is supported. {name} needs two classes, and there are "
+            f"{classes}; set one against the rest."
+        )
+
+
+def rare_and_common(y: np.ndarray) -> tuple[int, int]:
+    """The class that stays whole and the one that is thinned most. Of two, 1 and 0."""
+    sizes = np.bincount(y)
+    order = np.argsort(sizes, kind="stable")
+    return (1, 0) if len(sizes) <= 2 else (int(order[0]), int(order[-1]))
+
+
+def balance_of(y: np.ndarray) -> float:
+    """The common class's keep rate that makes it as small as the rare one, but at most a half."""
+    rare, common = np.bincount(y)[list(rare_and_common(y))]
+    return min(rare / common, 0.5)
+
+
+def leanings(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """One number for each row, as with two classes: low for a hard positive, high for any other."""
+    if scores.ndim == 1:
+        return scores
+    return doubts(y, scores) * np.where(y == rare_and_common(y)[0], -1, 1)
+
+
+def surplus(y: np.ndarray) -> np.ndarray:
+    """For each class, the factor on the common class's keep rate that leaves it as many rows."""
+    sizes = np.bincount(y)
+    return sizes[rare_and_common(y)[1]] / sizes
 
 
 def encode_class_weights(estimator: Any, labels: np.ndarray) -> None:
@@ -55,13 +89,15 @@ class InUserLabels(BaseEstimator):
         self.model_ = fit_weighted(
             clone(self.estimator), X, self.labels[y.astype(int)], sample_weight
         )
-        self.classes_ = np.array([0, 1])
+        self.classes_ = np.arange(len(self.labels))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return (self.model_.predict(X) == self.labels[1]).astype(np.int8)
+        return pd.Index(self.labels).get_indexer(self.model_.predict(X))
 
     def decision_function(self, X: Any) -> np.ndarray:
+        if len(self.labels) > 2:
+            return np.log(ranking_scores(self.model_, X).clip(np.finfo(float).tiny))
         sign = 1 if self.model_.classes_[1] == self.labels[1] else -1
         if hasattr(self.model_, "decision_function"):
             return sign * self.model_.decision_function(X)

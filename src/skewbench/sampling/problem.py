@@ -1,4 +1,4 @@
-"""From a user's arguments to a binary problem with labels 0 and 1."""
+"""From a user's arguments to a problem with labels 0, 1 and so on."""
 
 from collections.abc import Callable
 from copy import deepcopy
@@ -20,7 +20,14 @@ from skewbench.metrics import METRIC_NAMES, Metric, get_metric, score_model
 from skewbench.models.frames import as_frame
 from skewbench.reward.rows import fit_weighted, is_table, take, weight_name
 from skewbench.reward.subset import SubsetReward
-from skewbench.sampling.labels import InUserLabels, UserScorer, encode, encode_class_weights
+from skewbench.sampling.labels import (
+    InUserLabels,
+    UserScorer,
+    encode,
+    encode_class_weights,
+    rare_and_common,
+    require_two,
+)
 
 Scoring = str | Metric | Callable[..., float]
 
@@ -29,7 +36,7 @@ Scoring = str | Metric | Callable[..., float]
 class Problem:
     """Checked rows, with an unfitted, seeded estimator and a scoring that both take `y`.
 
-    `labels` holds the user's negative and positive label; `y` indexes it.
+    `y` indexes the user's `labels`. With many classes, the rarest one's rows are the positives.
     """
 
     X: Any
@@ -50,6 +57,8 @@ class Problem:
             )
         X = checked_rows(owner, X, reset=True)
         labels, encoded = encode(y, owner.pos_label)
+        if getattr(owner, "_binary", False):
+            require_two(len(labels), type(owner).__name__)
         check_consistent_length(X, encoded, sample_weight)
         rng = generator(owner.random_state)
         estimator = default_estimator() if owner.estimator is None else owner.estimator
@@ -62,6 +71,8 @@ class Problem:
                     f"{type(estimator).__name__} takes no sample_weight; leave the weights out."
                 )
         scoring = resolve_scoring(getattr(owner, "scoring", "mcc"))
+        if isinstance(scoring, Metric):
+            scoring.require(len(labels))
         if isinstance(scoring, Metric) or scoring is not getattr(owner, "scoring", None):
             encode_class_weights(estimator, labels)
         else:
@@ -69,12 +80,16 @@ class Problem:
         return cls(X, encoded, labels, estimator, scoring, sample_weight, rng)
 
     @property
+    def pos_label(self) -> Any:
+        return self.labels[1] if len(self.labels) == 2 else None
+
+    @property
     def positives(self) -> np.ndarray:
-        return np.flatnonzero(self.y == 1)
+        return np.flatnonzero(self.y == rare_and_common(self.y)[0])
 
     @property
     def negatives(self) -> np.ndarray:
-        return np.flatnonzero(self.y == 0)
+        return np.flatnonzero(self.y != rare_and_common(self.y)[0])
 
     def reward(self, **others: Any) -> SubsetReward:
         if self.reward_rows is not None and not others:
@@ -101,10 +116,16 @@ class Problem:
         return np.sort(np.r_[self.positives, negatives])
 
     def draw(self, ratio: float, pool: np.ndarray | None = None) -> np.ndarray:
-        """Draw `ratio` negatives for each positive, without replacement, or else all."""
-        pool = self.negatives if pool is None else pool
-        count = int(np.clip(ratio * self.y.sum() + 1e-9, 1, len(pool)))
-        return self.rng.choice(pool, count, replace=False)
+        """Draw `ratio` rows of each other class for each positive, or else all. None repeats."""
+        count = max(1, int(min(ratio * len(self.positives) + 1e-9, len(self.y))))
+        pools = self.by_class(self.negatives if pool is None else pool)
+        return np.concatenate(
+            [self.rng.choice(p, min(count, len(p)), replace=False) for p in pools]
+        )
+
+    def by_class(self, rows: np.ndarray) -> list[np.ndarray]:
+        labels = self.y[rows]
+        return [rows[labels == label] for label in np.flatnonzero(np.bincount(labels))]
 
 
 def default_estimator() -> LogisticRegression:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from skewbench.sampling.base import RowSampler
+from skewbench.sampling.labels import balance_of, rare_and_common, surplus
 from skewbench.sampling.problem import Problem, Scoring
 from skewbench.sampling.search.ledger import Budget, Search
 
@@ -17,7 +18,8 @@ class RandomSearchUnderSampler(RowSampler):
     """Keep the best of `max_fits` random subsets, scored on all rows.
 
     Each subset has every positive, and keeps negatives at a rate drawn log-uniformly between
-    balance and all of them. Parameters and attributes are as for
+    balance and all of them. With many classes that is the largest one's rate, and each other keeps
+    as many rows. Parameters and attributes are as for
     :class:`~skewbench.TrainableUnderSampler`.
 
     Examples
@@ -42,10 +44,12 @@ class RandomSearchUnderSampler(RowSampler):
 
     def _select(self, problem: Problem, groups: Any) -> np.ndarray:
         search = Search(problem.reward(), Budget.of(self))
-        balance = min(len(problem.positives) / len(problem.negatives), 0.5)
+        y, (rare, _), factors = problem.y, rare_and_common(problem.y), surplus(problem.y)
+        balance = balance_of(y)
+        scale = np.where(y == rare, 0, 1 / factors[y]).astype(np.float32)
         with search.running():
             while count := search.allowed(BATCH):
                 rates = balance ** problem.rng.random((count, 1))
-                draws = problem.rng.random((count, len(problem.y)), dtype=np.float32)
-                search.evaluate((draws < rates) | (problem.y == 1))
+                draws = problem.rng.random((count, len(y)), dtype=np.float32)
+                search.evaluate(draws * scale < rates)
         return search.record(self)

@@ -10,6 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from skewbench.classifiers.rare.folds import Folds
+from skewbench.classifiers.rare.odds import losses
+from skewbench.models.scorers.combined import EachClass
 from skewbench.models.scorers.smooth import Additive
 
 KNOTS = 64
@@ -41,18 +43,20 @@ class LinearMember:
                     for model, (design, train, test) in zip(models, designs, strict=True)
                 ]
             )
-            loss = folds.weight[tested] @ (np.logaddexp(0, scores) - folds.y[tested] * scores)
+            loss = folds.weight[tested] @ losses(scores, folds.y[tested])
             if loss >= best:
                 break
             best, self._C, found = loss, C, scores
         return found
 
-    def final(self) -> Additive:
+    def final(self) -> Additive | EachClass:
+        model = self._fit(self._model(), self._C, self._design(self._folds.X), slice(None))
+        parts = list(map(self._additive, model.coef_, model.intercept_))
+        return parts[0] if len(parts) == 1 else EachClass([*parts])
+
+    def _additive(self, weights: np.ndarray, intercept: float) -> Additive:
         folds = self._folds
-        model = self._fit(self._model(), self._C, self._design(folds.X), slice(None))
-        slopes, gaps, levels = np.split(
-            model.coef_[0], np.cumsum([len(self._numeric), len(self._gappy)])
-        )
+        slopes, gaps, levels = np.split(weights, np.cumsum([len(self._numeric), len(self._gappy)]))
         columns = {
             place: (knots, slope * scores)
             for place, (knots, scores), slope in zip(
@@ -63,7 +67,7 @@ class LinearMember:
             columns[place] = np.arange(len(own) + 1.0), np.r_[own, 0]
         knots, values = zip(*(columns[place] for place in sorted(columns)), strict=True)
         missing = np.bincount(self._gappy, gaps, len(columns))
-        additive = Additive(list(knots), list(values), missing, float(model.intercept_[0]))
+        additive = Additive(list(knots), list(values), missing, float(intercept))
         some = slice(None, None, 1 + len(folds.y) // 20_000)
         return additive.centred(folds.X[some], folds.weight[some])
 
@@ -77,8 +81,9 @@ class LinearMember:
         return sparse.hstack([sparse.csr_array(numbers), self._one_hot], format="csr")
 
     def _model(self) -> LogisticRegression:
-        rate = np.average(self._folds.y, weights=self._folds.weight)
-        return LogisticRegression(tol=3e-3 * min(rate, 1 - rate), max_iter=200, warm_start=True)
+        sizes = np.bincount(self._folds.y, self._folds.weight)
+        rate = np.quantile(sizes, 0.5, method="lower") / sizes.sum()
+        return LogisticRegression(tol=3e-3 * rate, max_iter=200, warm_start=True)
 
     def _fit(self, model: LogisticRegression, C: float, design: Any, rows: Any) -> Any:
         folds = self._folds

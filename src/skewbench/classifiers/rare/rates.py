@@ -7,11 +7,12 @@ from typing import Self
 import numpy as np
 
 from skewbench.models.scorers.combined import Rates, keys_of
+from skewbench.sampling.labels import rare_and_common
 
 MANY_LEVELS = 100
 MOST_PAIRED = 8  # columns
 PRIOR_POSITIVES = 1.0  # a level's rate starts from as many rows as would hold these
-PARTS = 10
+PARTS, MOST_CLASSES = 10, 8
 
 
 @dataclass(frozen=True)
@@ -60,21 +61,28 @@ class Tallies:
         y, weight, parts = self.y[train], self.weight[train], self.parts[train]
         for levels, dropped, counts in zip(self.levels, self.dropped, self.counts, strict=True):
             size, cell = len(counts), levels[train] * PARTS + parts
-            rows, hits = (
-                np.bincount(cell, w, size * PARTS).reshape(size, PARTS)
-                for w in (weight, weight * y)
-            )
+            rows = np.bincount(cell, weight, size * PARTS).reshape(size, PARTS)
             rows += dropped[:, None] * np.bincount(parts, minlength=PARTS) / len(levels)
-            prior = hits.sum() / rows.sum()
-            whole = _log_ratio(hits.sum(axis=1), prior * rows.sum(axis=1))
-            own = np.column_stack([whole[levels], np.log(counts[levels])]).astype(np.float32)
-            others = (t.sum(axis=1)[levels[train]] - t.flat[cell] for t in (hits, prior * rows))
-            own[train, 0] = _log_ratio(*others)
-            added.append(own)
+            table = []
+            for label in self._described:
+                hits = np.bincount(cell, weight * (y == label), size * PARTS).reshape(size, PARTS)
+                prior = hits.sum() / rows.sum()
+                whole = _log_ratio(hits.sum(axis=1), prior * rows.sum(axis=1))
+                own = whole[levels].astype(np.float32)
+                others = (t.sum(axis=1)[levels[train]] - t.flat[cell] for t in (hits, prior * rows))
+                own[train] = _log_ratio(*others)
+                added.append(own[:, None])
+                table.append(np.r_[whole, 0])
+            added.append(np.log(counts[levels, None]).astype(np.float32))
             # A new row is not among those counted, whereas a kept row is.
-            table = np.column_stack([np.r_[whole, 0], np.log1p(np.r_[counts, 0])])
-            tables.append(table.astype(np.float32))
+            tables.append(np.column_stack([*table, np.log1p(np.r_[counts, 0])]).astype(np.float32))
         return np.hstack(added) if tables else native, Rates(self.columns, self.keys, tables)
+
+    @property
+    def _described(self) -> np.ndarray:
+        """The classes that get a rate: the largest few, but for the common one."""
+        order = np.argsort(-np.bincount(self.y, self.weight), kind="stable")
+        return order[order != rare_and_common(self.y)[1]][:MOST_CLASSES]
 
 
 def _log_ratio(found: np.ndarray, expected: np.ndarray) -> np.ndarray:

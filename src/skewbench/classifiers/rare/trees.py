@@ -6,10 +6,10 @@ import lightgbm
 import numpy as np
 
 from skewbench.classifiers.rare.folds import Folds
+from skewbench.models.boosters import objective
 from skewbench.models.scorers.trees import LightGBMTrees
 
 _SHARED = {
-    "objective": "binary",
     "feature_fraction": 0.7,
     "bagging_fraction": 0.7,
     "bagging_freq": 1,
@@ -30,7 +30,8 @@ SLOWER, LONGER = 1.5, 1.25
 class TreesMember:
     def __init__(self, shape: str, folds: Folds, params: dict[str, Any]) -> None:
         bins = FINE if np.bincount(folds.y).min() >= FINE_FROM else COARSE
-        self._folds, self._params = folds, SHAPES[shape] | {"max_bin": bins} | params
+        self._folds = folds
+        self._params = objective(folds.y) | SHAPES[shape] | {"max_bin": bins} | params
 
     def out_of_fold(self) -> np.ndarray:
         """The folds' boosters grow side by side, until their summed log loss stops falling."""

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import xlrd
 
 from skewbench.errors import needed
 
 # The discharge codes for death and for hospice care, after which no readmission can follow.
 _NO_RETURN = (11, 13, 14, 19, 20, 21)
+_INJURIES = {0: "no injury", 1: "injury", 2: "fatal"}
 
 
 def _csv(file: Any, gap: str = "", **options: Any) -> pd.DataFrame:
@@ -39,6 +41,36 @@ def _with_calendar(frame: pd.DataFrame, column: str, prefix: str) -> pd.DataFram
 
 def _with_claim(frame: pd.DataFrame, count: str) -> pd.DataFrame:
     return frame.assign(claim=(frame[count] > 0).astype(int))
+
+
+def _birds(path: Path) -> pd.DataFrame:
+    frame = _csv(path).dropna(subset="effect").replace({"effect": {"None": "No effect"}})
+    day = pd.to_datetime(frame.date, format="%m/%d/%Y %H:%M:%S").dt
+    return frame.assign(year=day.year, month=day.month)
+
+
+def _named(frame: pd.DataFrame, column: str, names: dict[int, str]) -> pd.DataFrame:
+    return frame.assign(**{column: frame[column].map(names)}).dropna(subset=column)
+
+
+def _fetal(path: Path) -> pd.DataFrame:
+    """The sheet has blank rows and totals, none of which has a label."""
+    sheet = xlrd.open_workbook(path).sheet_by_name("Raw Data")
+    names, *rows = map(sheet.row_values, range(sheet.nrows))
+    frame = pd.DataFrame(rows, columns=names)
+    return _named(frame, "NSP", {1: "normal", 2: "suspect", 3: "pathological"}).infer_objects()
+
+
+def _rodents(path: Path) -> pd.DataFrame:
+    frame = _csv(path).query("taxa == 'Rodent' and species != 'sp.'")
+    return frame[frame.groupby("species_id").year.transform("size") >= 10]
+
+
+def _steel(path: Path) -> pd.DataFrame:
+    """The last seven columns mark the fault."""
+    frame = _csv(path)
+    fault = frame.iloc[:, -7:].idxmax(axis=1).str.removesuffix("_Fault")
+    return frame.iloc[:, :-7].assign(fault=fault)
 
 
 def _diabetes(path: Path) -> pd.DataFrame:
@@ -81,9 +113,14 @@ def _polish(path: Path) -> pd.DataFrame:
 
 PREPARATIONS: dict[str, Callable[[Path], pd.DataFrame]] = {
     "csv": _csv,
+    "pickled": _pickled,
+    "rda": _rda,
+    "birds": _birds,
     "covid": lambda path: _csv(path).query("result != 'invalid'"),
+    "crashes": lambda path: _named(_csv(path), "MAX_SEV_IR", _INJURIES),
     "diabetes": _diabetes,
     "email": lambda path: _with_calendar(_csv(path), "time", "sent"),
+    "fetal": _fetal,
     "fleet": lambda path: _with_claim(_rda(path), "ClaimNb"),
     "flights": _flights,
     "hiva": _hiva,
@@ -92,5 +129,8 @@ PREPARATIONS: dict[str, Callable[[Path], pd.DataFrame]] = {
     "norway": lambda path: _with_claim(_rda(path), "NbClaim"),
     "police": lambda path: _with_calendar(_pickled(path), "date", "stop"),
     "polish": _polish,
+    "rodents": _rodents,
     "shoppers": lambda path: _csv(path, sep=";"),
+    "steel": _steel,
+    "wine": lambda path: _csv(path, sep=";").query("quality < 9"),
 }

@@ -15,9 +15,15 @@ _SOME = 0.03  # of the rarer class; a mark on fewer hardly moves a score
 
 
 def leak_warning(
-    name: str, values: pd.Series, kind: Kind, y: np.ndarray, labels: tuple[str, str]
+    name: str, values: pd.Series, kind: Kind, y: np.ndarray, labels: tuple[str, ...]
 ) -> str | None:
     """A sentence, if the column alone predicts the target or marks rows of the rarer class."""
+    if len(labels) > 2:
+        each = (
+            leak_warning(name, values, kind, y == k, (f"not {label}", label))
+            for k, label in enumerate(labels)
+        )
+        return next(filter(None, each), None)
     rare = int(y.mean() <= 0.5)
     is_ordered = kind in ("numeric", "date")
     distinct, rows, hits = _tally(values, y == rare, is_ordered)
@@ -26,7 +32,8 @@ def leak_warning(
     if has_flags:
         auc = max(auc, _category_auc(rows, hits))
     if auc >= NEAR_PERFECT_AUC:
-        finding = f"alone it separates the classes (ROC AUC {auc:.3f})"
+        apart = f"{labels[1]!r} from the rest" if labels[0] == f"not {labels[1]}" else "the classes"
+        finding = f"alone it separates {apart} (ROC AUC {auc:.3f})"
     elif flag := _flag(rows, hits, distinct, has_flags):
         condition, flagged, caught = flag
         finding = f"{caught:,} of the {flagged:,} rows where it {condition} are {labels[rare]!r}"

@@ -59,10 +59,18 @@ def load_table(path: Any, options: TableOptions) -> Dataset:
         positive=declared if options.positive is None else options.positive,
         group=roles.group,
         time=roles.time,
-        kinds=kinds,
+        kinds=kinds | {n: kind for n, kind in roles.kinds.items() if n == roles.target},
     )
     y, names = dataset.y, dataset.labels
-    if np.bincount(y).min() < MIN_CLASS_ROWS:
+    sizes = dict(zip(names, np.bincount(y).tolist(), strict=True))
+    scarce = [f"{quoted(name)} ({size})" for name, size in sizes.items() if size < MIN_CLASS_ROWS]
+    if scarce and len(names) > 2:
+        raise SkewbenchError(
+            f"Column {roles.target!r} has {len(names)} classes, and these have fewer than the "
+            f"{MIN_CLASS_ROWS} rows that each needs: {', '.join(scarce)}. Correct, merge or remove "
+            "them, or set one class against the rest with --positive."
+        )
+    if scarce:
         raise SkewbenchError(
             f"Too few rows to evaluate: {y.sum():,} positive ({quoted(names[1])}) and "
             f"{len(y) - y.sum():,} negative ({quoted(names[0])}). "
@@ -111,7 +119,7 @@ def load_new_rows(
     return read_new_rows(path, Schema.stored(schema), options)
 
 
-def _label_type(table: RawTable, target: str, labels: tuple[str, str]) -> Any:
+def _label_type(table: RawTable, target: str, labels: tuple[str, ...]) -> Any:
     if not table.typed:
         return None
     if set(labels) == {"False", "True"}:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from skewbench.data.dataset import Kind
 from skewbench.errors import SkewbenchError
@@ -34,7 +34,7 @@ class Column(BaseModel):
 class Schema(BaseModel):
     version: Literal[1] = 1
     target: str
-    labels: tuple[str, str]
+    labels: tuple[str, ...] = Field(min_length=2)
     label_type: Literal["text", "number", "boolean"] | None = None  # if the table had types
     columns: dict[str, Column]
     identifiers: list[str]  # with the group and time columns

@@ -13,7 +13,11 @@ Node = dict[str, Any]
 def plain_trees(booster: Any) -> list[Node] | None:
     """The trees, if they are small, summed, constant in each leaf and take only NaN as missing."""
     params = booster.params
-    if params.get("linear_tree") or params.get("zero_as_missing"):
+    if (
+        params.get("linear_tree")
+        or params.get("zero_as_missing")
+        or booster.num_model_per_iteration() > 1
+    ):
         return None
     model = booster.dump_model()
     if model["average_output"] or any(t["num_leaves"] > MOST_LEAVES for t in model["tree_info"]):

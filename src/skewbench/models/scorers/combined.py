@@ -1,21 +1,25 @@
 """Scorers made of others."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
+from skewbench.classwise import one_hot
 from skewbench.models.scorers.base import Scorer
 
 
 @dataclass(frozen=True)
 class Sum(Scorer):
-    """`offset` plus the weighted members: as they are, as probabilities, or as votes over `cut`."""
+    """`offset` plus the weighted members: as they are, as probabilities, or as votes over `cut`.
+
+    With many classes a vote goes to the highest score.
+    """
 
     members: list[Scorer]
     weights: list[float]
-    offset: float = 0.0
+    offset: float | list[float] = 0.0
     link: Literal["none", "sigmoid", "vote"] = "none"
     cut: float = 0.0
 
@@ -24,12 +28,15 @@ class Sum(Scorer):
         return any(member.holds_rows for member in self.members)
 
     def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
-        total = np.zeros(len(X))
+        total: Any = 0.0
         for member, weight in zip(self.members, self.weights, strict=True):
             own = member.scores(X, threads)
-            if self.link != "none":
+            if self.link != "none" and own.ndim == 2:
+                votes = one_hot(own.argmax(axis=1), own.shape[1])
+                own = votes if self.link == "vote" else softmax(own, axis=1)
+            elif self.link != "none":
                 own = own > self.cut if self.link == "vote" else expit(own)
-            total += weight * own
+            total = total + weight * own.astype(float)
         return total + self.offset
 
     def contributions(self, X: np.ndarray) -> np.ndarray | None:
@@ -39,8 +46,22 @@ class Sum(Scorer):
 
 
 @dataclass(frozen=True)
+class EachClass(Scorer):
+    """A column of scores from each member."""
+
+    members: list[Scorer]
+
+    def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        return np.column_stack([member.scores(X, threads) for member in self.members])
+
+    def contributions(self, X: np.ndarray) -> np.ndarray | None:
+        parts = [part for member in self.members if (part := member.contributions(X)) is not None]
+        return np.stack(parts, axis=1) if len(parts) == len(self.members) else None
+
+
+@dataclass(frozen=True)
 class Rates:
-    """For each group of `columns` of codes: its sorted `keys`, and a (rate, count) for each.
+    """For each group of `columns` of codes: its sorted `keys`, and rates and a count for each.
 
     The last row of a table is for keys that were never seen.
     """
@@ -70,10 +91,10 @@ class WithRates(Scorer):
         """What a pair's rate adds is shared by its two columns."""
         if (parts := self.inner.contributions(self.rates.added(X))) is None:
             return None
-        own, added = np.split(parts, [X.shape[1]], axis=1)
-        for place, columns in enumerate(self.rates.columns):
-            both = added[:, 2 * place : 2 * place + 2].sum(axis=1, keepdims=True)
-            own[:, columns] += both / len(columns)
+        edges = np.cumsum([X.shape[1], *(table.shape[1] for table in self.rates.tables)])
+        own, *added = np.split(parts, edges, axis=-1)
+        for columns, part in zip(self.rates.columns, added, strict=False):
+            own[..., columns] += part.sum(axis=-1, keepdims=True) / len(columns)
         return own
 
 

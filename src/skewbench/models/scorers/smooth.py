@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.models.scorers.base import Scorer
+from skewbench.models.scorers.base import Scorer, single
 
 _KERNEL_CELLS = 4_000_000
 
@@ -22,10 +22,11 @@ class Layers(Scorer):
     def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
         for weights, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
             X = (X @ weights + bias).clip(0)
-        return (X @ self.weights[-1] + self.biases[-1])[:, 0]
+        return single(X @ self.weights[-1] + self.biases[-1])
 
     def contributions(self, X: np.ndarray) -> np.ndarray | None:
-        return (X - self.means) * self.weights[0][:, 0] if len(self.weights) == 1 else None
+        is_linear = len(self.weights) == 1
+        return single((X - self.means)[:, None] * self.weights[0].T) if is_linear else None
 
 
 @dataclass(frozen=True)

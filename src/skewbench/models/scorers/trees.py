@@ -9,7 +9,7 @@ import pandas as pd
 
 from skewbench.errors import needed
 from skewbench.models.scorers import columns
-from skewbench.models.scorers.base import Scorer, as_bytes
+from skewbench.models.scorers.base import Scorer, as_bytes, single
 
 MANY_ROWS, FEW_THREADS = 20_000, 3  # where scoring by columns is the faster way
 
@@ -37,7 +37,7 @@ class Forest(Scorer):
             at = nodes[moving]
             above = X[rows[moving], self.columns[at]] > self.thresholds[at]
             nodes[moving] = self.children[at, above.view(np.int8)]
-        return self.values[nodes].reshape(len(X), -1).sum(axis=1) + self.offset
+        return self.values[nodes.reshape(len(X), -1)].sum(axis=1) + self.offset
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ class LightGBMTrees(Scorer):
         return np.asarray(self.booster.predict(X, raw_score=True, num_threads=threads))
 
     def contributions(self, X: np.ndarray) -> np.ndarray:
-        return np.asarray(self.booster.predict(X, pred_contrib=True, num_threads=1))[:, :-1]
+        shares = np.asarray(self.booster.predict(X, pred_contrib=True, num_threads=1))
+        return single(shares.reshape(len(X), -1, X.shape[1] + 1))[..., :-1]
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class XGBoostTrees(Scorer):
         return self._booster.predict(self._rows(X), output_margin=True).astype(float)
 
     def contributions(self, X: np.ndarray) -> np.ndarray:
-        return np.asarray(self._booster.predict(self._rows(X), pred_contribs=True))[:, :-1]
+        return np.asarray(self._booster.predict(self._rows(X), pred_contribs=True))[..., :-1]
 
     def _rows(self, X: np.ndarray) -> Any:
         kinds = self._booster.feature_types
@@ -99,7 +100,7 @@ class CatBoostTrees(Scorer):
 
     def contributions(self, X: np.ndarray) -> np.ndarray:
         shares = self._booster.get_feature_importance(self._rows(X), "ShapValues", thread_count=1)
-        return np.asarray(shares)[:, :-1]
+        return np.asarray(shares)[..., :-1]
 
     def _rows(self, X: np.ndarray) -> Any:
         coded = self._booster.get_cat_feature_indices()

@@ -9,10 +9,20 @@ from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
 from skewbench.experiment.cell import Cell
 from skewbench.files import read_json
-from skewbench.report.decision.wording import Wording
+from skewbench.report.decision.classes import wording_of
 from skewbench.results.stored import Results, read_predictions
 
-_COLUMNS = ["run", "row", "y", "score", "calibrated", "flagged", "flagged_tuned"]
+_COLUMNS = [
+    "run",
+    "row",
+    "y",
+    "score",
+    "calibrated",
+    "flagged",
+    "flagged_tuned",
+    "label",
+    "label_tuned",
+]
 
 
 def advise(
@@ -34,7 +44,7 @@ def advise(
     comparison = advising.Comparison(stored, Dataset.load(dataset), by_pair, tested)
     decision, final, rows = advising.advise(comparison)
     if decision.stored:
-        words = Wording(decision, stored)
+        words = wording_of(decision, stored)
         title = words.name(decision.chosen)
         advising.model_of(decision, final, rows, stored, title, words.warnings()).save(advice)
     decision.save(advice)

@@ -74,6 +74,7 @@ def _curves(predictions: list[Path]) -> list[dict[str, Any]]:
         dict(zip(CELL_KEY, (*cell.parts[-3:], metric), strict=True)) | curves_of(table)
         for cell, paths in groupby(predictions, lambda path: path.parent)
         for metric, table in read_predictions(paths, columns).groupby("metric")
+        if "score_0" not in table  # many classes have no one curve
     ]
 
 

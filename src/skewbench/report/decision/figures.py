@@ -66,7 +66,7 @@ def calibration_figure(wording: Wording) -> Figure:
         axes.plot([0, top], [0, top], color=_GREY, linestyle="--", linewidth=0.9)
         axes.vlines(predicted, low, high, linewidth=0.9)
         axes.plot(predicted, observed, "o", markersize=4, clip_on=False)
-        axes.set(xlabel="Probability given", ylabel="Share that was positive")
+        axes.set(xlabel="Probability given", ylabel="Share that came true")
         axes.set(xlim=(0, top), ylim=(0, top))
 
     given, found = (percent(np.average(side, weights=sizes)) for side in (predicted, observed))
@@ -74,4 +74,6 @@ def calibration_figure(wording: Wording) -> Figure:
         f"Held-out rows, grouped by the chosen pair's probability, with 95% intervals. The "
         f"probabilities average {given}, and {found} of the rows were positive."
     )
+    if wording.decision.chosen.confusion:
+        caption = "Each held-out row's probability of each class, grouped, with 95% intervals."
     return Figure("calibration", "Calibration", caption, draw, (3.6, 3.2))

@@ -4,6 +4,12 @@ from pathlib import Path
 
 from skewbench.advice.decision import DECISION, FOLDER, Decision
 from skewbench.errors import SkewbenchError
+from skewbench.report.decision.classes import (
+    ClassWording,
+    classes_table,
+    confusion_table,
+    wording_of,
+)
 from skewbench.report.decision.figures import calibration_figure, curve_figure, scores_figure
 from skewbench.report.decision.tables import gains_table, pairs_table, thresholds_table
 from skewbench.report.decision.wording import Wording, percent
@@ -21,7 +27,7 @@ from skewbench.report.words import count
 from skewbench.results.stored import Results
 
 _SPLITS = {
-    "class": "with equal shares of positives",
+    "class": "with equal shares of each class",
     "group": "with each group in one fold",
     "time": "each trained only on earlier rows; the earliest period is never tested",
 }
@@ -32,7 +38,7 @@ def stored_decision(results: Results, folder: Path) -> Document:
     place = folder if (folder / DECISION).is_file() else folder / FOLDER
     if not (place / DECISION).is_file():
         raise SkewbenchError(f"{folder} has no {DECISION}. Run `skewbench compare` again.")
-    return decision_document(Wording(Decision.load(place), results))
+    return decision_document(wording_of(Decision.load(place), results))
 
 
 def decision_document(wording: Wording) -> Document:
@@ -41,6 +47,11 @@ def decision_document(wording: Wording) -> Document:
         Paragraph(wording.headline(), lead=True),
         *(Note(f"Warning: {warning}") for warning in wording.warnings()),
         *map(Paragraph, wording.findings()),
+        *(
+            [classes_table(wording), confusion_table(wording)]
+            if isinstance(wording, ClassWording)
+            else []
+        ),
         *gains_table(wording),
         *curve_figure(wording),
     ]
@@ -59,8 +70,7 @@ def decision_document(wording: Wording) -> Document:
     ]
     subtitle = (
         f"{count(about['rows'], 'row')} and {count(about['features'], 'column')} to predict from; "
-        f"{about['positives']:,} rows ({percent(about['positives'] / about['rows'])}) are "
-        f"{about['labels'][1]!r}."
+        f"{wording.shares()}."
     )
     return Document(about["title"], subtitle, sections)
 
@@ -79,7 +89,13 @@ def _drivers(wording: Wording) -> list[Block]:
         "This describes the model, and need not be a cause."
     )
     header = ["Column", "Raises the score most at", "Share"]
-    return [Table("drivers", "The columns that count most", header, rows, caption, labels=2)]
+    if decision.chosen.confusion:  # what raises one class's score lowers another's
+        header, rows = header[::2], [row[::2] for row in rows]
+    return [
+        Table(
+            "drivers", "The columns that count most", header, rows, caption, labels=len(header) - 1
+        )
+    ]
 
 
 def _model(wording: Wording) -> list[Block]:
@@ -87,16 +103,19 @@ def _model(wording: Wording) -> list[Block]:
     whole = "all rows" if rows == wording.about["rows"] else f"a random {count(rows, 'row')}"
     text = f"The final model is {wording.name(decision.chosen)}, tuned and fitted on {whole}"
     if "ratio" in decision.setting:
-        text += f", with the larger class at {float(decision.setting['ratio']):g} times the smaller"
+        text += (
+            f", with the largest class at {float(decision.setting['ratio']):g} times the smallest"
+        )
     if decision.kept is not None:
         text += f"; it keeps {count(decision.kept, 'row')}"
-    text += f". It flags rows whose probability is above {decision.threshold:.3g}."
+    text += f". {wording.rule()}"
     use = Code(
         "skewbench predict THIS_FOLDER NEW_FILE --top 200 --reasons 3 --out scored.csv\n"
         "skewbench check THIS_FOLDER NEW_FILE"
     )
     blocks: list[Block] = [Paragraph(text), *([use] if decision.stored else [])]
-    return [*blocks, thresholds_table(wording), calibration_figure(wording)]
+    blocks += [] if decision.chosen.confusion else [thresholds_table(wording)]
+    return [*blocks, calibration_figure(wording)]
 
 
 def _file(wording: Wording) -> list[Block]:

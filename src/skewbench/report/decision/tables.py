@@ -1,5 +1,8 @@
 """The tables of thresholds and of pairs."""
 
+from statistics import fmean
+
+import numpy as np
 import pandas as pd
 
 from skewbench.advice.counts import Counts, levels
@@ -82,10 +85,10 @@ def thresholds_table(wording: Wording) -> Table:
 def pairs_table(wording: Wording) -> Table:
     decision, metric = wording.decision, wording.metric
     has_default, has_beside = not metric.ranks, metric.name != "average_precision"
-    rows, data = [], []
+    rows, data, many = [], [], len(decision.chosen.confusion or [])
     for pair in decision.pairs:
-        strong, values = pair == decision.chosen, _per_thousand(pair.counts)
-        del values["flagged"]
+        strong, values = pair == decision.chosen, {} if many else _per_thousand(pair.counts)
+        values.pop("flagged", None)
         rows.append(
             [
                 Entry(capital(wording.name(pair)), _detail(pair), strong),
@@ -99,35 +102,37 @@ def pairs_table(wording: Wording) -> Table:
         )
         data.append(
             pair.model_dump(include={"classifier", "method", "tuned", "shortened"})
-            | {
-                "recommended": strong,
-                "recall": pair.counts.recall,
-                "precision": pair.counts.precision,
-            }
+            | {"recommended": strong, **_recall_and_precision(pair)}
             | {"verdict": _verdict(wording, pair), "metric": metric.name, "score": pair.score}
             | dict(zip(("ci_low", "ci_high"), pair.interval, strict=True))
             | pair.model_dump(include={"default_score", "average_precision"})
             | {f"{name}_per_1000": value for name, value in values.items()}
         )
     counts = decision.chosen.counts
-    share = counts.positives / counts.rows
+    share = 1 / many if many else counts.positives / counts.rows
+    counted = [] if many else _COUNT_TITLES[1:]
     baseline = ["No skill", "Ignores the columns", number(decision.no_skill)]
     baseline += [
         BLANK,
         *([BLANK] if has_default else []),
         *([number(share)] if has_beside else []),
-        *[BLANK] * 3,
+        *[BLANK] * len(counted),
     ]
     data.append({"method": "no_skill", "score": decision.no_skill, "average_precision": share})
     header = ["Model", "Verdict", capital(metric.title), "Less the best"]
     header += [
-        *(["At default threshold"] if has_default else []),
+        *(["Without offsets" if many else "At default threshold"] if has_default else []),
         *(["Average precision"] if has_beside else []),
     ]
     notes = [
         "Thresholds are tuned inside each training fold, except where a row says otherwise. "
         "Caught, missed and false alarms are per 1,000 held-out rows."
     ]
+    if many:
+        notes = [
+            "Decisions are tuned inside each training fold, except where a row says otherwise. "
+            "Average precision is the mean over the classes."
+        ]
     cells = wording.results.provenance["cells"]
     if wording.results.provenance["config"]["grid_size"] > 1 and (
         single := [key.split("/", 1)[1] for key, cell in cells.items() if cell["grid_size"] == 1]
@@ -142,13 +147,22 @@ def pairs_table(wording: Wording) -> Table:
     return Table(
         "pairs",
         "Every pair",
-        [*header, *_COUNT_TITLES[1:]],
+        [*header, *counted],
         [*rows, [Entry(text) for text in baseline]],
         "Means over the held-out folds, with 95% intervals.",
         notes,
         labels=2,
         data=pd.DataFrame(data),
     )
+
+
+def _recall_and_precision(pair: Pair) -> dict[str, float | None]:
+    """With many classes, the means over them."""
+    if pair.confusion is None:
+        return {"recall": pair.counts.recall, "precision": pair.counts.precision}
+    each = Counts.of_each(np.array(pair.confusion))
+    recalls, precisions = [own.recall for own in each], [own.precision or 0 for own in each]
+    return {"recall": fmean(recalls), "precision": fmean(precisions)}
 
 
 def _per_thousand(counts: Counts) -> dict[str, float]:

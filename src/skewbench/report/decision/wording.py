@@ -55,6 +55,8 @@ class Wording:
         return titled["title"] if titled else name
 
     def remedy(self, name: str) -> str:
+        if name == "threshold" and self.decision.chosen.confusion:
+            return "tuned offsets"
         return _REMEDIES.get(name) or self.results.provenance["methods"][name]["title"]
 
     def name(self, pair: Pair) -> str:
@@ -74,7 +76,17 @@ class Wording:
             problems.append(f"A precision of {self._wanted()} is out of reach.")
         if problems:
             return f"{' '.join(problems)} If you need a model all the same, take {named}."
-        return f"Use {named}, and flag rows above a probability of {decision.threshold:.3g}."
+        return f"Use {named}{self.instruction()}."
+
+    def instruction(self) -> str:
+        return f", and flag rows above a probability of {self.decision.threshold:.3g}"
+
+    def rule(self) -> str:
+        return f"It flags rows whose probability is above {self.decision.threshold:.3g}."
+
+    def shares(self) -> str:
+        positives, label = self.about["positives"], self.about["labels"][1]
+        return f"{positives:,} rows ({percent(positives / self.about['rows'])}) are {label!r}"
 
     def findings(self) -> list[str]:
         return [self._outcome(), *self._promise(), *self._goal(), self._standing()]
@@ -103,19 +115,22 @@ class Wording:
             worst = max(off, key=lambda item: abs(item.predicted - item.observed))
             warnings.append(
                 f"Its probabilities are not reliable: of {worst.rows:,} held-out rows that were "
-                f"given about {percent(worst.predicted)}, {percent(worst.observed)} were positive."
+                f"given about {percent(worst.predicted)}, {percent(worst.observed)} were "
+                + ("of the class in question." if decision.chosen.confusion else "positive.")
             )
         if decision.holds_rows:
             warnings.append(
                 "This kind of model consists of training rows, so storing it stores them."
             )
+        return warnings + self.scarce(FEW_POSITIVES)
+
+    def scarce(self, fewest: int) -> list[str]:
         rarer = min(self.about["positives"], self.about["rows"] - self.about["positives"])
-        if rarer < FEW_POSITIVES:
-            warnings.append(
-                f"The rarer class has only {rarer} rows, so every figure is rough, and real "
-                "differences may not show."
-            )
-        return warnings
+        text = (
+            f"The rarer class has only {rarer} rows, so every figure is rough, and real "
+            "differences may not show."
+        )
+        return [text] if rarer < fewest else []
 
     def omissions(self) -> list[str]:
         """Each pair that has no score, or whose search was cut short, with the reason."""
@@ -223,7 +238,8 @@ class Wording:
         decision, chosen, best = self.decision, self.decision.chosen, self.decision.best
         beside = ""
         if self.metric.name != "average_precision":
-            beside = f" Its average precision is {number(chosen.average_precision)}."
+            kind = "macro average" if chosen.confusion else "average"
+            beside = f" Its {kind} precision is {number(chosen.average_precision)}."
         if self.metric.cut is not None:
             beside = f" That is read off each fold's own curve, not at the threshold.{beside}"
         own = (
@@ -238,7 +254,8 @@ class Wording:
         return f"{own} {capital(self.name(best))} scored {number(best.score)}, but {why}."
 
     def interval(self, pair: Pair) -> str:
-        """No metric exceeds 1, and only MCC and savings go below 0."""
+        """No metric exceeds 1, and only MCC, savings and minus the log loss go below 0."""
         low, high = pair.interval
-        least = -1 if self.metric.name == "mcc" else low if levels(self.metric, "savings") else 0
+        open_ended = self.metric.name.startswith(("savings", "costs", "neg_"))
+        least = -1 if self.metric.name == "mcc" else low if open_ended else 0
         return f"{number(max(low, least))} to {number(min(high, 1))}"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -77,7 +78,10 @@ def measure(metric: str) -> str:
 
 
 def scopes(view: View) -> list[Entries]:
-    """Each half apart, and other data sets apart from both. The first gives the headline."""
+    """Each half apart, and other data sets apart from both, with two classes and with many.
+
+    The first gives the headline.
+    """
     titles = {
         "evaluation": "data sets that played no part in the design of our methods",
         None: "data sets",
@@ -85,8 +89,15 @@ def scopes(view: View) -> list[Entries]:
     }
     scored = dict.fromkeys(task.dataset for task in view.tasks if view.scores(task))
     found = []
-    for half, title in titles.items():
-        if names := tuple(name for name in scored if view.datasets[name]["half"] == half):
-            counted = f"{len(names)} {title.replace('sets', 'set') if len(names) == 1 else title}"
-            found.append(Entries(view, half or "other", counted, names))
+    for (half, title), many in product(titles.items(), (False, True)):
+        own = {name: view.datasets[name] for name in scored}
+        names = tuple(
+            n for n, facts in own.items() if (facts["half"], "classes" in facts) == (half, many)
+        )
+        if names:
+            noun = ("multi-class " if many else "") + (
+                "data set" if len(names) == 1 else "data sets"
+            )
+            counted = f"{len(names)} {title.replace('data sets', noun)}"
+            found.append(Entries(view, "multiclass_" * many + (half or "other"), counted, names))
     return found

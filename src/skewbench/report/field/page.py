@@ -29,7 +29,7 @@ def field_document(view: View) -> Document:
 def _sections(main: Entries, *others: Entries) -> list[Section]:
     first, *rest = main.boards
     opening: list[Block] = [Paragraph(" ".join(_finding(main)), lead=True)]
-    if main.name == "development" and set(OURS) & set(main.view.methods):
+    if main.name.endswith("development") and set(OURS) & set(main.view.methods):
         opening.append(Note("Our methods were designed on these data sets, which flatters them."))
     opening += [board_table(main, first), *time_figure(main, first), *gaps_note(main.view)]
     apart = [board_table(other, metric, folded=True) for other in others for metric in other.boards]

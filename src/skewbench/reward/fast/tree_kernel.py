@@ -249,7 +249,7 @@ def grow(
     """Fit on the kept rows, depth first, and pass the evaluation rows down at the same time.
 
     Returns each leaf's probability, positive and negative evaluation rows; those rows, leaf by
-    leaf; and each node's feature (-1 for a leaf) and threshold, parents first and then from the left.
+    leaf; and each node's feature (-1 for a leaf) and threshold, parents first, from the left.
     """
     rows, spare, dense, ids, sums, top = _root(keep, codes, y, weight, totals, max_depth)
     order = np.empty(len(y_eval), np.uint32)

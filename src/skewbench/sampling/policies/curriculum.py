@@ -1,12 +1,15 @@
 """Which rows the GRU is shown as training goes on. Those that it is not shown are dropped.
 
 Each curriculum starts with all positives and ten negatives for each, and adds as many at a time.
-Rows are given by their place in the policy's order.
+With many classes that is ten of each for each row of the rarest. Rows are given by their place
+in the policy's order.
 """
 
 from collections.abc import Callable
 
 import numpy as np
+
+from skewbench.sampling.labels import rare_and_common
 
 NEGATIVES_PER_STAGE = 10  # for each positive
 UPDATES_PER_STAGE, UPDATES_PER_CORRECTION = 200, 100
@@ -57,7 +60,8 @@ class Mistakes(Curriculum):
 
     def __init__(self, y: np.ndarray, rng: np.random.Generator, wrong: Wrong) -> None:
         super().__init__(y)
-        self._wrong, self._most = wrong, NEGATIVES_PER_STAGE * int(y.sum())
+        positives = int(np.sum(y == rare_and_common(y)[0]))
+        self._wrong, self._most = wrong, NEGATIVES_PER_STAGE * positives * int(y.max())
         self.shown, self._stage = np.flatnonzero(stages(y, rng) == 0), 0
 
     @property
@@ -74,7 +78,7 @@ class Mistakes(Curriculum):
 
 
 def stages(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    stage_of, negatives = np.zeros(len(y), dtype=int), y == 0
-    per_stage = NEGATIVES_PER_STAGE * int(y.sum())
-    stage_of[negatives] = rng.permutation(int(negatives.sum())) // per_stage
+    stage_of, rare, sizes = np.zeros(len(y), dtype=int), rare_and_common(y)[0], np.bincount(y)
+    for label in np.delete(np.arange(len(sizes)), rare):
+        stage_of[y == label] = rng.permutation(sizes[label]) // (NEGATIVES_PER_STAGE * sizes[rare])
     return stage_of

@@ -4,6 +4,8 @@ import numpy as np
 from scipy.special import expit, logit
 from scipy.stats import rankdata
 
+from skewbench.sampling.labels import balance_of, leanings, rare_and_common, surplus
+
 # By weight: the negatives' rate and their slope on hardness, then the same for the positives.
 EXPLORATION = np.array([1.2, 0.7, 1.0, 0.7], dtype=np.float32)
 STEP = 0.5
@@ -15,9 +17,10 @@ def hardness(y: np.ndarray, chances: np.ndarray) -> np.ndarray:
     Ranks make it the same for any classifier's scale, and the log spreads out the hardest rows.
     """
     result = np.zeros(len(y), dtype=np.float32)
-    for label, sign in ((0, -1), (1, 1)):
-        own = y == label
-        result[own] = -np.log((rankdata(sign * chances[own]) - 0.5) / own.sum()) - 1
+    leaning, rare = leanings(y, chances), rare_and_common(y)[0]
+    for label in range(y.max() + 1):
+        own, sign = y == label, 1 if label == rare else -1
+        result[own] = -np.log((rankdata(sign * leaning[own]) - 0.5) / own.sum()) - 1
     return result
 
 
@@ -30,9 +33,10 @@ class MemberPolicy:
 
     def __init__(self, y: np.ndarray, rng: np.random.Generator, *, learning_rate: float) -> None:
         self._y, self._rng, self._rate = y, rng, learning_rate
-        balance = min(y.sum() / (y == 0).sum(), 0.5)
-        self._weights = np.array([logit(balance), 0.7, 1.5, 0.5], dtype=np.float32)
-        self._row_logits = np.zeros(len(y), dtype=np.float32)
+        self._weights = np.array([logit(balance_of(y)), 0.7, 1.5, 0.5], dtype=np.float32)
+        self._positive = y == rare_and_common(y)[0]
+        # With many classes, a smaller one starts from a higher rate.
+        self._row_logits = np.where(self._positive, 0, np.log(surplus(y))[y]).astype(np.float32)
         self._read(np.zeros(len(y)))
 
     def focus(self, chances: np.ndarray) -> None:
@@ -40,7 +44,7 @@ class MemberPolicy:
         self._read(hardness(self._y, chances))
 
     def _read(self, hard: np.ndarray) -> None:
-        negative, positive = self._y == 0, self._y == 1
+        negative, positive = ~self._positive, self._positive
         self._features = np.array(
             [negative, negative * hard, positive, positive * hard], dtype=np.float32
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -49,7 +50,7 @@ class PublishedPolicy:
         self._rng, self._form, self._rate = rng, form, learning_rate
         self._order = order = rng.permutation(len(y))
         self._y = y[order]
-        self._inputs = np.hstack([features[order], np.eye(2, dtype=np.float32)[self._y]])
+        self._inputs = np.hstack([features[order], np.eye(y.max() + 1, dtype=np.float32)[self._y]])
         self.curriculum = Curriculum(self._y)
         if curriculum and form.adds_mistakes:
             assert wrong is not None
@@ -94,10 +95,15 @@ class PublishedPolicy:
 
     def _rmsprop(self, rate: float) -> torch.optim.Optimizer:
         """The two outputs of a softmax take opposite steps, so their difference takes both."""
-        head = {"params": self.network.head.parameters(), "lr": rate * (1 + self._form.two_outputs)}
+        head: Any = {
+            "params": self.network.head.parameters(),
+            "lr": rate * (1 + self._form.two_outputs),
+        }
         return torch.optim.RMSprop([{"params": self.network.cell.parameters()}, head], lr=rate)
 
-    def _step(self, optimiser: torch.optim.Optimizer, rollout: Rollout, d_logits: np.ndarray) -> None:
+    def _step(
+        self, optimiser: torch.optim.Optimizer, rollout: Rollout, d_logits: np.ndarray
+    ) -> None:
         self.network.backward(rollout, d_logits)
         with one_torch_thread():
             optimiser.step()
@@ -105,7 +111,7 @@ class PublishedPolicy:
     def _pretrain(self, shown: np.ndarray) -> None:
         """Teach keep rates of 0.9 for the minority and, for the majority, as many rows."""
         y = self._y[shown]
-        counts = np.bincount(y, minlength=2)
+        counts = np.bincount(y)
         rates = MINORITY_RATE * counts.min() / counts
         if self._form.majority_rate is not None:
             rates[counts.argmax()] = self._form.majority_rate
@@ -113,7 +119,9 @@ class PublishedPolicy:
         def teach(optimiser: torch.optim.Optimizer, rows: np.ndarray) -> None:
             noise = logistic_noise(self._rng, 1, len(rows))
             rollout = self.network.rollout(self._inputs[rows], noise)
-            self._step(optimiser, rollout, (rollout.probabilities - rates[self._y[rows]]) / len(rows))
+            self._step(
+                optimiser, rollout, (rollout.probabilities - rates[self._y[rows]]) / len(rows)
+            )
 
         if self._form.weak_pretraining:
             optimiser = self._rmsprop(WEAK_RATE)
@@ -122,10 +130,12 @@ class PublishedPolicy:
             return
         optimiser = torch.optim.Adam(self.network.parameters(), lr=PRETRAIN_RATE)
         # The rarer class is drawn often enough to be learned, however few its rows are.
-        shares = np.maximum(counts / len(y), 0.1)
-        members = [shown[y == label] for label in (0, 1)]
+        shares = np.maximum(counts / len(y), 0.1)[::-1]
+        members = [shown[y == label] for label in range(len(counts))][::-1]
+        edges = shares.cumsum()[:-1] / shares.sum()
         for step in range(PRETRAIN_STEPS):
-            labels = self._rng.random(PRETRAIN_ROWS) < shares[1] / shares.sum()
-            rows = np.where(labels, *(self._rng.choice(m, PRETRAIN_ROWS) for m in members[::-1]))
+            places = np.searchsorted(edges, self._rng.random(PRETRAIN_ROWS), side="right")
+            drawn = np.array([self._rng.choice(own, PRETRAIN_ROWS) for own in members])
+            rows = drawn[places, np.arange(PRETRAIN_ROWS)]
             optimiser.param_groups[0]["lr"] = PRETRAIN_RATE * (1 - step / PRETRAIN_STEPS)
             teach(optimiser, rows)

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import expit, logit
 
+from skewbench.sampling.labels import balance_of, rare_and_common, surplus
+
 SCAN_SHARE = 0.1  # of the budget, spent on finding the negatives' rate
 SCAN_TOP, SCAN_WIDTH = 2.5, 0.4  # the highest logit scanned, and the smoothing between logits
 START_LOGIT = 1.0  # of a contested negative, at most
@@ -22,8 +24,9 @@ class RowPolicy:
 
     The `contested` rows of each class with the worst margins get a logit each. Easy positives
     always stay. Easy negatives share one rate and one fixed draw, so that they add no noise to
-    the credit of the others. Three class-level logits (easy negatives, contested negatives,
-    contested positives) are perturbed in each episode and learned by REINFORCE as well.
+    the credit of the others. Class-level logits (the easy negatives', and each class's contested
+    rows') are perturbed in each episode and learned by REINFORCE as well. With many classes, the
+    positives are the rarest, and the smaller another class is, the higher its logits lie.
 
     The first updates scan the negatives' rate over its whole range, which is too far for
     gradient steps to travel.
@@ -39,17 +42,20 @@ class RowPolicy:
         learning_rate: float,
         max_fits: int,
     ) -> None:
-        self._rng, self._rate, self._positive = rng, learning_rate, y == 1
+        self._rare, self._lifts = rare_and_common(y)[0], np.log(surplus(y))
+        self._rng, self._rate, self._positive = rng, learning_rate, y == self._rare
         shuffled = rng.permutation(len(y))
         order = shuffled[np.argsort(margins[shuffled], kind="stable")]
-        hardest = order[y[order] == 0][::-1][:contested], order[y[order] == 1][:contested]
-        self._rows = np.concatenate(hardest)
+        ways = np.where(np.arange(len(self._lifts)) == self._rare, 1, -1)
+        hardest = [order[y[order] == label][::way][:contested] for label, way in enumerate(ways)]
+        self._rows, self._y = np.concatenate(hardest), y
         self._group = 1 + y[self._rows].astype(int)
         self._row_logits = np.zeros(len(self._rows))
-        self._class_logits = np.array([START_LOGIT, START_LOGIT, positives_start(max_fits)])
+        self._surest = positives_start(max_fits)
+        self._start_from(START_LOGIT)
         self._draw = np.where(self._positive, -1, rng.random(len(y))).astype(np.float32)
         self._noise = RATE_NOISE
-        self._lowest = float(logit(min(y.sum() / (y == 0).sum(), 0.5)))
+        self._lowest = float(logit(balance_of(y)))
         self._scanned: list[np.ndarray] = []
         self._scan_advantages: list[np.ndarray] = []
         self._scanning = True
@@ -66,8 +72,7 @@ class RowPolicy:
             self._scan_advantages.append(advantages)
             logits, gains = np.concatenate(self._scanned), np.concatenate(self._scan_advantages)
             near = np.exp(-0.5 * ((logits[:, None] - logits) / SCAN_WIDTH) ** 2)
-            best = logits[np.argmax(near @ gains / near.sum(axis=1))]
-            self._class_logits[:2] = best, min(best, START_LOGIT)
+            self._start_from(logits[np.argmax(near @ gains / near.sum(axis=1))])
             return
         self._class_logits += advantages @ self._shifts / len(advantages)
         self._row_logits += self._rate * advantages @ (self._keeps[:, self._rows] - self._chances)
@@ -75,21 +80,34 @@ class RowPolicy:
 
     def likeliest(self) -> np.ndarray:
         """The fixed draw stands for the easy negatives, which Eq. 9 would keep all or none of."""
-        keep = self._draw < expit(self._class_logits[0])
+        keep = self._draw < expit(self._class_logits[0] + self._lifts)[self._y]
         keep[self._rows] = self._class_logits[self._group] + self._row_logits > 0
         return keep
+
+    def _start_from(self, easy: float) -> None:
+        contested = np.minimum(min(easy, START_LOGIT) + self._lifts, max(self._surest, START_LOGIT))
+        contested[self._rare] = self._surest
+        self._class_logits = np.r_[easy, contested]
+
+    def _easy_rates(self, logits: np.ndarray) -> np.ndarray:
+        """As (episode, row), or for two classes one column that serves every row."""
+        if len(self._lifts) == 2:
+            return expit(logits).astype(np.float32)[:, None]
+        return expit(logits[:, None] + self._lifts).astype(np.float32)[:, self._y]
 
     def _scan(self, episodes: int) -> np.ndarray:
         places = (np.arange(episodes) + self._rng.random()) / episodes
         self._scanned.append(self._lowest + places * (SCAN_TOP - self._lowest))
         draws = self._rng.random((episodes, len(self._draw)), dtype=np.float32)
-        return (draws < expit(self._scanned[-1]).astype(np.float32)[:, None]) | self._positive
+        return (draws < self._easy_rates(self._scanned[-1])) | self._positive
 
     def _explore(self, episodes: int) -> np.ndarray:
-        shifts = self._noise * self._rng.standard_normal((-(-episodes // 2), 3))
+        shifts = self._noise * self._rng.standard_normal(
+            (-(-episodes // 2), len(self._class_logits))
+        )
         self._shifts = np.vstack([shifts, -shifts])[:episodes]
         logits = self._class_logits + self._shifts
         self._chances = expit(logits[:, self._group] + self._row_logits)
-        keeps = self._draw < expit(logits[:, :1]).astype(np.float32)
+        keeps = self._draw < self._easy_rates(logits[:, 0])
         keeps[:, self._rows] = self._rng.random(self._chances.shape) < self._chances
         return keeps

@@ -119,7 +119,7 @@ class Search:
         """Set the attributes that every search has on `owner`; return the best subset's rows."""
         if self.best is None:
             raise SkewbenchError(
-                f"No subset with both classes came up in {self.fits} fits; raise max_fits."
+                f"No subset with every class came up in {self.fits} fits; raise max_fits."
             )
         owner.best_score_, owner.n_fits_ = self.best_reward, self.fits
         owner.stop_reason_ = self.stop_reason

@@ -24,10 +24,11 @@ class ProbeReward:
     """The metric of a subset's model over weighted, softly labelled rows."""
 
     def __init__(self, problem: Problem, metric: Metric, probes: Probes) -> None:
-        any_labels = np.arange(len(probes.positives)) % 2  # only the scores are used
+        any_labels = np.arange(len(probes.weights)) % 2  # only the scores are used
         self._inner = problem.reward(X_eval=probes.X, y_eval=any_labels)
         self._metric, self._worst = metric, metric.worst(problem.y)
-        self._weights = np.column_stack([probes.positives, probes.negatives])
+        self._shares = probes.weights
+        self._weights = np.ascontiguousarray(probes.weights[:, ::-1])  # positives first
         self._totals = self._weights.sum(axis=0)
         self.releases_gil, self.cut = self._inner.releases_gil, self._inner.cut
         self.can_fit, self.scores = self._inner.can_fit, self._inner.scores
@@ -36,6 +37,8 @@ class ProbeReward:
         return self._judge(self.scores(keep)) if self.can_fit(keep) else self._worst
 
     def _judge(self, scores: np.ndarray) -> float:
+        if scores.ndim == 2:
+            return self._metric.of_shares(self._shares, scores)
         if self._metric.of_curve is not None:
             return self._metric.of_curve(self._curve(scores))
         return self._of_flags(scores > self.cut)
@@ -63,16 +66,21 @@ class EnsembleReward(ProbeReward):
 
     def __init__(self, problem: Problem, metric: Metric, probes: Probes) -> None:
         super().__init__(problem, metric, probes)
-        self._X, self._sum, self._members = probes.X, np.zeros(len(probes.positives)), 0
+        self._X, self._members = probes.X, 0
+        self._sum: Any = 0.0
 
     def add(self, member: Any) -> None:
         self._sum += probability(member, self._X)
         self._members += 1
 
     def _judge(self, scores: np.ndarray) -> float:
-        chances = (self._sum + (scores if self.cut else expit(scores))) / (self._members + 1)
+        own = scores if self.cut or scores.ndim == 2 else expit(scores)
+        chances = (self._sum + own) / (self._members + 1)
         if self._metric.ranks:
             return super()._judge(chances)
+        if chances.ndim == 2:
+            ranking = _RANKING.of_shares(self._shares, chances)
+            return super()._judge(chances) + RANKING_WEIGHT * ranking
         assert _RANKING.of_curve is not None
         flags = np.clip((chances - 0.5) / THRESHOLD_WIDTH + 0.5, 0, 1)
         return self._of_flags(flags) + RANKING_WEIGHT * _RANKING.of_curve(self._curve(chances))
@@ -111,9 +119,10 @@ def folds_of(cv: Any, problem: Problem, groups: Any) -> list[Fold]:
         kind = StratifiedKFold if groups is None else StratifiedGroupKFold
         cv = kind(cv, shuffle=True, random_state=int(problem.rng.integers(2**31)))
     folds = list(cv.split(problem.X, problem.y, groups) if hasattr(cv, "split") else cv)
-    if any(len(np.unique(problem.y[train])) < 2 for train, _ in folds):
+    if any(len(np.unique(problem.y[train])) < len(problem.labels) for train, _ in folds):
+        rarest = problem.labels.tolist()[np.bincount(problem.y).argmin()]
         raise SkewbenchError(
-            f"With {np.bincount(problem.y).min()} rows of the rarer class, a fold of `cv` has only "
-            "one class to train on. Collect more of them, or do without folds."
+            f"With {np.bincount(problem.y).min()} rows of the rarer class {rarest!r}, a fold of "
+            "`cv` lacks a class to train on. Collect more of them, or do without folds."
         )
     return folds

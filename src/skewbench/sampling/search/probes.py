@@ -19,8 +19,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
+from skewbench.classwise import one_hot
 from skewbench.models.frames import as_frame
 from skewbench.reward.rows import is_table, take
+from skewbench.sampling.labels import rare_and_common
 
 FEWEST_PROBES = (1000, 500)  # around the negatives, and around the positives
 MOST_ANCHORS = 6000  # rows of a class around which probes are placed
@@ -36,11 +38,10 @@ MOST_CROSSED = 0.4  # of the probes' positive weight may lie on those around neg
 
 @dataclass(frozen=True)
 class Probes:
-    """Rows, each counting as so many positives and so many negatives."""
+    """Rows, and how much each counts as each class."""
 
     X: Any
-    positives: np.ndarray
-    negatives: np.ndarray
+    weights: np.ndarray
 
 
 def can_probe(X: Any) -> bool:
@@ -69,15 +70,17 @@ def make_probes(
     seen_values: bool = False,
 ) -> Probes:
     """This costs `trees` + 1 fits. With `seen_values`, each cell takes a value of its column."""
-    anchors = [_anchors(np.flatnonzero(y == c), margins * (1 - 2 * c), rng) for c in (0, 1)]
+    (rare, common), labels = rare_and_common(y), range(y.max() + 1)
+    hardness = margins * np.where(y == rare, -1, 1)
+    anchors = [_anchors(np.flatnonzero(y == label), hardness, rng) for label in labels]
     rows, weights = map(np.concatenate, zip(*anchors, strict=True))
-    evidence = (np.bincount(y) / HALF_REAL).sum()
+    evidence = (np.bincount(y)[[common, rare]] / HALF_REAL).sum()
     real_share = evidence / (1 + evidence)
     table, y = _dense(take(X, rows)), y[rows]
     scaler = StandardScaler().fit(table)
     points, point_weights = [], []
-    for label, fewest in enumerate(FEWEST_PROBES):
-        own, weight = table[y == label], weights[y == label]
+    for label in labels:
+        own, weight, fewest = table[y == label], weights[y == label], FEWEST_PROBES[label != common]
         source = np.resize(rng.permutation(len(own)), max(fewest, len(own)))
         points.append(_scattered(own, _neighbours(scaler.transform(own)), source, rng))
         point_weights.append((1 - real_share) * (weight / np.bincount(source))[source])
@@ -87,8 +90,11 @@ def make_probes(
         if seen_values or len(values) <= FEW_VALUES:
             made[:, index] = values[np.searchsorted((values[1:] + values[:-1]) / 2, made[:, index])]
     taught = _teach(scaler.transform(table), y, weights, scaler.transform(made), trees, rng)
-    weight, real = np.concatenate(point_weights), real_share * weights
-    positives = _as_many_positives(weight * taught, len(points[0]), point_weights[1].sum())
+    taught[:, common] = 1 - np.delete(taught, common, axis=1).sum(axis=1).clip(max=1)
+    soft = np.concatenate(point_weights)[:, None] * taught
+    around = np.repeat(labels, list(map(len, points)))
+    for label in set(labels) - {common}:
+        soft[:, label] = _as_many(soft[:, label], around == label, point_weights[label].sum())
     probes: Any = np.vstack([made, table])
     if isinstance(X, pd.DataFrame):
         probes = pd.DataFrame(probes, columns=X.columns)
@@ -97,19 +103,20 @@ def make_probes(
         probes = nw.from_numpy(probes, like.columns, backend=like.implementation).to_native()
     elif sparse.issparse(X):
         probes = sparse.csr_array(probes)
-    return Probes(probes, np.r_[positives, real * y], np.r_[weight * (1 - taught), real * (1 - y)])
+    return Probes(
+        probes, np.vstack([soft, (real_share * weights)[:, None] * one_hot(y, len(labels))])
+    )
 
 
-def _as_many_positives(weights: np.ndarray, first_own: int, total: float) -> np.ndarray:
-    """Scale the probes' positive weights to the data's total.
+def _as_many(weights: np.ndarray, is_own: np.ndarray, total: float) -> np.ndarray:
+    """Scale the probes' weights for a smaller class to the data's total.
 
     Where positives are rare, the teacher's small doubts about many negatives would outweigh them.
     """
-    crossed, own = np.split(weights, [first_own])
+    crossed, own = weights[~is_own], weights[is_own]
     share = min(crossed.sum(), MOST_CROSSED * total)
-    return np.r_[
-        crossed * (share / crossed.sum() if share else 0), own * (total - share) / own.sum()
-    ]
+    elsewhere = weights * (share / crossed.sum() if share else 0)
+    return np.where(is_own, weights * (total - share) / own.sum(), elsewhere)
 
 
 def _anchors(
@@ -158,5 +165,5 @@ def _teach(
         warnings.simplefilter("ignore", ConvergenceWarning)  # a rough teacher is still smooth
         linear = LogisticRegression(max_iter=200).fit(X, y, sample_weight=weights)
     forest.fit(X, y, sample_weight=weights)
-    by_forest, by_line = (model.predict_proba(points)[:, 1] for model in (forest, linear))
+    by_forest, by_line = (model.predict_proba(points) for model in (forest, linear))
     return (1 - LINEAR_SHARE) * by_forest + LINEAR_SHARE * by_line

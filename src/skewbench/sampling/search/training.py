@@ -12,6 +12,7 @@ from sklearn.utils import get_tags
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Metric
 from skewbench.sampling.base import check_count, check_positive
+from skewbench.sampling.labels import leanings
 from skewbench.sampling.policies.curriculum import Wrong
 from skewbench.sampling.policies.features import policy_features
 from skewbench.sampling.policies.form import Form
@@ -88,7 +89,8 @@ def _mistakes(problem: Problem, search: Search, episodes: int) -> Wrong:
         if not (reward.can_fit(keep) and search.allowed(1, reserve=episodes + 1)):
             return np.zeros(len(keep), dtype=bool)
         search.fits += 1
-        return (reward.scores(keep) > reward.cut) != problem.y
+        scores = reward.scores(keep)
+        return (scores > reward.cut if scores.ndim == 1 else scores.argmax(axis=1)) != problem.y
 
     return wrong
 
@@ -100,7 +102,7 @@ def learning_rate_of(owner: Any, default: float) -> float:
 
 
 def margins_of(problem: Problem, budget: Budget) -> tuple[np.ndarray, int]:
-    """Each row's score by the model of all rows, and the fits that this took.
+    """Each row's leaning by the model of all rows, and the fits that this took.
 
     Probabilities of trees and neighbours tie heavily, so a few balanced models refine them.
     """
@@ -109,10 +111,10 @@ def margins_of(problem: Problem, budget: Budget) -> tuple[np.ndarray, int]:
     if not reward.can_fit(keeps[0]):
         raise SkewbenchError(f"The classifier needs more than these {len(problem.y)} rows.")
     for _ in range(min(MARGIN_FITS, budget.max_fits // 20) if reward.cut else 0):
-        keeps.append(problem.y == 1)
-        keeps[-1][problem.draw(1)] = True
+        keeps.append(np.zeros(len(problem.y), dtype=bool))
+        keeps[-1][problem.with_negatives(problem.draw(1))] = True
     scores = [reward.scores(keep) for keep in keeps if reward.can_fit(keep)]
-    return np.mean(scores, axis=0), len(scores)
+    return leanings(problem.y, np.mean(scores, axis=0)), len(scores)
 
 
 def choose_reward(owner: Any, problem: Problem, preferred: str) -> str:
