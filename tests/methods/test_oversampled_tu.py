@@ -35,6 +35,12 @@ def test_the_minority_grows_by_what_suits_the_metric():
     assert sizes[0] < sizes[1]
 
 
+def test_no_oversampling_is_a_choice_and_is_reported():
+    fitted = fit(task("f0.1", max_fits=70), "smote")
+    assert fitted.message == "No oversampling scored best."
+    assert fitted.n_kept <= len(y)
+
+
 def test_the_sweep_counts_against_the_budget():
     assert 59 <= fit(task(max_fits=60), "smote").fits <= 60
 

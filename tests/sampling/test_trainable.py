@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn.datasets import make_classification
@@ -23,6 +25,7 @@ from skewbench.sampling.search.ledger import Budget, Search
 from skewbench.sampling.search.loop import reinforce, standardise
 from skewbench.sampling.search.objectives import EnsembleReward, OutOfFoldReward, ProbeReward
 from skewbench.sampling.search.probes import Probes, make_probes
+from skewbench.sampling.search.restarts import Restarting
 
 X, y = make_classification(300, 6, weights=[0.85], class_sep=0.6, random_state=0)
 variants = pytest.mark.parametrize("variant", ["published", "plus"])
@@ -264,3 +267,33 @@ def test_probes_keep_to_the_plane_of_the_rows_and_to_a_flags_values():
 def test_a_misspelt_option_gets_the_nearest_match(wrong):
     with pytest.raises(SkewbenchError, match="Did you mean"):
         TrainableUnderSampler(**wrong).fit(X, y)
+
+
+class TwoHills:
+    """Flat but for a higher plateau that only a later attempt can reach."""
+
+    def __init__(self):
+        self.attempts = []
+
+    def make(self, attempt, fits):
+        self.attempts.append(fits)
+        keep = np.arange(5) == attempt
+        return SimpleNamespace(
+            sample=lambda count, _: np.tile(keep, (count, 1)),
+            update=lambda _: None,
+            likeliest=lambda: keep,
+        )
+
+    def __call__(self, keep):
+        return float(keep[1])
+
+    def can_fit(self, keep):
+        return True
+
+
+@pytest.mark.parametrize(("fits", "attempts", "best"), [(2000, 1, 0), (3000, 4, 1)])
+def test_only_a_long_search_starts_afresh_and_the_best_attempt_counts(fits, attempts, best):
+    hills = TwoHills()
+    search = Search(hills, Budget(fits))
+    likeliest, score = reinforce(Restarting(hills.make, search), search, 10)
+    assert (len(hills.attempts), likeliest.argmax(), score) == (attempts, best, best)

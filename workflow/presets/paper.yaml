@@ -20,9 +20,12 @@ adjust:
   - {datasets: [page_blocks], metrics: [gmean], only: [org, rus, class_weight, hard_mining]}
   - {datasets: [page_blocks], classifiers: [mlp], metrics: [gmean], only: [org]}
   - {datasets: [page_blocks], classifiers: [mlp], only: [org, cost_sensitive, rl, tu]}
-  - {datasets: [vehicle], methods: [tu], max_fits: 20000}
-  - {datasets: [credit_fraud, two_gaussians], methods: [tu, smote_tu, adasyn_tu], max_fits: 500}
-  - {datasets: [credit_fraud], methods: [smote_tu, adasyn_tu], runs: 5}
+  # The four tasks on which the paper reports TU.
+  - {datasets: &real [vehicle, page_blocks, sms_spam, credit_fraud],
+     classifiers: &theirs [svm_rbf, logistic_c100, tree], methods: [tu, random_search], max_fits: 20000}
+  - {datasets: *real, classifiers: *theirs, methods: [smote_tu, adasyn_tu], max_fits: 5000}
+  - {datasets: [credit_fraud], methods: [tu_plus], max_fits: 10000}
+  - {datasets: [two_gaussians], methods: [tu], max_fits: 500}
   # Credit fraud's ratio is 578, and its tree does best just below that, where a log-spaced grid has
   # no points and a fit takes seconds. These ratios cover the ranges in the authors' code.
   - {datasets: [credit_fraud], methods: [rus, nearmiss], ratios: [1, 10, 100, 400, 450, 500, 550]}

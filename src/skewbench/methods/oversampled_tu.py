@@ -11,8 +11,8 @@ from skewbench.methods.task import Fitted, Task
 from skewbench.metrics import score_model
 from skewbench.sampling.trainable import TrainableUnderSampler
 
-# Multiples of the minority, up to balance. A small budget tries only the first few.
-GROWTHS = (3, 1.2, 2, 1.5, 5, 9)
+# Multiples of the minority, up to balance; 1 adds no row. A small budget tries only the first few.
+GROWTHS = (3, 1, 1.2, 2, 1.5, 5, 9)
 SWEEP_SHARE = 0.1
 FEWEST_FITS = 8
 
@@ -29,26 +29,32 @@ def fit(task: Task, kind: str) -> Fitted:
     kept = sampler.fit(X, y, reward_rows=np.arange(len(task.y))).sample_indices_
     model = task.train(X[kept], y[kept])
     result = Fitted(model, swept + sampler.n_fits_ + 1, len(kept), **record(task, sampler))
+    if len(y) == len(task.y):
+        result = replace(result, message=f"No oversampling scored best. {result.message}".strip())
     return with_eq9(result, task, sampler, X, y)
 
 
 def best_oversampled(task: Task, kind: str) -> tuple[np.ndarray, np.ndarray, int]:
     """The rows whose classifier scores best on the original ones, and the fits that this took.
 
-    The authors' code, too, gives TU the amount that suits the oversampler alone. A short search
-    cannot undo too many made-up rows.
+    The authors' code, too, gives TU the amount that suits the oversampler alone, which may be none.
+    A short search cannot undo too many made-up rows.
     """
     small, large = task.counts
     growths = GROWTHS[: max(1, int(SWEEP_SHARE * task.max_fits))]
     scores: dict[float, float] = {}
     refusals = []
+
+    def rows(ratio: float) -> tuple[np.ndarray, np.ndarray]:
+        return (task.X, task.y) if ratio == large / small else oversampled(task, kind, ratio)
+
     for ratio in dict.fromkeys(max(1, large / small / growth) for growth in growths):
         try:
-            model = task.train(*oversampled(task, kind, ratio))
+            model = task.train(*rows(ratio))
         except NotApplicable as refusal:
             refusals.append(refusal)
         else:
             scores[ratio] = score_model(task.metric, model, task.X, task.y)
-    if not scores:
+    if refusals and scores.keys() <= {large / small}:
         raise refusals[0]
-    return *oversampled(task, kind, max(scores, key=scores.__getitem__)), len(scores)
+    return *rows(max(scores, key=scores.__getitem__)), len(scores)

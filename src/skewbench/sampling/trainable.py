@@ -20,7 +20,7 @@ _VARIANTS: dict[str, Any] = {"plus": prepare_plus, "published": prepare_publishe
 class TrainableUnderSampler(RowSampler):
     """Learn, by REINFORCE, which training rows give a classifier its best score.
 
-    Rows of either class may be dropped. Ctrl-C ends the search and keeps the best subset so far.
+    Rows of any class may be dropped. Ctrl-C ends the search and keeps the best subset so far.
 
     Parameters
     ----------
@@ -31,7 +31,8 @@ class TrainableUnderSampler(RowSampler):
     max_fits : int, default=2000
         The budget. Every model that the sampler fits counts.
     variant : {"plus", "published"}, default="plus"
-        `published` is the paper's GRU. `plus` gives each contested row a logit of its own.
+        `published` is the paper's GRU. `plus` gives each contested row a logit of its own, and
+        starts afresh when it has settled with 2,000 fits or more left.
     reward : {"auto", "smoothed", "training", "out_of_fold"}, default="auto"
         Where a subset's model is scored: on the training rows, as in the paper; on those and on
         points around them that a forest has labelled; or on the folds of `cv`. `auto` is
@@ -50,8 +51,12 @@ class TrainableUnderSampler(RowSampler):
     n_components : int, default=100
         `published` only: the policy reads this many principal components of wider data.
     curriculum : bool, optional
-        `published` only: show the policy a growing share of the negatives; by default above
-        20,000 rows.
+        `published` only: show the policy a growing share of the negatives. By default it is on,
+        but for a form that adds them at random only above 20,000 rows.
+    form : {"mixed", "code", "text"} or dict, default="mixed"
+        `published` only: train as the authors' `code` does, or as the paper's `text` says, which
+        is what release 0.1 did. `mixed` is the code with standardised inputs, and a dict changes
+        some of its options, as in `{"gated": True}`.
     cv : int, splitter or list of (train, test) indices, default=3
         For `reward="out_of_fold"`.
     max_seconds : float, optional
@@ -59,7 +64,7 @@ class TrainableUnderSampler(RowSampler):
     patience : int, optional
         Stop after this many fits without a better subset.
     pos_label : optional
-        The positive class; by default the rarer one.
+        Of two classes, the positive one; by default the rarer.
     n_jobs : int, optional
         Workers for the fits. The result does not depend on it.
     verbose : bool, default=False
@@ -107,7 +112,7 @@ class TrainableUnderSampler(RowSampler):
     hidden: int | None = None
     n_components: int = 100
     curriculum: bool | None = None
-    form: str | Mapping[str, Any] = "text"
+    form: str | Mapping[str, Any] = "mixed"
     cv: Any = 3
     max_seconds: float | None = None
     patience: int | None = None

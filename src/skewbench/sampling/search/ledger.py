@@ -48,7 +48,7 @@ class Search:
         self.cost = getattr(reward, "cost", 1)
         self.fits = 0
         self.best: np.ndarray | None = None
-        self.best_reward = -np.inf
+        self.best_reward = self.latest = -np.inf  # the latter is the best of the last batch
         self.stop_reason = "max_fits"
         self._improved_at = 0
         self._started = time.monotonic()
@@ -104,6 +104,7 @@ class Search:
         if np.isnan(rewards).any():
             raise SkewbenchError("The scorer returned NaN; make it return a number for any model.")
         self.fits += len(keeps) * self.cost
+        self.latest = float(rewards.max())
         for index in np.argsort(-rewards, kind="stable"):
             if rewards[index] > self.best_reward and self.reward.can_fit(keeps[index]):
                 self.best, self.best_reward = keeps[index].copy(), float(rewards[index])

@@ -22,31 +22,40 @@ from skewbench.sampling.search.ledger import Budget, Search
 from skewbench.sampling.search.loop import Policy
 from skewbench.sampling.search.objectives import OutOfFoldReward, ProbeReward, folds_of
 from skewbench.sampling.search.probes import Probes, can_probe, make_probes
+from skewbench.sampling.search.restarts import Restarting
 
 Reward = Literal["auto", "smoothed", "training", "out_of_fold"]
 REWARDS = get_args(Reward)
 TEACHER_TREES = 60
 MARGIN_FITS = 4
+BOLDER = 3
 LARGE_ROWS, VERY_LARGE_ROWS = 20_000, 100_000
 
 
 def prepare_plus(
     owner: Any, problem: Problem, groups: Any, budget: Budget
-) -> tuple[Search, RowPolicy]:
+) -> tuple[Search, Policy]:
     """The fits that find the contested rows and teach the probes are charged to the budget."""
     check_count(owner.contested, "contested", least=0)
     started = time.monotonic()
     margins, spent = margins_of(problem, budget)
     search = _search(owner, problem, groups, budget, "smoothed", margins)
     search.charge(spent, started)
-    policy = RowPolicy(
-        problem.y,
-        margins,
-        problem.rng,
-        contested=owner.contested,
-        learning_rate=learning_rate_of(owner, 0.3),
-        max_fits=budget.max_fits,
-    )
+    rate = learning_rate_of(owner, 0.3)
+
+    def attempt(number: int, fits: int) -> RowPolicy:
+        """Every other one takes longer steps, which suit a reward that is flat but for jumps."""
+        step = rate * (BOLDER if number % 2 else 1)
+        return RowPolicy(
+            problem.y,
+            margins,
+            problem.rng,
+            contested=owner.contested,
+            learning_rate=step,
+            max_fits=fits,
+        )
+
+    policy = Restarting(attempt, search)
     search.evaluate(np.ones((1, len(problem.y)), dtype=bool))  # no sampling is a candidate too
     return search, policy
 
