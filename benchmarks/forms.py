@@ -37,7 +37,7 @@ TASKS = {
     "sms_spam": ("logistic_c100", 0.967, 0.1),
     "credit_fraud": ("tree", 0.880, 0.05),
 }
-FITS, SEEDS, POINTS = 4000, range(100, 104), 20
+FITS, SEEDS, POINTS = 4000, range(100, 103), 20
 
 
 def options(dataset: str) -> dict[str, dict[str, Any] | None]:

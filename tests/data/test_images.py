@@ -123,7 +123,6 @@ def test_a_users_own_images_with_a_convolutional_backbone(folder, tmp_path, monk
     ("labels", "message"),
     [
         ("", "Cannot read"),
-        (LABELS, "4 classes"),
         (LABELS.replace("level", "levels"), "Did you mean 'levels'"),
         (LABELS + "0_left,1\n", "several rows"),
         ("image,level\nx,0\ny,1\n", "No value of column 'image'"),
@@ -133,6 +132,12 @@ def test_bad_labels_name_the_cause(labels, message, folder, backbone):
     (path := folder / "own.csv").write_text(labels)
     with pytest.raises(SkewbenchError, match=message):
         build(Source(images=folder, labels=path, target="level", backbone=backbone))
+
+
+def test_images_of_many_classes_keep_them(folder, backbone):
+    (path := folder / "own.csv").write_text(LABELS)
+    dataset = build(Source(images=folder, labels=path, target="level", backbone=backbone))
+    assert len(dataset.labels) == len(set(dataset.y)) == 4
 
 
 def test_an_image_with_a_blank_label_is_left_out_with_a_note(retinopathy, folder):

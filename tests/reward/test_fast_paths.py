@@ -3,6 +3,7 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -107,6 +108,13 @@ def test_tree_is_the_same_tree_ties_included(case, depth, split, class_weight, d
 @given(cases(forms=[lambda X: X * 3e-7, lambda X: 1 + X * 1e-6, lambda X: X * 1e-9]))
 def test_tree_does_not_split_between_values_that_are_too_close(case):
     assert_exact(case, DecisionTreeClassifier(max_depth=5, random_state=0), "tree")
+
+
+@given(cases(), st.sampled_from([1, 3, 5]), CLASS_WEIGHTS)
+def test_tree_counts_its_leaves_alike_by_sets_of_bits(case, depth, class_weight):
+    estimator = DecisionTreeClassifier(max_depth=depth, class_weight=class_weight, random_state=0)
+    with mock.patch("skewbench.reward.fast.tree.BITS_ROWS", 0):
+        assert_exact(case, estimator, "tree")
 
 
 def test_tree_with_weights_that_round():

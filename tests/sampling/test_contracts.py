@@ -179,7 +179,7 @@ def test_a_scorer_and_class_weights_may_name_the_users_labels(sampler):
 
 @pytest.mark.parametrize(
     ("labels", "message"),
-    [(y * 0, "only one class"), (np.arange(120) % 3, "3 classes"), (y / y.max() * np.nan, "NaN")],
+    [(y * 0, "only one class"), (y / y.max() * np.nan, "NaN")],
 )
 def test_bad_labels_are_explained(estimator, labels, message):
     with pytest.raises(SkewbenchError, match=message):

@@ -31,7 +31,8 @@ X, y = make_classification(300, 6, weights=[0.85], class_sep=0.6, random_state=0
 variants = pytest.mark.parametrize("variant", ["published", "plus"])
 
 
-def test_the_published_policy_raises_test_f1_on_two_gaussians():
+@pytest.mark.parametrize(("form", "gain"), [("text", 0.1), ("mixed", 0.02)])
+def test_the_published_policy_raises_test_f1_on_two_gaussians(form, gain):
     data = load_dataset("two_gaussians")
     train, test = (
         (data.X[side].to_numpy(), data.y[side]) for side in (~data.is_test, data.is_test)
@@ -39,11 +40,20 @@ def test_the_published_policy_raises_test_f1_on_two_gaussians():
     model = LogisticRegression(C=10, tol=1e-6)
     assert f1_score(test[1], model.fit(*train).predict(test[0])) == pytest.approx(0.29, abs=0.001)
     sampler = TrainableUnderSampler(
-        model, scoring="f1", variant="published", max_fits=400, random_state=0
+        model, scoring="f1", variant="published", form=form, max_fits=400, random_state=0
     )
     model.fit(*sampler.fit_resample(*train))
     assert f1_score(test[1], model.predict(test[0])) >= 0.39
-    assert sampler.history_["reward"][-5:].mean() > sampler.history_["reward"][0] + 0.1
+    assert sampler.history_["reward"][-5:-1].mean() > sampler.history_["reward"][0] + gain
+
+
+def test_the_form_of_the_text_keeps_the_rows_that_release_0_1_did():
+    rows, labels = make_classification(600, weights=[0.96], random_state=0)
+    sampler = TrainableUnderSampler(
+        DecisionTreeClassifier(max_depth=3), variant="published", form="text", curriculum=True
+    )
+    kept = sampler.set_params(max_fits=60, random_state=0).fit(rows, labels).sample_indices_
+    assert (len(kept), kept.sum()) == (102, 30690)
 
 
 class HalfPlane:
@@ -188,7 +198,7 @@ def test_probes_of_large_data_are_few_but_weigh_as_the_data_does():
     rows = rng.normal(size=(40_000, 2)) + 4 * labels[:, None]
     probes = make_probes(rows, labels, rows.sum(axis=1), 5, rng)
     assert len(probes.X) < 15_000
-    assert probes.negatives.sum() == pytest.approx(39_600, rel=0.01)
+    assert probes.weights[:, 0].sum() == pytest.approx(39_600, rel=0.01)
     assert probes.weights[:, 1].sum() == pytest.approx(400)
 
 

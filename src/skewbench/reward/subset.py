@@ -80,6 +80,8 @@ class SubsetReward:
 
         self._scoring = scoring
         self._y, self._classes = data.y, max(2, int(data.y.max(initial=0)) + 1)
+        if self._classes > 2 and not np.bincount(data.y).all():
+            raise SkewbenchError("Labels must be 0 or 1, or count on from there without a gap.")
         is_metric = isinstance(scoring, Metric)
         chosen = fast_path(estimator, data) if fast and is_metric and self._classes == 2 else None
         self._fitter = chosen or GeneralFitter(estimator, data)
@@ -130,7 +132,7 @@ def _labelled(X: Any, y: Any) -> tuple[Any, np.ndarray]:
         X = np.asarray(X)
     y = np.asarray(y)
     if y.shape != X.shape[:1] or y.dtype.kind not in "biuf" or ((y < 0) | (y % 1 != 0)).any():
-        raise SkewbenchError("Labels must be 0 or 1, or further whole numbers, one for each row.")
+        raise SkewbenchError("Labels must be 0 or 1, or count on from there, one for each row.")
     return X, y.astype(np.min_scalar_type(-2 - int(y.max(initial=0))))
 
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from imblearn.base import BaseSampler
+from imblearn.utils import check_target_type
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import get_tags
@@ -64,6 +65,8 @@ class RowSampler(BaseSampler):
         wherever the sampler makes folds. `reward_rows`, indices or a mask, limits the rows on
         which subsets are scored, for example to the real ones among oversampled rows.
         """
+        if len(shape := getattr(y, "shape", ())) == 2 and shape[1] > 1:  # a column for each class
+            y = check_target_type(np.asarray(y))
         problem = Problem.of(self, X, y, sample_weight)
         if reward_rows is not None:
             problem = replace(problem, reward_rows=np.arange(len(problem.y))[reward_rows])

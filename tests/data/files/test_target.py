@@ -31,9 +31,9 @@ def test_positive_may_be_the_majority_in_any_case(frame, load):
     assert (dataset.labels, dataset.y.sum()) == (("fraud", "ok"), 48)
 
 
-def test_one_against_the_rest(load, refusal):
+def test_one_against_the_rest(load):
     wine = load_wine(as_frame=True).frame
-    assert "3 classes: '1' (71), '0' (59), '2' (48)" in refusal(wine, target="target")
+    assert load(wine, target="target").labels == ("0", "1", "2")
     dataset = load(wine, target="target", positive=2)
     assert dataset.labels == ("not 2", "2")
     np.testing.assert_array_equal(dataset.y, wine.target == 2)
