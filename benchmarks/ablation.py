@@ -28,7 +28,9 @@ VARIANTS: dict[str, Any] = {
     "with the training score as reward": TrainableUnderSampler(reward="training"),
     "with an out-of-fold reward": TrainableUnderSampler(reward="out_of_fold"),
     "with class-level rates alone": TrainableUnderSampler(contested=0),
-    "with the published policy": TrainableUnderSampler(variant="published", reward="smoothed"),
+    "with the GRU of the paper's text": TrainableUnderSampler(
+        variant="published", form="text", reward="smoothed"
+    ),
     "stopped after 100 fits without gain": TrainableUnderSampler(patience=100),
     "returning Eq. 9's subset": TrainableUnderSampler(subset="likeliest"),
     "`tu_bagging`": TrainableBaggingClassifier(),

@@ -44,7 +44,9 @@ def _score(metric: str, model: Any, data: Data) -> float:
 
 
 def _after_tu(model: Any, metric: str, data: Data, max_fits: int) -> list[Any]:
-    sampler = TrainableUnderSampler(model, variant="published", scoring=metric, max_fits=max_fits)
+    sampler = TrainableUnderSampler(
+        model, variant="published", form="text", scoring=metric, max_fits=max_fits
+    )
     subsets = (sampler.set_params(random_state=run).fit_resample(*data) for run in range(RUNS))
     return [clone(model).fit(*subset) for subset in subsets]
 

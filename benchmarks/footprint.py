@@ -18,7 +18,7 @@ from skewbench.data.load import load_dataset
 data = load_dataset("credit_fraud")
 TrainableUnderSampler(
     DecisionTreeClassifier(max_depth=4), scoring="auprc_trapezoid", variant="published",
-    curriculum=False, max_fits=41, random_state=0,
+    curriculum=False, form="text", max_fits=41, random_state=0,
 ).fit(data.X.to_numpy(), data.y)
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 print(peak if sys.platform == "darwin" else 1024 * peak)

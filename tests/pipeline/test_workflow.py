@@ -13,6 +13,8 @@ import pytest
 import yaml
 from imblearn.metrics import geometric_mean_score
 from joblib import cpu_count
+from sklearn.datasets import load_wine
+from sklearn.metrics import f1_score
 
 import skewbench
 from skewbench.methods.registry import METHODS
@@ -341,3 +343,19 @@ def test_compare_gives_the_workflows_scores_and_model(project):
     pd.testing.assert_frame_equal(ours.results.rows[columns], theirs[columns])
     stored = skewbench.load(project.out / "advice")
     assert stored.predict_proba(file) == pytest.approx(ours.model.predict_proba(file))
+
+
+@pytest.mark.parametrize("preset", ["quick", "suite", "field"])
+def test_a_table_of_many_classes(project, preset):
+    load_wine(as_frame=True).frame.to_csv(project.folder / "wine.csv", index=False)
+    methods = "org,smote,cost_sensitive,tu_plus" + ",rare_event" * (preset == "field")
+    define = {"datasets": {"wine": {"file": "wine.csv", "target": "target"}}}
+    cells = {"datasets": "wine", "classifiers": "tree", "methods": methods, "metrics": "f1_macro"}
+    project.run(preset=preset, define=define, folds=2, repeats=1, grid_size=1, **cells)
+    summary = project.table("summary.csv").set_index("method")
+    assert summary.pop("status").drop("cost_sensitive").eq("ok").all()
+    assert "two classes" in summary.message["cost_sensitive"]
+    assert "3 classes" in (project.out / "report.html").read_text()
+    rows = pd.read_parquet(project.out / "predictions/wine/tree/org")
+    scores = [f1_score(run.y, run.label, average="macro") for _, run in rows.groupby("run")]
+    assert summary.score["org"] == pytest.approx(sum(scores) / len(scores))

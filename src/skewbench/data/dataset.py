@@ -102,12 +102,7 @@ class Dataset:
 
     @classmethod
     def from_arrays(cls, X: np.ndarray, y: np.ndarray, **others: Any) -> "Dataset":
-        frame = pd.DataFrame(X).add_prefix("x")
-        if np.max(y) > 1:
-            return replace(
-                cls.from_frame(frame.assign(y=y), "y", kinds={"y": "categorical"}), **others
-            )
-        frame = frame.assign(y=np.where(y, "positive", "negative"))
+        frame = pd.DataFrame(X).add_prefix("x").assign(y=np.where(y, "positive", "negative"))
         return replace(cls.from_frame(frame, "y", positive="positive"), **others)
 
     def save(self, path: Path) -> None:

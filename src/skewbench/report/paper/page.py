@@ -9,7 +9,7 @@ from skewbench.report.paper.agreement import agreement_section
 from skewbench.report.paper.cells import REAL, TRAINING, flagged, notes_for, score_table
 from skewbench.report.paper.finding import finding
 from skewbench.report.paper.real import further_tables, real_section
-from skewbench.report.paper.searches import reward_figure, search_table
+from skewbench.report.paper.searches import against_random, reward_figure, search_table
 from skewbench.report.paper.sentences import say
 from skewbench.report.paper.setup import setup_section
 from skewbench.report.paper.svm_notes import svm_notes_section
@@ -26,7 +26,7 @@ def paper_document(view: View) -> Document:
         _focus(view),
         Section("Other data sets", others),
         real_section(view),
-        Section("Searches", [*search_table(view), *reward_figure(view)]),
+        Section("Searches", [*search_table(view), *against_random(view), *reward_figure(view)]),
         Section("Further methods", further_tables(view)),
         synthetic_section(view),
         agreement_section(view),

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
+from scipy.stats import ttest_ind
 
 from skewbench.report import plots
 from skewbench.report.document import Block, Entry, Figure, Note, Table
@@ -20,7 +21,7 @@ from skewbench.report.paper.cells import (
 from skewbench.report.paper.sentences import say
 from skewbench.report.render.images import log_axis
 from skewbench.report.view import TaskKey, View
-from skewbench.report.words import capital, number
+from skewbench.report.words import capital, number, signed
 
 SEARCHES = ("random_search", "tu", "tu_plus")
 MOST_PANELS = 6
@@ -61,6 +62,24 @@ def _searched(view: View, task: TaskKey, method: str, best: float | None) -> Ent
     cell = view.cell(task, method)
     fits = f"{number(cell.fits, 0)} fits" if method in SEARCHES else ""
     return Entry(flagged(cell.score), fits, number(cell.score) == number(best))
+
+
+def against_random(view: View) -> list[Table]:
+    """Whether learning beats merely trying as many subsets."""
+    rows, methods = [], SEARCHES[1::-1]
+    for task in (task for task in view.tasks if view.scores(task).keys() >= set(methods)):
+        ours, theirs = (view.runs(task, m).query("scored_on == 'train'").score for m in methods)
+        fits, *others = {view.budget(task, method)["max_fits"] for method in methods}
+        if others or min(len(ours), len(theirs)) < 2 or not (ours.std() or theirs.std()):
+            continue
+        low, high = ttest_ind(ours, theirs, equal_var=False).confidence_interval()
+        span = f"{signed(low, 4)} to {signed(high, 4)}"
+        gain = Entry(signed(ours.mean() - theirs.mean(), 4), span, low * high > 0)
+        means = (Entry(number(side.mean()), f"{len(side)} runs") for side in (ours, theirs))
+        rows.append([view.label(task), Entry(f"{fits:,}"), *means, gain])
+    header = ["Data set", "Fits", *map(view.method, methods), "Difference"]
+    table = Table("against_random", "TU against random search", header, rows, say("against_random"))
+    return [table] if rows else []
 
 
 def reward_figure(view: View) -> list[Figure]:

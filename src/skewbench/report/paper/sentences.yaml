@@ -14,8 +14,8 @@ oversamplers: >-
   The paper prints different SMOTE and ADASYN values in its Tables 3 and 5. Each table here is set
   against its own counterpart, so one score of ours can show two differences.
 released_code: >-
-  TU here follows the paper's text: the policy's state moves on only when a row is kept. The
-  authors' code moves it on at every row, and reports its best batch of sampled subsets. We report
+  TU trains as the authors' code does, with standardised inputs; in results made by release 0.1 it
+  follows the paper's text. Their code reports its best batch of sampled subsets, and we report
   the best subset seen. Eq. 9, the paper's stated rule, takes the likelier action at each row; after
   a short search that can drop the whole majority class, which gets the metric's worst score.
 trapezoid: >-
@@ -81,6 +81,9 @@ searches: >-
   {training} Under a search's score are the classifier fits that one run used. Every search is
   rewarded with this same score, so random search shows what merely trying that many subsets
   achieves.
+against_random: >-
+  Training-set scores, as means of all runs, where both searches had the same budget. The interval
+  is Welch's, at 95%, and bold marks one that excludes zero.
 figure2: >-
   The best training-set score so far in each search's best run. The faint lines are the mean reward
   of each batch of sampled subsets, cut off below. The dotted line is the score of RUS in the

@@ -1,0 +1,55 @@
+"""The figures of docs/many-classes.md: `python -m benchmarks.classes FOLDER [FOLDER ...]`.
+
+Each folder holds results on multi-class sets. A rival counts once with its own decisions, and once
+with tuned offsets.
+"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.field import CATBOOST, OURS
+from skewbench.analysis.leaderboard import Board, fold_means
+from skewbench.report.field.entries import Entries, measure, scopes
+from skewbench.report.view import View
+from skewbench.results.stored import Results
+
+
+def against_rivals(entries: Entries) -> Iterator[str]:
+    for metric in entries.metrics:
+        rows = entries.rows(metric)
+        plain = rows[rows.method != OURS[1]].assign(value=rows.score)
+        tuned = rows.assign(method=rows.method + ", offsets", value=rows.score_tuned)
+        both = pd.concat([plain, tuned], ignore_index=True)
+        board = Board.of(both, both.value, {name: name for name in entries.datasets})
+        table = board.table()[["rank"]].join(board.scores.T)
+        yield f"By {measure(metric)}, of {len(table)}:\n{table.head(8).round(3).to_string()}"
+    seconds = fold_means(rows, rows.fit_seconds + rows.predict_seconds)
+    shares = seconds[OURS] / seconds[CATBOOST]
+    yield seconds[[OURS, CATBOOST]].round(1).to_string()
+    yield f"CPU time: {np.exp(np.log(shares).mean()):.3f} of CatBoost's (geometric mean)"
+
+
+def against_no_sampling(entries: Entries) -> Iterator[str]:
+    for metric in entries.metrics:
+        rows = entries.rows(metric)
+        scores = fold_means(rows, rows.score).T.sort_index()
+        scores = scores[scores.index.isin(scores.xs("tu_plus", level=1).index, level=0)]
+        yield f"By {measure(metric)}:\n{scores.assign(mean=scores.mean(axis=1)).round(3).to_string()}"
+
+
+def main(folders: list[str]) -> None:
+    for folder in folders:
+        for entries in scopes(View(Results.load(Path(folder)))):
+            if entries.name.startswith("multiclass"):
+                methods = set(entries.rows(entries.metrics[0]).method)
+                print(f"On {entries.title}")
+                print(*against_rivals(entries) if OURS[1] in methods else (), sep="\n")
+                print(*against_no_sampling(entries) if "tu_plus" in methods else (), sep="\n")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
