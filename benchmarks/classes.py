@@ -38,7 +38,8 @@ def against_no_sampling(entries: Entries) -> Iterator[str]:
         rows = entries.rows(metric)
         scores = fold_means(rows, rows.score).T.sort_index()
         scores = scores[scores.index.isin(scores.xs("tu_plus", level=1).index, level=0)]
-        yield f"By {measure(metric)}:\n{scores.assign(mean=scores.mean(axis=1)).round(3).to_string()}"
+        table = scores.assign(mean=scores.mean(axis=1)).round(3)
+        yield f"By {measure(metric)}:\n{table.to_string()}"
 
 
 def main(folders: list[str]) -> None:

@@ -1,7 +1,7 @@
 """The CPU time of a `tu` fit on credit fraud, against an earlier release's, in turns.
 
-Usage: `python -m benchmarks.release [COMMIT]`, in a clone. Each side runs with its own defaults, and
-its time covers the whole search: set-up, policy and classifier.
+Usage: `python -m benchmarks.release [COMMIT]`, in a clone. Each side runs with its own defaults,
+and its time covers the whole search: set-up, policy and classifier.
 """
 
 import io

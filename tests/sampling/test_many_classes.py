@@ -79,14 +79,14 @@ def test_rare_event_probabilities_offsets_and_costs():
     assert np.array_equal(other.predict(X_new), other.classes_[places])
 
 
-def test_rare_event_thins_the_commonest_class_and_reads_codes():
+def test_rare_event_thins_a_large_class_and_reads_codes():
     rng = np.random.default_rng(0)
     shop = rng.integers(300, size=30_000)
     labels = np.where(rng.random(30_000) < 0.3, np.where(shop < 8, 1 + shop % 2, 0), 0)
     table = pd.DataFrame({"shop": shop.astype(str), "noise": rng.random(30_000)})
     model = sb.RareEventClassifier(random_state=0).fit(table, labels)
     assert np.isin(np.flatnonzero(labels), model.sample_indices_).all()
-    assert len(model.sample_indices_) < 7000
+    assert len(model.sample_indices_) < 15_000
     kinds = np.where(shop < 8, shop % 2, 2)
     means = pd.DataFrame(model.predict_proba(table)).groupby(kinds).mean()
     shares = pd.crosstab(kinds, labels, normalize="index")

@@ -1,6 +1,6 @@
 """A strong default for rare events."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
@@ -46,7 +46,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
 
     It takes a raw table: numbers, categories, strings, dates, text and gaps. A small pilot model
     decides which rows of the common class to keep, and weights undo that choice, so the
-    probabilities hold for data like the training rows. With many classes, the commonest is thinned.
+    probabilities hold for data like the training rows. With many classes, any large one is thinned.
 
     Parameters
     ----------
@@ -58,7 +58,8 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     sampling : {"learned", "random", "none"}, default="learned"
         How rows of the common class are chosen.
     ratio : float, default=20
-        About this many are kept for each rare row, but no fewer than 5,000.
+        About this many are kept for each rare row, but no fewer than 5,000. Each of many classes
+        keeps as many for each row that the pilot mistakes for it, and no fewer than 1,500.
     members : sequence of {"deep", "shallow", "linear"}
         The models to blend: boosters of 32 and of 4 leaves, and logistic regression.
     rates : bool, default=True
@@ -180,19 +181,39 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         self, frame: pd.DataFrame, y: np.ndarray, weight: np.ndarray, params: Any, rng: Any
     ) -> tuple[np.ndarray, np.ndarray]:
         """The kept rows, and the inverse of the chance that each had."""
-        rare = y != np.argsort(np.bincount(y), kind="stable")[-1]
-        chances, common = (weight > 0).astype(np.float32), ~rare & (weight > 0)
-        wanted = max(self.ratio * rare.sum(), keep.FEWEST_KEPT)
-        if self.sampling == "random":
-            chances[common] = min(1, wanted / common.sum())
-        elif self.sampling == "learned" and wanted < common.sum():
-            coded = list(self.view_.categorical)
-            odds = keep.pilot_odds(
-                lambda rows: self.view_(frame.iloc[rows]), rare, coded, params, rng
-            )
-            chances[common] = keep.chances(odds[common] * weight[common] ** 2, wanted)
+        chances = (weight > 0).astype(np.float32)
+        for rows, odds, wanted in self._thinned(frame, y, weight > 0, params, rng):
+            if odds is None:
+                chances[rows] = wanted / rows.sum()
+            else:
+                chances[rows] = keep.chances(odds[rows] * weight[rows] ** 2, wanted)
         kept = np.flatnonzero(rng.random(len(y), dtype=np.float32) < chances)
         return kept, 1 / chances[kept].astype(float)
+
+    def _thinned(
+        self, frame: pd.DataFrame, y: np.ndarray, used: np.ndarray, params: Any, rng: Any
+    ) -> Iterator[tuple[np.ndarray, np.ndarray | None, float]]:
+        """For each class with rows to spare: those, the pilot's odds, and how many stay."""
+        sizes, learned = np.bincount(y), self.sampling == "learned"
+        fewest = keep.FEWEST_KEPT if len(sizes) == 2 else keep.FEWEST_OF_MANY
+        if self.sampling == "none" or sizes.max() <= fewest:
+            return
+        coded = list(self.view_.categorical)
+
+        def view(rows: Any) -> np.ndarray:
+            return self.view_(frame.iloc[rows])
+
+        if len(sizes) == 2:
+            rare = y == sizes.argmin()
+            rows, wanted = ~rare & used, max(self.ratio * rare.sum(), fewest)
+            if wanted < rows.sum():
+                odds = keep.pilot_odds(view, rare, coded, params, rng) if learned else None
+                yield rows, odds, wanted
+            return
+        odds, mistaken = keep.pilot_doubts(view, y, coded, params, rng)
+        for label, wanted in enumerate(np.maximum(self.ratio * mistaken, fewest)):
+            if wanted < (rows := (y == label) & used).sum():
+                yield rows, odds if learned else None, wanted
 
     def _folds(
         self,

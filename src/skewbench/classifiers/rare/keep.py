@@ -9,13 +9,17 @@ from typing import Any
 
 import lightgbm
 import numpy as np
+from scipy.special import softmax
 
+from skewbench.classwise import SUREST, one_hot
+from skewbench.models.boosters import objective
 from skewbench.models.scorers.trees import LightGBMTrees
 
-FEWEST_KEPT = 5000
+FEWEST_KEPT, FEWEST_OF_MANY = 5000, 1500  # the latter for each of many classes
 UNIFORM_SHARE = 0.3  # of the kept rows, which bounds the weight of one that the pilot finds easy
 PILOT_RATIO, PILOT_ROUNDS, PILOT_MOST = 5, 30, 20_000
 PILOT = {"num_leaves": 8, "learning_rate": 0.15, "min_data_in_leaf": 10, "max_bin": 63}
+PILOT_OF_MANY = {"learning_rate": 0.3, "lambda_l2": 1, "max_delta_step": 2}
 CHUNK = 100_000
 
 
@@ -46,3 +50,26 @@ def chances(odds: np.ndarray, wanted: float) -> np.ndarray:
     root = np.sqrt(odds)
     root *= (1 - UNIFORM_SHARE) * wanted / root.sum(dtype=float)
     return np.minimum(root + UNIFORM_SHARE * wanted / len(odds), 1)
+
+
+def pilot_doubts(
+    view: Callable[[Any], np.ndarray],
+    y: np.ndarray,
+    categorical: list[int],
+    params: dict[str, Any],
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For many classes: each row's odds of another label, and the rows mistaken for each class."""
+    classes = [np.flatnonzero(y == label) for label in range(y.max() + 1)]
+    rows = np.sort(np.concatenate([rng.permutation(own)[:FEWEST_OF_MANY] for own in classes]))
+    data = lightgbm.Dataset(view(rows), y[rows], categorical_feature=categorical)
+    settings = params | PILOT | PILOT_OF_MANY | objective(y)
+    pilot = LightGBMTrees.of(lightgbm.train(settings, data, PILOT_ROUNDS))
+    odds, mistaken = np.empty(len(y), dtype=np.float32), np.zeros(len(classes))
+    for start in range(0, len(y), CHUNK):
+        part = slice(start, start + CHUNK)
+        found = softmax(pilot.scores(view(part), params["num_threads"]), axis=1)
+        others = found * (1 - one_hot(y[part], len(classes)))
+        odds[part] = others.sum(axis=1).clip(SUREST) / (found - others).sum(axis=1).clip(SUREST)
+        mistaken += others.sum(axis=0)
+    return odds, mistaken
