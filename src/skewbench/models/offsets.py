@@ -74,19 +74,19 @@ class Rule(BaseModel):
 def best_offsets(metric: Metric, scored: Scored) -> np.ndarray:
     """Divide by the best power of the classes' shares, then move each offset in turn.
 
-    The first power gives the Bayes rule for balanced accuracy. Each move goes to the top of the
-    blurred metric, since its sharp peaks are single rows.
+    For balanced accuracy that is the first power, which gives the Bayes rule. The metric's sharp
+    peaks are single rows, so it is blurred, and a move of 1 must gain as much as one row would.
     """
     assert metric.of_matrix is not None
     weights, shares = scored.weights, np.log(scored.weights.sum(axis=0))
     logs = np.log(scored.probabilities.clip(np.finfo(float).tiny))
-    starts = -POWERS[:, None] * shares
+    starts = -np.outer(1 if metric.name == "balanced_accuracy" else POWERS, shares)
     tallies = [_tally(weights, (logs + start).argmax(axis=1), len(shares)) for start in starts]
     offsets = starts[np.argmax(metric.of_matrix(np.array(tallies)))]
     for label in np.tile(np.argsort(shares), SWEEPS):
         blurred = gaussian_filter1d(metric.of_matrix(_moved(logs + offsets, weights, label)), BLUR)
-        best = MOVES[blurred >= blurred.max() - 1e-12]
-        offsets[label] += best[np.abs(best).argmin()]
+        price = 1 / (len(shares) * weights[:, label].sum())
+        offsets[label] += MOVES[np.argmax(blurred - price * np.abs(MOVES))]
     return offsets - offsets[shares.argmax()]
 
 

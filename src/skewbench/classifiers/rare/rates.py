@@ -13,6 +13,7 @@ MANY_LEVELS = 100
 MOST_PAIRED = 8  # columns
 PRIOR_POSITIVES = 1.0  # a level's rate starts from as many rows as would hold these
 PARTS, MOST_CLASSES = 10, 8
+SEEN = 1 - 1 / PARTS  # a new row's rate rests on as much evidence as a training row's did
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Tallies:
             for label in self._described:
                 hits = np.bincount(cell, weight * (y == label), size * PARTS).reshape(size, PARTS)
                 prior = hits.sum() / rows.sum()
-                whole = _log_ratio(hits.sum(axis=1), prior * rows.sum(axis=1))
+                whole = _log_ratio(SEEN * hits.sum(axis=1), SEEN * prior * rows.sum(axis=1))
                 own = whole[levels].astype(np.float32)
                 others = (t.sum(axis=1)[levels[train]] - t.flat[cell] for t in (hits, prior * rows))
                 own[train] = _log_ratio(*others)

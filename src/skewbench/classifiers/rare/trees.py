@@ -29,7 +29,8 @@ SLOWER, LONGER = 1.5, 1.25
 
 class TreesMember:
     def __init__(self, shape: str, folds: Folds, params: dict[str, Any]) -> None:
-        bins = FINE if np.bincount(folds.y).min() >= FINE_FROM else COARSE
+        sizes = np.bincount(folds.y)
+        bins = FINE if len(sizes) > 2 or sizes.min() >= FINE_FROM else COARSE
         self._folds = folds
         self._params = objective(folds.y) | SHAPES[shape] | {"max_bin": bins} | params
 
