@@ -174,6 +174,12 @@ def test_a_class_in_one_group_is_named():
         compared(table, group="plant")
 
 
+def test_only_a_column_that_follows_from_a_class_is_taken_for_a_leak():
+    table = faults(2000).assign(repair=lambda t: t.load.where(t.fault != "none"))
+    (warning,) = load_table(table, TableOptions(target="fault")).details["warnings"]
+    assert "'repair' may give the target away: alone it separates 'none' from the rest" in warning
+
+
 def test_numbers_are_classes_in_order_of_value():
     options = TableOptions(target="fault", kinds={"fault": "categorical"})
     data = load_table(faults(600).assign(fault=np.arange(600) % 60), options)

@@ -12,18 +12,22 @@ NEARLY_ALWAYS = 0.9
 _CHANCE = 1e-3  # of a false warning about a column that is unrelated to the target
 _FLAG_VALUES = 20
 _SOME = 0.03  # of the rarer class; a mark on fewer hardly moves a score
+_SMALL = 0.25  # among many classes, honest columns often mark the rows of a larger share
 
 
 def leak_warning(
     name: str, values: pd.Series, kind: Kind, y: np.ndarray, labels: tuple[str, ...]
 ) -> str | None:
     """A sentence, if the column alone predicts the target or marks rows of the rarer class."""
+    each = [(y, labels, 0.5)]
     if len(labels) > 2:
-        each = (
-            leak_warning(name, values, kind, y == k, (f"not {label}", label))
-            for k, label in enumerate(labels)
-        )
-        return next(filter(None, each), None)
+        each = [(y == k, (f"not {label}", label), _SMALL) for k, label in enumerate(labels)]
+    return next(filter(None, (_warning(name, values, kind, *sides) for sides in each)), None)
+
+
+def _warning(
+    name: str, values: pd.Series, kind: Kind, y: np.ndarray, labels: tuple[str, ...], small: float
+) -> str | None:
     rare = int(y.mean() <= 0.5)
     is_ordered = kind in ("numeric", "date")
     distinct, rows, hits = _tally(values, y == rare, is_ordered)
@@ -34,7 +38,7 @@ def leak_warning(
     if auc >= NEAR_PERFECT_AUC:
         apart = f"{labels[1]!r} from the rest" if labels[0] == f"not {labels[1]}" else "the classes"
         finding = f"alone it separates {apart} (ROC AUC {auc:.3f})"
-    elif flag := _flag(rows, hits, distinct, has_flags):
+    elif hits.sum() <= small * len(y) and (flag := _flag(rows, hits, distinct, has_flags)):
         condition, flagged, caught = flag
         finding = f"{caught:,} of the {flagged:,} rows where it {condition} are {labels[rare]!r}"
     else:
