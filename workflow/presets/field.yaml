@@ -25,6 +25,6 @@ adjust:
   - {classifiers: [full_tree], only: [spe], grid_size: 1}
   - {classifiers: [lightgbm], only: [org, class_weight, rus, nearmiss, tomek, enn, ros, smote,
                                      adasyn, borderline_smote, smote_enn]}
-  - {datasets: [credit_fraud, diabetes_readmission, fleet_claim, flight_cancelled,
-                norway_auto_claim], methods: [smote_enn],
-     skip: "It seeks every row's neighbours, which takes too long above 80,000 rows."}
+  - {datasets: [credit_fraud, diabetes_readmission, flight_cancelled, norway_auto_claim],
+     methods: [smote_enn],
+     skip: "It seeks every row's neighbours, which takes too long above 90,000 rows."}
