@@ -6,6 +6,7 @@ from skewbench.config.catalogue import catalogue, suite_names
 from skewbench.config.load import halves, load_config
 from skewbench.errors import SkewbenchError
 from skewbench.experiment.layout import lay_out
+from skewbench.files import read_json
 from skewbench.results.published import published_scores
 
 
@@ -111,3 +112,30 @@ def test_a_presets_ratios_give_way_to_the_users_grid_and_to_held_out_tuning():
     assert ratios() == [64, 144, 289]
     assert ratios(grid_size=12) is None
     assert ratios(protocol="heldout") is None
+
+
+def test_the_field_has_three_folds_just_where_there_are_over_50_000_rows(tmp_path):
+    settings = load_config({"preset": "field"}, tmp_path).settings
+    stored = read_json(Path(__file__).parents[2] / "reports/field/provenance.json")["datasets"]
+    assert {name: settings.folds_of(name) for name in stored} == {
+        name: 3 if facts["rows"] > 50_000 else 5 for name, facts in stored.items()
+    }
+    assert load_config({"preset": "field", "folds": 2}, tmp_path).settings.folds_of("shuttle") == 2
+
+
+def test_cells_of_one_data_set_cannot_have_different_folds(tmp_path):
+    with pytest.raises(SkewbenchError, match="name only `datasets`"):
+        load_config({"adjust": [{"methods": "rus", "folds": 2}]}, tmp_path)
+
+
+def test_one_entry_joins_the_leaderboard_under_a_true_name(tmp_path):
+    methods = {
+        "sampler": {"estimator": "imblearn.over_sampling.SVMSMOTE"},
+        "wrapper": {"estimator": "imblearn.ensemble.BalancedBaggingClassifier"},
+        "whole": {"estimator": "sklearn.naive_bayes.GaussianNB"},
+    }
+    define = {"methods": methods, "classifiers": {"mine": methods["whole"]}}
+    raw = {"preset": "field", "datasets": "email_spam"}
+    ours, more = (lay_out(load_config(r, tmp_path)).cells for r in (raw, raw | {"define": define}))
+    added = {key.removeprefix("email_spam/") for key in more.keys() - ours.keys()}
+    assert added == {"lightgbm/sampler", "lightgbm/wrapper", "own/whole", "mine/org"}

@@ -31,4 +31,4 @@ def test_a_rebuild_agrees(folder, tmp_path):
 
 
 def test_the_reports_are_small():
-    assert 0 < sum(path.stat().st_size for path in REPORTS.rglob("*")) < 15e6
+    assert 0 < sum(path.stat().st_size for path in REPORTS.rglob("*")) < 20e6

@@ -1,10 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
 from skewbench.analysis.leaderboard import Board
+from skewbench.analysis.ranks import nemenyi
 from skewbench.report.build import build_report
+from skewbench.report.diagrams import Diagram, diagram_figure
 
 NAMES = [f"set{i}" for i in range(9)]
 GAINS = {
@@ -62,6 +65,38 @@ def test_a_failure_takes_last_place_and_is_shown(make_results, cells, tmp_path, 
     assert table.set_index("method")["rank"]["org"] == pytest.approx((3 * 4 + 6) / 9)
     page = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert "no score on 3 data sets" in page and "It broke." in page
+
+
+def test_nemenyis_least_difference_is_demsars():
+    assert nemenyi(pd.DataFrame(np.zeros((14, 4)))) == pytest.approx(
+        1.25, abs=0.005
+    )  # section 3.2.2
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_bar_covers_two_methods_that_differ(seed):
+    rng = np.random.default_rng(seed)
+    ranks = pd.Series(np.sort(rng.integers(2, 14, 7) / 2), list("abcdefg"))
+    differ = np.triu(rng.random((7, 7)) < 0.15, 1)
+    differ = pd.DataFrame(differ | differ.T, ranks.index, ranks.index)
+    canvas = Figure(layout="constrained")
+    diagram_figure("", "", "", [Diagram(ranks, differ)]).draw(canvas)
+    bars = [line.get_xdata() for line in canvas.axes[0].lines if line.get_linewidth() == 2.5]
+    assert bars
+    for bar in bars:
+        covered = ranks.index[ranks.between(min(bar), max(bar))]
+        assert not differ.loc[covered, covered].any(axis=None)
+
+
+def test_the_method_in_focus_is_set_against_each_rival(make_results, cells, tmp_path, undrawn):
+    build_report(make_results("heldout", cells, focus="rus"), tmp_path)
+    assert "random undersampling is number 3 of 4" in (tmp_path / "report.md").read_text("utf-8")
+    table = pd.read_csv(tmp_path / "tables/focus-other-average_precision.csv")
+    assert dict(zip(table.method, table.verdict, strict=True)) == {
+        "org": -1,
+        "rare_event": -1,
+        "smote": 1,
+    }
 
 
 def test_the_evaluation_half_gives_the_headline(make_results, cells, tmp_path, undrawn):

@@ -1,7 +1,5 @@
 import csv
 import io
-import shutil
-import subprocess
 from html.parser import HTMLParser
 
 import pytest
@@ -73,16 +71,6 @@ def test_latex_is_escaped():
     source = latex.table(table_of(r"\input{x} & 5% $_"))
     assert r"\textbackslash{}input\{x\} \& 5\% \$\_ & n \\" in source
     assert r"\input" not in source
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_latex_compiles(tmp_path):
-    body = "\n".join(latex.table(table_of(text)) for text in [*AWKWARD, "† ‡ ± × –"])
-    start = r"\documentclass{article}\usepackage{booktabs,adjustbox}\begin{document}"
-    (tmp_path / "t.tex").write_text(f"{start}\n{body}\n\\end{{document}}", encoding="utf-8")
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "t.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-1000:]
 
 
 def test_figures_take_any_text_and_stale_files_go(tmp_path):

@@ -2,13 +2,12 @@
 protocol: heldout
 datasets: [field_binary, field_multiclass]
 classifiers: [
-  logistic, forest, extra_trees, full_tree, lightgbm_default, xgboost_default, catboost_default,
-  lightgbm]
+  logistic, tree, forest, extra_trees, full_tree, lightgbm_default, xgboost_default,
+  catboost_default, lightgbm]
 methods: [
   org, class_weight, rus, nearmiss, tomek, enn, ros, smote, adasyn, borderline_smote, smote_enn,
-  spe, balanced_forest, rusboost, flaml, rare_event]
+  spe, balanced_forest, rusboost, flaml, rare_event, tu_plus, tu_bagging]
 default_metrics: [average_precision, mcc] # many classes have macro-F1 and balanced accuracy
-folds: 3
 inner_folds: 2
 grid_size: 2
 members: 100
@@ -16,15 +15,22 @@ define:
   datasets:
     credit_fraud: {metrics: [average_precision, mcc]}
 adjust:
-  - {classifiers: [logistic, forest, extra_trees, xgboost_default], only: [org]}
+  # Those with more than 50,000 rows.
+  - {datasets: [credit_fraud, diabetes_readmission, fleet_claim, flight_cancelled, motorcycle_claim,
+                norway_auto_claim, diamond_cut, gss_work_status, shuttle], folds: 3}
+  - {classifiers: [forest, extra_trees, xgboost_default, yours], only: [org]}
   - {classifiers: [lightgbm_default, catboost_default], only: [org, class_weight], grid_size: 1}
   - {datasets: [field_binary], classifiers: [lightgbm_default, catboost_default], only: [org]}
-  - {datasets: [field_multiclass], classifiers: [lightgbm], only: [org, class_weight, rus, smote],
-     grid_size: 1}
+  - {classifiers: [lightgbm], only: [org, class_weight, rus, nearmiss, tomek, enn, ros, smote,
+                                     adasyn, borderline_smote, smote_enn, yours]}
+  - {datasets: [field_multiclass], classifiers: [lightgbm],
+     only: [org, class_weight, rus, smote, yours], grid_size: 1}
   # As its authors run it: 100 unpruned trees, on equal classes.
   - {classifiers: [full_tree], only: [spe], grid_size: 1}
-  - {classifiers: [lightgbm], only: [org, class_weight, rus, nearmiss, tomek, enn, ros, smote,
-                                     adasyn, borderline_smote, smote_enn]}
+  # The searches go with the classifiers that have compiled fits, which many classes lack.
+  - {classifiers: [logistic, tree], only: [org, tu_plus, tu_bagging]}
+  - {methods: [tu_plus, tu_bagging], max_fits: 640, members: 10}
+  - {datasets: [field_multiclass], classifiers: [logistic, tree], only: [org, tu_plus], max_fits: 100}
   - {datasets: [credit_fraud, diabetes_readmission, flight_cancelled, norway_auto_claim],
      methods: [smote_enn],
      skip: "It seeks every row's neighbours, which takes too long above 90,000 rows."}

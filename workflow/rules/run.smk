@@ -11,7 +11,7 @@ rule select:
     resources:
         processes=1,
         mem_mb=lambda w, input: megabytes(input.splits),
-        runtime=bench.minutes(bench.settings.folds * bench.settings.repeats),
+        runtime=lambda w: bench.minutes(bench.settings.folds_of(w.dataset) * bench.settings.repeats),
         limits=bench.limits,
     params:
         selection=lambda w: bench.selection(w.dataset, w.classifier),

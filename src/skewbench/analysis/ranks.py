@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
+from scipy import stats
 
 from skewbench.analysis.paired import compare
 from skewbench.analysis.significance import ALPHA, friedman, wilcoxon
@@ -38,3 +40,21 @@ class Ranking:
         """1 if `method` is significantly ahead, -1 if behind, else 0."""
         verdicts = self.pairs.verdict.to_dict()
         return int(verdicts.get((method, rival), 0) - verdicts.get((rival, method), 0))
+
+
+def joined(ranks: pd.Series, differ: pd.DataFrame) -> pd.DataFrame:
+    """Which pairs one bar may join: those with no difference anywhere between its ends."""
+
+    def alike(*ends: float) -> bool:
+        covered = ranks.index[ranks.between(min(ends), max(ends))]
+        return not differ.loc[covered, covered].any(axis=None)
+
+    table = [[alike(one, other) for other in ranks] for one in ranks]
+    return pd.DataFrame(table, ranks.index, ranks.index)
+
+
+def nemenyi(scores: pd.DataFrame) -> float:
+    """The least difference of mean ranks that is significant by Nemenyi's test (Demšar, 2006)."""
+    units, methods = scores.shape
+    spread = np.sqrt(methods * (methods + 1) / (12 * units))
+    return float(stats.studentized_range.ppf(1 - ALPHA, methods, np.inf) * spread)

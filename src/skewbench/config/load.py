@@ -17,7 +17,7 @@ from skewbench.config.catalogue import (
     suite_names,
 )
 from skewbench.config.entries import ClassifierEntry, DatasetEntry, MethodEntry, plurals
-from skewbench.config.settings import BUDGET_KEYS, Adjustment, Definitions, Settings
+from skewbench.config.settings import BUDGET_KEYS, YOURS, Adjustment, Definitions, Settings
 from skewbench.errors import SkewbenchError, unknown
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -62,6 +62,8 @@ def load_config(raw: dict[str, Any], launched_in: Path) -> Config:
     settings = _validated(Settings, preset)
     for rule in (*settings.adjust, *user.adjust):
         rule.datasets = _expanded(rule.datasets)
+        rule.only += [*user.define.methods] if YOURS in rule.only else []
+        rule.classifiers += [*user.define.classifiers] if YOURS in rule.classifiers else []
     adjust = [_yielding(rule, named) for rule in settings.adjust] + user.adjust
     settings = settings.model_copy(
         update={key: getattr(user, key) for key in {*named, "define"}} | {"adjust": adjust}
@@ -75,6 +77,10 @@ def load_config(raw: dict[str, Any], launched_in: Path) -> Config:
         settings.datasets = list(dict.fromkeys([*settings.datasets, *own_datasets]))
     if "methods" not in named:
         settings.methods = list(dict.fromkeys([*settings.methods, *settings.define.methods]))
+    if settings.classifiers and "classifiers" not in named:
+        settings.classifiers = list(
+            dict.fromkeys([*settings.classifiers, *user.define.classifiers])
+        )
     if not settings.datasets:
         raise SkewbenchError("No data set is named; set `datasets`.")
     for name in [*settings.datasets, *(name for rule in user.adjust for name in rule.datasets)]:
@@ -130,7 +136,7 @@ def _groups() -> dict[str, list[str]]:
 
 def _yielding(rule: Adjustment, named: frozenset[str]) -> Adjustment:
     """A preset's adjustment gives way to the user's budgets, and to cells that they named."""
-    changes: dict[str, Any] = {key: None for key in BUDGET_KEYS if key in named}
+    changes: dict[str, Any] = dict.fromkeys(named & {*BUDGET_KEYS, "members", "folds"})
     if "grid_size" in named:
         changes["ratios"] = None
     selectors = {key for key in ("datasets", "classifiers", "metrics") if getattr(rule, key)}

@@ -1,9 +1,9 @@
 """Every setting of the workflow, with its default and its description."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, FiniteFloat
+from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
 from skewbench.config.entries import (
     ClassifierEntry,
@@ -19,16 +19,21 @@ from skewbench.config.entries import (
 # `--config outdir=2024` arrives as a number.
 Location = Annotated[Path, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
 BUDGET_KEYS = ("runs", "top", "max_fits", "max_seconds", "grid_size")
+YOURS = "yours"
 
 
 class Adjustment(Strict):
     """A change for some cells. An empty list matches all; later adjustments win."""
 
     datasets: Names = Field([], description="The data sets that it applies to.")
-    classifiers: Names = Field([], description="The classifiers that it applies to.")
+    classifiers: Names = Field(
+        [], description="The classifiers that it applies to. `yours` is all that you define."
+    )
     methods: Names = Field([], description="The methods that it applies to.")
     metrics: Names = Field([], description="The metrics that it applies to (`only` and `skip`).")
-    only: Names = Field([], description="Other methods are no part of the experiment here.")
+    only: Names = Field(
+        [], description="Other methods are no part of the experiment here. Takes `yours` too."
+    )
     skip: str | None = Field(
         None, description="Leave these cells out; the report gives this reason."
     )
@@ -40,6 +45,14 @@ class Adjustment(Strict):
     ratios: list[Annotated[FiniteFloat, Field(ge=1)]] | None = Field(
         None, min_length=1, description="Under the paper's protocol, replaces the grid's ratios."
     )
+    members: int | None = Field(None, ge=2, description="Replaces `members`.")
+    folds: int | None = Field(None, ge=2, description="Replaces `folds`, for whole data sets.")
+
+    @model_validator(mode="after")
+    def _folds_are_shared(self) -> Self:
+        if self.folds and (self.classifiers or self.methods or self.metrics):
+            raise ValueError("all cells of a data set share its `folds`, so name only `datasets`")
+        return self
 
 
 class Definitions(Strict):
@@ -115,3 +128,7 @@ class Settings(Strict):
     worker: bool = Field(
         True, description="On Linux, import the libraries once and fork for each local job."
     )
+
+    def folds_of(self, dataset: str) -> int:
+        rules = (rule for rule in self.adjust if not rule.datasets or dataset in rule.datasets)
+        return [self.folds, *(rule.folds for rule in rules if rule.folds)][-1]

@@ -7,7 +7,7 @@ from typing import Any
 from skewbench.config.classifiers import CLASSIFIERS, OWN, SELECTED, completed
 from skewbench.config.entries import ClassifierEntry
 from skewbench.config.load import Config
-from skewbench.config.settings import BUDGET_KEYS, Adjustment
+from skewbench.config.settings import BUDGET_KEYS, YOURS, Adjustment, Settings
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.experiment.cell import Cell
 from skewbench.methods.registry import METHODS, describe
@@ -50,11 +50,11 @@ def lay_out(config: Config) -> Layout:
     known = [*METHODS, *settings.define.methods]
     for name in [
         *settings.methods,
-        *(n for rule in settings.adjust for n in rule.methods + rule.only),
+        *(n for rule in settings.adjust for n in rule.methods + rule.only if n != YOURS),
     ]:
         if name not in known:
             raise unknown("method", name, known)
-    alone = [m for m in settings.methods if describe(m, settings.define.methods.get(m)).own_model]
+    alone = [method for method in settings.methods if _stands_alone(settings, method)]
     for dataset in config.datasets:
         pairs = product(classifiers_of(config, dataset).items(), settings.methods)
         cells = [(name, entry, method) for (name, entry), method in pairs if method not in alone]
@@ -67,6 +67,16 @@ def lay_out(config: Config) -> Layout:
             "`classifiers` and `methods` together to run them all the same."
         )
     return layout
+
+
+def _stands_alone(settings: Settings, method: str) -> bool:
+    """A leaderboard must not put a classifier's name on a user's model that ignores it."""
+    entry = settings.define.methods.get(method)
+    if entry and settings.preset == "field":
+        from skewbench.methods.custom import takes_classifier
+
+        return not takes_classifier(str(entry.estimator))
+    return bool(describe(method, entry).own_model)
 
 
 def _add(
@@ -87,11 +97,11 @@ def _add(
         return
     budget = {key: getattr(settings, key) for key in BUDGET_KEYS}
     for rule in rules:
-        budget |= rule.model_dump(include={*BUDGET_KEYS, "ratios"}, exclude_none=True)
+        budget |= rule.model_dump(include={*BUDGET_KEYS, "ratios", "members"}, exclude_none=True)
     method_entry = settings.define.methods.get(method)
     info = describe(method, method_entry)
     if settings.protocol == "heldout":
-        budget["runs"] = budget["top"] = settings.folds * settings.repeats
+        budget["runs"] = budget["top"] = settings.folds_of(names["dataset"]) * settings.repeats
     elif info.deterministic:
         budget["runs"] = 1
     budget["top"] = min(budget["top"], budget["runs"])
@@ -109,7 +119,7 @@ def _add(
         | budget
         | settings.model_dump(include={"protocol", "seed", "inner_folds"})
         | {"metrics": metrics, "classifier_entry": entry, "method_entry": method_entry}
-        | {"members": settings.members if info.ensemble else 0}
+        | {"members": budget.get("members", settings.members) if info.ensemble else 0}
     )
 
 

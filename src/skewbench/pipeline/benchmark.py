@@ -55,10 +55,11 @@ class Benchmark:
         return str(self.settings.mirror) if unpinned else ""
 
     def splitting(self, dataset: str) -> str:
-        folds = ("folds", "repeats") if self.settings.protocol == "heldout" else ()
+        folds = {"folds": self.settings.folds_of(dataset), "repeats": self.settings.repeats}
         return Splitting(
             dataset=dataset,
-            **self.settings.model_dump(include={"protocol", "seed", *folds}),
+            **self.settings.model_dump(include={"protocol", "seed"}),
+            **(folds if self.settings.protocol == "heldout" else {}),
             **self._entry(dataset).model_dump(include=set(SCALING_KEYS)),
         ).model_dump_json()
 

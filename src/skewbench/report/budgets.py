@@ -22,6 +22,27 @@ def budget_note(view: View, tasks: Sequence[TaskKey], methods: Sequence[str]) ->
     return " ".join(["Budgets.", *parts])
 
 
+def folds_note(view: View) -> str:
+    cells, repeats = view.provenance["cells"], view.config["repeats"]
+    return _by_dataset(view, {key: cell["runs"] // repeats for key, cell in cells.items()}, "fold")
+
+
+def fits_note(view: View, method: str) -> str:
+    cells = view.provenance["cells"].items()
+    fits = {key: cell["max_fits"] for key, cell in cells if key.endswith(f"/{method}")}
+    return _by_dataset(view, fits, "fit")
+
+
+def _by_dataset(view: View, counts: dict[str, int], unit: str) -> str:
+    """From a number for each cell to a phrase such as "5 folds (3 on Flights)"."""
+    users = defaultdict(set)
+    for key, value in counts.items():
+        users[value].add(view.dataset(key.partition("/")[0]))
+    usual, *rare = sorted(users, key=lambda value: (-len(users[value]), value))
+    exceptions = "; ".join(f"{value:,} on {listed(sorted(users[value]))}" for value in rare)
+    return count(usual, unit) + (f" ({exceptions})" if rare else "")
+
+
 def _names(view: View, group: list[TaskKey], groups: dict[str, list[TaskKey]]) -> str:
     elsewhere = {task.dataset for other in groups.values() if other is not group for task in other}
     names = [

@@ -38,7 +38,7 @@ def count(n: int, one: str, many: str = "") -> str:
     return f"{n:,} {one if n == 1 else many or one + 's'}"
 
 
-def listed(items: Iterable[str], most: int | None = None) -> str:
+def listed(items: Iterable[str], most: int | None = None, last: str = "and") -> str:
     """
     >>> listed("abc"), listed("abcde", most=2)
     ('a, b and c', 'a, b and 3 more')
@@ -46,7 +46,7 @@ def listed(items: Iterable[str], most: int | None = None) -> str:
     names = list(dict.fromkeys(items))
     if most is not None and len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def capital(text: str) -> str:

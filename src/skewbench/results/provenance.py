@@ -18,7 +18,7 @@ PACKAGES = ("scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas", "num
 _DECISIVE_PACKAGES = ("scikit-learn", "imbalanced-learn")
 _SHARED_SETTINGS = ("protocol", "seed", "folds", "repeats", "inner_folds", "members")
 _BUDGETS = ("runs", "top", "max_fits", "max_seconds", "grid_size")
-_EMPTY_IF_ABSENT = ("standardise", "ratios")
+_EMPTY_IF_ABSENT = ("standardise", "ratios", "members")
 
 
 def package_versions() -> dict[str, str]:

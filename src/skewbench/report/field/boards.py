@@ -5,10 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from skewbench.analysis.leaderboard import ENTRY, fold_means
+from skewbench.analysis.ranks import Ranking, nemenyi
+from skewbench.report.diagrams import Diagram, diagram_figure
 from skewbench.report.document import Entry, Figure, Table
-from skewbench.report.field.entries import LOG_LOSS, Entries, measure
+from skewbench.report.field.entries import LOG_LOSS, Entries, Key, measure
 from skewbench.report.render.images import COLOURS, log_axis
-from skewbench.report.words import BLANK, count, number, stem
+from skewbench.report.view import TaskKey
+from skewbench.report.words import BLANK, count, listed, number, stem
 
 _KINDS = {
     "Ours": COLOURS[1],
@@ -56,24 +60,48 @@ def board_table(entries: Entries, metric: str, *, folded: bool = False) -> Table
 
 
 def scores_table(entries: Entries, metric: str) -> Table:
-    board, view = entries.boards[metric], entries.view
-    scores = board.scores.T.loc[entries.tables[metric].index]
-    shown = -scores if metric == LOG_LOSS else scores
-    titles = [view.datasets.get(name, {}).get("title", name) for name in scores]
-    rows = [
-        [Entry(entries.entry(key))]
-        + [Entry(number(v), strong=scores.at[key, n] == scores[n].max()) for n, v in row.items()]
-        for key, row in shown.iterrows()
-    ]
+    table, is_loss = entries.tables[metric], metric == LOG_LOSS
+    rows = entries.rows(entries.metrics[0] if is_loss else metric)
+    values = rows.log_loss if is_loss else rows.score_tuned
+    means = fold_means(rows, values).reindex(index=entries.datasets, columns=table.index)
+    spreads = values.astype(float).groupby([rows[name] for name in (*ENTRY, "dataset")]).std()
+    best = means.min(axis=1) if is_loss else means.max(axis=1)
+
+    def cell(key: Key, dataset: str) -> Entry:
+        if pd.isna(mean := means.at[dataset, key]):
+            return entries.view.unscored(TaskKey(dataset, key[0], rows.metric.iloc[0]), key[1])
+        return Entry(number(mean), f"± {number(spreads[*key, dataset])}", mean == best[dataset])
+
     return Table(
         stem("scores", entries.name, metric),
         f"Scores by {measure(metric)}, on {entries.title}",
-        ["Model", *titles],
-        rows,
-        "Means over folds; bold is best. A model that failed is given the worst score there.",
-        data=shown.reset_index(),
+        ["Model", "Mean rank", *map(entries.view.dataset, entries.datasets)],
+        [
+            [Entry(entries.entry(key)), Entry(number(rank, 1))]
+            + [cell(key, dataset) for dataset in entries.datasets]
+            for key, rank in table["rank"].items()
+        ],
+        "Means over folds, with their standard deviations; bold is best.",
+        data=means.T.reset_index(),
         folded=True,
     )
+
+
+def rank_diagram(entries: Entries, metric: str) -> list[Figure]:
+    """Nemenyi's test, since Holm's correction over hundreds of pairs leaves Wilcoxon's no power."""
+    board = entries.boards[metric]
+    scores = board.scores.dropna(axis=1)
+    if min(scores.shape) < 3:
+        return []
+    ranks, least = Ranking(scores).ranks, nemenyi(scores)
+    ranks = ranks.set_axis([entries.entry(key) for key in ranks.index])
+    differ = pd.DataFrame({name: abs(ranks - rank) > least for name, rank in ranks.items()})
+    absent = listed(entries.entry(key) for key in board.scores if key not in scores)
+    test = f"Nemenyi's test finds no difference, which here takes {number(least, 1)} ranks"
+    test += f". Not run everywhere, and so left out: {absent}" if absent else ""
+    name = stem("critical_difference", entries.name, metric)
+    title = f"Mean ranks by {measure(metric)}, on {entries.title}"
+    return [diagram_figure(name, title, test, [Diagram(ranks, differ)])]
 
 
 def time_figure(entries: Entries, metric: str) -> list[Figure]:

@@ -29,6 +29,10 @@ class Entries:
     title: str
     datasets: tuple[str, ...]
 
+    @property
+    def many(self) -> bool:
+        return self.name.startswith("multiclass")
+
     @cached_property
     def metrics(self) -> list[str]:
         tasks = self.view.tasks

@@ -1,83 +1,80 @@
 """The answer, the leaderboard and its picture, and then the detail."""
 
+from skewbench.report.budgets import fits_note, folds_note
 from skewbench.report.document import Block, Bullets, Document, Note, Paragraph, Section
-from skewbench.report.field.boards import (
-    OURS,
-    board_table,
-    percent,
-    scores_table,
-    seconds,
-    time_figure,
-)
-from skewbench.report.field.entries import Entries, measure, scopes
-from skewbench.report.field.remedies import remedy_blocks
+from skewbench.report.field.boards import OURS, board_table, rank_diagram, scores_table, time_figure
+from skewbench.report.field.entries import Entries, scopes
+from skewbench.report.field.finding import finding
+from skewbench.report.field.versus import focus_blocks, remedy_blocks
 from skewbench.report.gaps import gaps_note, gaps_section
 from skewbench.report.origin import extent, origin_section
 from skewbench.report.view import View
-from skewbench.report.words import count, listed, number
+from skewbench.report.words import capital, count
 
 
 def field_document(view: View) -> Document:
     found = scopes(view)
     nothing = Paragraph("No cell has a score, so there is nothing to compare.", lead=True)
-    sections = _sections(*found) if found else [Section("Finding", [nothing, *gaps_note(view)])]
+    sections = _sections(found) if found else [Section("Finding", [nothing, *gaps_note(view)])]
     sections += [Section("How these scores were made", [_protocol(view)]), gaps_section(view)]
     title = "Models for imbalanced data, on unseen rows"
     return Document(title, extent(view), [*sections, origin_section(view)])
 
 
-def _sections(main: Entries, *others: Entries) -> list[Section]:
-    first, *rest = main.boards
-    opening: list[Block] = [Paragraph(" ".join(_finding(main)), lead=True)]
-    if main.name.endswith("development") and set(OURS) & set(main.view.methods):
-        opening.append(Note("Our methods were designed on these data sets, which flatters them."))
-    opening += [board_table(main, first), *time_figure(main, first), *gaps_note(main.view)]
-    apart = [board_table(other, metric, folded=True) for other in others for metric in other.boards]
-    each = [scores_table(part, metric) for part in (main, *others) for metric in part.boards]
+def _sections(parts: list[Entries]) -> list[Section]:
+    """The first part with two classes and the first with many are shown in full."""
+    main, *others = parts
+    second = [part for part in others if part.many != main.many][:1]
+    rest = [part for part in others if part not in second]
+    apart = [board_table(part, metric, folded=True) for part in rest for metric in part.boards]
+    diagrams = [f for part in (main, *second) for m in part.boards for f in rank_diagram(part, m)]
     return [
-        Section("Finding", opening),
-        Section("By other measures", [board_table(main, metric) for metric in rest]),
+        Section("Finding", [*_opening(main), *gaps_note(main.view)]),
+        Section("One method against the rest", focus_blocks(main)),
         Section("Does a remedy help?", remedy_blocks(main)),
+        Section("The leaderboard by other measures", _other_boards(main)),
+        *(
+            Section(
+                "With many classes" if part.many else "With two classes",
+                [*_opening(part), *_other_boards(part), *focus_blocks(part), *remedy_blocks(part)],
+            )
+            for part in second
+        ),
         Section("On the other data sets", apart),
-        Section("Data set by data set", each),
+        Section("Data set by data set", [scores_table(p, m) for p in parts for m in p.boards]),
+        Section("Which ranks differ", diagrams),
     ]
 
 
-def _finding(entries: Entries) -> list[str]:
-    first, *rest = entries.tables
-    table = entries.tables[first]
-    (best, row), *others = table.iterrows()
-    texts = [
-        f"On {entries.title}, {entries.entry(best)} ranks first of {count(len(table), 'model')} "
-        f"by {measure(first)}, with a mean rank of {number(row['rank'], 1)}."
-    ]
-    if others:
-        second, its = others[0]
-        texts.append(
-            f"It averages {percent(row.relative)} of each data set's best score in "
-            f"{seconds(row.seconds)} CPU seconds; {entries.entry(second)}, which comes next, "
-            f"{percent(its.relative)} in {seconds(its.seconds)}."
-        )
-    leaders = (f"{entries.entry(entries.tables[m].index[0])} by {measure(m)}" for m in rest)
-    focus = entries.view.config["focus"]
-    places = [
-        f"{entries.entry(key)} is number {place} by {measure(first)}."
-        for place, key in enumerate(table.index, 1)
-        if key[1] == focus and place > 1
-    ]
-    return [*texts, *([f"First place goes to {listed(leaders)}."] if rest else []), *places]
+def _opening(part: Entries) -> list[Block]:
+    blocks: list[Block] = [Paragraph(" ".join(finding(part)), lead=True)]
+    if part.name.endswith("development") and set(OURS) & set(part.view.methods):
+        blocks.append(Note("Our methods were designed on these data sets, which flatters them."))
+    return [*blocks, board_table(part, part.metrics[0]), *time_figure(part, part.metrics[0])]
+
+
+def _other_boards(part: Entries) -> list[Block]:
+    return [board_table(part, metric) for metric in list(part.boards)[1:]]
 
 
 def _protocol(view: View) -> Bullets:
-    config = view.config
+    config, run = view.config, {key.rpartition("/")[2] for key in view.provenance["cells"]}
+    searches = [
+        f"{capital(view.method(method))} may use {fits_note(view, method)} in a fold."
+        for method in view.methods
+        if view.trait(method, "search") and method in run
+    ]
+    if "flaml" in run and config["max_seconds"] is None:
+        searches.append("FLAML searches five times as long as RareEventClassifier takes to fit.")
     return Bullets(
         [
-            f"Each score is a mean over {config['folds']} held-out folds, which all models share. "
+            f"Each score is a mean over {folds_note(view)}, which all models share. "
             "Rows that repeat or belong together stay in one fold.",
             "Everything is learned inside the training fold. A tuned booster tries 8 settings, "
             "with early stopping. "
             f"A remedy tries up to {count(config['grid_size'], 'class ratio')} "
-            f"on {config['inner_folds']} inner folds, where thresholds are tuned too.",
+            f"on {config['inner_folds']} inner folds, where every model's threshold is tuned too.",
+            *([" ".join(searches)] if searches else []),
             "CPU seconds are for one fit on one thread and its prediction, with the search for a "
             "classifier's settings but not for a ratio or a threshold. They are geometric means "
             "over the data sets.",

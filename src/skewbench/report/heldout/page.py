@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from skewbench.analysis.significance import FEWEST_UNITS
 from skewbench.config.classifiers import CLASSIFIERS, SELECTED
+from skewbench.report.budgets import folds_note
 from skewbench.report.document import Block, Bullets, Document, Paragraph, Section, Table
 from skewbench.report.gaps import gaps_note, gaps_section
 from skewbench.report.heldout.costs import cost_blocks
 from skewbench.report.heldout.curves import curve_figures
 from skewbench.report.heldout.finding import suite_finding, task_finding
 from skewbench.report.heldout.planned import planned_tables, rare_event_table
-from skewbench.report.heldout.ranks import rank_blocks
+from skewbench.report.heldout.ranks import rank_blocks, setup_diagrams
 from skewbench.report.heldout.suite import Suite
 from skewbench.report.heldout.tasks import fold_table, score_grid, task_table
 from skewbench.report.heldout.versus import versus_sentences, versus_tables
@@ -66,12 +67,13 @@ def _ranked_sections(suite: Suite) -> list[Section]:
             stem("scores", *setup),
             capital(view.setup(task)),
             [task for task in suite.tasks if task[1:] == setup],
-            folded=True,
+            families=suite.families,
         )
     ]
     costs = cost_blocks(view, ranked, list(headline.methods), suite.families)
     return [
         *sections,
+        Section("Ranks for each classifier and metric", setup_diagrams(suite, headline)),
         Section(f"Cost and overfitting on {headline.title}", costs),
         Section(f"Curves on {headline.title}", curve_figures(view, tasks, suite.families)),
         Section("Data set by data set", [*unranked, *rare_event_table(view), *each]),
@@ -121,7 +123,7 @@ def _protocol(suite: Suite, ranked: bool) -> Bullets:
     view, config = suite.view, suite.view.config
     fits = sorted({cell["max_fits"] for cell in view.provenance["cells"].values()} - {0})
     items = [
-        f"Each score is a mean over {config['folds']} folds, drawn "
+        f"Each score is a mean over {folds_note(view)}, drawn "
         f"{count(config['repeats'], 'time')}. All methods share the folds. Preprocessing and every "
         "choice of setting happen inside the training fold, which is split into "
         f"{config['inner_folds']} inner folds.",

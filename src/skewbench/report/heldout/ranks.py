@@ -1,18 +1,15 @@
 """Tables of mean ranks and of pairwise records, and the critical-difference diagram."""
 
-import textwrap
-from collections.abc import Sequence
-from functools import partial
-from typing import Any
-
 import pandas as pd
 
 from skewbench.analysis.ranks import Ranking
+from skewbench.report.diagrams import Diagram, diagram_figure
 from skewbench.report.document import Block, Entry, Figure, Table
 from skewbench.report.heldout.suite import Scope, Slice, Suite
 from skewbench.report.words import BLANK, capital, count, number, p_is, p_value, stem
 
 KINDS = {"single": "single-model methods", "ensembles": "ensembles"}
+_TEST = "Wilcoxon's test, with Holm's correction over all pairs, finds no difference"
 
 
 def rank_blocks(suite: Suite, scope: Scope) -> list[Block]:
@@ -25,7 +22,7 @@ def rank_blocks(suite: Suite, scope: Scope) -> list[Block]:
             blocks.append(_rank_table(suite, suite.covered(scope, methods), kind, usable))
         pooled |= {(kind, part): usable[part] for part in suite.pooled if part in usable}
     if pooled:
-        blocks.append(_diagram(suite, suite.covered(scope, scope.methods), pooled))
+        blocks.append(_pooled_diagram(suite, suite.covered(scope, scope.methods), pooled))
     return blocks + [
         _pair_table(suite, suite.covered(scope, list(ranking.ranks.index)), *key, ranking)
         for key, ranking in pooled.items()
@@ -99,40 +96,37 @@ def _pair_table(suite: Suite, scope: Scope, kind: str, part: Slice, ranking: Ran
     )
 
 
-def _diagram(suite: Suite, scope: Scope, rankings: dict[tuple[str, Slice], Ranking]) -> Figure:
-    heights = [0.9 + 0.13 * len(ranking.ranks) for ranking in rankings.values()]
-    return Figure(
-        stem("critical_difference", scope.name),
-        f"Critical-difference diagrams for {scope.title}",
-        f"Mean ranks with {suite.pooled_over}; further left is better. A bar joins methods among "
-        "which Wilcoxon's test, with Holm's correction over all pairs, finds no difference. "
-        "Where a bar passes over a method, the table of wins, ties and losses is exact.",
-        partial(_draw, suite, rankings, heights),
-        (7.0, sum(heights)),
-    )
-
-
-def _draw(
-    suite: Suite, rankings: dict[tuple[str, Slice], Ranking], heights: Sequence[float], canvas: Any
-) -> None:
-    from scikit_posthocs import critical_difference_diagram
-
-    canvas.get_layout_engine().set(h_pad=0.12)
-    grid = canvas.subplots(len(rankings), height_ratios=heights, squeeze=False)[:, 0]
-    for axes, ((kind, part), ranking) in zip(grid, rankings.items(), strict=True):
-        methods = list(ranking.ranks.index)
-        names = [textwrap.fill(suite.view.method(method), 30) for method in methods]
-        alike = [[float(not ranking.verdict(a, b)) for b in methods] for a in methods]
-        critical_difference_diagram(
-            ranking.ranks.set_axis(names),
-            pd.DataFrame(alike, index=names, columns=names),
-            ax=axes,
-            label_fmt_left="{label} ({rank:.2f}) ",
-            label_fmt_right=" ({rank:.2f}) {label}",
-            color_palette=dict.fromkeys(names, "#444444"),
-            elbow_props={"linewidth": 0.7},
-            marker_props={"s": 12, "clip_on": False},
-            crossbar_props={"color": "#0072B2", "linewidth": 2.5},
+def setup_diagrams(suite: Suite, scope: Scope) -> list[Figure]:
+    """One file for each kind of method, classifier, metric and threshold."""
+    return [
+        diagram_figure(
+            stem(
+                "critical_difference", scope.name, kind, task.classifier, task.metric, part.column
+            ),
+            f"Mean ranks of {KINDS[kind]} on {suite.covered(scope, methods).title}: {part.title}",
+            _TEST,
+            [_diagram(suite, ranking)],
         )
-        axes.spines["top"].set_visible(True)
-        axes.set_title(f"{capital(KINDS[kind])}, {part.threshold}", pad=8)
+        for kind, methods in zip(KINDS, suite.kinds(scope), strict=True)
+        for task in suite.setups
+        for part in suite.pool([task])
+        if (ranking := suite.ranking(scope, part, methods))
+    ]
+
+
+def _pooled_diagram(
+    suite: Suite, scope: Scope, rankings: dict[tuple[str, Slice], Ranking]
+) -> Figure:
+    diagrams = [
+        _diagram(suite, ranking, f"{capital(KINDS[kind])}, {part.threshold}")
+        for (kind, part), ranking in rankings.items()
+    ]
+    title = f"Mean ranks on {scope.title}, averaged over {suite.pooled_over}"
+    return diagram_figure(stem("critical_difference", scope.name), title, _TEST, diagrams)
+
+
+def _diagram(suite: Suite, ranking: Ranking, heading: str = "") -> Diagram:
+    methods = ranking.ranks.index
+    names = methods.map(suite.view.method)
+    differ = [[ranking.verdict(a, b) != 0 for b in methods] for a in methods]
+    return Diagram(ranking.ranks.set_axis(names), pd.DataFrame(differ, names, names), heading)

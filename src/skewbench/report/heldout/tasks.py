@@ -1,10 +1,12 @@
 """Tables of single tasks, where the folds are the only evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from skewbench.analysis.paired import Difference, over_folds
+from skewbench.analysis.panel import Panel
+from skewbench.analysis.ranks import Ranking
 from skewbench.report.document import Entry, Table
 from skewbench.report.heldout.suite import THRESHOLDS, columns_of
 from skewbench.report.view import TaskKey, View
@@ -61,28 +63,46 @@ def task_table(view: View, task: TaskKey, *, folded: bool) -> Table:
 
 
 def score_grid(
-    view: View, name: str, title: str, tasks: Sequence[TaskKey], *, folded: bool = False
+    view: View,
+    name: str,
+    title: str,
+    tasks: Sequence[TaskKey],
+    families: Mapping[str, str] | None = None,
 ) -> list[Table]:
-    """Tasks down and methods across."""
+    """Tasks down and methods across, for each threshold.
+
+    `families` are for tasks of one classifier and metric, and add a row of mean ranks.
+    """
     methods = [m for m in view.methods if any(view.status(task, m) for task in tasks)]
-    alike = len({task[1:] for task in tasks}) == 1 and folded
-    rows = []
-    for task in tasks:
-        scores, tuned = view.scores(task), view.scores(task, "score_tuned")
-        two = len(columns_of([task.metric])) > 1
-        row = [Entry(view.dataset(task.dataset)) if alike else view.label(task)]
-        for method in methods:
-            if method in scores:
-                best = number(scores[method]) == number(max(scores.values()))
-                row.append(Entry(number(scores[method]), number(tuned[method]) * two, best))
-            else:
-                row.append(view.unscored(task, method))
-        rows.append(row)
-    caption = "Mean held-out scores; bold is the highest in its row."
-    if any(len(columns_of([task.metric])) > 1 for task in tasks):
-        caption += " Under a score at the default threshold is the one at the tuned threshold."
     header, data = ["Data set", *map(view.method, methods)], _data(view, tasks)
-    return [Table(name, title, header, rows, caption, data=data, folded=folded)] if rows else []
+    columns, tables = columns_of([task.metric for task in tasks]), []
+    for column in columns if tasks else []:
+        rows = [
+            [Entry(view.dataset(task.dataset)) if families else view.label(task)]
+            + [_score(view, task, method, column) for method in methods]
+            for task in tasks
+        ]
+        if families:
+            rows += _rank_row(Panel.of(data, families, column), methods)
+        tables.append(
+            Table(
+                name + column.removeprefix("score").replace("_", "-"),
+                f"{title}, at the {THRESHOLDS[column]}" if len(columns) > 1 else title,
+                header,
+                rows,
+                f"Mean held-out scores; bold is the highest in its row. {CORRECTED}",
+                data=data,
+                folded=bool(families) or column != "score",
+            )
+        )
+    return tables
+
+
+def _rank_row(panel: Panel, methods: Sequence[str]) -> list[list[Entry]]:
+    """Among the methods that were run on every task."""
+    ranks = Ranking(panel.means(panel.charged.dropna(axis=1).columns)).ranks
+    entries = [Entry(number(ranks.get(m), 2), strong=ranks.get(m) == ranks.min()) for m in methods]
+    return [[Entry("Mean rank", "over families"), *entries]] if ranks.count() > 1 else []
 
 
 def fold_table(
@@ -107,6 +127,8 @@ def fold_table(
 
 def _score(view: View, task: TaskKey, method: str, column: str) -> Entry:
     scores, cell = view.scores(task, column), view.cell(task, method)
+    if method not in scores:
+        return view.unscored(task, method)
     half = getattr(cell, column.replace("score", "ci_high")) - scores[method]
     best = len(scores) > 1 and number(scores[method]) == number(max(scores.values()))
     return Entry(number(scores[method]), f"± {number(half)}", best)

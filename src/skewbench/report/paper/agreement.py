@@ -44,7 +44,11 @@ def pairs(view: View) -> list[Pair]:
 
 
 def agreement_sentence(view: View) -> str:
-    comparable = [pair for pair in pairs(view) if pair.task.dataset not in OTHER_DATA]
+    """Where the paper's tables disagree on a cell, the first one counts, as in summary.csv."""
+    cells: dict[tuple[object, ...], Pair] = {}
+    for pair in pairs(view):
+        cells.setdefault((pair.task, pair.method, pair.scored_on), pair)
+    comparable = [pair for pair in cells.values() if pair.task.dataset not in OTHER_DATA]
     if not comparable:
         return ""
     close = sum(pair.is_close for pair in comparable)

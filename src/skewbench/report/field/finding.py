@@ -1,0 +1,33 @@
+"""The sentences that open a leaderboard, from its numbers."""
+
+from collections import defaultdict
+
+from skewbench.report.field.boards import percent, seconds
+from skewbench.report.field.entries import Entries, Key, measure
+from skewbench.report.field.versus import against_rest, remedy_sentence
+from skewbench.report.words import count, listed
+
+
+def finding(entries: Entries) -> list[str]:
+    """Who wins, by how much, and whether a remedy helps."""
+    first = entries.metrics[0]
+    table = entries.tables[first]
+    wins: dict[Key, list[str]] = defaultdict(list)
+    for metric, own in entries.tables.items():
+        wins[own.index[0]].append(measure(metric))
+    (best, row), *others = table.iterrows()
+    leaders = [f"{entries.entry(key)} by {listed(by)}" for key, by in wins.items() if key != best]
+    texts = [
+        f"On {entries.title}, {entries.entry(best)} ranks first of {count(len(table), 'model')} "
+        f"by {listed(wins[best])}" + (f"; {listed(leaders)}." if leaders else ".")
+    ]
+    if others:
+        second, its = others[0]
+        tests = against_rest(entries, first, best).verdict.to_dict()
+        texts.append(
+            f"By {measure(first)} it averages {percent(row.relative)} of each data set's best "
+            f"score in {seconds(row.seconds)} CPU seconds, and {entries.entry(second)}, which "
+            f"comes next, {percent(its.relative)} in {seconds(its.seconds)}; "
+            + ("that lead is clear." if tests.get(second) == 1 else "that lead may be chance.")
+        )
+    return [*texts, *remedy_sentence(entries)]

@@ -1,0 +1,51 @@
+"""Tables and figures go into a paper as they are."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from skewbench.report.document import Entry, Table
+from skewbench.report.render import latex
+
+pytestmark = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+REPORTS = Path(__file__).parents[2] / "reports"
+AWKWARD = [r"$\frac{$ 50% #1 {{ 7 }} x^2 a_b & <c> |~", "[1] Größe", "* † ‡ ± × – −"]
+
+
+def compiled(folder, parts):
+    """The log of an article with just the packages that the parts ask for."""
+    body = "\n\\clearpage\n".join(parts)
+    packages = "".join(set(re.findall(r"(?m)^% Needs (.+)", body)))
+    source = rf"\documentclass{{article}}{packages}\begin{{document}}" + f"\n{body}\n"
+    (folder / "paper.tex").write_text(source + r"\end{document}", encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1000:]
+    return done.stdout
+
+
+@pytest.mark.parametrize("rows", [1, 60])
+def test_any_text_compiles_and_a_long_table_breaks_across_pages(tmp_path, rows):
+    tables = (
+        Table(f"t{i}", text, [text] * 9, [[Entry(text, text, True)] * 9] * rows, text, [text])
+        for i, text in enumerate(AWKWARD)
+    )
+    sources = [latex.table(table) for table in tables]
+    assert all(("longtable" in source) == (rows > 1) for source in sources)
+    assert "Float too large" not in compiled(tmp_path, sources)
+
+
+@pytest.mark.parametrize("report", sorted(REPORTS.glob("*/tables")), ids=lambda p: p.parent.name)
+def test_the_committed_tables_and_figures_compile_and_fit_the_page(report, tmp_path):
+    shutil.copytree(report.with_name("figures"), tmp_path / "figures")
+    tables = [path.read_text(encoding="utf-8") for path in sorted(report.glob("*.tex"))]
+    figures = [
+        rf"\noindent\includegraphics[width=\linewidth]{{figures/{path.name}}}"
+        for path in tmp_path.glob("figures/*.pdf")
+    ]
+    log = compiled(tmp_path, tables + figures)
+    assert "Float too large" not in log and "multiply defined" not in log
+    assert [w for w in re.findall(r"Overfull \\hbox \(([\d.]+)pt", log) if float(w) > 10] == []
