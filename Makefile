@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: report test lint bench setup lock
+.PHONY: report test lint site bench setup lock
 
 report: $(READY)
 	$(BIN)/snakemake --cores 8 $(ARGS)
@@ -18,6 +18,9 @@ lint: $(READY)
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow/rules
 	$(BIN)/snakemake --lint --config datasets=vehicle outdir=.snakemake/lint
+
+site: $(READY)
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/site
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,4 +1,4 @@
-"""The checks behind docs/reproducing.md: `python -m benchmarks.differences [PART ...]`.
+"""The checks behind reports/paper/notes.md: `python -m benchmarks.differences [PART ...]`.
 
 Each part changes one thing that the paper leaves open, and prints the scores that follow.
 """

@@ -30,17 +30,15 @@ snakemake --cores 8 --config preset=paper datasets=vehicle,sms_spam methods=org,
 | `compare` | `heldout` | What `skewbench compare` runs |
 
 The presets are short files in `workflow/presets/`. A budget that you set also replaces the
-preset's budgets for particular cells. In `datasets`, the names `suite`, `development`,
-`evaluation` and `further_suite` stand for [groups of data sets](protocols.md#the-suite), as do
-`field_binary`, `field_development`, `field_evaluation`, `field_multiclass`,
-`multiclass_development` and `multiclass_evaluation`.
+preset's budgets for particular cells. `datasets` also takes the groups of
+[the suite](protocols.md#the-suite) and of [the field data](datasets.md#field-data).
 
 | Variable | Meaning |
 |---|---|
 | `SKEWBENCH_MIRROR` | A folder searched before any download |
 | `SKEWBENCH_OFFLINE=1` | Never use the network |
 | `SKEWBENCH_CACHE` | Where downloads and image features are kept |
-| `SKEWBENCH_TIMEOUT` | Seconds to wait for a connection |
+| `SKEWBENCH_TIMEOUT` | Seconds to wait for a connection, by default 10; six times that for data |
 | `SKEWBENCH_BACKBONE` | A local folder for the default image backbone |
 """
 SECTIONS = {

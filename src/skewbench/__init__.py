@@ -11,7 +11,7 @@ from skewbench.moved import Moved
 
 sys.meta_path.insert(0, Moved())
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "compare": "api.compare",

@@ -16,7 +16,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import matthews_corrcoef
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("reports/*/notes.md")),
+]
 
 
 def blocks(page, language):
@@ -71,7 +75,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_each_difference_from_the_paper_has_its_cause():
-    page = (ROOT / "docs/reproducing.md").read_text()
+    page = (ROOT / "reports/paper/notes.md").read_text()
     explained = {
         pair
         for row in re.findall(r"^\| (`.+?) \| (`.+?) \| \[", page, re.MULTILINE)

@@ -51,7 +51,7 @@ def test_each_distant_published_value_is_listed_once(page, tmp_path):
     scores = {"org": 0.936, "smote": 0.962, "tu": 0.9}
     cells = {(*VEHICLE, method, "gmean"): [score] for method, score in scores.items()}
     cells["retinopathy", "mlp", "org", "roc_auc"] = [0.5]
-    assert "2 of the 3 scores" in page(cells)  # two tables print SMOTE, and it counts once
+    assert "1 of the 3 scores" in page(cells)  # SMOTE counts once, by the first table to print it
     far = pd.read_csv(tmp_path / "tables/differences.csv")
     assert far[["method", "source", "published"]].to_numpy().tolist() == [
         ["smote", "table3", 0.935],  # and not Table 5's 0.964

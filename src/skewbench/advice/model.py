@@ -76,6 +76,7 @@ class Model:
         return (chances if chances.ndim == 2 else np.c_[1 - chances, chances])[:, self._order]
 
     def predict(self, X: Any) -> np.ndarray:
+        """Labels in the training table's words, at the stored threshold."""
         return self._labels[self.predictor.predict(X)[1].astype(int)]
 
     def score_rows(

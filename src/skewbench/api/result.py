@@ -45,6 +45,7 @@ class Result:
 
     @property
     def table(self) -> pd.DataFrame:
+        """A row for each pair of a classifier and a remedy."""
         data = pairs_table(self.wording).data
         assert data is not None
         return data[data.method != "no_skill"].infer_objects()

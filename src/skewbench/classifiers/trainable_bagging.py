@@ -58,6 +58,13 @@ class TrainableBaggingClassifier(SubsetEnsemble):
         As for the sampler. `best_score_` is the last member's reward, which for a metric of
         labels includes half the average precision.
 
+    Notes
+    -----
+    A row's logit is linear in its rank by the members so far, for each class apart, plus a logit
+    of its own. What the policy has learned carries over to the next member. For a metric of labels,
+    probabilities within 0.15 of the threshold count in part on each side, and half the average
+    precision is added, so that a member is also credited for improving the ranking.
+
     Examples
     --------
     >>> from sklearn.datasets import make_classification

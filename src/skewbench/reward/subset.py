@@ -47,6 +47,46 @@ class SubsetReward:
     releases_gil : bool
         Whether threads can compute rewards side by side.
 
+    Notes
+    -----
+    A fast path takes these classifiers and settings. Any other setting must have its default, and
+    `class_weight` must be a dictionary.
+
+    `tree`: `DecisionTreeClassifier`
+        `max_depth`, `min_samples_split`, `class_weight`; it needs an integer `random_state`. Exact,
+        ties included, but weights whose sums round, such as 0.1, may break a tie otherwise.
+    `logistic`: `LogisticRegression`
+        Finite `C`, `tol` up to 0.001, `max_iter`, `fit_intercept`, `class_weight`, `random_state`,
+        and the solvers `newton-cg` and `newton-cholesky`. It agrees to `tol`.
+    `linear_svm`: `LinearSVC`
+        The same, with `intercept_scaling` and `dual=False` in place of a solver.
+    `svm`: `SVC`
+        `C`, `tol` up to 0.001, `class_weight`, `random_state`, `cache_size`, `shrinking`; it needs
+        a numeric `gamma` or "auto". It agrees to `tol`, with the kernel in single precision.
+    `knn`: `KNeighborsClassifier`
+        `n_neighbors`, Euclidean or Manhattan distance, `algorithm`, `leaf_size`, `n_jobs`. Exact,
+        but under brute-force search (over 15 columns, or sparse) a tie may fall otherwise. The real
+        classifier decides the rows where a tie would change the vote, so data with many tied
+        distances gains little. Under a ranking metric, up to 3 columns are a third as fast.
+    `head`: `TwoLayerHead`
+        All; it needs an integer `random_state` or a `start`, and dense data. It agrees to
+        single-precision rounding, which grows over many steps.
+
+    If a solver does not converge on a subset, the real classifier is fitted on it. The general path
+    is also taken for:
+
+    - more than two classes, a scikit-learn scorer, a pipeline or a subclass;
+    - missing or non-numeric values, values beyond ±1e15, or a sample weight of zero;
+    - sparse data of over 2²⁰ cells with under a tenth filled (other sparse data is made dense);
+    - a tree whose row weights differ by more than a factor of a million, or whose histograms
+      (20 bytes × bins × depth, for each thread) pass 1 GiB;
+    - a linear model with over 512 columns, or one that runs out of `max_iter` on all rows;
+    - an SVM kernel (4 bytes × training rows × all rows) of over 512 MiB, which is 11,585 rows;
+    - neighbour lists that pass 256 MiB even when shortened, or 10¹⁰ pairs of rows.
+
+    These limits hold for each object, so a reward over several folds has one kernel for each. All
+    else is linear in the data. A process remembers up to 384 MiB of set-up between runs.
+
     Examples
     --------
     >>> from sklearn.tree import DecisionTreeClassifier

@@ -22,6 +22,11 @@ class TrainableUnderSampler(RowSampler):
 
     Rows of any class may be dropped. Ctrl-C ends the search and keeps the best subset so far.
 
+    Give it the same classifier, with the same seed, as the one that follows it. Labels may be of
+    any type. Rows come back in their order, as the array, sparse matrix, list of texts or pandas,
+    Polars or Arrow table that they came in. `sample_weight` reaches the classifier, or a
+    pipeline's last step, and `groups` also comes by scikit-learn's metadata routing.
+
     Parameters
     ----------
     estimator : classifier, optional
@@ -88,6 +93,18 @@ class TrainableUnderSampler(RowSampler):
         After each update: `fits`, `seconds`, the episodes' mean `reward`, and the `best` so far.
     n_fits_ : int
     stop_reason_ : {"max_fits", "max_seconds", "patience", "interrupted"}
+
+    Notes
+    -----
+    In the `plus` variant, the model of all rows picks the contested rows. Easy positives stay, and
+    easy negatives share one rate, which a tenth of the budget scans; keeping every row is a
+    candidate too. A search has settled when 300 fits, or half as many as the best subset took,
+    bring no better one. Every other fresh start takes steps three times as long.
+
+    The `smoothed` reward's points lie along the lines between neighbours of one class, and keep
+    the data's share of positives. Their soft labels come from 60 extremely randomised trees and a
+    logistic regression, whose 61 fits count against the budget. The real rows weigh more as the
+    data grows: half of the total at 400 positives or at 20,000 negatives.
 
     Examples
     --------

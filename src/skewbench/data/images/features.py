@@ -1,4 +1,8 @@
-"""Embed images into shards in the per-user cache, so that each is embedded once."""
+"""Embed images into shards in the per-user cache, so that each is embedded once.
+
+A stopped run resumes from its last shard. An image is embedded again if its name, size or
+modification time changes (in an archive, its CRC), or if the backbone's files or this code do.
+"""
 
 import logging
 import zlib

@@ -9,7 +9,29 @@ from skewbench.errors import SkewbenchError, unknown
 
 @dataclass(frozen=True)
 class Form:
-    """Each default is the paper's text. docs/methods.md explains the options."""
+    """The options of `TrainableUnderSampler(form=...)`. Each default is the paper's text.
+
+    Parameters
+    ----------
+    gated : bool
+        The GRU's state advances only on kept rows. In the authors' code it advances on every row.
+    weak_pretraining : bool
+        30 RMSprop steps at 0.001, as in the code, in place of 150 Adam steps that reach the aim:
+        to keep 90% of the minority and as many majority rows.
+    adds_mistakes : bool
+        As in the code, negatives that the last classifier gets wrong join the curriculum every 100
+        updates, or 25 times in a shorter search, and RMSprop starts afresh. The rest are never
+        shown, and each look costs a fit. Otherwise, above 20,000 rows, random negatives join every
+        200 updates, or faster so that all are shown by three quarters of the budget.
+    standardised : bool
+        Of the GRU's inputs. The paper does not say, and the code does not.
+    two_outputs : bool
+        A softmax of two, as in the code, which doubles that layer's step, in place of one logit.
+    penalised : bool
+        The code's penalty of 0.001 times the squared mean keep rate.
+    majority_rate : float, optional
+        Pre-training's aim for the majority. The authors set 0.05 to 0.2 by task.
+    """
 
     gated: bool = True
     weak_pretraining: bool = False
