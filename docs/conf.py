@@ -12,10 +12,11 @@ import skewbench
 project, release = "skewbench", skewbench.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "README"
-include_patterns = ["README.md", "docs/*.md", "reports/*/*.md"]
+include_patterns = ["README.md", "docs/*.md", "reports/**.md"]
 default_role = "literal"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
+autodoc_default_options = {"exclude-members": "set_fit_request, set_score_request"}
 napoleon_use_ivar = True
 myst_heading_anchors = 3
 html_theme = "furo"

@@ -7,17 +7,21 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - accessible-pygments==0.0.5
       - aiofiles==25.1.0
       - aiohappyeyeballs==2.7.1
       - aiohttp==3.14.5
       - aiosignal==1.4.0
+      - alabaster==1.0.0
       - annotated-doc==0.0.7
       - annotated-types==0.8.0
       - anyio==4.16.0
       - argparse-dataclass==2.0.0
       - ast-serialize==0.13.1
       - attrs==26.1.0
+      - babel==2.19.0
       - backports-zstd==1.9.0
+      - beautifulsoup4==4.15.0
       - black==26.12.0
       - bleach==6.4.0
       - build==1.6.1
@@ -45,6 +49,7 @@ dependencies:
       - formulaic==1.2.2
       - frozenlist==1.8.0
       - fsspec==2026.9.0
+      - furo==2025.12.19
       - gitdb==4.0.12
       - gitpython==3.2.1
       - graphviz==0.21
@@ -58,6 +63,7 @@ dependencies:
       - humanfriendly==10.1
       - hypothesis==6.177.3
       - idna==3.22
+      - imagesize==2.0.2
       - imbalanced-learn==0.14.2
       - immutables==0.21
       - import-linter==2.18
@@ -86,6 +92,7 @@ dependencies:
       - multidict==7.3.0
       - mypy==2.5.0
       - mypy-extensions==1.2.0
+      - myst-parser==5.2.1
       - narwhals==2.31.0
       - nbformat==5.11.1
       - networkx==3.6.1
@@ -126,6 +133,7 @@ dependencies:
       - regex==2026.12.23
       - requests==2.34.2
       - rich==15.0.0
+      - roman-numerals==4.1.0
       - rpds-py==2026.9.1
       - ruff==0.17.8
       - safetensors==0.8.0
@@ -150,7 +158,17 @@ dependencies:
       - snakemake-interface-report-plugins==1.3.0
       - snakemake-interface-scheduler-plugins==2.0.2
       - snakemake-interface-storage-plugins==4.4.1
+      - snowballstemmer==3.2.1
       - sortedcontainers==2.4.0
+      - soupsieve==4.1.6
+      - sphinx==9.0.4
+      - sphinx-basic-ng==1.0.0b2
+      - sphinxcontrib-applehelp==2.0.0
+      - sphinxcontrib-devhelp==2.0.0
+      - sphinxcontrib-htmlhelp==2.1.0
+      - sphinxcontrib-jsmath==2.0.0
+      - sphinxcontrib-qthelp==2.0.0
+      - sphinxcontrib-serializinghtml==2.0.0
       - sqlalchemy==2.0.59
       - sqlmodel==0.0.37
       - statsmodels==0.15.0

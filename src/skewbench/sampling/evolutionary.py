@@ -23,7 +23,7 @@ class EvolutionaryUnderSampler(RowSampler):
         As for :class:`~skewbench.TrainableUnderSampler`.
     population : int, default=50
     balance_penalty : float, default=0
-        Fitness is the score on all rows less this times |1 − kept negatives / positives|.
+        Fitness is the score on all rows less this times abs(1 − kept negatives / positives).
         The original algorithm uses 0.2.
     drop_bias : bool, default=True
         As in the article, crossover and restarts drop rows more readily than they add them. That
