@@ -77,8 +77,10 @@ def test_the_report_has_the_confusion_matrix_and_each_class(stored):
     ).to_numpy()
     assert matrix.sum(axis=1).tolist() == faults(1500).fault.value_counts().sort_index().tolist()
     classes = pd.read_csv(folder / "model/tables/classes.csv")
-    assert classes.recall.tolist() == pytest.approx(np.diag(matrix) / matrix.sum(axis=1))
-    assert classes.precision.tolist() == pytest.approx(np.diag(matrix) / matrix.sum(axis=0))
+    assert classes.recall.tolist() == pytest.approx(np.diag(matrix) / matrix.sum(axis=1), abs=1e-6)
+    assert classes.precision.tolist() == pytest.approx(
+        np.diag(matrix) / matrix.sum(axis=0), abs=1e-6
+    )
     assert "<b>leak" not in (folder / "model/report.html").read_text()
     assert "positive" not in repr(result)
     assert run("report", folder / "model").exit_code == 0

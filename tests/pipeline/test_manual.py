@@ -15,6 +15,9 @@ import yaml
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import matthews_corrcoef
 
+from skewbench.config.load import load_config
+from skewbench.experiment.layout import lay_out
+
 ROOT = Path(__file__).parents[2]
 PAGES = [
     ROOT / "README.md",
@@ -44,10 +47,65 @@ def test_each_example_of_extending_runs(project, text):
     assert (summary.score > 0.4).all()
 
 
-def run_example(page):
+def run_example(page, which=slice(None)):
     names = {}
-    exec(blocks(page, "python")[0], names)
+    exec("".join(blocks(page, "python")[which]), names)
     return names
+
+
+def run_shell(project, script):
+    project.env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{project.env['PATH']}"
+    project.call(["bash", "-ec", script])
+
+
+@pytest.fixture
+def claims(project):
+    rng = np.random.default_rng(0)
+    size, agent = rng.normal(size=1200), rng.choice(["Ann", "Bo"], 1200)
+    outcome = np.where(size + rng.normal(size=1200) / 2 > 1.4, "fraud", "paid")
+    table = pd.DataFrame({"amount": 500 + 100 * size, "agent": agent, "outcome": outcome})
+    table[:600].to_csv(project.folder / "claims.csv", index=False)
+    table[600:].to_csv(project.folder / "january.csv", index=False)
+    return project
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/rare-events.md", "docs/many-classes.md"])
+def test_each_classifier_example_has_skill(page):
+    names = run_example(page, slice(1))
+    assert matthews_corrcoef(names["y"], names["model"].predict(names["X"])) > 0.5
+
+
+def test_the_commands_for_a_table_run(claims):
+    commands = blocks("README.md", "sh")[1].replace("5% ", "5% --minutes 0.1 ")
+    run_shell(claims, blocks("docs/files.md", "sh")[0] + commands)
+    assert '"positive_label": "fraud"' in claims.output and "reason_3" in claims.output
+
+
+def test_the_calls_for_a_table_run(claims):
+    with chdir(claims.folder):
+        result = run_example("docs/example.md", slice(1, 2))["result"]
+    assert len(result.table) > 1 and (claims.folder / "results/claims/report.html").exists()
+
+
+def test_parts_are_merged_and_rebuilt(project):
+    run_shell(project, blocks("docs/reports.md", "sh")[0].replace("run ", "run summary.csv "))
+    assert set(pd.read_csv(project.folder / "rebuilt/summary.csv").method) == {"org", "enn"}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        dict(re.findall(r"(\w+)=(\S+)", line.partition("#")[0]))
+        for page in PAGES
+        for block in blocks(page, "sh")
+        for line in block.replace("\\\n", "").splitlines()
+        if "--config preset" in line
+    ],
+    ids=lambda settings: settings["preset"],
+)
+def test_each_long_command_has_cells_to_run(settings):
+    ours = {key: value for key, value in settings.items() if not key.startswith("slurm_")}
+    assert lay_out(load_config(ours, ROOT)).cells
 
 
 def test_the_readmes_sampler_drops_rows_and_keeps_the_skill():
@@ -92,10 +150,9 @@ def test_the_conda_file_pins_what_the_lock_does():
 
 def test_the_worked_example_runs(project):
     (project.folder / "examples").symlink_to(ROOT / "examples")
-    project.env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{project.env['PATH']}"
-    project.call(["bash", "-ec", "".join(blocks("docs/example.md", "sh"))])
+    run_shell(project, "".join(blocks("docs/example.md", "sh")))
     assert "Use " in project.output and "Needs attention: 3" in project.output
     listed = pd.read_csv(project.folder / "to_prepare.csv")
     assert len(listed) == 150 and "carrier = EV" in set(listed.reason_1)
     with chdir(project.folder):
-        assert run_example("docs/example.md")["chances"]["cancelled"] > 0.05
+        assert run_example("docs/example.md", slice(1))["chances"]["cancelled"] > 0.05
