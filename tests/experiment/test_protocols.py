@@ -16,8 +16,15 @@ from skewbench.metrics import get_metric
 def test_every_method_learns_under_the_papers_protocol(method, run, splits_of, clouds):
     rows = run(method, splits_of(clouds, "paper")[0])
     assert set(rows.status) == {"ok"}
-    assert rows.score.max() > 0.4
+    # FLAML seeks a good ranking, and what it reaches at a threshold of 0.5 depends on the clock.
+    assert rows.roc_auc.max() > 0.85 if method == "flaml" else rows.score.max() > 0.4
     assert METHODS[method].own_model or rows.fits.max() <= 60
+
+
+def test_flaml_says_when_its_time_ends_before_a_fit(run, splits_of, clouds):
+    rows = run("flaml", splits_of(clouds)[0], max_seconds=1e-9)
+    assert rows.status[0] == "failed"
+    assert "Raise max_seconds" in rows.note[0]
 
 
 @pytest.mark.parametrize("method", METHODS)

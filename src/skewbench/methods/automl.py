@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewbench.errors import needed
+from skewbench.errors import SkewbenchError, needed
 from skewbench.methods import rare_event
 from skewbench.methods.task import Fitted, Task
 from skewbench.models.scorers.trees import with_whole_codes
@@ -46,6 +46,8 @@ def fit(task: Task) -> Fitted:
     spent = time.process_time() - spent
     found = _search(task, time_budget=budget)
     learner, best = found.automl.best_estimator, found.automl.best_config
+    if learner is None:
+        raise SkewbenchError(f"FLAML fitted no model in {budget:.2g} seconds. Raise max_seconds.")
 
     def replay(rows: np.ndarray) -> Found:
         start = {"estimator_list": [learner], "starting_points": {learner: best}}

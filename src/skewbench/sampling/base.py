@@ -65,7 +65,7 @@ class RowSampler(BaseSampler):
         wherever the sampler makes folds. `reward_rows`, indices or a mask, limits the rows on
         which subsets are scored, for example to the real ones among oversampled rows.
         """
-        if len(shape := getattr(y, "shape", ())) == 2 and shape[1] > 1:  # a column for each class
+        if getattr(y, "ndim", 1) == 2 and y.shape[1] > 1:  # a column for each class
             y = check_target_type(np.asarray(y))
         problem = Problem.of(self, X, y, sample_weight)
         if reward_rows is not None:
