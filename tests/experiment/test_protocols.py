@@ -24,7 +24,7 @@ def test_every_method_learns_under_the_papers_protocol(method, run, splits_of, c
 def test_flaml_says_when_its_time_ends_before_a_fit(run, splits_of, clouds):
     rows = run("flaml", splits_of(clouds)[0], max_seconds=1e-9)
     assert rows.status[0] == "failed"
-    assert "Raise max_seconds" in rows.note[0]
+    assert "Raise max_seconds" in rows.message[0]
 
 
 @pytest.mark.parametrize("method", METHODS)
