@@ -299,7 +299,7 @@ def test_a_failed_preparation_gives_its_cause_and_no_old_score(project):
     project.run(**config, fails=True)
     summary = project.table("summary.csv").set_index("dataset")
     assert summary.status.to_dict() == {"churn": "failed", "vehicle": "ok"}
-    assert "with `positive`, or check `target`" in summary.message["churn"]
+    assert "looks continuous or like an identifier" in summary.message["churn"]
     assert "logs/prepare/churn.log" in summary.message["churn"]
     assert project.run(**config | {"datasets": "vehicle"}) == SUMMARIES
     assert "churn.log" not in (project.out / "report.html").read_text()

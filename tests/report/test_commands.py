@@ -55,6 +55,7 @@ def test_parts_merge_into_one_report(make_results, make_cells, tmp_path):
     assert {path.stem for path in (tmp_path / "all/figures").iterdir()} == {
         *("critical_difference-all", "gain_against_cost", "training_gap"),
         *("precision_recall", "calibration"),
+        *(f"critical_difference-all-single-logistic-mcc-{at}" for at in ("score", "score_tuned")),
     }
 
 
