@@ -73,8 +73,9 @@ def related_rows(dataset: Dataset) -> tuple[np.ndarray | None, list[str]]:
     if distinct < FEWEST_DISTINCT * total:
         note = f"Only {distinct:,} of {total:,} rows differ, so equal rows count as independent."
         return dataset.groups, [note]
+    repeats = "1 row repeats" if total - distinct == 1 else f"{total - distinct:,} rows repeat"
     groups = linked(copies) if dataset.groups is None else linked(copies, dataset.groups)
-    return groups, [f"{total - distinct:,} rows repeat another row; equal rows share a fold."]
+    return groups, [f"{repeats} another row; equal rows share a fold."]
 
 
 def outer_folds(
