@@ -65,8 +65,8 @@ def lines(entries: Entries) -> Iterator[str]:
 
 def main(folder: Path | None) -> None:
     if folder is None:
-        settings = ["preset=field", "datasets=field_development", "batch_size=1", f"outdir={OUT}"]
-        subprocess.run(snakemake_command(["--config", *settings]), check=True)
+        settings = ["preset=field", "datasets=field_development", "folds=3", "batch_size=1"]
+        subprocess.run(snakemake_command(["--config", *settings, f"outdir={OUT}"]), check=True)
     found = scopes(View(Results.load(folder or OUT)))
     print(*lines(next(part for part in found if part.name == "development")), sep="\n")
 
