@@ -18,6 +18,7 @@ from skewbench.models.scorers.trees import LightGBMTrees
 FEWEST_KEPT, FEWEST_OF_MANY = 5000, 1500  # the latter for each of many classes
 UNIFORM_SHARE = 0.3  # of the kept rows, which bounds the weight of one that the pilot finds easy
 PILOT_RATIO, PILOT_ROUNDS, PILOT_MOST = 5, 30, 20_000
+RARE_ROWS_PER_ROUND = 100  # many rare rows support a longer pilot, which then chooses better
 PILOT = {"num_leaves": 8, "learning_rate": 0.15, "min_data_in_leaf": 10, "max_bin": 63}
 PILOT_OF_MANY = {"learning_rate": 0.3, "lambda_l2": 1, "max_delta_step": 2}
 CHUNK = 100_000
@@ -36,7 +37,8 @@ def pilot_odds(
     drawn = rng.choice(others, min(len(others), PILOT_RATIO * len(ours)), replace=False)
     rows = np.sort(np.r_[ours, drawn])
     data = lightgbm.Dataset(view(rows), rare[rows], categorical_feature=categorical)
-    booster = lightgbm.train(params | PILOT | {"objective": "binary"}, data, PILOT_ROUNDS)
+    rounds = max(PILOT_ROUNDS, len(ours) // RARE_ROWS_PER_ROUND)
+    booster = lightgbm.train(params | PILOT | {"objective": "binary"}, data, rounds)
     pilot = LightGBMTrees.of(booster)
     odds = np.empty(len(rare), dtype=np.float32)
     for start in range(0, len(rare), CHUNK):
