@@ -48,7 +48,7 @@ def test_the_page_says_who_won_although_it_is_a_rival(make_results, cells, tmp_p
     build_report(make_results("heldout", cells), tmp_path)
     page = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert "Tuned LightGBM ranks first of 4 models by average precision" in page
-    assert "RareEventClassifier, which comes next" in page
+    assert "RareEventClassifier, which ranks second" in page
     assert "none clearly helps. These clearly do harm: random undersampling and SMOTE." in page
     for metric in ("average_precision", "log_loss"):
         table = pd.read_csv(tmp_path / f"tables/leaderboard-other-{metric}.csv")

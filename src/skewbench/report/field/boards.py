@@ -109,7 +109,8 @@ def time_figure(entries: Entries, metric: str) -> list[Figure]:
     figure = Figure(
         stem("score_against_time", entries.name, metric),
         "Score against time",
-        f"Relative {measure(metric)} on {entries.title}. Higher and further left is better.",
+        f"Relative {measure(metric)} on {entries.title}. Higher and further left is better. "
+        "Orange marks our methods, and blue a classifier without a remedy.",
         partial(_draw, entries, table, measure(metric)),
         (7.5, max(3.2, 0.6 + 0.165 * len(table))),
     )

@@ -27,7 +27,7 @@ def finding(entries: Entries) -> list[str]:
         texts.append(
             f"By {measure(first)} it averages {percent(row.relative)} of each data set's best "
             f"score in {seconds(row.seconds)} CPU seconds, and {entries.entry(second)}, which "
-            f"comes next, {percent(its.relative)} in {seconds(its.seconds)}; "
-            + ("that lead is clear." if tests.get(second) == 1 else "that lead may be chance.")
+            f"ranks second, {percent(its.relative)} in {seconds(its.seconds)}; the difference "
+            + ("is clear." if tests.get(second) == 1 else "may be chance.")
         )
     return [*texts, *remedy_sentence(entries)]

@@ -7,7 +7,7 @@ from skewbench.report.field.entries import Entries, scopes
 from skewbench.report.field.finding import finding
 from skewbench.report.field.versus import focus_blocks, remedy_blocks
 from skewbench.report.gaps import gaps_note, gaps_section
-from skewbench.report.origin import extent, origin_section
+from skewbench.report.origin import origin_section
 from skewbench.report.view import View
 from skewbench.report.words import capital, count
 
@@ -18,7 +18,8 @@ def field_document(view: View) -> Document:
     sections = _sections(found) if found else [Section("Finding", [nothing, *gaps_note(view)])]
     sections += [Section("How these scores were made", [_protocol(view)]), gaps_section(view)]
     title = "Models for imbalanced data, on unseen rows"
-    return Document(title, extent(view), [*sections, origin_section(view)])
+    subtitle = f"Cross-validated on {count(len(view.datasets), 'data set')}."
+    return Document(title, subtitle, [*sections, origin_section(view)])
 
 
 def _sections(parts: list[Entries]) -> list[Section]:
