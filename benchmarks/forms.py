@@ -1,9 +1,8 @@
 """What each option of the published method adds, and what limits its learning.
 
 Usage: `python -m benchmarks.forms run FOLDER [DATASET ...]`, which resumes, and then
-`python -m benchmarks.forms show FOLDER`; or `python -m benchmarks.forms teach`.
- Scores are on the training rows, as the paper's are. The
-seeds are not those of the `paper` preset.
+`python -m benchmarks.forms show FOLDER`; or `python -m benchmarks.forms teach|long`. Scores are on
+the training rows, as the paper's are. The seeds are not those of the `paper` preset.
 """
 
 import sys
@@ -99,6 +98,16 @@ def run(folder: Path, datasets: list[str]) -> None:
                 write_json(path, runs)
 
 
+def long() -> Iterator[str]:
+    """On credit fraud, the options that lead in a short search, at the `paper` preset's budget."""
+    X, y, arguments = task("credit_fraud")
+    for option in ({"episodes": 40}, {"episodes": 100}, {"form": "code"}):
+        sampler = TrainableUnderSampler(variant="published", max_fits=20_000, **arguments, **option)
+        runs = (sampler.set_params(random_state=seed).fit(X, y) for seed in range(100, 105))
+        best = pd.Series([run.history_["best"][-1] for run in runs])
+        yield f"{option}: {best.mean():.3f} ± {best.sem():.3f}, at most {best.max():.3f}"
+
+
 def tables(runs: pd.DataFrame) -> Iterator[str]:
     """The mean over seeds, and for the score its standard error."""
     runs = runs.assign(score=runs.best.str[-1])
@@ -140,5 +149,7 @@ if __name__ == "__main__":
             case ["teach"]:
                 for name in list(TASKS)[:3]:
                     print(name, learning.taught(*task(name)), flush=True)
+            case ["long"]:
+                print(*long(), sep="\n")
             case _:
                 sys.exit(__doc__)

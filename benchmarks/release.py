@@ -12,16 +12,20 @@ import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
+from skewbench.data.load import load_dataset
+
 FIRST_RELEASE, FITS, SEEDS = "21f679b", 2000, 2
 _SEARCH = """
 import sys, time
+import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 from skewbench import TrainableUnderSampler
-from skewbench.data.load import load_dataset
 
-data, (fits, seed) = load_dataset("credit_fraud"), map(int, sys.argv[1:])
-X, y, tree = data.X.to_numpy(), data.y, DecisionTreeClassifier(max_depth=4)
+data, (fits, seed) = np.load(sys.argv[1]), map(int, sys.argv[2:])
+X, y, tree = data["X"], data["y"], DecisionTreeClassifier(max_depth=4)
 sampler = TrainableUnderSampler(tree, scoring="auprc_trapezoid", variant="published")
 with threadpool_limits(1):
     sampler.set_params(max_fits=12, random_state=seed).fit(X, y)  # compiles the kernels
@@ -31,8 +35,8 @@ print((time.process_time() - started) / fits)
 """
 
 
-def seconds(root: Path, seed: int) -> float:
-    command = [sys.executable, "-c", _SEARCH, str(FITS), str(seed)]
+def seconds(root: Path, rows: str, seed: int) -> float:
+    command = [sys.executable, "-c", _SEARCH, rows, str(FITS), str(seed)]
     return float(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": f"{root}/src"}))
 
 
@@ -41,8 +45,10 @@ def main(commit: str = FIRST_RELEASE) -> None:
         archive = io.BytesIO(subprocess.check_output(["git", "archive", commit]))
         with tarfile.open(fileobj=archive) as files:
             files.extractall(folder, filter="data")
+        data, rows = load_dataset("credit_fraud"), f"{folder}/rows.npz"
+        np.savez(rows, X=data.X.to_numpy(), y=data.y)  # an old loader needs other packages
         for seed in range(SEEDS):
-            then, now = seconds(Path(folder), seed), seconds(Path.cwd(), seed)
+            then, now = (seconds(root, rows, seed) for root in (Path(folder), Path.cwd()))
             print(
                 f"{1000 * then:.1f} ms then, {1000 * now:.1f} ms now: 1/{then / now:.1f}",
                 flush=True,

@@ -41,7 +41,8 @@ def test_the_finding_follows_the_numbers(page):
     scores = {"org": [0.936], "tu": [0.1, 0.94, 0.96], "random_search": [0.97], "tu_plus": [0.963]}
     text = page({(*VEHICLE, method, "gmean"): runs for method, runs in scores.items()})
     assert "TU is above ORG on 1 of 1 (mean difference +0.014)" in text
-    assert "Random search is above TU+ on 1 of 1" in text
+    assert "+0.014), but by the mean of all runs below it on vehicle" in text
+    assert "Random search is above TU+ on 1 of 1 (mean difference +0.007). " in text
     assert "1 of the 2 scores" in text
     assert "falls short of the published TU on Vehicle".lower() in text.lower()
     assert "top 2 of 3 runs" in text

@@ -41,18 +41,24 @@ def finding(view: View) -> list[Block]:
 
 
 def _record(view: View, tasks: list[TaskKey], method: str, rival: str) -> str:
-    both = [s for s in map(view.scores, tasks) if method in s and rival in s]
-    gains = [round(s[method], 3) - round(s[rival], 3) for s in both]
+    both = {t: s for t in tasks if method in (s := view.scores(t)) and rival in s}
+    gains = {task: round(s[method], 3) - round(s[rival], 3) for task, s in both.items()}
     if not gains:
         return ""
-    ours, theirs = view.method(method), view.method(rival)
-    wins, losses = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
-    if not wins and not losses:
-        return f"{ours} and {theirs} are level."
-    mean = sum(gains) / len(gains)
-    if losses > wins:
-        ours, theirs, wins, mean = theirs, ours, losses, -mean
-    return f"{ours} is above {theirs} on {wins} of {len(gains)} (mean difference {signed(mean)})."
+    if not any(gains.values()):
+        return f"{view.method(method)} and {view.method(rival)} are level."
+    wins = [task for task, gain in gains.items() if gain > 0]
+    if sum(gain < 0 for gain in gains.values()) > len(wins):
+        return _record(view, tasks, rival, method)
+    text = f"{view.method(method)} is above {view.method(rival)} on {len(wins)} of {len(gains)}"
+    text += f" (mean difference {signed(sum(gains.values()) / len(gains))})"
+    # Counting the best runs favours the method whose runs differ more.
+    lucky = [view.title(t) for t in wins if _mean(view, t, method) < _mean(view, t, rival)]
+    return text + (f", but by the mean of all runs below it on {listed(lucky)}." if lucky else ".")
+
+
+def _mean(view: View, task: TaskKey, method: str) -> float:
+    return round(float(view.runs(task, method).query("scored_on == 'train'").score.mean()), 3)
 
 
 def _budget(view: View, tasks: list[TaskKey]) -> str:
