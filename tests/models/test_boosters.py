@@ -95,3 +95,13 @@ def test_flaml_copes_with_grouped_rows_that_are_sorted_by_class():
     task = Task(rows[order], rare[order], LightGBM(), AP, groups=np.arange(600))
     found = automl._search(task, max_iter=1, estimator_list=["catboost"])
     assert AP(rare, found.predict_proba(rows)[:, 1]) > 0.5
+
+
+def test_flaml_copes_with_a_class_that_some_of_its_folds_lack():
+    pytest.importorskip("flaml")
+    rows, labels = make_classification(300, n_classes=3, n_informative=5, random_state=0)
+    labels[:2] = 3
+    task = Task(rows, labels, LightGBM(), AP, groups=np.arange(300))
+    found = automl._search(task, max_iter=2, estimator_list=["rf"], eval_method="holdout")
+    assert found.automl.best_loss < np.log(4)
+    assert found.predict_proba(rows).shape == (300, 4)

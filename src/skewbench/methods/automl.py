@@ -2,10 +2,12 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import log_loss
 
 from skewbench.errors import SkewbenchError, needed
 from skewbench.methods import rare_event
@@ -66,10 +68,18 @@ def _search(task: Task, **limits: Any) -> Found:
         # With groups FLAML does not shuffle, and its CatBoost stops early on the last rows.
         task = task.on(np.random.default_rng(task.seed).permutation(len(task.y)))
         related = {"split_type": "group", "groups": task.groups}
-    goal = "ap" if len(task.sizes) == 2 else "log_loss"
+    goal = "ap" if len(task.sizes) == 2 else partial(_log_loss, range(len(task.sizes)))
     automl = needed("flaml").AutoML(metric=goal, n_jobs=1, seed=task.seed, verbose=0)
     automl.fit(_frame(task.X, task.categorical), task.y, task="classification", **related, **limits)
     return Found(automl, task.categorical)
+
+
+def _log_loss(
+    classes: range, X: pd.DataFrame, y: np.ndarray, learner: Any, *_: Any
+) -> tuple[float, dict[str, float]]:
+    """FLAML's own is infinite for every model if one of its folds lacks a class."""
+    known = pd.DataFrame(learner.predict_proba(X), columns=learner.classes_)
+    return log_loss(y, known.reindex(columns=classes, fill_value=0), labels=list(classes)), {}
 
 
 def _frame(X: np.ndarray, categorical: tuple[int, ...]) -> pd.DataFrame:

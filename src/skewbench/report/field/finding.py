@@ -24,8 +24,9 @@ def finding(entries: Entries) -> list[str]:
     if others:
         second, its = others[0]
         tests = against_rest(entries, first, best).verdict.to_dict()
+        who = entries.entry(best) if leaders else "it"
         texts.append(
-            f"By {measure(first)} it averages {percent(row.relative)} of each data set's best "
+            f"By {measure(first)} {who} averages {percent(row.relative)} of each data set's best "
             f"score in {seconds(row.seconds)} CPU seconds, and {entries.entry(second)}, which "
             f"ranks second, {percent(its.relative)} in {seconds(its.seconds)}; the difference "
             + ("is clear." if tests.get(second) == 1 else "may be chance.")
