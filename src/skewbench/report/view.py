@@ -65,6 +65,10 @@ class View:
         """The cell's rows of results.csv."""
         return self.results.rows.iloc[self._positions[*task, method]]
 
+    def training_scores(self, task: TaskKey, method: str) -> pd.Series:
+        """Of all the cell's runs, not only the best."""
+        return self.runs(task, method).query("scored_on == 'train'").score
+
     def budget(self, task: TaskKey, method: str) -> dict[str, Any]:
         return self.provenance["cells"][f"{task.dataset}/{task.classifier}/{method}"]
 

@@ -58,7 +58,7 @@ def _record(view: View, tasks: list[TaskKey], method: str, rival: str) -> str:
 
 
 def _mean(view: View, task: TaskKey, method: str) -> float:
-    return round(float(view.runs(task, method).query("scored_on == 'train'").score.mean()), 3)
+    return round(float(view.training_scores(task, method).mean()), 3)
 
 
 def _budget(view: View, tasks: list[TaskKey]) -> str:

@@ -68,7 +68,7 @@ def against_random(view: View) -> list[Table]:
     """Whether learning beats merely trying as many subsets."""
     rows, methods = [], SEARCHES[1::-1]
     for task in (task for task in view.tasks if view.scores(task).keys() >= set(methods)):
-        ours, theirs = (view.runs(task, m).query("scored_on == 'train'").score for m in methods)
+        ours, theirs = (view.training_scores(task, m) for m in methods)
         fits, *others = {view.budget(task, method)["max_fits"] for method in methods}
         if others or min(len(ours), len(theirs)) < 2 or not (ours.std() or theirs.std()):
             continue
