@@ -18,6 +18,8 @@ adjust:
   # Those with more than 50,000 rows.
   - {datasets: [credit_fraud, diabetes_readmission, fleet_claim, flight_cancelled, motorcycle_claim,
                 norway_auto_claim, diamond_cut, gss_work_status, shuttle], folds: 3}
+  # With its 21 classes, CatBoost alone would take over seven hours on five folds.
+  - {datasets: [portal_rodent_species], folds: 3}
   - {classifiers: [forest, extra_trees, xgboost_default, yours], only: [org]}
   - {classifiers: [lightgbm_default, catboost_default], only: [org, class_weight], grid_size: 1}
   - {datasets: [field_binary], classifiers: [lightgbm_default, catboost_default], only: [org]}
