@@ -52,8 +52,9 @@ def run_step(name: str, words: list[str], log: str) -> int:
     with Path(log).open("a") as stream:
         os.dup2(stream.fileno(), 1)
         os.dup2(stream.fileno(), 2)
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("skewbench").setLevel(logging.INFO)
+    ours = logging.getLogger("skewbench")  # of other libraries, only warnings are shown
+    ours.addHandler(logging.StreamHandler())
+    ours.setLevel(logging.INFO)
     try:
         step = find_step(name)
         step(**arguments(step, words))
