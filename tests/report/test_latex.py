@@ -27,6 +27,11 @@ def compiled(folder, parts):
     return done.stdout
 
 
+def fits(log):
+    overhangs = map(float, re.findall(r"Overfull \\[hv]box \(([\d.]+)pt", log))
+    return "Float too large" not in log and max(overhangs, default=0) < 10
+
+
 @pytest.mark.parametrize("rows", [1, 60])
 def test_any_text_compiles_and_a_long_table_breaks_across_pages(tmp_path, rows):
     tables = (
@@ -38,6 +43,17 @@ def test_any_text_compiles_and_a_long_table_breaks_across_pages(tmp_path, rows):
     assert "Float too large" not in compiled(tmp_path, sources)
 
 
+@pytest.mark.parametrize("columns", [0, 5, 14, 40])
+def test_any_number_of_columns_fits_the_page(tmp_path, columns):
+    numbers = [Entry(f"7.{i:03}", "± 0.026") for i in range(columns)]
+    header = ["Model", *["A data set"] * columns]
+    source = latex.table(
+        Table("wide", "Wide", header, [["Tuned LightGBM + ADASYN", *numbers]] * 40)
+    )
+    assert all(source.count(entry.text) == 40 for entry in numbers)
+    assert fits(compiled(tmp_path, [source]))
+
+
 @pytest.mark.parametrize("report", sorted(REPORTS.glob("*/tables")), ids=lambda p: p.parent.name)
 def test_the_committed_tables_and_figures_compile_and_fit_the_page(report, tmp_path):
     shutil.copytree(report.with_name("figures"), tmp_path / "figures")
@@ -47,5 +63,4 @@ def test_the_committed_tables_and_figures_compile_and_fit_the_page(report, tmp_p
         for path in tmp_path.glob("figures/*.pdf")
     ]
     log = compiled(tmp_path, tables + figures)
-    assert "Float too large" not in log and "multiply defined" not in log
-    assert [w for w in re.findall(r"Overfull \\hbox \(([\d.]+)pt", log) if float(w) > 10] == []
+    assert fits(log) and "multiply defined" not in log

@@ -1,11 +1,17 @@
 """LaTeX tables. The first line of each names the packages that it needs."""
 
+import math
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
+
 from skewbench.report.document import Entry, Table
 
-_MOST_LINES, _MOST_LEVEL_HEADS, _LONGEST, _PROSE = 36, 7, 24, 80
+_MOST_LINES, _MOST_LEVEL_HEADS, _PROSE = 36, 7, 80
+# In points: a page's width, what numbers may take of one on its side, and a column of words.
+_UPRIGHT_POINTS, _SIDEWAYS_POINTS, _WORDS_POINTS = 345, 430, 85
 _ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {
@@ -42,10 +48,9 @@ def table(table: Table) -> str:
     """A float, shrunk to the page's width, or a longtable if it is tall or holds prose."""
     sides = ["l" if i < table.labels else "r" for i in range(len(table.header))]
     caption = rf"\caption{{{escape(f'{table.title}. {table.caption}')}}}\label{{tab:{table.name}}}"
-    notes = [rf"\par{{\footnotesize\raggedright {escape(note)}\par}}" for note in table.notes]
     height = sum(1 + any(entry.detail for entry in row) for row in table.entries)
     if height > _MOST_LINES or any(len(e.text) > _PROSE for row in table.entries for e in row):
-        return "\n".join([*_long(table, caption), *notes])
+        return "\n".join(_long(table, caption))
     lines = [
         r"% Needs \usepackage{booktabs,adjustbox}",
         r"\begin{table}",
@@ -60,52 +65,66 @@ def table(table: Table) -> str:
         r"\bottomrule",
         r"\end{tabular}",
         r"\end{adjustbox}",
-        *notes,
+        *_notes(table),
         r"\end{table}",
     ]
     return "\n".join(lines)
 
 
 def _long(table: Table, caption: str) -> list[str]:
-    """Columns share the width by their lengths. Words wrap, and a number shrinks if it must."""
-    sizes = [
-        min(max(max(len(e.text), 0.8 * len(e.detail), 4) for e in column), _LONGEST)
-        for column in zip(*table.entries, strict=True)
+    """Many numbers turn the page on its side, and still more go on in a further table."""
+    level = len(table.header) <= _MOST_LEVEL_HEADS
+    points = [
+        4
+        + max(4 * len(title) * level, *(max(4 * len(e.text), 3.4 * len(e.detail)) for e in column))
+        for title, *column in zip(table.header, *table.entries, strict=True)
     ]
-    widths = [rf"\dimexpr{0.995 * size / sum(sizes):.4f}\linewidth-4pt\relax" for size in sizes]
-    words = [rf">{{\raggedright\arraybackslash\hspace{{0pt}}}}p{{{width}}}" for width in widths]
-    fixed = [f"w{{r}}{{{width}}}" for width in widths]
-    numbers = [
-        rf">{{\adjustbox{{max width={width},right={width}}}\bgroup}}r<{{\egroup}}"
-        for width in widths
+    labels, numbers = range(table.labels), range(table.labels, len(points))
+    width = sum(points[i] for i in numbers)
+    # Words share what the numbers leave, by the root of their length.
+    roots = np.sqrt([points[i] for i in labels])
+    words = [
+        rf">{{\raggedright\arraybackslash\hsize={root / roots.mean():.3f}\hsize\hspace{{0pt}}}}X"
+        for root in roots
     ]
-    split, titles = table.labels, [escape(title) for title in table.header]
-    if len(titles) > _MOST_LEVEL_HEADS:
-        titles[split:] = [
-            rf"\multicolumn{{1}}{{{column}}}{{\rotatebox{{90}}{{{title}}}}}"
-            for column, title in zip(fixed[split:], titles[split:], strict=True)
+    lines = [r"{\scriptsize\setlength{\tabcolsep}{2pt}\setlength{\LTcapwidth}{\linewidth}"]
+    for part in np.array_split(numbers, math.ceil(width / _SIDEWAYS_POINTS) or 1):
+        titles = [escape(table.header[i]) for i in (*labels, *part)]
+        if not level:
+            titles[table.labels :] = [rf"\rotatebox{{90}}{{{t}}}" for t in titles[table.labels :]]
+        head = [r"\toprule", _row(titles), r"\midrule"]
+        lines += [
+            r"\begin{xltabular}{\linewidth}{",
+            *words,
+            "r" * len(part) + "}",
+            _row([caption]),
+            *head,
+            r"\endfirsthead",
+            *head,
+            r"\endhead",
+            r"\bottomrule",
+            r"\endfoot",
+            *(
+                _row(
+                    [
+                        *(_wrapped(row[i]) for i in labels),
+                        *(_entry(row[i], "r", "tiny") for i in part),
+                    ]
+                )
+                + r" \addlinespace[2pt]"
+                for row in table.entries
+            ),
+            r"\end{xltabular}",
         ]
-    head = [r"\toprule", _row(titles), r"\midrule"]
-    return [
-        r"% Needs \usepackage{booktabs,adjustbox,array,longtable}",
-        r"{\scriptsize\setlength{\tabcolsep}{2pt}\setlength{\LTcapwidth}{\linewidth}",
-        r"\begin{longtable}{",
-        *words[:split],
-        *numbers[split:],
-        "}",
-        _row([caption]),
-        *head,
-        r"\endfirsthead",
-        *head,
-        r"\endhead",
-        r"\bottomrule",
-        r"\endfoot",
-        *(
-            _row([*map(_wrapped, row[:split]), *(_entry(entry, "r") for entry in row[split:])])
-            for row in table.entries
-        ),
-        r"\end{longtable}}",
-    ]
+        caption = rf"\caption{{{escape(table.title)}, continued}}"
+    lines += ["}", *_notes(table)]
+    if width + _WORDS_POINTS * table.labels > _UPRIGHT_POINTS:
+        lines = [r"\begin{landscape}", *lines, r"\end{landscape}"]
+    return [r"% Needs \usepackage{booktabs,graphicx,longtable,pdflscape,xltabular}", *lines]
+
+
+def _notes(table: Table) -> list[str]:
+    return [rf"\par{{\footnotesize\raggedright {escape(note)}\par}}" for note in table.notes]
 
 
 def _row(cells: Iterable[str]) -> str:
@@ -113,13 +132,15 @@ def _row(cells: Iterable[str]) -> str:
 
 
 def _wrapped(entry: Entry) -> str:
-    detail = rf"\newline{{\scriptsize {escape(entry.detail)}}}" if entry.detail else ""
-    return (_entry(replace(entry, detail=""), "l") + detail).replace(r"\_", r"\_\allowbreak{}")
+    detail = rf"\newline{{\tiny {escape(entry.detail)}}}" if entry.detail else ""
+    return re.sub(
+        r"[_+](?=\w)", r"\g<0>\\allowbreak{}", _entry(replace(entry, detail=""), "l") + detail
+    )
 
 
-def _entry(entry: Entry, side: str) -> str:
+def _entry(entry: Entry, side: str, small: str = "scriptsize") -> str:
     text = rf"\textbf{{{escape(entry.text)}}}" if entry.strong else escape(entry.text)
     if not entry.detail:
         return text
-    detail = rf"{{\scriptsize {escape(entry.detail)}}}"
+    detail = rf"{{\{small} {escape(entry.detail)}}}"
     return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{text}\\{detail}\end{{tabular}}"
