@@ -226,10 +226,9 @@ def test_new_cells_run_on_top_of_a_base_with_the_same_splits(project):
 @pytest.mark.parametrize("protocol", ["paper", "heldout"])
 def test_scores_are_those_of_the_first_release(project, protocol):
     project.run("results.csv", **yaml.safe_load((FROZEN / f"{protocol}.yaml").read_text()))
+    # `tu` trains in another form by default; tests/sampling holds that of the release to its rows.
     frozen = pd.read_csv(FROZEN / f"{protocol}.csv")
-    # These train in another form by default; tests/sampling holds that of the release to its rows.
-    same = ~frozen.method.isin(["tu", "smote_tu", "adasyn_tu"])
-    now, frozen = project.table()[frozen.columns][same], frozen[same]
+    now = project.table()[frozen.columns]
     searched = frozen.method.map(METHODS).map(lambda m: m.search)
     pd.testing.assert_frame_equal(now[~searched], frozen[~searched], atol=1e-6)
     # A last digit of the SVM's compiled kernel can send a search another way.

@@ -1,7 +1,7 @@
 preset: suite
 datasets: [haberman]
 classifiers: [logistic, tree]
-methods: [org, threshold, class_weight, rus, smote, random_search, tu, tu_plus, rus_bagging, spe, tu_bagging]
+methods: [org, threshold, class_weight, rus, smote, random_search, tu_plus, rus_bagging, spe, tu_bagging]
 metrics: [mcc]
 folds: 2
 inner_folds: 2
