@@ -113,13 +113,14 @@ def test_cells_without_a_score_give_their_reasons(make_results, tmp_path, protoc
     statuses = {"org": "failed", "rus": "timeout", "smote": "not_applicable"}
     cells = {(*VEHICLE, m, "gmean"): (status, f"Why {m}.") for m, status in statuses.items()}
     cells |= {(name, "tree", "org", "mcc"): ("unavailable", "Use a mirror.") for name in "ab"}
-    names = {"dataset": "vehicle", "classifier": "svm_rbf", "method": "eus", "metric": "gmean"}
+    names = {"dataset": "vehicle", "classifier": "forest", "method": "eus", "metric": "gmean"}
     left_out = [names | {"reason": "Too slow."}]
     build_report(make_results(protocol, cells, left_out=left_out, focus="rus"), tmp_path)
     gaps = pd.read_csv(tmp_path / "tables/gaps.csv").set_index("Status")
     assert list(gaps.index) == ["Failed", "Timed out", "Unavailable", "Not applicable", "Left out"]
     assert gaps["Data sets"]["Unavailable"] == "a and b"
     assert gaps["Reason and remedy"]["Left out"].startswith("Too slow.")
+    assert gaps["Classifiers"]["Left out"] == "random forest"
     assert "No cell has a score" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 

@@ -18,7 +18,7 @@ adjust:
   # Those with more than 50,000 rows.
   - {datasets: [credit_fraud, diabetes_readmission, fleet_claim, flight_cancelled, motorcycle_claim,
                 norway_auto_claim, diamond_cut, gss_work_status, shuttle], folds: 3}
-  # With its 21 classes, CatBoost alone would take over seven hours on five folds.
+  # A booster grows a tree for each of its 21 classes, so it costs more than any of those.
   - {datasets: [portal_rodent_species], folds: 3}
   - {classifiers: [forest, extra_trees, xgboost_default, yours], only: [org]}
   - {classifiers: [lightgbm_default, catboost_default], only: [org, class_weight], grid_size: 1}
@@ -36,3 +36,7 @@ adjust:
   - {datasets: [credit_fraud, diabetes_readmission, flight_cancelled, norway_auto_claim],
      methods: [smote_enn],
      skip: "It seeks every row's neighbours, which takes too long above 90,000 rows."}
+  - {datasets: [portal_rodent_species], classifiers: [catboost_default],
+     skip: "One fit takes about 40 CPU minutes with these 21 classes."}
+  - {datasets: [portal_rodent_species], methods: [flaml],
+     skip: "It finishes any CatBoost trial that it begins, which here takes two hours."}

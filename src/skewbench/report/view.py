@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.metrics import get_metric
 from skewbench.report.document import Entry
 from skewbench.results.stored import Results
@@ -85,7 +86,8 @@ class View:
 
     def classifier(self, task: TaskKey) -> str:
         entry = self.provenance["classifiers"].get(f"{task.dataset}/{task.classifier}", {})
-        return entry.get("title") or task.classifier
+        known = CLASSIFIERS.get(task.classifier)  # one that was left out has no entry
+        return entry.get("title") or (known.title if known else task.classifier)
 
     def metric(self, task: TaskKey) -> str:
         return get_metric(task.metric).title

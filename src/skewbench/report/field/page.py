@@ -66,7 +66,10 @@ def _protocol(view: View) -> Bullets:
         if view.trait(method, "search") and method in run
     ]
     if "flaml" in run and config["max_seconds"] is None:
-        searches.append("FLAML searches five times as long as RareEventClassifier takes to fit.")
+        searches.append(
+            "FLAML is given five times as long as RareEventClassifier takes to fit, but finishes "
+            "any CatBoost trial that it has begun, and so may take far longer."
+        )
     return Bullets(
         [
             f"Each score is a mean over {folds_note(view)}, which all models share. "
