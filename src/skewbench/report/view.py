@@ -86,8 +86,9 @@ class View:
 
     def classifier(self, task: TaskKey) -> str:
         entry = self.provenance["classifiers"].get(f"{task.dataset}/{task.classifier}", {})
-        known = CLASSIFIERS.get(task.classifier)  # one that was left out has no entry
-        return entry.get("title") or (known.title if known else task.classifier)
+        if not entry and task.classifier in CLASSIFIERS:  # it was left out
+            entry = CLASSIFIERS[task.classifier].model_dump()
+        return entry.get("title") or task.classifier
 
     def metric(self, task: TaskKey) -> str:
         return get_metric(task.metric).title
