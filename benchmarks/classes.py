@@ -45,7 +45,7 @@ def against_no_sampling(entries: Entries) -> Iterator[str]:
 def main(folders: list[str]) -> None:
     for folder in folders:
         for entries in scopes(View(Results.load(Path(folder)))):
-            if entries.name.startswith("multiclass"):
+            if entries.many:
                 methods = set(entries.rows(entries.metrics[0]).method)
                 print(f"On {entries.title}")
                 print(*against_rivals(entries) if OURS[1] in methods else (), sep="\n")

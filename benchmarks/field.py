@@ -1,4 +1,4 @@
-"""`RareEventClassifier` against every rival, on the development half with credit fraud.
+"""`RareEventClassifier` against every rival, on each half of the two-class field data.
 
 `python -m benchmarks.field` runs that part of the `field` preset, or resumes it, and prints the
 figures of docs/rare-events.md. Given a folder, it prints them from the results there.
@@ -20,7 +20,7 @@ from skewbench.results.stored import Results
 
 OURS, CATBOOST, SPE = ("own", "rare_event"), ("catboost_default", "org"), ("full_tree", "spe")
 FLAML = ("own", "flaml")
-OUT = Path("results/field-development")
+OUT = Path("results/field-binary")
 ENOUGH_POSITIVES = 200
 
 
@@ -65,10 +65,11 @@ def lines(entries: Entries) -> Iterator[str]:
 
 def main(folder: Path | None) -> None:
     if folder is None:
-        settings = ["preset=field", "datasets=field_development", "folds=3", "batch_size=1"]
+        settings = ["preset=field", "datasets=field_binary", "batch_size=1"]
         subprocess.run(snakemake_command(["--config", *settings, f"outdir={OUT}"]), check=True)
-    found = scopes(View(Results.load(folder or OUT)))
-    print(*lines(next(part for part in found if part.name == "development")), sep="\n")
+    for entries in scopes(View(Results.load(folder or OUT))):
+        if not entries.many:
+            print(f"On {entries.title}", *lines(entries), sep="\n")
 
 
 if __name__ == "__main__":

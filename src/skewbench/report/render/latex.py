@@ -79,48 +79,50 @@ def _long(table: Table, caption: str) -> list[str]:
         + max(4 * len(title) * level, *(max(4 * len(e.text), 3.4 * len(e.detail)) for e in column))
         for title, *column in zip(table.header, *table.entries, strict=True)
     ]
-    labels, numbers = range(table.labels), range(table.labels, len(points))
-    width = sum(points[i] for i in numbers)
+    numbers, width = range(table.labels, len(points)), sum(points[table.labels :])
     # Words share what the numbers leave, by the root of their length.
-    roots = np.sqrt([points[i] for i in labels])
+    roots = np.sqrt(points[: table.labels])
     words = [
         rf">{{\raggedright\arraybackslash\hsize={root / roots.mean():.3f}\hsize\hspace{{0pt}}}}X"
         for root in roots
     ]
     lines = [r"{\scriptsize\setlength{\tabcolsep}{2pt}\setlength{\LTcapwidth}{\linewidth}"]
     for part in np.array_split(numbers, math.ceil(width / _SIDEWAYS_POINTS) or 1):
-        titles = [escape(table.header[i]) for i in (*labels, *part)]
-        if not level:
-            titles[table.labels :] = [rf"\rotatebox{{90}}{{{t}}}" for t in titles[table.labels :]]
-        head = [r"\toprule", _row(titles), r"\midrule"]
-        lines += [
-            r"\begin{xltabular}{\linewidth}{",
-            *words,
-            "r" * len(part) + "}",
-            _row([caption]),
-            *head,
-            r"\endfirsthead",
-            *head,
-            r"\endhead",
-            r"\bottomrule",
-            r"\endfoot",
-            *(
-                _row(
-                    [
-                        *(_wrapped(row[i]) for i in labels),
-                        *(_entry(row[i], "r", "tiny") for i in part),
-                    ]
-                )
-                + r" \addlinespace[2pt]"
-                for row in table.entries
-            ),
-            r"\end{xltabular}",
-        ]
+        lines += _long_part(table, caption, words, part.tolist(), level)
         caption = rf"\caption{{{escape(table.title)}, continued}}"
     lines += ["}", *_notes(table)]
     if width + _WORDS_POINTS * table.labels > _UPRIGHT_POINTS:
         lines = [r"\begin{landscape}", *lines, r"\end{landscape}"]
     return [r"% Needs \usepackage{booktabs,graphicx,longtable,pdflscape,xltabular}", *lines]
+
+
+def _long_part(
+    table: Table, caption: str, words: list[str], numbers: list[int], level: bool
+) -> list[str]:
+    """The label columns, of the types in `words`, and these columns of numbers."""
+    labels = range(table.labels)
+    titles = [escape(table.header[i]) for i in (*labels, *numbers)]
+    if not level:
+        titles[table.labels :] = [rf"\rotatebox{{90}}{{{t}}}" for t in titles[table.labels :]]
+    head = [r"\toprule", _row(titles), r"\midrule"]
+    rows = (
+        [*(_wrapped(row[i]) for i in labels), *(_entry(row[i], "r", "tiny") for i in numbers)]
+        for row in table.entries
+    )
+    return [
+        r"\begin{xltabular}{\linewidth}{",
+        *words,
+        "r" * len(numbers) + "}",
+        _row([caption]),
+        *head,
+        r"\endfirsthead",
+        *head,
+        r"\endhead",
+        r"\bottomrule",
+        r"\endfoot",
+        *(_row(row) + r" \addlinespace[2pt]" for row in rows),
+        r"\end{xltabular}",
+    ]
 
 
 def _notes(table: Table) -> list[str]:
