@@ -74,6 +74,7 @@ def test_a_whole_suite(finding, make_cells, tmp_path):
     names, metrics = NAMES[:8], ("mcc", "average_precision")
     cells = make_cells(gains, names, ("logistic", "tree"), metrics)
     cells |= make_cells({"org": 0.2, "threshold": 0.3}, names, ("boosting",), metrics)
+    cells |= make_cells({"org": 0.1}, names, ("forest", "lightgbm"), metrics)
     cells |= make_cells(gains, ["credit_fraud"], ("tree",), metrics[1:])
     cells |= make_cells({"mine": 0.5}, names[:2], ("logistic", "tree"), metrics)
     cells["set0", "tree", "spe", "mcc"] = ("timeout", "Too slow.")
@@ -102,6 +103,7 @@ def test_a_whole_suite(finding, make_cells, tmp_path):
     )
     assert "SPE beats TU bagging" in text
     assert "gradient boosting with Threshold" in text
+    assert (tmp_path / "tables/ranks-all-single.md").read_text("utf-8").count("(reference)") == 4
 
 
 def test_one_ensemble_is_set_against_one_single_model(finding, make_cells):

@@ -78,10 +78,10 @@ def _reference(suite: Suite, scope: Scope) -> list[str]:
     ranked = suite.panel(scope, part).means(scope.methods).mean().dropna()
     if not means or ranked.empty:
         return []
-    best = max(means, key=means.__getitem__)
+    learner, best = max(means, key=means.__getitem__)
     return [
-        f"For reference, gradient boosting with {title(best)} has a mean score of "
-        f"{number(means[best])}. Averaged over the ranked classifiers, the highest is "
+        f"For reference, {learner} with {title(best)} has a mean score of "
+        f"{number(means[learner, best])}. Averaged over the ranked classifiers, the highest is "
         f"{number(ranked.max())}, by {title(ranked.idxmax())} ({part.threshold})."
     ]
 

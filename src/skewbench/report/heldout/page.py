@@ -54,7 +54,7 @@ def _ranked_sections(suite: Suite) -> list[Section]:
         for scope in suite.scopes
     ]
     tasks = [task for task in suite.tasks if task.dataset in headline.datasets]
-    ranked = [task for task in tasks if task.classifier != suite.reference]
+    ranked = [task for task in tasks if task.classifier not in suite.references]
     common = set(suite.tasks)
     apart = [task for task in view.tasks if task not in common and view.scores(task)]
     title = "The paper's own data sets, and others that stay out of the ranks"
@@ -85,7 +85,7 @@ def _task_sections(suite: Suite, tasks: list[TaskKey]) -> list[Section]:
     blocks: list[Block] = [*score_grid(view, "scores", "Every task", tasks if many else [])]
     blocks += [task_table(view, task, folded=many) for task in tasks]
     blocks += [*retinopathy(view), *rare_event_table(view)]
-    ranked = [task for task in tasks if task.classifier != suite.reference]
+    ranked = [task for task in tasks if task.classifier not in suite.references]
     return [
         Section("Data set by data set", blocks),
         Section("Cost and overfitting", cost_blocks(view, ranked, view.methods, suite.families)),

@@ -29,15 +29,16 @@ def rank_blocks(suite: Suite, scope: Scope) -> list[Block]:
     ]
 
 
-def reference_means(suite: Suite, scope: Scope, part: Slice) -> dict[str, float]:
-    """Boosting's mean over families with each method that it ran with on all of the scope."""
-    if suite.reference is None:
-        return {}
-    panel = suite.panel(scope, part._replace(classifiers=(suite.reference,)))
-    if len(panel.scores) < len(scope.datasets) * len(part.metrics):
-        return {}
-    whole = [m for m in suite.view.methods if m in panel.charged and panel.charged[m].notna().all()]
-    return panel.means(whole).mean().to_dict()
+def reference_means(suite: Suite, scope: Scope, part: Slice) -> dict[tuple[str, str], float]:
+    """Means over families, by a reference's title and each method that it has on all the scope."""
+    means = {}
+    for name, title in suite.references.items():
+        panel = suite.panel(scope, part._replace(classifiers=(name,)))
+        if len(panel.scores) == len(scope.datasets) * len(part.metrics):
+            whole = panel.charged.dropna(axis=1)
+            methods = [method for method in suite.view.methods if method in whole]
+            means |= {(title, method): panel.means(methods)[method].mean() for method in methods}
+    return means
 
 
 def _rank_table(suite: Suite, scope: Scope, kind: str, rankings: dict[Slice, Ranking]) -> Table:
@@ -53,9 +54,9 @@ def _rank_table(suite: Suite, scope: Scope, kind: str, rankings: dict[Slice, Ran
             rank, score = ranking.ranks[method], ranking.scores[method].mean()
             rows[-1].append(Entry(number(rank, 2), number(score), rank == ranking.ranks.min()))
     references = [reference_means(suite, scope, part) for part in rankings]
-    for method in references[0]:
-        scores = [Entry(BLANK, number(means.get(method))) for means in references]
-        rows.append([Entry("Boosting (reference)", view.method(method)), *scores])
+    for title, method in references[0]:
+        scores = [Entry(BLANK, number(means.get((title, method)))) for means in references]
+        rows.append([Entry(f"{capital(title)} (reference)", view.method(method)), *scores])
     test = "Friedman" if len(order) > 2 else "Wilcoxon"
     rows.append([f"{test} p", *(p_value(ranking.p) for ranking in rankings.values())])
     rows.append(["Families", *(str(len(ranking.scores)) for ranking in rankings.values())])

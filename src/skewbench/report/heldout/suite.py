@@ -1,6 +1,6 @@
 """Which data sets, classifiers and methods enter the statistics, and in which slices."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from skewbench.report.view import TaskKey, View
 from skewbench.report.words import count, listed
 from skewbench.results.published import published_scores
 
-REFERENCE = "boosting"
+REFERENCES = ("boosting", "forest", "lightgbm")
 THRESHOLDS = {"score": "default threshold", "score_tuned": "tuned threshold"}
 
 
@@ -61,8 +61,8 @@ class Suite:
         self.families = {name: facts["family"] for name, facts in view.datasets.items()}
         self.tasks = _common_tasks(view)
         self.datasets = tuple(dict.fromkeys(task.dataset for task in self.tasks))
-        self.reference = _reference(view, self.tasks)
-        self.ranked = [task for task in self.tasks if task.classifier != self.reference]
+        self.references = _references(view, self.tasks)
+        self.ranked = [task for task in self.tasks if task.classifier not in self.references]
         self.setups = list({task[1:]: task for task in self.ranked}.values())
         self.summary = view.summary[view.summary.set_index(TASK).index.isin(self.tasks)]
         self.scopes = self._scopes()
@@ -161,9 +161,17 @@ def _common_tasks(view: View) -> list[TaskKey]:
     return [task for task in tasks if task[1:] in common and had[task.dataset] == len(common)]
 
 
-def _reference(view: View, tasks: list[TaskKey]) -> str | None:
-    """Boosting stands beside the ranks if it ran with only some of the others' methods."""
-    methods: dict[bool, set[str]] = {True: set(), False: set()}
+def _references(view: View, tasks: list[TaskKey]) -> dict[str, str]:
+    """The titles of the strong learners that ran with only some of the other classifiers' methods.
+
+    They stand beside the ranks.
+    """
+    run: dict[str, set[str]] = defaultdict(set)
     for task in tasks:
-        methods[task.classifier == REFERENCE] |= {m for m in view.methods if view.status(task, m)}
-    return REFERENCE if methods[True] and methods[True] < methods[False] else None
+        run[task.classifier] |= {m for m in view.methods if view.status(task, m)}
+    others = set().union(*(run[name] for name in run if name not in REFERENCES))
+    return {
+        task.classifier: view.classifier(task)
+        for task in tasks
+        if task.classifier in REFERENCES and set() < run[task.classifier] < others
+    }
