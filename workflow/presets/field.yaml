@@ -32,6 +32,8 @@ adjust:
   # The searches go with the classifiers that have compiled fits, which many classes lack.
   - {classifiers: [logistic, tree], only: [org, tu_plus, tu_bagging]}
   - {methods: [tu_plus, tu_bagging], max_fits: 640, members: 10}
+  # On one fold logistic regression does not converge, so it has no compiled fit there.
+  - {datasets: [diabetes_readmission], classifiers: [logistic], max_seconds: 180}
   - {datasets: [field_multiclass], classifiers: [logistic, tree], only: [org, tu_plus], max_fits: 100}
   - {datasets: [credit_fraud, diabetes_readmission, flight_cancelled, norway_auto_claim],
      methods: [smote_enn],
