@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import traceback
+import warnings
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -55,6 +56,7 @@ def run_step(name: str, words: list[str], log: str) -> int:
     ours = logging.getLogger("skewbench")  # of other libraries, only warnings are shown
     ours.addHandler(logging.StreamHandler())
     ours.setLevel(logging.INFO)
+    warnings.formatwarning = _one_line
     try:
         step = find_step(name)
         step(**arguments(step, words))
@@ -70,6 +72,11 @@ def run_step(name: str, words: list[str], log: str) -> int:
         sys.stdout.flush()
         sys.stderr.flush()
     return 0
+
+
+def _one_line(message: Any, category: type[Warning], *_: Any, **__: Any) -> str:
+    """A log's last line is shown as progress, so a warning must not end in a line of code."""
+    return f"{category.__name__}: {' '.join(str(message).split())}\n"
 
 
 def terminal() -> TextIO:

@@ -31,7 +31,7 @@ def rank_blocks(suite: Suite, scope: Scope) -> list[Block]:
 
 def reference_means(suite: Suite, scope: Scope, part: Slice) -> dict[tuple[str, str], float]:
     """Means over families, by a reference's title and each method that it has on all the scope."""
-    means = {}
+    means: dict[tuple[str, str], float] = {}
     for name, title in suite.references.items():
         panel = suite.panel(scope, part._replace(classifiers=(name,)))
         if len(panel.scores) == len(scope.datasets) * len(part.metrics):
