@@ -20,6 +20,8 @@ SAMPLE = {
     ("paper", "vehicle"): ["svm_rbf/org", "svm_rbf/enn", "svm_rbf/nearmiss"],
     ("suite", "haberman"): ["logistic/smote", "tree/spe", "tree/tu_plus", "boosting/org"],
     ("field", "motorcycle_claim"): ["logistic/org", "lightgbm_default/org", "own/rare_event"],
+    ("field", "wilms_relapse"): ["tree/tu_plus", "full_tree/spe", "own/rare_event"],
+    ("field", "hpc_job_length"): ["logistic/org", "own/rare_event"],
 }
 committed = cache(Results.load)
 
