@@ -37,7 +37,8 @@ def reference_means(suite: Suite, scope: Scope, part: Slice) -> dict[tuple[str, 
         if len(panel.scores) == len(scope.datasets) * len(part.metrics):
             whole = panel.charged.dropna(axis=1)
             methods = [method for method in suite.view.methods if method in whole]
-            means |= {(title, method): panel.means(methods)[method].mean() for method in methods}
+            own = panel.means(methods).mean()
+            means |= {(title, method): own[method] for method in methods}
     return means
 
 
