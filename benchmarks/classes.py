@@ -8,10 +8,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from benchmarks.field import CATBOOST, OURS
+from benchmarks.field import CATBOOST, OURS, time_share
 from skewbench.analysis.leaderboard import Board, fold_means
 from skewbench.report.field.entries import Entries, measure, scopes
 from skewbench.report.view import View
@@ -28,9 +27,8 @@ def against_rivals(entries: Entries) -> Iterator[str]:
         table = board.table()[["rank"]].join(board.scores.T)
         yield f"By {measure(metric)}, of {len(table)}:\n{table.head(8).round(3).to_string()}"
     seconds = fold_means(rows, rows.fit_seconds + rows.predict_seconds)
-    shares = seconds[OURS] / seconds[CATBOOST]
     yield seconds[[OURS, CATBOOST]].round(1).to_string()
-    yield f"CPU time: {np.exp(np.log(shares).mean()):.3f} of CatBoost's (geometric mean)"
+    yield time_share(seconds)
 
 
 def against_no_sampling(entries: Entries) -> Iterator[str]:

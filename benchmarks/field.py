@@ -24,6 +24,11 @@ OUT = Path("results/field-binary")
 ENOUGH_POSITIVES = 200
 
 
+def time_share(seconds: pd.DataFrame) -> str:
+    share = np.exp(np.log(seconds[OURS] / seconds[CATBOOST]).mean())
+    return f"CPU time: {share:.3f} of CatBoost's (geometric mean)"
+
+
 def lines(entries: Entries) -> Iterator[str]:
     for metric, table in entries.tables.items():
         rival = table.drop([OURS]).index[0]
@@ -50,16 +55,15 @@ def lines(entries: Entries) -> Iterator[str]:
     yield f"Above default CatBoost on {(each.change > 0).sum()} of {each.change.count()} data sets"
     worst = each.change[each.positives >= ENOUGH_POSITIVES]
     yield f"At worst {worst.min():+.1%} ({worst.idxmin()}), from {ENOUGH_POSITIVES} positives up"
-    shares = seconds[OURS] / seconds[CATBOOST]
-    yield f"CPU time: {np.exp(np.log(shares).mean()):.3f} of CatBoost's (geometric mean)"
+    yield time_share(seconds)
     if FLAML in fit:
         yield f"FLAML took {np.exp(np.log(fit[FLAML] / fit[OURS]).mean()):.1f} times as long to fit"
     yield f"Mean probability over the rate: {rates.min():.3f} to {rates.max():.3f}"
     if "credit_fraud" in scores.index:
-        fraud = scores.loc["credit_fraud"]
+        fraud, spent = scores.loc["credit_fraud"], seconds.loc["credit_fraud"]
         yield (
             f"Fraud: {fraud[OURS]:.4f}, against CatBoost's {fraud[CATBOOST]:.4f} and SPE's "
-            f"{fraud[SPE]:.4f}, in 1/{1 / shares['credit_fraud']:.1f} of CatBoost's time"
+            f"{fraud[SPE]:.4f}, in 1/{spent[CATBOOST] / spent[OURS]:.1f} of CatBoost's time"
         )
 
 

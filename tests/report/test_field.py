@@ -57,6 +57,16 @@ def test_the_page_says_who_won_although_it_is_a_rival(make_results, cells, tmp_p
     assert (tmp_path / "figures/score_against_time-other-average_precision.png").is_file()
 
 
+def test_the_page_explains_the_names_that_it_uses_and_no_others(
+    make_results, cells, tmp_path, undrawn
+):
+    build_report(make_results("heldout", cells), tmp_path)
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    lines = page.partition("## What the names mean")[2].strip().splitlines()
+    names = [line.removeprefix("- ").partition(" is ")[0] for line in lines]
+    assert names == ["RareEventClassifier", "SMOTE", "Average precision", "Log loss"]
+
+
 def test_a_failure_takes_last_place_and_is_shown(make_results, cells, tmp_path, undrawn):
     for name in NAMES[:3]:
         cells[name, "lightgbm", "org", "average_precision"] = ("failed", "It broke.")

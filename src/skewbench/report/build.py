@@ -4,6 +4,7 @@ from pathlib import Path
 
 from skewbench.config.classifiers import OWN
 from skewbench.report.field.page import field_document
+from skewbench.report.glossary import with_glossary
 from skewbench.report.heldout.page import heldout_document
 from skewbench.report.paper.page import paper_document
 from skewbench.report.render.folder import write_document
@@ -23,4 +24,4 @@ def build_report(results: Results, folder: Path, advice: Path | None = None) -> 
     whole = config["preset"] == "field" or (results.rows.classifier == OWN).any()
     heldout = field_document if whole else heldout_document
     compose = paper_document if config["protocol"] == "paper" else heldout
-    write_document(compose(View(results)), folder)
+    write_document(with_glossary(compose(View(results))), folder)

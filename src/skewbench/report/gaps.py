@@ -57,4 +57,5 @@ def gaps_note(view: View) -> list[Block]:
     absent = listed(map(view.dataset, cells.dataset[cells.status == "unavailable"]), most=4)
     text = f"Without a score, of {count(tally.total(), 'cell')}: {listed(parts)}. "
     text += f"Could not be had: {absent}. " if absent else ""
+    text += "A cell is one method with one classifier, data set and metric. "
     return [Note(f'{text}The reasons and remedies are under "{TITLE}".')]

@@ -5,10 +5,11 @@ from typing import Any
 
 from skewbench.config.catalogue import read_workflow_file
 from skewbench.report.document import Bullets, Section, Table
+from skewbench.report.glossary import MEANINGS
 from skewbench.report.view import View
 from skewbench.report.words import count, listed, number
 
-_GLOSSARY = {"TU": "Trainable Undersampling", "ORG": "the classifier on the original rows"}
+MOST_SOURCES = 3
 
 
 def extent(view: View) -> str:
@@ -18,7 +19,7 @@ def extent(view: View) -> str:
     if read_workflow_file(f"presets/{preset}.yaml")["protocol"] == view.config["protocol"]:
         text = f"Preset {preset}: {text}"
     words = {word for method in view.methods for word in re.findall(r"\w+", view.method(method))}
-    meanings = [f"{word} is {meaning}" for word, meaning in _GLOSSARY.items() if word in words]
+    meanings = [f"{word} is {MEANINGS[word]}" for word in ("TU", "ORG") if word in words]
     return f"{text} {', and '.join(meanings)}." if meanings else text
 
 
@@ -27,12 +28,15 @@ def origin_section(view: View) -> Section:
     packages = listed(f"{name} {version}" for name, version in about["packages"].items())
     spent = f"{seconds / 3600:.1f} hours" if seconds > 7200 else f"{seconds:,.0f} seconds"
     commit = f", commit {about['commit']}" if about.get("commit") else ""
+    code = f"source {about['source_hash']}{commit}"
+    if (states := len(about["source_hash"].split(" and "))) > MOST_SOURCES:
+        code = f"in parts, at {states} states of its code that provenance.json lists"
     facts = [
-        f"skewbench {about['skewbench']} (source {about['source_hash']}{commit}), root seed "
-        f"{view.config['seed']}, on {about['machine']}.",
+        f"skewbench {about['skewbench']} ({code}), root seed {view.config['seed']}, "
+        f"on {about['machine']}.",
         f"Python {about['python']}, {packages}.",
-        f"The seconds in results.csv add up to {spent} of CPU time; a fit that serves two "
-        "metrics counts for both.",
+        f"The seconds in results.csv add up to {spent} of CPU time. Work that is shared, such "
+        "as a fit for two metrics or a booster's tuning, counts each time that it is used.",
         "results.csv has every run, summary.csv every cell, and provenance.json the whole config "
         "and the data's checksums. The command skewbench report rebuilds this page from them.",
     ]
