@@ -67,6 +67,18 @@ def test_the_page_explains_the_names_that_it_uses_and_no_others(
     assert names == ["RareEventClassifier", "SMOTE", "Average precision", "Log loss"]
 
 
+def test_missing_a_large_data_set_saves_no_time_and_is_said(make_results, cells, tmp_path, undrawn):
+    for (name, _, method, _), runs in cells.items():
+        fit = (512 if name == NAMES[0] else 1) * (3 if method == "org" else 1)
+        runs[0].update(fit_seconds=fit, predict_seconds=0)
+    del cells[NAMES[0], "lightgbm", "org", "average_precision"]
+    build_report(make_results("heldout", cells), tmp_path)
+    table = pd.read_csv(tmp_path / "tables/leaderboard-other-average_precision.csv")
+    assert table.seconds.tolist() == pytest.approx([6, 2, 2, 2])
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "Tuned LightGBM (run on 8 only) ranks first" in page
+
+
 def test_a_failure_takes_last_place_and_is_shown(make_results, cells, tmp_path, undrawn):
     for name in NAMES[:3]:
         cells[name, "lightgbm", "org", "average_precision"] = ("failed", "It broke.")

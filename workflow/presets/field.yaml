@@ -42,3 +42,5 @@ adjust:
      skip: "One fit takes about 40 CPU minutes with these 21 classes."}
   - {datasets: [portal_rodent_species], methods: [flaml],
      skip: "It finishes any CatBoost trial that it begins, which here takes two hours."}
+  - {datasets: [bird_strike_effect], methods: [flaml],
+     skip: "It finishes any CatBoost trial that it begins, and here each takes about four minutes."}

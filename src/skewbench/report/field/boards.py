@@ -34,7 +34,7 @@ def board_table(entries: Entries, metric: str, *, folded: bool = False) -> Table
     table, rows = entries.tables[metric], []
     for key, row in table.iterrows():
         gaps = [f"no score on {count(int(row.lost), 'data set')}"] * bool(row.lost)
-        gaps += [f"run on {row.families:.0f} only"] * bool(row.families < table.families.max())
+        gaps += filter(None, [entries.extent(key)])
         ranks = f"{number(row.rank_low, 1)} to {number(row.rank_high, 1)}"
         shares = f"{percent(row.relative_low)} to {percent(row.relative_high)}"
         rows.append(

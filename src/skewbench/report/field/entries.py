@@ -57,9 +57,14 @@ class Entries:
 
     @cached_property
     def seconds(self) -> pd.Series:
-        """The geometric mean, over data sets, of one fit and its prediction."""
+        """The geometric mean, over data sets, of one fit and its prediction.
+
+        An entry with gaps keeps its ratio to those without, so missing a large set saves nothing.
+        """
         rows = self.rows(self.metrics[0])
-        return np.exp(np.log(fold_means(rows, rows.fit_seconds + rows.predict_seconds)).mean())
+        logs = np.log(fold_means(rows, rows.fit_seconds + rows.predict_seconds))
+        usual = logs.loc[:, logs.count() == logs.count().max()].mean(axis=1)
+        return np.exp(logs.sub(usual, axis=0).mean() + usual.mean())
 
     def rows(self, metric: str) -> pd.DataFrame:
         rows = self.view.results.rows
@@ -72,6 +77,11 @@ class Entries:
         task = next(task for task in self.view.tasks if task.classifier == classifier)
         title = capital(self.view.classifier(task))
         return title if method == "org" else f"{title} + {self.remedy(method)}"
+
+    def extent(self, key: Key) -> str:
+        """Empty for an entry that was run everywhere."""
+        families = self.tables[self.metrics[0]].families
+        return f"run on {families[key]} only" if families[key] < families.max() else ""
 
     def remedy(self, method: str) -> str:
         return _PLAIN.get(method) or self.view.method(method)

@@ -16,10 +16,11 @@ def finding(entries: Entries) -> list[str]:
     for metric, own in entries.tables.items():
         wins[own.index[0]].append(measure(metric))
     (best, row), *others = table.iterrows()
-    leaders = [f"{entries.entry(key)} by {listed(by)}" for key, by in wins.items() if key != best]
+    leaders = [f"{_named(entries, key)} by {listed(by)}" for key, by in wins.items() if key != best]
     texts = [
-        f"On {entries.title}, {entries.entry(best)} ranks first of {count(len(table), 'model')} "
-        f"by {listed(wins[best])}" + (f"; {listed(leaders)}." if leaders else ".")
+        f"On {entries.title}, {_named(entries, best)} ranks first of "
+        f"{count(len(table), 'model')} by {listed(wins[best])}"
+        + (f"; {listed(leaders)}." if leaders else ".")
     ]
     if others:
         second, its = others[0]
@@ -27,8 +28,12 @@ def finding(entries: Entries) -> list[str]:
         who = entries.entry(best) if leaders else "it"
         texts.append(
             f"By {measure(first)} {who} averages {percent(row.relative)} of each data set's best "
-            f"score in {seconds(row.seconds)} CPU seconds, and {entries.entry(second)}, which "
+            f"score in {seconds(row.seconds)} CPU seconds, and {_named(entries, second)}, which "
             f"ranks second, {percent(its.relative)} in {seconds(its.seconds)}; the difference "
             + ("is clear." if tests.get(second) == 1 else "may be chance.")
         )
     return [*texts, *remedy_sentence(entries)]
+
+
+def _named(entries: Entries, key: Key) -> str:
+    return entries.entry(key) + (f" ({extent})" if (extent := entries.extent(key)) else "")

@@ -81,7 +81,7 @@ def _protocol(view: View) -> Bullets:
             *([" ".join(searches)] if searches else []),
             "CPU seconds are for one fit on one thread and its prediction, with the search for a "
             "classifier's settings but not for a ratio or a threshold. They are geometric means "
-            "over the data sets.",
+            "over the data sets. A model that lacks some is scaled by what the others take there.",
             "A model that failed on a data set takes last place there. One that was not run "
             "everywhere is compared with each rival where both were. Intervals come from "
             "resampling the data sets, of which related ones count as one.",
