@@ -33,11 +33,13 @@ def merge(
 ) -> None:
     """Join runs that were made in parts, and report on them together."""
     from skewbench.results.merge import merge as merge_two
+    from skewbench.results.provenance import origins
 
     results = reduce(merge_two, map(_load, parts))
     _check_free(out, parts)
     results.save(out)
-    if " and " in (sources := results.provenance["source_hash"]):
+    if len(origins(results.provenance, "source_hash")) > 1:
+        sources = results.provenance["source_hash"]
         typer.echo(f"Note: different versions of skewbench's code made these scores ({sources}).")
     _build(results, out)
 

@@ -8,6 +8,7 @@ from skewbench.report.document import Bullets, Section, Table
 from skewbench.report.glossary import MEANINGS
 from skewbench.report.view import View
 from skewbench.report.words import count, listed, number
+from skewbench.results.provenance import origins
 
 MOST_SOURCES = 3
 
@@ -29,7 +30,7 @@ def origin_section(view: View) -> Section:
     spent = f"{seconds / 3600:.1f} hours" if seconds > 7200 else f"{seconds:,.0f} seconds"
     commit = f", commit {about['commit']}" if about.get("commit") else ""
     code = f"source {about['source_hash']}{commit}"
-    if (states := len(about["source_hash"].split(" and "))) > MOST_SOURCES:
+    if (states := len(origins(about, "source_hash"))) > MOST_SOURCES:
         code = f"in parts, at {states} states of its code that provenance.json lists"
     facts = [
         f"skewbench {about['skewbench']} ({code}), root seed {view.config['seed']}, "

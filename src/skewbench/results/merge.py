@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from skewbench.results.provenance import check_compatible
+from skewbench.results.provenance import BETWEEN_ORIGINS, check_compatible, origins
 from skewbench.results.stored import CELL_KEY, Results, as_table
 
 
@@ -48,10 +48,8 @@ def _cells(rows: pd.DataFrame) -> set[tuple[str, ...]]:
 def _joined(first: dict[str, Any], second: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any]:
     joined = first | second
     for key in ("source_hash", "commit", "machine"):
-        values = (
-            v for side in (first, second) for v in (side.get(key) or "unknown").split(" and ")
-        )
-        joined[key] = " and ".join(dict.fromkeys(values))
+        values = origins(first, key) + origins(second, key)
+        joined[key] = BETWEEN_ORIGINS.join(dict.fromkeys(values))
     for section in ("datasets", "classifiers", "methods", "cells"):
         one, other = first[section], second[section]
         joined[section] = {name: one.get(name, {}) | other.get(name, {}) for name in one | other}

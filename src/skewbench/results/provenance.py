@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 RESULT_FILES = ("results.csv", "summary.csv", "provenance.json", "details.json")
 STORED_FILES = ("results.csv", "provenance.json", "details.json")  # the summary follows from them
 PACKAGES = ("scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas", "numba", "torch")
+BETWEEN_ORIGINS = " and "
 _DECISIVE_PACKAGES = ("scikit-learn", "imbalanced-learn")
 _SHARED_SETTINGS = ("protocol", "seed", "folds", "repeats", "inner_folds", "members")
 _BUDGETS = ("runs", "top", "max_fits", "max_seconds", "grid_size")
@@ -46,6 +47,11 @@ def read_provenance(folder: Path) -> dict[str, Any]:
             f"A newer skewbench wrote the results in {folder}; upgrade to read them."
         )
     return provenance
+
+
+def origins(provenance: dict[str, Any], key: str) -> list[str]:
+    """The `source_hash`, `commit` or `machine` of each part that was merged into some results."""
+    return (provenance.get(key) or "unknown").split(BETWEEN_ORIGINS)
 
 
 def edited_methods(now: dict[str, Any], base: dict[str, Any]) -> set[str]:
