@@ -39,6 +39,12 @@ def test_one_lost_run_leaves_the_cell_without_a_score(protocol):
     assert np.isnan(cell.score)
 
 
+def test_a_cell_keeps_each_remark_of_its_runs_once():
+    remarks = ["After 494 fits.", "", "After 74 fits.", "After 494 fits."]
+    rows = [{"run": run, "score": 0.9, "message": text} for run, text in enumerate(remarks)]
+    assert summary(rows).message[0] == "After 494 fits. After 74 fits."
+
+
 def test_the_interval_over_folds_is_wider_than_the_ordinary_one():
     scores = [0.5, 0.6, 0.7, 0.4, 0.55]
     sizes = {"n_train": 80, "n_scored": 20, "scored_on": "test"}

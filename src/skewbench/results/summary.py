@@ -60,7 +60,7 @@ def _unscored(rows: list[Row]) -> Row:
 
 def _scored(rows: list[Row]) -> Row:
     means = {name: sum(row[name] for row in rows) / len(rows) for name in _AVERAGED}
-    message = next((row["message"] for row in rows if row["message"]), "")
+    message = " ".join(dict.fromkeys(row["message"] for row in rows if row["message"]))
     return {"status": "ok", "n": len(rows), "message": message, **means}
 
 
