@@ -67,6 +67,14 @@ def test_the_page_explains_the_names_that_it_uses_and_no_others(
     assert names == ["RareEventClassifier", "SMOTE", "Average precision", "Log loss"]
 
 
+def test_a_limit_on_time_is_stated(make_results, cells, tmp_path, undrawn):
+    results = make_results("heldout", cells)
+    results.provenance["cells"]["set2/lightgbm/rus"] |= {"max_fits": 640, "max_seconds": 180.0}
+    build_report(results, tmp_path)
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "Searches on set2 may be stopped after 180 seconds." in page
+
+
 def test_missing_a_large_data_set_saves_no_time_and_is_said(make_results, cells, tmp_path, undrawn):
     for (name, _, method, _), runs in cells.items():
         fit = (512 if name == NAMES[0] else 1) * (3 if method == "org" else 1)

@@ -93,7 +93,7 @@ class Settings(Strict):
     inner_folds: int = Field(3, ge=2, description="Folds for tuning inside a training fold.")
     max_fits: int = Field(2000, ge=10, description="Classifier fits for one run of a search.")
     max_seconds: float | None = Field(
-        None, gt=0, description="Ends each search early; its row then says so."
+        None, gt=0, description="Ends each search at its next batch of fits; its row then says so."
     )
     grid_size: int = Field(12, ge=1, le=12, description="Ratios or weights that a method tries.")
     members: int = Field(10, ge=2, description="Models in an ensemble.")

@@ -33,6 +33,18 @@ def fits_note(view: View, method: str) -> str:
     return _by_dataset(view, fits, "fit")
 
 
+def time_limits(view: View) -> list[str]:
+    """A sentence for each limit that was set on the searches' time."""
+    users = defaultdict(set)
+    for key, cell in view.provenance["cells"].items():
+        if cell["max_fits"] and cell.get("max_seconds"):
+            users[cell["max_seconds"]].add(view.dataset(key.partition("/")[0]))
+    return [
+        f"Searches on {listed(sorted(names))} may be stopped after {seconds:g} seconds."
+        for seconds, names in sorted(users.items())
+    ]
+
+
 def _by_dataset(view: View, counts: dict[str, int], unit: str) -> str:
     """From a number for each cell to a phrase such as "5 folds (3 on Flights)"."""
     users = defaultdict(set)

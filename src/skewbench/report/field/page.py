@@ -1,6 +1,6 @@
 """The answer, the leaderboard and its picture, and then the detail."""
 
-from skewbench.report.budgets import fits_note, folds_note
+from skewbench.report.budgets import fits_note, folds_note, time_limits
 from skewbench.report.document import Block, Bullets, Document, Note, Paragraph, Section
 from skewbench.report.field.boards import OURS, board_table, rank_diagram, scores_table, time_figure
 from skewbench.report.field.entries import Entries, scopes
@@ -64,7 +64,7 @@ def _protocol(view: View) -> Bullets:
         f"{capital(view.method(method))} may use {fits_note(view, method)} in a fold."
         for method in view.methods
         if view.trait(method, "search") and method in run
-    ]
+    ] + time_limits(view)
     if "flaml" in run and config["max_seconds"] is None:
         searches.append(
             "FLAML is given five times as long as RareEventClassifier takes to fit, but finishes "

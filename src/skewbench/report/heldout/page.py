@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from skewbench.analysis.significance import FEWEST_UNITS
 from skewbench.config.classifiers import CLASSIFIERS, SELECTED
-from skewbench.report.budgets import folds_note
+from skewbench.report.budgets import folds_note, time_limits
 from skewbench.report.document import Block, Bullets, Document, Paragraph, Section, Table
 from skewbench.report.gaps import gaps_note, gaps_section
 from skewbench.report.heldout.costs import cost_blocks
@@ -128,10 +128,12 @@ def _protocol(suite: Suite, ranked: bool) -> Bullets:
         "choice of setting happen inside the training fold, which is split into "
         f"{config['inner_folds']} inner folds.",
         "The default threshold is the model's own decision. The tuned one is chosen on the inner "
-        "folds. A method that wins only at the default threshold has merely moved it.",
+        "folds, but a search for a metric of labels keeps the default, which its rows were chosen "
+        "to suit. A method that wins only at the default threshold has merely moved it.",
     ]
     if fits:
         items.append(f"A search may use {' or '.join(f'{n:,}' for n in fits)} fits in a fold.")
+    items += time_limits(view)
     if ranked:
         items += [
             "Related data sets form a family, whose scores are averaged before anything is ranked "
