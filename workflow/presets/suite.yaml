@@ -4,7 +4,7 @@ datasets: [suite, further_suite, vehicle, page_blocks, sms_spam, retinopathy, cr
 methods: [
   org, threshold, class_weight, rus, smote, random_search, tu, tu_plus,
   rus_bagging, spe, tu_bagging]
-default_classifiers: [logistic, tree, boosting]
+default_classifiers: [logistic, tree, boosting, forest, lightgbm]
 default_metrics: [mcc, average_precision]
 max_fits: 640 # leaves every search at least 600 after its final fits
 grid_size: 5
@@ -14,3 +14,4 @@ define:
     page_blocks: {classifiers: {svm_rbf: {params: {C: 100, gamma: 0.01}}}}
 adjust:
   - {classifiers: [boosting], only: [org, class_weight, threshold]}
+  - {classifiers: [forest, lightgbm], only: [org]}
