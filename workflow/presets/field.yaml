@@ -38,6 +38,8 @@ adjust:
   - {datasets: [credit_fraud, diabetes_readmission, flight_cancelled, norway_auto_claim],
      methods: [smote_enn],
      skip: "It seeks every row's neighbours, which takes too long above 90,000 rows."}
+  - {datasets: [hiv_compounds], classifiers: [logistic], methods: [tu_plus, tu_bagging],
+     skip: "Logistic regression has no compiled fit on 1,617 columns, so a fold takes over ten minutes."}
   - {datasets: [portal_rodent_species], classifiers: [catboost_default],
      skip: "One fit takes about 40 CPU minutes with these 21 classes."}
   - {datasets: [portal_rodent_species], methods: [flaml],
