@@ -35,21 +35,25 @@ def fits_note(view: View, method: str) -> str:
 
 def time_limits(view: View) -> list[str]:
     """A sentence for each limit that was set on the searches' time."""
-    users = defaultdict(set)
-    for key, cell in view.provenance["cells"].items():
-        if cell["max_fits"] and cell.get("max_seconds"):
-            users[cell["max_seconds"]].add(view.dataset(key.partition("/")[0]))
+    cells = view.provenance["cells"].items()
+    limits = {key: c["max_seconds"] for key, c in cells if c["max_fits"] and c.get("max_seconds")}
     return [
         f"Searches on {listed(sorted(names))} may be stopped after {seconds:g} seconds."
-        for seconds, names in sorted(users.items())
+        for seconds, names in sorted(_users(view, limits).items())
     ]
+
+
+def _users(view: View, numbers: dict[str, Any]) -> dict[Any, set[str]]:
+    """From a number for each cell to the data sets that have each number."""
+    users = defaultdict(set)
+    for key, value in numbers.items():
+        users[value].add(view.dataset(key.partition("/")[0]))
+    return users
 
 
 def _by_dataset(view: View, counts: dict[str, int], unit: str) -> str:
     """From a number for each cell to a phrase such as "5 folds (3 on Flights)"."""
-    users = defaultdict(set)
-    for key, value in counts.items():
-        users[value].add(view.dataset(key.partition("/")[0]))
+    users = _users(view, counts)
     usual, *rare = sorted(users, key=lambda value: (-len(users[value]), value))
     exceptions = "; ".join(f"{value:,} on {listed(sorted(users[value]))}" for value in rare)
     return count(usual, unit) + (f" ({exceptions})" if rare else "")
