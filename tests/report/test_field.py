@@ -26,6 +26,14 @@ def test_mean_ranks_are_scipys_and_their_intervals_hold_them():
     assert (table.rank_low < table["rank"]).all() and (table["rank"] < table.rank_high).all()
 
 
+@pytest.mark.parametrize("known", [1, 2, 4])
+def test_too_few_data_sets_give_no_interval(known):
+    scores = pd.DataFrame(np.random.default_rng(0).random((5, 2)), columns=["whole", "part"])
+    scores.loc[known:, "part"] = np.nan
+    ends = Board(scores, scores.sum() * 0).table().filter(regex="_low|_high")
+    assert ends.loc["part"].isna().all() and ends.loc["whole"].notna().all()
+
+
 def test_missing_the_hard_data_sets_is_no_advantage():
     scores = pd.DataFrame({"whole": [0.9, 0.2, 0.1], "part": [0.8, np.nan, np.nan]})
     assert Board(scores, scores.sum() * 0).table()["rank"].to_dict() == {"whole": 1, "part": 2}

@@ -12,6 +12,7 @@ from skewbench.analysis.significance import DIGITS
 
 ENTRY = ["classifier", "method"]
 RESAMPLES = 2000
+FEWEST_RESAMPLED = 5  # even the whole range of four values misses their median one time in eight
 
 
 def fold_means(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
@@ -49,7 +50,7 @@ class Board:
         return 1 / shares if (self.scores.max() < 0).all() else shares
 
     def table(self) -> pd.DataFrame:
-        """Best first. Intervals are 95%, from resampling the families."""
+        """Best first. Intervals are 95%, from resampling the families, if there are enough."""
         count, entries = self.scores.shape
         draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
         weights, values = np.vstack([np.ones(count), draws]), self.scores.to_numpy()
@@ -61,7 +62,9 @@ class Board:
             ("relative", _means(weights, self.relative.to_numpy())),
         ):
             table[name] = drawn[0]
-            table[f"{name}_low"], table[f"{name}_high"] = np.nanquantile(drawn, [0.025, 0.975], 0)
+            ends = np.nanquantile(drawn, [0.025, 0.975], 0)
+            ends[:, table.families < FEWEST_RESAMPLED] = np.nan
+            table[f"{name}_low"], table[f"{name}_high"] = ends
         table["win_rate"] = (entries - table["rank"]) / max(entries - 1, 1)
         return table.sort_values("rank", kind="stable")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from skewbench.analysis.leaderboard import ENTRY, fold_means
+from skewbench.analysis.leaderboard import ENTRY, FEWEST_RESAMPLED, fold_means
 from skewbench.analysis.ranks import Ranking, nemenyi
 from skewbench.report.diagrams import Diagram, diagram_figure
 from skewbench.report.document import Entry, Figure, Table
@@ -37,6 +37,8 @@ def board_table(entries: Entries, metric: str, *, folded: bool = False) -> Table
         gaps += filter(None, [entries.extent(key)])
         ranks = f"{number(row.rank_low, 1)} to {number(row.rank_high, 1)}"
         shares = f"{percent(row.relative_low)} to {percent(row.relative_high)}"
+        if pd.isna(row.rank_low):
+            ranks = shares = ""
         rows.append(
             [
                 Entry(entries.entry(key), "; ".join(gaps)),
@@ -53,7 +55,8 @@ def board_table(entries: Entries, metric: str, *, folded: bool = False) -> Table
         ["Model", "Mean rank", "Relative score", "Win rate", "CPU seconds"],
         rows,
         f"Rank 1 is best. A model's relative score is {relative} on each data set, averaged. Its "
-        "win rate is how often it beats a rival. Small figures are 95% intervals.",
+        "win rate is how often it beats a rival. Small figures are 95% intervals, given from "
+        f"{FEWEST_RESAMPLED} data sets up.",
         data=table.reset_index(),
         folded=folded,
     )
