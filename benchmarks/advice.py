@@ -1,6 +1,6 @@
 """How good, fast and truthful `skewbench compare` is.
 
-python -m benchmarks.advice quality [DATA SET ...]   the development half of the field data
+python -m benchmarks.advice quality [DATA SET ...]   by default field_development; or a group
 python -m benchmarks.advice speed [SRC]              SRC is the src/ of a release to time too
 python -m benchmarks.advice large
 """
@@ -44,8 +44,10 @@ def quality(names: list[str]) -> Iterator[Any]:
     table = pd.DataFrame(rows).T.infer_objects()
     yield table.round(3).to_string()
     for other in ("best pair", "LightGBM"):
-        yield f"Recommended against {other}: {(table.recommended / table[other]).mean() - 1:+.1%}"
-    yield f"Inside their 95% intervals: {table.inside.sum()} of {2 * len(table)}"
+        gains = (table.recommended / table[other] - 1).agg(["mean", "median", "min"])
+        yield f"Recommended against {other}: {gains.map('{:+.1%}'.format).to_dict()}"
+    below, above = table.below.sum(), table.above.sum()
+    yield f"Of {2 * len(table)} recalls and precisions, {below} below their range and {above} above"
 
 
 def _held_back(name: str) -> dict[str, Any]:
@@ -62,6 +64,7 @@ def _held_back(name: str) -> dict[str, Any]:
         model = (result if pair == chosen else result.decide(pick=":".join(pair.key))).model
         scores[pair.key] = average_precision_score(y, model.predict_proba(new)[:, 1])
     found, ranges = Counts.of(y, result.model.predict(new)), chosen.counts.expected(len(y))
+    achieved = {"recall": found.recall, "precision": found.precision or 0}
     X = data.X.astype({n: "category" for n, kind in data.kinds.items() if kind == "categorical"})
     X = X.set_axis(range(X.shape[1]), axis=1)
     plain = lightgbm.LGBMClassifier(**PLAIN).fit(X.iloc[train], data.y[train])
@@ -71,10 +74,8 @@ def _held_back(name: str) -> dict[str, Any]:
         "best pair": max(scores.values()),
         "rare_event": scores.get(("own", "rare_event")),
         "LightGBM": average_precision_score(y, plain.predict_proba(X.iloc[test])[:, 1]),
-        "inside": sum(
-            ranges[n][0] <= (getattr(found, n) or 0) <= ranges[n][1]
-            for n in ("recall", "precision")
-        ),
+        "below": sum(value < ranges[name][0] for name, value in achieved.items()),
+        "above": sum(value > ranges[name][1] for name, value in achieved.items()),
         "seconds": seconds,
     }
 

@@ -190,7 +190,8 @@ class Wording:
         )
         return [
             f"On another {rows:,} rows like these, expect a recall of {recall} and a precision of "
-            f"{precision}, 19 times in 20."
+            f"{precision}. These ranges allow for 95% of chance variation only: the final model "
+            "learns from more rows than those tested did, and may do better."
             + " Rows that share a group or a time succeed and fail together, which widens this."
             * (self.about["split_by"] != "class")
         ]
