@@ -16,7 +16,7 @@ from skewbench.advice.recipe import Recipe
 from skewbench.cli import main
 from skewbench.cli.report import report
 
-STORED = Path(__file__).parents[1] / "advice/format_1"
+STORED = Path(__file__).parents[1] / "stored/format_1"
 
 
 @pytest.fixture

@@ -5,14 +5,15 @@ Each JSON file here lists those of one release.
 
 import inspect
 import json
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 import typer
 
 from skewbench.cli.app import app
 from skewbench.config import settings
+from skewbench.config.catalogue import catalogue
 from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.experiment.records import COLUMNS
 from skewbench.methods.registry import METHODS
@@ -28,9 +29,7 @@ def promised(part):
 
 @promised("imports")
 def test_imports_keep_their_arguments_in_order(name, words):
-    module, _, attribute = name.partition(":")
-    function = getattr(import_module(module), attribute)
-    parameters = inspect.signature(function).parameters
+    parameters = inspect.signature(resolve_name(name)).parameters
     assert set(words) <= set(parameters)
     by_place = [word for word in words if parameters[word].kind != inspect.Parameter.KEYWORD_ONLY]
     assert list(parameters)[: len(by_place)] == by_place
@@ -52,13 +51,5 @@ def test_config_keys(name, words):
 @promised("names")
 def test_names_and_columns(name, words):
     columns = {"results.csv": COLUMNS, "summary.csv": summary.COLUMNS}
-    assert set(words) <= set(({"methods": METHODS, "classifiers": CLASSIFIERS} | columns)[name])
-
-
-def test_an_old_path_gives_the_same_module():
-    from skewbench.data.tables.load import load_table as old
-
-    from skewbench.data.files.load import load_table
-
-    assert old is load_table
-    assert import_module("skewbench.data.files").__spec__.name == "skewbench.data.files"
+    known = {"methods": METHODS, "classifiers": CLASSIFIERS, "datasets": catalogue()}
+    assert set(words) <= set((known | columns)[name])

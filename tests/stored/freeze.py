@@ -1,0 +1,90 @@
+"""Store small models of every kind with the installed release: `python freeze.py FOLDER`.
+
+Run it once for each new format. Later releases must give the scores that it writes.
+"""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+
+import skewbench
+
+WORDS = ["late", "lost", "parcel", "refund", "thanks", "broken", "twice", "urgent"]
+FOREST = {"forest": RandomForestClassifier(3, max_depth=3)}
+BOOSTING = {"boosting": HistGradientBoostingClassifier(max_iter=4, max_depth=2)}
+# For each model: its rows, its target, its classifier and its method.
+MODELS = {
+    "rare_event": (900, "outcome", None, "rare_event"),
+    "booster": (400, "outcome", "lightgbm", "org"),
+    "many_classes": (400, "cause", None, "rare_event"),
+    "many_classes_costs": (300, "cause", BOOSTING, "org"),
+    "logistic": (300, "outcome", "logistic", "rus"),
+    "forest": (300, "outcome", FOREST, "easy_ensemble"),
+    "knn": (120, "outcome", "knn", "org"),
+    "svm_rbf": (120, "outcome", "svm_rbf", "org"),
+    "xgboost": (300, "outcome", "xgboost", "org"),
+    "catboost": (200, "outcome", "catboost", "org"),
+}
+WITH_REPORT = ("booster", "many_classes")
+COSTS = {
+    "none": {"wear": 1, "leak": 2},
+    "wear": {"none": 9, "leak": 3},
+    "leak": {"none": 40, "wear": 9},
+}
+
+
+def claims(rows, seed):
+    rng = np.random.default_rng(seed)
+    size = rng.normal(size=rows)
+    shop = rng.integers(130, size=rows)
+    region = rng.choice(["North", "South", "East"], rows)
+    remark = pd.Series([" ".join(rng.choice(WORDS, 5)) for _ in range(rows)])
+    odds = 1.5 * size + 2 * (shop % 7 == 0) + (region == "North") + remark.str.count("urgent") - 4
+    days = pd.to_timedelta(rng.integers(300, size=rows), "D")
+    return pd.DataFrame(
+        {
+            "claim_id": [f"C{seed}-{row}" for row in range(rows)],
+            "amount": np.where(rng.random(rows) < 0.05, np.nan, (500 + 100 * size).round(2)),
+            "shop": [f"S{code}" for code in shop],
+            "region": region,
+            "opened": pd.Timestamp("2024-01-01") + days,
+            "remark": remark,
+            "outcome": np.where(rng.random(rows) < expit(odds), "Fraud", "OK"),
+            "cause": np.array(["none", "wear", "leak"])[
+                np.digitize(odds + rng.normal(size=rows), [-1.5, 0.3])
+            ],
+        }
+    )
+
+
+def freeze(root):
+    root.mkdir()
+    claims(40, 1).to_csv(root / "new.csv", index=False)
+    for name, (rows, target, classifier, method) in MODELS.items():
+        table = claims(rows, 0).drop(columns=list({"outcome", "cause"} - {target}))
+        result = skewbench.compare(
+            table,
+            target,
+            classifier=classifier,
+            methods=method,
+            costs=COSTS if name.endswith("costs") else None,
+            kinds={"shop": "categorical", "remark": "text"},
+            progress=False,
+        )
+        folder = root / name
+        (result if name in WITH_REPORT else result.model).save(folder)
+        (folder / "report.html").unlink(missing_ok=True)
+        for drawn in ("figures", "tables"):
+            shutil.rmtree(folder / drawn, ignore_errors=True)
+        predict = [sys.executable, "-m", "skewbench", "predict", folder, root / "new.csv"]
+        subprocess.run([*predict, "--reasons", "2", "--out", root / f"{name}.csv"], check=True)
+
+
+if __name__ == "__main__":
+    freeze(Path(sys.argv[1]))
