@@ -2,7 +2,7 @@
 # A cell is one method with one classifier on one data set; a batch is some of its runs or folds.
 from pathlib import Path
 
-from skewbench.pipeline import hooks
+from skewbench.bench.pipeline import hooks
 
 ROOT = Path(workflow.snakefile).parent
 
@@ -17,7 +17,6 @@ OUT = bench.out
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/run.smk"
-include: "workflow/rules/advise.smk"
 include: "workflow/rules/report.smk"
 
 
@@ -54,4 +53,4 @@ onsuccess:
 
 
 onerror:
-    hooks.salvage(bench, rules)
+    hooks.finish(bench)

@@ -10,9 +10,9 @@ from sklearn.base import clone, is_classifier
 from threadpoolctl import threadpool_limits
 
 from skewbench import TrainableBaggingClassifier, TrainableUnderSampler
-from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.data.load import load_dataset
-from skewbench.experiment.split import Split, make_splits, outer_folds, related_rows
+from skewbench.evaluate.classifiers import CLASSIFIERS
+from skewbench.evaluate.split import Split, make_splits, outer_folds, related_rows
 from skewbench.metrics import get_metric, score_model
 from skewbench.models.build import build
 from skewbench.models.preprocess import Preprocessor

@@ -25,9 +25,9 @@ import skewbench
 from benchmarks import generated
 from skewbench.advice.counts import Counts
 from skewbench.advice.predictor import RangeWarning
-from skewbench.config.load import load_config
+from skewbench.bench.config import load_config
 from skewbench.data.load import load_dataset
-from skewbench.experiment.split import related_rows
+from skewbench.evaluate.split import related_rows
 from skewbench.splits import make_folds
 
 PLAIN = {"n_estimators": 200, "learning_rate": 0.03, "num_leaves": 12}

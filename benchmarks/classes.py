@@ -11,10 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.field import CATBOOST, OURS, time_share
-from skewbench.analysis.leaderboard import Board, fold_means
-from skewbench.report.field.entries import Entries, measure, scopes
-from skewbench.report.view import View
-from skewbench.results.stored import Results
+from skewbench.bench.analysis.leaderboard import Board, fold_means
+from skewbench.bench.report.field.entries import Entries, measure, scopes
+from skewbench.bench.report.view import View
+from skewbench.evaluate.results import Results
 
 
 def against_rivals(entries: Entries) -> Iterator[str]:

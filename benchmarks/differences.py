@@ -19,10 +19,10 @@ from skewbench import CostSensitiveClassifier, ReinforcedClassifier, TrainableUn
 from skewbench.data.dataset import Dataset
 from skewbench.data.load import load_dataset
 from skewbench.data.sources.generators import checkerboard, two_gaussians
+from skewbench.evaluate.published import published_scores
 from skewbench.metrics import get_metric, score_model
 from skewbench.models.head import TwoLayerHead
 from skewbench.models.preprocess import Preprocessor
-from skewbench.results.published import published_scores
 
 Data = tuple[np.ndarray, np.ndarray]
 

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from skewbench.analysis.leaderboard import fold_means
+from skewbench.bench.analysis.leaderboard import fold_means
+from skewbench.bench.report.field.entries import Entries, measure, scopes
+from skewbench.bench.report.view import View
 from skewbench.cli.run import snakemake_command
-from skewbench.report.field.entries import Entries, measure, scopes
-from skewbench.report.view import View
-from skewbench.results.stored import Results
+from skewbench.evaluate.results import Results
 
 OURS, CATBOOST, SPE = ("own", "rare_event"), ("catboost_default", "org"), ("full_tree", "spe")
 FLAML = ("own", "flaml")

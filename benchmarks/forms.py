@@ -20,11 +20,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import learning
 from skewbench import RandomSearchUnderSampler, TrainableUnderSampler
-from skewbench.config.load import load_config
+from skewbench.bench.config import load_config
+from skewbench.bench.layout import lay_out
 from skewbench.data.load import load_dataset
-from skewbench.experiment.layout import lay_out
-from skewbench.experiment.run import make_classifier
-from skewbench.experiment.split import make_splits, outer_folds
+from skewbench.evaluate.run import make_classifier
+from skewbench.evaluate.split import make_splits, outer_folds
 from skewbench.files import read_json, write_json
 from skewbench.models.preprocess import Preprocessor
 from skewbench.seeds import derive_seed

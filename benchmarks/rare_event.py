@@ -19,9 +19,9 @@ from sklearn.metrics import average_precision_score, log_loss
 
 from benchmarks import generated
 from skewbench import RareEventClassifier
-from skewbench.config.load import load_config
+from skewbench.bench.config import load_config
 from skewbench.data.load import load_dataset
-from skewbench.experiment.split import related_rows
+from skewbench.evaluate.split import related_rows
 from skewbench.models.boosters import CatBoost
 from skewbench.models.native import native_view
 from skewbench.splits import make_folds

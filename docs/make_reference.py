@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from skewbench.bench.settings import Adjustment, Definitions, Settings
 from skewbench.config.entries import ClassifierEntry, DatasetEntry, MethodEntry
-from skewbench.config.settings import Adjustment, Definitions, Settings
 
 INTRODUCTION = """\
 # Configuration

@@ -40,6 +40,4 @@ def private_cache(tmp_path_factory):
 @pytest.fixture
 def undrawn(monkeypatch):
     """Drawing takes most of a report's time, so tests of the words skip it."""
-    monkeypatch.setattr(
-        "skewbench.report.render.folder.images", lambda figure: {"png": b"", "pdf": b""}
-    )
+    monkeypatch.setattr("skewbench.render.files.images", lambda figure: {"png": b"", "pdf": b""})

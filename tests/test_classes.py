@@ -15,7 +15,7 @@ from skewbench.errors import NotApplicable, SkewbenchError
 from skewbench.metrics import cost_metric, get_metric
 from skewbench.models.calibration import Softmax
 from skewbench.models.offsets import MOVES, Rule, _moved
-from skewbench.splits import make_folds, naming
+from skewbench.splits import make_folds, with_class_names
 
 OF_LABELS = {
     "f1_macro": lambda y, given: metrics.f1_score(y, given, average="macro", zero_division=0),
@@ -93,7 +93,7 @@ def test_folds_share_out_every_class_and_name_one_that_is_too_small():
     y = np.repeat([0, 1, 2, 3], [100, 5, 52, 11])
     sizes = np.array([np.bincount(y[test]) for _, test in make_folds(y, 5, 0)])
     assert np.ptp(sizes, axis=0).max() == 1
-    with pytest.raises(SkewbenchError, match="class 'b' number 5"), naming([*"abcd"]):
+    with pytest.raises(SkewbenchError, match="class 'b' number 5"), with_class_names([*"abcd"]):
         make_folds(y, 6, 0)
 
 

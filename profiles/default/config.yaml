@@ -1,6 +1,6 @@
 __use_yte__: true
 __definitions__:
-  - from skewbench.pipeline import machine
+  - from skewbench.bench.pipeline import machine
 cores: ?machine.default_cores()
 # Whatever --cores says, start no more jobs than this machine has cores and memory for.
 resources:

@@ -3,13 +3,8 @@
 The estimators load on first use, so importing the package costs nothing.
 """
 
-import sys
 from importlib import import_module
 from typing import Any
-
-from skewbench.moved import Moved
-
-sys.meta_path.insert(0, Moved())
 
 __version__ = "0.2.0"
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 # Log loss is taken with probabilities this far from 0, since a forest can give that.
-SUREST = 1e-7
+PROBABILITY_EPSILON = 1e-7
 
 
 def matrix_of(y: np.ndarray, predicted: np.ndarray, classes: int = 0) -> np.ndarray:
@@ -60,7 +60,7 @@ def savings(costs: Any, matrix: np.ndarray) -> Any:
 
 def neg_log_loss(weights: np.ndarray, probabilities: np.ndarray) -> float:
     """`weights` says how much each row counts as each class."""
-    return float((weights * np.log(probabilities.clip(SUREST))).sum() / weights.sum())
+    return float((weights * np.log(probabilities.clip(PROBABILITY_EPSILON))).sum() / weights.sum())
 
 
 def one_hot(y: np.ndarray, classes: int) -> np.ndarray:

@@ -29,7 +29,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> SkewbenchError:
 
 
 def needed(package: str) -> Any:
-    """Import a package of the `field` extra."""
+    """Import a package that not every installation has, or say what to install."""
     try:
         return import_module(package)
     except ModuleNotFoundError as error:

@@ -31,13 +31,17 @@ def write_text(path: Path, text: str) -> None:
         temporary.write_text(text, encoding="utf-8", newline="")
 
 
-def write_json(path: Path, value: Any, *, compact: bool = False) -> None:
+def json_text(value: Any, *, compact: bool = False) -> str:
     layout: dict[str, Any] = {"separators": (",", ":")} if compact else {"indent": 1}
-    write_text(path, json.dumps(value, ensure_ascii=False, **layout) + "\n")
+    return json.dumps(value, ensure_ascii=False, **layout) + "\n"
+
+
+def write_json(path: Path, value: Any, *, compact: bool = False) -> None:
+    write_text(path, json_text(value, compact=compact))
 
 
 @contextmanager
-def intact(path: Path) -> Iterator[None]:
+def report_corruption(path: Path) -> Iterator[None]:
     """Name the file, if reading one that we wrote fails."""
     try:
         yield
@@ -51,7 +55,7 @@ def intact(path: Path) -> Iterator[None]:
 
 
 def read_json(path: Path) -> Any:
-    with intact(path):
+    with report_corruption(path):
         return json.loads(path.read_text(encoding="utf-8"))
 
 
@@ -64,10 +68,10 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def as_text(value: Any) -> Any:
+def escape_formula(value: Any) -> Any:
     """Keep a spreadsheet from reading a string as a formula.
 
-    >>> as_text("=1+1"), as_text("-1.5"), as_text(3)
+    >>> escape_formula("=1+1"), escape_formula("-1.5"), escape_formula(3)
     ("'=1+1", '-1.5', 3)
     """
     if not isinstance(value, str) or not value.lstrip(" ").startswith(tuple("=+-@\t\r")):

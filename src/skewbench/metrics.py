@@ -131,7 +131,7 @@ class Metric:
     def worst(self, y: np.ndarray) -> float:
         """The score of getting every row wrong."""
         if self.ranks:
-            return float(np.log(classwise.SUREST)) if self.of_chances else 0.0
+            return float(np.log(classwise.PROBABILITY_EPSILON)) if self.of_chances else 0.0
         wrong = np.argmax(self.costs, axis=1)[y] if self.costs else (y + 1) % max(2, y.max() + 1)
         return self(y, wrong)
 
@@ -159,7 +159,7 @@ def ranking_scores(model: Any, X: Any) -> np.ndarray:
     return np.asarray(model.predict_proba(X)[:, 1], dtype=float)
 
 
-def doubts(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def hardness(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Within a class, higher for a row that the scores get more wrong."""
     return scores * (1 - 2 * y) if scores.ndim == 1 else 1 - scores[np.arange(len(y)), y]
 

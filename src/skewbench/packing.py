@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.files import atomic, intact
+from skewbench.files import atomic, report_corruption
+
+_STORED_AS = {"OrdinalEncoding": "NativeView", "OneHotEncoding": "NumericView"}
 
 
 def pack(path: Path, value: Any) -> None:
@@ -19,7 +21,7 @@ def pack(path: Path, value: Any) -> None:
             arrays[name := str(len(arrays))] = item
             return {"$": "array", "name": name}
         if is_dataclass(item):
-            return {"$": type(item).__name__} | {
+            return {"$": _STORED_AS.get(type(item).__name__, type(item).__name__)} | {
                 f.name: getattr(item, f.name) for f in fields(item)
             }
         return item.item()
@@ -31,8 +33,10 @@ def pack(path: Path, value: Any) -> None:
 
 def unpack(path: Path, classes: Iterable[type]) -> Any:
     """Only these classes are made. A tuple comes back as a list."""
-    with intact(path), path.open("rb") as stream, np.load(stream) as arrays:
-        makers = {kind.__name__: kind for kind in classes} | {"array": lambda name: arrays[name]}
+    with report_corruption(path), path.open("rb") as stream, np.load(stream) as arrays:
+        makers = {_STORED_AS.get(kind.__name__, kind.__name__): kind for kind in classes} | {
+            "array": lambda name: arrays[name]
+        }
 
         def made(item: dict[str, Any]) -> Any:
             return makers[item.pop("$")](**item) if "$" in item else item

@@ -28,7 +28,7 @@ class ScarceClass(SkewbenchError):
 
 
 @contextmanager
-def naming(labels: Any) -> Iterator[None]:
+def with_class_names(labels: Any) -> Iterator[None]:
     """Call a scarce class by its label, and not by its place among these."""
     try:
         yield

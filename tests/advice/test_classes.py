@@ -13,15 +13,15 @@ from typer.testing import CliRunner
 
 import skewbench
 from skewbench.cli.app import app
-from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.config.tables import TableOptions
 from skewbench.data.files.cost_table import read_costs
 from skewbench.data.files.load import load_table
 from skewbench.errors import NotApplicable, SkewbenchError
-from skewbench.methods.export import export
-from skewbench.methods.method import load_method
-from skewbench.methods.registry import METHODS
-from skewbench.methods.task import Task
+from skewbench.evaluate.classifiers import CLASSIFIERS
+from skewbench.evaluate.methods.export import export
+from skewbench.evaluate.methods.method import load_method
+from skewbench.evaluate.methods.registry import METHODS
+from skewbench.evaluate.methods.task import Task
 from skewbench.metrics import get_metric, ranking_scores
 from skewbench.models.build import build
 

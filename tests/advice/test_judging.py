@@ -7,7 +7,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from skewbench.advice.choice import choose
 from skewbench.advice.counts import Counts
-from skewbench.advice.pairs import Pair
+from skewbench.advice.pairs import CandidateScore
 from skewbench.advice.skill import has_signal, no_skill
 from skewbench.errors import SkewbenchError
 from skewbench.metrics import get_metric
@@ -26,7 +26,7 @@ def pair(classifier, method, scores, **changes):
     fields |= {"interval": (0, 1), "default_score": 0, "average_precision": 0}
     fields |= {"test_over_train": 0.25, "counts": counts(50, 50)}
     scores = (np.zeros(5) + scores).tolist()
-    return Pair(classifier=classifier, method=method, scores=scores, **fields | changes)
+    return CandidateScore(classifier=classifier, method=method, scores=scores, **fields | changes)
 
 
 def test_calibration_agrees_with_logistic_regression():

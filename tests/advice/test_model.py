@@ -13,12 +13,12 @@ from skewbench.advice.counts import share_range
 from skewbench.advice.fitted import FittedModel
 from skewbench.advice.predictor import Predictor, RangeWarning
 from skewbench.advice.recipe import Recipe
-from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.errors import SkewbenchError
-from skewbench.methods.export import export
-from skewbench.methods.method import load_method
-from skewbench.methods.registry import METHODS
-from skewbench.methods.task import Task
+from skewbench.evaluate.classifiers import CLASSIFIERS
+from skewbench.evaluate.methods.export import export
+from skewbench.evaluate.methods.method import load_method
+from skewbench.evaluate.methods.registry import METHODS
+from skewbench.evaluate.methods.task import Task
 from skewbench.metrics import get_metric, ranking_scores
 from skewbench.models.build import build
 from skewbench.packing import pack
@@ -104,7 +104,7 @@ def test_the_folder_has_no_rows_and_needs_no_heavy_library(stored):
 
 
 def test_a_model_file_makes_nothing_but_our_own_parts(tmp_path):
-    pack(tmp_path / "model.npz", [{"$": "Live", "model": "os.system"}, None])
+    pack(tmp_path / "model.npz", [{"$": "UnexportedModel", "model": "os.system"}, None])
     with pytest.raises(SkewbenchError, match="damaged"):
         FittedModel.load(tmp_path / "model.npz")
 

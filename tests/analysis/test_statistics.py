@@ -7,11 +7,11 @@ from scikit_posthocs import posthoc_wilcoxon
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from skewbench.analysis.paired import compare, mean_interval, over_folds
-from skewbench.analysis.panel import Panel
-from skewbench.analysis.ranks import Ranking
-from skewbench.analysis.scaling_demo import scaling_demo
-from skewbench.analysis.significance import FEWEST_UNITS, friedman, holm, wilcoxon
+from skewbench.bench.analysis.paired import compare, mean_interval, over_folds
+from skewbench.bench.analysis.panel import Panel
+from skewbench.bench.analysis.ranks import Ranking
+from skewbench.bench.analysis.scaling_demo import scaling_demo
+from skewbench.bench.analysis.significance import FEWEST_UNITS, friedman, holm, wilcoxon
 
 
 def table(units, gains, seed=0):

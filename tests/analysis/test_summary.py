@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from skewbench.results.stored import as_table
-from skewbench.results.summary import summarise
+from skewbench.evaluate.results import as_table
+from skewbench.evaluate.summary import summarise
 
 CELL = {"dataset": "vehicle", "classifier": "svm_rbf", "method": "rus", "metric": "gmean"}
 

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import pytest
 
+from skewbench.bench.config import halves, load_config
+from skewbench.bench.layout import lay_out
 from skewbench.config.catalogue import catalogue, suite_names
-from skewbench.config.load import halves, load_config
 from skewbench.errors import SkewbenchError
-from skewbench.experiment.layout import lay_out
+from skewbench.evaluate.published import published_scores
 from skewbench.files import read_json
-from skewbench.results.published import published_scores
 
 
 def layout(**raw):

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from sklearn.datasets import _openml
 
+from skewbench.bench.config import halves, load_config
 from skewbench.config.catalogue import catalogue, field_names
-from skewbench.config.load import halves, load_config
 from skewbench.config.sources import Source
 from skewbench.data.fetch import fetch, probe
 from skewbench.data.load import load_dataset

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skewbench.config.classifiers import CLASSIFIERS
 from skewbench.data.dataset import Dataset
-from skewbench.experiment.cell import Cell
-from skewbench.experiment.run import run_once
-from skewbench.experiment.split import make_splits, outer_folds, related_rows
+from skewbench.evaluate.cell import RunSpec
+from skewbench.evaluate.classifiers import CLASSIFIERS
+from skewbench.evaluate.run import run_once
+from skewbench.evaluate.split import make_splits, outer_folds, related_rows
 from skewbench.models.preprocess import Preprocessor
 
 
@@ -34,7 +34,9 @@ def run():
             "inner_folds": 3,
             "classifier_entry": CLASSIFIERS[classifier],
         }
-        cell = Cell(dataset="d", classifier=classifier, method=method, seed=0, **fields | changes)
+        cell = RunSpec(
+            dataset="d", classifier=classifier, method=method, seed=0, **fields | changes
+        )
         return pd.DataFrame(run_once(cell, index, split).rows)
 
     return run_cell

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from skewbench.experiment.isolation import Lost, isolated
+from skewbench.bench.pipeline.isolation import Lost, isolated
 
 
 def hog():

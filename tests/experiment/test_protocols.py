@@ -7,8 +7,8 @@ from sklearn.metrics import matthews_corrcoef
 
 from skewbench.config.entries import ClassifierEntry, MethodEntry
 from skewbench.data.dataset import Dataset
-from skewbench.methods.registry import METHODS
-from skewbench.methods.task import Task
+from skewbench.evaluate.methods.registry import METHODS
+from skewbench.evaluate.methods.task import Task
 from skewbench.metrics import get_metric
 
 

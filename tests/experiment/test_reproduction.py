@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from skewbench.config.load import load_config
+from skewbench.bench.config import load_config
+from skewbench.bench.layout import lay_out
 from skewbench.data.load import load_dataset
-from skewbench.experiment.layout import lay_out
-from skewbench.experiment.run import run_once
+from skewbench.evaluate.run import run_once
 
 
 @pytest.fixture(scope="module")

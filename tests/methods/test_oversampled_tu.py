@@ -6,8 +6,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, fbeta_score
 
 from skewbench.errors import NotApplicable, SkewbenchError
-from skewbench.methods.oversampled_tu import GROWTHS, best_oversampled, fit
-from skewbench.methods.task import Task
+from skewbench.evaluate.methods.oversampled_tu import GROWTHS, best_oversampled, fit
+from skewbench.evaluate.methods.task import Task
 from skewbench.metrics import get_metric
 
 X, y = make_classification(600, weights=[0.93], class_sep=0.8, flip_y=0, random_state=0)

@@ -3,9 +3,9 @@ import pytest
 from imblearn.under_sampling import AllKNN, EditedNearestNeighbours, TomekLinks
 from sklearn.linear_model import LogisticRegression
 
-from skewbench.methods import all_rows, clean, undersample
-from skewbench.methods.oversample import oversampled
-from skewbench.methods.task import Task, ratio_grid
+from skewbench.evaluate.methods import all_rows, clean, undersample
+from skewbench.evaluate.methods.oversample import oversampled
+from skewbench.evaluate.methods.task import Task, ratio_grid
 from skewbench.metrics import get_metric
 
 

@@ -6,10 +6,10 @@ import pytest
 from scipy.special import expit
 from sklearn.datasets import make_classification
 
-from skewbench.config.classifiers import CLASSIFIERS
-from skewbench.methods import automl
-from skewbench.methods.method import load_method
-from skewbench.methods.task import Task
+from skewbench.evaluate.classifiers import CLASSIFIERS
+from skewbench.evaluate.methods import automl
+from skewbench.evaluate.methods.method import load_method
+from skewbench.evaluate.methods.task import Task
 from skewbench.metrics import get_metric, ranking_scores
 from skewbench.models.boosters import CatBoost, LightGBM, XGBoost
 from skewbench.models.preprocess import Preprocessor

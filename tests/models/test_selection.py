@@ -4,7 +4,7 @@ from sklearn.datasets import make_classification
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
-from skewbench.config.classifiers import CANDIDATES
+from skewbench.evaluate.classifiers import CANDIDATES
 from skewbench.metrics import get_metric
 from skewbench.models.selection import cross_validate, subsample
 from skewbench.splits import make_folds

@@ -1,11 +1,11 @@
 import subprocess
 import sys
 
-from skewbench.pipeline import job
+from skewbench.bench.pipeline import job
 
 STEP = """
 import logging, sys, warnings
-from skewbench.pipeline import job
+from skewbench.bench.pipeline import job
 
 def step():
     warnings.warn("It did not converge.\\nRaise max_iter.")

@@ -10,7 +10,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from skewbench.pipeline.code import _imports
+from skewbench.bench.pipeline.code import _imports
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,8 +20,8 @@ ROOT = Path(__file__).parents[2]
     [
         ("skewbench", "numpy"),
         ("skewbench.cli.app", "numpy"),
-        ("skewbench.pipeline.worker", "numpy"),
-        ("skewbench.pipeline.hooks", "sklearn torch pandas numba kaggle"),
+        ("skewbench.bench.pipeline.worker", "numpy"),
+        ("skewbench.bench.pipeline.hooks", "sklearn torch pandas numba kaggle"),
         ("skewbench.sampling.trainable", "torch"),
     ],
 )
@@ -33,9 +33,9 @@ def test_light_modules_stay_light(module, absent):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the worker")
 def test_the_worker_has_no_threads_when_it_forks():
     code = (
-        "import psutil; from skewbench.pipeline import job, worker\n"
+        "import psutil; from skewbench.bench.pipeline import job, worker\n"
         "for step in ('prepare', 'split', 'run', 'aggregate', 'draw'): job.find_step(step)\n"
-        "import skewbench.methods.searches, torch, torch._dynamo; worker._start_numba()\n"
+        "import skewbench.evaluate.methods.searches, torch, torch._dynamo; worker._start_numba()\n"
         "print(psutil.Process().num_threads())"
     )
     plain = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}

@@ -15,8 +15,8 @@ import yaml
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import matthews_corrcoef
 
-from skewbench.config.load import load_config
-from skewbench.experiment.layout import lay_out
+from skewbench.bench.config import load_config
+from skewbench.bench.layout import lay_out
 
 ROOT = Path(__file__).parents[2]
 PAGES = [

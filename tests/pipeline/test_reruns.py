@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from skewbench.bench.pipeline import code
 from skewbench.config.entries import MethodEntry
-from skewbench.pipeline import code
 
 ROOT = Path(__file__).parents[2]
 KEEP = """
@@ -65,9 +65,9 @@ def test_editing_the_package_or_a_helper_reruns_the_cells(project):
 
 def test_every_file_that_a_score_can_depend_on_is_in_its_digest(tmp_path, monkeypatch):
     script = (
-        "import sys, skewbench.pipeline.steps as steps\n"
+        "import sys, skewbench.bench.pipeline.steps as steps\n"
         "from importlib import import_module\n"
-        "from skewbench.methods.registry import METHODS\n"
+        "from skewbench.evaluate.methods.registry import METHODS\n"
         "for step in ('fetch', 'prepare', 'split', 'select', 'run'):\n"
         "    import_module(f'{steps.__name__}.{step}')\n"
         "for method in METHODS.values(): import_module(method.module)\n"

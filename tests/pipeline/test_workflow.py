@@ -17,9 +17,9 @@ from sklearn.datasets import load_wine
 from sklearn.metrics import f1_score
 
 import skewbench
-from skewbench.methods.registry import METHODS
-from skewbench.results.merge import merge
-from skewbench.results.stored import Results
+from skewbench.bench.merge import merge
+from skewbench.evaluate.methods.registry import METHODS
+from skewbench.evaluate.results import Results
 
 FROZEN = Path(__file__).with_name("frozen")
 SUMMARIES = {"aggregate", "draw", "report"}

@@ -11,13 +11,13 @@ from pkgutil import resolve_name
 import pytest
 import typer
 
+from skewbench.bench import settings
 from skewbench.cli.app import app
-from skewbench.config import settings
 from skewbench.config.catalogue import catalogue
-from skewbench.config.classifiers import CLASSIFIERS
-from skewbench.experiment.records import COLUMNS
-from skewbench.methods.registry import METHODS
-from skewbench.results import summary
+from skewbench.evaluate import summary
+from skewbench.evaluate.classifiers import CLASSIFIERS
+from skewbench.evaluate.methods.registry import METHODS
+from skewbench.evaluate.records import COLUMNS
 
 RELEASES = [json.loads(path.read_text()) for path in sorted(Path(__file__).parent.glob("*.json"))]
 

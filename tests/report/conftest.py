@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 
-from skewbench.config.classifiers import CLASSIFIERS
-from skewbench.config.settings import Settings
-from skewbench.methods.registry import METHODS
+from skewbench.bench.report.build import report_files
+from skewbench.bench.settings import Settings
+from skewbench.evaluate.classifiers import CLASSIFIERS
+from skewbench.evaluate.methods.registry import METHODS
+from skewbench.evaluate.provenance import FORMAT_VERSION
+from skewbench.evaluate.results import Results, as_table
+from skewbench.folder import OutputFolder
 from skewbench.metrics import get_metric
-from skewbench.results.provenance import FORMAT_VERSION
-from skewbench.results.stored import Results, as_table
 
 
 def make_results(protocol, cells, *, datasets=None, left_out=(), details=None, **config):
@@ -80,3 +82,7 @@ def make_results_fixture():
 @pytest.fixture(name="make_cells")
 def make_cells_fixture():
     return make_cells
+
+
+def build_report(results, folder):
+    OutputFolder(folder).publish(report_files(results))

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from skewbench.cli.app import app
 from skewbench.errors import SkewbenchError
-from skewbench.report.build import build_report
+from tests.report.conftest import build_report
 
 NAMES = ("dataset", "classifier", "method", "metric")
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from matplotlib.image import imread
 
-from skewbench.report.build import build_report
-from skewbench.results.stored import Results, write_csv
+from skewbench.evaluate.results import Results, write_csv
+from tests.report.conftest import build_report
 
 REPORTS = Path(__file__).parents[2] / "reports"
 

@@ -4,10 +4,10 @@ import pytest
 from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
-from skewbench.analysis.leaderboard import Board
-from skewbench.analysis.ranks import nemenyi
-from skewbench.report.build import build_report
-from skewbench.report.diagrams import Diagram, diagram_figure
+from skewbench.bench.analysis.leaderboard import Board
+from skewbench.bench.analysis.ranks import nemenyi
+from skewbench.bench.report.diagrams import Diagram, diagram_figure
+from tests.report.conftest import build_report
 
 NAMES = [f"set{i}" for i in range(9)]
 GAINS = {

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from skewbench.report.build import build_report
+from tests.report.conftest import build_report
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 NAMES = [f"set{i}" for i in range(16)]

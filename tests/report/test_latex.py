@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from skewbench.report.document import Entry, Table
-from skewbench.report.render import latex
+from skewbench.render import latex
+from skewbench.render.document import Table, TableCell
 
 pytestmark = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 REPORTS = Path(__file__).parents[2] / "reports"
@@ -35,7 +35,7 @@ def fits(log):
 @pytest.mark.parametrize("rows", [1, 60])
 def test_any_text_compiles_and_a_long_table_breaks_across_pages(tmp_path, rows):
     tables = (
-        Table(f"t{i}", text, [text] * 9, [[Entry(text, text, True)] * 9] * rows, text, [text])
+        Table(f"t{i}", text, [text] * 9, [[TableCell(text, text, True)] * 9] * rows, text, [text])
         for i, text in enumerate(AWKWARD)
     )
     sources = [latex.table(table) for table in tables]
@@ -45,7 +45,7 @@ def test_any_text_compiles_and_a_long_table_breaks_across_pages(tmp_path, rows):
 
 @pytest.mark.parametrize("columns", [0, 5, 14, 40])
 def test_any_number_of_columns_fits_the_page(tmp_path, columns):
-    numbers = [Entry(f"7.{i:03}", "± 0.026") for i in range(columns)]
+    numbers = [TableCell(f"7.{i:03}", "± 0.026") for i in range(columns)]
     header = ["Model", *["A data set"] * columns]
     source = latex.table(
         Table("wide", "Wide", header, [["Tuned LightGBM + ADASYN", *numbers]] * 40)

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from skewbench.report.build import build_report
-from skewbench.results.published import CELL, published_scores
+from skewbench.evaluate.published import CELL, published_scores
+from tests.report.conftest import build_report
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 VEHICLE = ("vehicle", "svm_rbf")

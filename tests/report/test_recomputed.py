@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from skewbench.config.load import load_config
+from skewbench.bench.config import load_config
+from skewbench.bench.pipeline.benchmark import Benchmark
+from skewbench.bench.pipeline.settings import Splitting
+from skewbench.bench.pipeline.steps.split import split
 from skewbench.data.load import load_dataset
-from skewbench.experiment.run import run_once
-from skewbench.experiment.split import Split
+from skewbench.evaluate.results import Results
+from skewbench.evaluate.run import run_once
+from skewbench.evaluate.split import Split
 from skewbench.files import read_json, write_json
-from skewbench.pipeline.benchmark import Benchmark
-from skewbench.pipeline.settings import Splitting
-from skewbench.pipeline.steps.split import split
-from skewbench.results.stored import Results
 
 REPORTS = Path(__file__).parents[2] / "reports"
 SAMPLE = {

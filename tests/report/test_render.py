@@ -7,20 +7,19 @@ from markdown_it import MarkdownIt
 from matplotlib.figure import Figure as Canvas
 from PIL import Image
 
-from skewbench.report import plots
-from skewbench.report.document import (
+from skewbench.render import html, latex, markdown, plots, spreadsheet
+from skewbench.render.document import (
     Bullets,
     Document,
-    Entry,
     Figure,
     Note,
     Paragraph,
     Section,
     Table,
+    TableCell,
 )
-from skewbench.report.render import html, latex, markdown, spreadsheet
-from skewbench.report.render.folder import write_document
-from skewbench.report.words import stem
+from skewbench.render.files import write_document
+from skewbench.render.words import stem
 
 AWKWARD = [
     "<script>alert(1)</script>",
@@ -48,7 +47,7 @@ class Page(HTMLParser):
 
 
 def table_of(text):
-    return Table("t", "Title", [text, "n"], [[Entry(text, text, True), "−1.5"]], notes=[text])
+    return Table("t", "Title", [text, "n"], [[TableCell(text, text, True), "−1.5"]], notes=[text])
 
 
 @pytest.mark.parametrize("text", AWKWARD)

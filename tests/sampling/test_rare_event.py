@@ -14,7 +14,7 @@ from benchmarks.generated import codes
 from skewbench import RareEventClassifier
 from skewbench.classifiers import rare_event
 from skewbench.classifiers.rare.blend import blend
-from skewbench.classifiers.rare.rates import Tallies
+from skewbench.classifiers.rare.rates import TargetEncoder
 from skewbench.errors import SkewbenchError
 
 
@@ -147,7 +147,7 @@ def test_no_label_reaches_its_own_rate_or_a_tested_rows():
     train, y = np.arange(400), rng.random(600) < 0.2
 
     def rates(labels):
-        tallies = Tallies.of(levels, 0, labels, np.ones(600), np.arange(600), parts)
+        tallies = TargetEncoder.of(levels, 0, labels, np.ones(600), np.arange(600), parts)
         return tallies.fit(levels.astype(np.float32), train)[0]
 
     assert np.array_equal(rates(y), rates(np.r_[y[:400], ~y[400:]]))

@@ -1,10 +1,10 @@
 import re
 
-from skewbench.pipeline import code
-from skewbench.pipeline.machine import megabytes
-from skewbench.pipeline.reruns import history, retry
+from skewbench.bench.pipeline import code
+from skewbench.bench.pipeline.machine import megabytes
+from skewbench.bench.pipeline.reruns import history, retry
 
-# `STEP name --key value` calls the function skewbench.pipeline.steps.name with those arguments.
+# `STEP name --key value` calls the function skewbench.bench.pipeline.steps.name with those arguments.
 STEP = '"$SKEWBENCH_PYTHON" -P "$SKEWBENCH_STEP"'
 ENVIRONMENT = ROOT / "envs/environment.yaml"
 HISTORY = history(OUT)
@@ -55,7 +55,7 @@ def drawn(wildcards):
 
 def tables_and_figures(wildcards):
     pages = drawn(wildcards)
-    return sorted(OUT / path.relative_to(pages) for path in pages.glob("*/*.*"))
+    return sorted(OUT / path.relative_to(pages) for path in pages.glob("[tf]*/*.*"))
 
 
 def draft(path):

@@ -29,7 +29,6 @@ checkpoint draw:
     """Draw the page with all its tables and figures."""
     input:
         results=[OUT / "results.csv", OUT / "provenance.json", OUT / "details.json"],
-        advice=rules.advise.output if bench.settings.preset == "compare" else [],
     output:
         pages=directory(OUT / ".drawn"),
     log:
@@ -41,7 +40,7 @@ checkpoint draw:
         code=code.of_everything(),
     shell:
         f"{STEP} draw"
-        " --results {input.results:q} --advice {input.advice:q}"
+        " --results {input.results:q}"
         " --pages {output.pages:q} --log {log:q}"
 
 

@@ -13,17 +13,17 @@ from skewbench.advice.counts import levels
 from skewbench.advice.decision import Decision
 from skewbench.advice.final import Cut, Final, fit_final
 from skewbench.advice.model import Model
-from skewbench.advice.pairs import Pair, baselines, judge
+from skewbench.advice.pairs import CandidateScore, baselines, judge
 from skewbench.advice.reasons import drivers_of
 from skewbench.advice.recipe import Recipe
-from skewbench.advice.shift import Spread
+from skewbench.advice.shift import ColumnHistogram
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
-from skewbench.experiment.cell import Cell
-from skewbench.experiment.split import related_rows
+from skewbench.evaluate.cell import RunSpec
+from skewbench.evaluate.results import Results
+from skewbench.evaluate.split import related_rows
 from skewbench.metrics import Metric, get_metric
 from skewbench.models.offsets import Rule
-from skewbench.results.stored import Results
 
 Key = tuple[str, str]
 _EXPLAINED_ROWS = 400
@@ -39,7 +39,7 @@ class Comparison:
 
     results: Results
     dataset: Dataset
-    cells: dict[Key, Cell]
+    cells: dict[Key, RunSpec]
     predictions: Callable[[Key], pd.DataFrame]
     given: Mapping[str, Any] = field(default_factory=dict)
     final_rows: Callable[[Key], Dataset] | None = None
@@ -130,12 +130,12 @@ def model_of(
         table=rows.details["schema"],
         source_sha256=list(about["checksums"].values()),
         title=title,
-        spreads={name: Spread.of(kind, rows.X[name]) for name, kind in rows.kinds.items()},
+        spreads={name: ColumnHistogram.of(kind, rows.X[name]) for name, kind in rows.kinds.items()},
     )
     return Model(recipe, final.model)
 
 
-def _fitted(comparison: Comparison, pair: Pair) -> tuple[Final, Dataset]:
+def _fitted(comparison: Comparison, pair: CandidateScore) -> tuple[Final, Dataset]:
     cell, provenance = comparison.cells[pair.key], comparison.results.provenance
     rows = comparison.final_rows(pair.key) if comparison.final_rows else comparison.dataset
     rows = replace(rows, groups=related_rows(rows)[0])
@@ -150,7 +150,7 @@ def _fitted(comparison: Comparison, pair: Pair) -> tuple[Final, Dataset]:
 
 def _judged(
     comparison: Comparison, groups: np.ndarray | None, metric: Metric, pick: Key | None
-) -> list[Pair]:
+) -> list[CandidateScore]:
     results = comparison.results.rows
     scored = [key for key in comparison.cells if set(comparison.rows(key).status) == {"ok"}]
     if not scored or (pick and pick not in scored):

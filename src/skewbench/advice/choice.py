@@ -1,10 +1,10 @@
 """The best pair, unless a simpler one is shown to lose little."""
 
 from skewbench.advice.counts import levels
-from skewbench.advice.pairs import Pair
-from skewbench.config.classifiers import OWN, SPECS
+from skewbench.advice.pairs import CandidateScore
 from skewbench.errors import SkewbenchError
-from skewbench.methods.registry import METHODS
+from skewbench.evaluate.classifiers import OWN, SPECS
+from skewbench.evaluate.methods.registry import METHODS
 from skewbench.metrics import Metric
 
 LITTLE = 0.02  # of the best pair's lead over no skill
@@ -14,7 +14,7 @@ _OTHER_SAMPLERS = 3
 _OF_ROWS = ("knn", "svm_rbf")  # their models consist of training rows
 
 
-def complexity(pair: Pair) -> tuple[bool, int, int]:
+def complexity(pair: CandidateScore) -> tuple[bool, int, int]:
     """Searches and ensembles come last; otherwise the classifier counts before the method."""
     info, names = METHODS.get(pair.method), [*SPECS, pair.classifier]
     several = bool(info and (info.search or info.ensemble))
@@ -31,7 +31,9 @@ def picked(text: str, keys: list[tuple[str, str]]) -> tuple[str, str]:
     raise SkewbenchError(f"--pick cannot be {text!r}. Choose from {known}, or add it to the run.")
 
 
-def choose(pairs: list[Pair], metric: Metric, no_skill: float = 0.0) -> tuple[Pair, Pair]:
+def choose(
+    pairs: list[CandidateScore], metric: Metric, no_skill: float = 0.0
+) -> tuple[CandidateScore, CandidateScore]:
     """The pair to recommend, and the best of those that it was chosen from.
 
     A pair that holds training rows, misses the wanted precision, or may have no skill, counts

@@ -6,10 +6,10 @@ from typing import Self
 from pydantic import BaseModel
 
 from skewbench.advice.counts import Counts, Reach
-from skewbench.advice.pairs import Pair
+from skewbench.advice.pairs import CandidateScore
 from skewbench.advice.reasons import Driver
 from skewbench.advice.thresholds import Bin
-from skewbench.files import intact, read_json, write_json
+from skewbench.files import read_json, report_corruption, write_json
 
 FOLDER = "advice"
 DECISION = "decision.json"
@@ -27,9 +27,9 @@ class Decision(BaseModel):
 
     metric: str
     no_skill: float
-    pairs: list[Pair]
-    chosen: Pair
-    best: Pair
+    pairs: list[CandidateScore]
+    chosen: CandidateScore
+    best: CandidateScore
     reach: Reach | None
     setting: dict[str, float | str]
     kept: int | None
@@ -51,5 +51,5 @@ class Decision(BaseModel):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        with intact(folder / DECISION):
+        with report_corruption(folder / DECISION):
             return cls.model_validate(read_json(folder / DECISION))

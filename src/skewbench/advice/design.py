@@ -7,11 +7,11 @@ import numpy as np
 
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
-from skewbench.experiment.split import outer_folds, related_rows
+from skewbench.evaluate.split import outer_folds, related_rows
 from skewbench.models.native import TEXT_COMPONENTS
 from skewbench.models.preprocess import MAX_CATEGORIES
 from skewbench.seeds import derive_seed
-from skewbench.splits import ScarceClass, make_folds, naming
+from skewbench.splits import ScarceClass, make_folds, with_class_names
 
 # The size of the experiment follows from the table and not from a clock, so that it is the same
 # on every machine. These are cells, rows × encoded columns, for each minute of one core.
@@ -22,7 +22,7 @@ _FOLDS = ((5, 3), (3, 2), (2, 2))  # outer and inner, as far as the positives al
 
 
 @dataclass(frozen=True)
-class Design:
+class ComparisonPlan:
     """The rows to compare on, settings that replace the preset's, and why.
 
     A `reduced` experiment tries the slower classifiers without a remedy only.
@@ -34,7 +34,7 @@ class Design:
     reduced: bool
 
 
-def design(dataset: Dataset, name: str, seed: int, core_minutes: float) -> Design:
+def design(dataset: Dataset, name: str, seed: int, core_minutes: float) -> ComparisonPlan:
     # A booster grows a tree for each of many classes, but each split of them is cheaper.
     width = _width(dataset) * len(dataset.labels) / 2
     rarer, notes = np.bincount(dataset.y).min(), []
@@ -61,7 +61,7 @@ def design(dataset: Dataset, name: str, seed: int, core_minutes: float) -> Desig
             f"{inner} inside each for tuning. Expect wide intervals."
         )
     settings = {"folds": outer, "inner_folds": inner}
-    return Design(rows, settings, notes, reduced)
+    return ComparisonPlan(rows, settings, notes, reduced)
 
 
 def sample(dataset: Dataset, size: int, seed: int) -> Dataset:
@@ -98,7 +98,7 @@ def _possible_folds(
             )
             for run, (train, _) in enumerate(folds):
                 related = (None if values is None else values[train] for values in (groups, time))
-                with naming(dataset.labels):
+                with with_class_names(dataset.labels):
                     make_folds(y[train], inner, derive_seed(seed, name, "inner", run), *related)
         except SkewbenchError as error:
             if isinstance(error, ScarceClass) and (outer, inner) == options[-1]:

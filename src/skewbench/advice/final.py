@@ -8,17 +8,17 @@ import pandas as pd
 from scipy.special import logit
 
 from skewbench.advice.counts import Counts
-from skewbench.advice.fitted import FittedModel, Live
+from skewbench.advice.fitted import FittedModel, UnexportedModel
 from skewbench.data.dataset import Dataset
 from skewbench.errors import NotApplicable
-from skewbench.experiment.cell import Cell
-from skewbench.experiment.predictions import values_of
-from skewbench.experiment.run import make_classifier, make_task
-from skewbench.experiment.split import make_splits
-from skewbench.experiment.tuning import Tuned, Tuner
-from skewbench.methods.export import export
-from skewbench.methods.method import load_method
-from skewbench.methods.task import Setting, Task
+from skewbench.evaluate.cell import RunSpec
+from skewbench.evaluate.methods.export import export
+from skewbench.evaluate.methods.method import load_method
+from skewbench.evaluate.methods.task import Setting, Task
+from skewbench.evaluate.predictions import values_of
+from skewbench.evaluate.run import make_classifier, make_task
+from skewbench.evaluate.split import make_splits
+from skewbench.evaluate.tuning import Tuned, Tuner
 from skewbench.metrics import Curve, roc_auc
 from skewbench.models.calibration import Calibration, Softmax
 from skewbench.models.offsets import Rule
@@ -67,7 +67,7 @@ class Final:
 
 
 def fit_final(
-    cell: Cell,
+    cell: RunSpec,
     rows: Dataset,
     config: dict[str, Any],
     tested: pd.DataFrame,
@@ -92,7 +92,7 @@ def fit_final(
     try:
         scorer = export(fitted.model, task.X)
     except NotApplicable:
-        scorer = Live(fitted.model)
+        scorer = UnexportedModel(fitted.model)
     view = preprocessor.view_.native if cell.encoding == "native" else preprocessor.view_
     some = slice(None, None, 1 + len(task.y) // _SCORED_ROWS)
     own = scorer.scores(task.X[some])

@@ -10,16 +10,16 @@ import pandas as pd
 
 from skewbench.metrics import ranking_scores
 from skewbench.models.scorers import combined, smooth, trees
-from skewbench.models.scorers.base import Scorer
-from skewbench.models.views import NativeView, NumericView, Words
+from skewbench.models.scorers.base import PortableModel
+from skewbench.models.views import OneHotEncoding, OrdinalEncoding, Words
 from skewbench.packing import unpack
 
 _BATCH_CELLS = 2_000_000
 # Their names and fields are part of the stored format.
 _PARTS = (
     *(
-        NativeView,
-        NumericView,
+        OrdinalEncoding,
+        OneHotEncoding,
         Words,
         combined.Sum,
         combined.EachClass,
@@ -32,7 +32,7 @@ _PARTS = (
 
 
 @dataclass(frozen=True)
-class Live(Scorer):
+class UnexportedModel(PortableModel):
     """A user's own model, of a kind that cannot be stored."""
 
     model: Any
@@ -43,8 +43,8 @@ class Live(Scorer):
 
 @dataclass(frozen=True)
 class FittedModel:
-    view: NativeView | NumericView
-    scorer: Scorer
+    view: OrdinalEncoding | OneHotEncoding
+    scorer: PortableModel
 
     @classmethod
     def load(cls, path: Path) -> "FittedModel":
@@ -52,7 +52,7 @@ class FittedModel:
 
     @property
     def storable(self) -> bool:
-        return not isinstance(self.scorer, Live)
+        return not isinstance(self.scorer, UnexportedModel)
 
     def scores(self, columns: Mapping[str, Any], threads: int = 1) -> np.ndarray:
         return np.concatenate([self.scorer.scores(X, threads) for X in self._batches(columns)])

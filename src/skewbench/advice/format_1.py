@@ -10,17 +10,17 @@ from skewbench import __version__
 from skewbench.advice.decision import DECISION, Decision
 from skewbench.advice.fitted import FittedModel
 from skewbench.advice.recipe import Recipe, Steps
-from skewbench.advice.shift import Spread
-from skewbench.config.classifiers import CLASSIFIERS
+from skewbench.advice.shift import ColumnHistogram
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
-from skewbench.methods.export import export
-from skewbench.methods.method import load_method
-from skewbench.methods.task import Task, on_rows
+from skewbench.evaluate.classifiers import CLASSIFIERS
+from skewbench.evaluate.methods.export import export
+from skewbench.evaluate.methods.method import load_method
+from skewbench.evaluate.methods.task import Task, on_rows
+from skewbench.evaluate.provenance import package_versions
 from skewbench.metrics import get_metric
 from skewbench.models.build import build
 from skewbench.models.preprocess import Preprocessor
-from skewbench.results.provenance import package_versions
 
 ROUNDING = 1e-4  # a smaller change of a probability is not worth a word
 SLIGHT = 0.02  # of the mean probability, and of the labels
@@ -69,7 +69,7 @@ def upgraded(recipe: Recipe, folder: Path) -> tuple[Recipe, FittedModel, Drift |
         table=recipe.reading.model_copy(update={"columns": columns}).model_dump(mode="json"),
         title=str(CLASSIFIERS[steps.classifier].title),
         promised=promised,
-        spreads={name: Spread.of(kind, rows.X[name]) for name, kind in rows.kinds.items()},
+        spreads={name: ColumnHistogram.of(kind, rows.X[name]) for name, kind in rows.kinds.items()},
     )
     return new, model, _drift(recipe, model.scores(rows.X.iloc[recipe.check_rows]))
 

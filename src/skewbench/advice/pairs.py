@@ -7,12 +7,12 @@ from pydantic import BaseModel
 from skewbench.advice.counts import Counts
 from skewbench.advice.skill import has_signal, no_skill_of
 from skewbench.classwise import matrix_of
-from skewbench.methods.registry import METHODS
+from skewbench.evaluate.intervals import corrected_interval
+from skewbench.evaluate.methods.registry import METHODS
 from skewbench.metrics import Metric
-from skewbench.results.intervals import corrected_interval
 
 
-class Pair(BaseModel):
+class CandidateScore(BaseModel):
     """`scores` has one value for each fold. `tuned` is False where the default threshold counts.
 
     Many classes have a `confusion` matrix, and their `counts` set the rarest against the rest.
@@ -40,7 +40,7 @@ class Pair(BaseModel):
     def score(self) -> float:
         return float(np.mean(self.scores))
 
-    def behind(self, other: "Pair") -> tuple[float, float, float]:
+    def behind(self, other: "CandidateScore") -> tuple[float, float, float]:
         """How much lower it scores than `other` on the same folds, and the 95% interval of that."""
         losses = np.subtract(other.scores, self.scores)
         return float(losses.mean()), *corrected_interval(losses, self.test_over_train)
@@ -59,7 +59,7 @@ def judge(
     tuned: bool,
     storable: bool,
     tried: int,
-) -> Pair:
+) -> CandidateScore:
     """`rows` are a cell's results, and `predictions` its test predictions with their `unit`."""
     suffix = "_tuned" if tuned else ""
     many = "label" in predictions
@@ -68,7 +68,7 @@ def judge(
     matrix = matrix_of(predictions.y.to_numpy(), flags.to_numpy())
     share = float(rows.n_scored.sum() / rows.n_train.sum())
     info = METHODS.get(rows.method.iloc[0])
-    return Pair(
+    return CandidateScore(
         classifier=rows.classifier.iloc[0],
         method=rows.method.iloc[0],
         tuned=tuned,

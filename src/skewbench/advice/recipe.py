@@ -20,14 +20,14 @@ from pydantic import (
 )
 
 from skewbench.advice.counts import Counts
-from skewbench.advice.shift import Spread
-from skewbench.config.classifiers import CLASSIFIERS
+from skewbench.advice.shift import ColumnHistogram
 from skewbench.config.entries import Scaling
 from skewbench.data.dataset import Dataset
 from skewbench.data.files.schema import Schema
 from skewbench.errors import SkewbenchError
+from skewbench.evaluate.classifiers import CLASSIFIERS
+from skewbench.evaluate.methods.registry import METHODS
 from skewbench.files import sha256, write_json
-from skewbench.methods.registry import METHODS
 from skewbench.models.calibration import Calibration
 from skewbench.models.offsets import Rule
 
@@ -94,7 +94,7 @@ class Recipe(BaseModel):
     model_sha256: Checksum | None = None
     promised: Counts | None = None
     confusion: list[list[NonNegativeInt]] | None = None
-    spreads: dict[str, Spread] = {}
+    spreads: dict[str, ColumnHistogram] = {}
     rows_sha256: Checksum | None = None
     steps: Steps | None = None
     check_rows: list[NonNegativeInt] = []

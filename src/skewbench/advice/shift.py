@@ -12,7 +12,7 @@ _MOST_LEVELS, _FEWEST_ROWS = 20, 5
 _LONG_TEXT = [1.5, 3.5, 7.5, 15.5, 31.5, 63.5]  # words
 
 
-class Spread(BaseModel):
+class ColumnHistogram(BaseModel):
     """`counts` has the rows below each of `edges`, or of each of `levels`; then all others, and
     then the missing ones. Dates move on by nature, so only their gaps are counted."""
 

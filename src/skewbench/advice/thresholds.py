@@ -11,7 +11,7 @@ from scipy.stats import binomtest
 
 from skewbench.advice.counts import Counts
 from skewbench.classwise import one_hot
-from skewbench.experiment.predictions import values_of
+from skewbench.evaluate.predictions import values_of
 from skewbench.metrics import Curve
 from skewbench.models.calibration import Calibration, Softmax
 

@@ -19,15 +19,15 @@ from skewbench.advice.choice import picked
 from skewbench.advice.goal import Goal
 from skewbench.api.experiment import Experiment
 from skewbench.api.folder import check_folder, claimed
+from skewbench.api.page.classes import wording_of
 from skewbench.api.plan import Request, classifiers_of, names_of
 from skewbench.api.result import Result
 from skewbench.config.tables import TableOptions
 from skewbench.data.files.load import load_table
 from skewbench.errors import printable
-from skewbench.experiment.heldout import REMEMBERED
-from skewbench.experiment.memo import Memo
+from skewbench.evaluate.heldout import REMEMBERED
+from skewbench.evaluate.memo import Memo
 from skewbench.files import sha256
-from skewbench.report.decision.classes import wording_of
 
 _DAY = 86_400
 

@@ -11,19 +11,22 @@ import numpy as np
 import pandas as pd
 
 from skewbench.advice.advise import Comparison, Key
-from skewbench.advice.design import Design, design, sample
+from skewbench.advice.design import ComparisonPlan, design, sample
 from skewbench.advice.goal import Goal
 from skewbench.api.plan import DATASET, Request
 from skewbench.api.runner import Runner
-from skewbench.config.classifiers import COSTLY
-from skewbench.config.load import Config
+from skewbench.bench.config import Config
+from skewbench.bench.layout import Layout, lay_out
+from skewbench.bench.pipeline import code
+from skewbench.bench.pipeline.about import completed_provenance, describe_run
 from skewbench.data.dataset import Dataset
-from skewbench.experiment.cell import Cell
-from skewbench.experiment.layout import Layout, lay_out
-from skewbench.experiment.memo import Memo
-from skewbench.experiment.predictions import predictions_table
-from skewbench.experiment.records import Outcome
-from skewbench.experiment.split import (
+from skewbench.evaluate.cell import RunSpec
+from skewbench.evaluate.classifiers import COSTLY
+from skewbench.evaluate.memo import Memo
+from skewbench.evaluate.predictions import predictions_table
+from skewbench.evaluate.records import Outcome
+from skewbench.evaluate.results import Results, as_table
+from skewbench.evaluate.split import (
     Split,
     facts_of,
     make_splits,
@@ -34,9 +37,6 @@ from skewbench.experiment.split import (
 from skewbench.files import digest
 from skewbench.models.preprocess import Preprocessor
 from skewbench.models.search import METRIC
-from skewbench.pipeline import code
-from skewbench.pipeline.about import completed_provenance, describe_run
-from skewbench.results.stored import Results, as_table
 from skewbench.seeds import derive_seed
 
 _PAGE_SECONDS = 4
@@ -59,7 +59,7 @@ class Experiment:
         return min(self.request.cores or joblib.cpu_count(), joblib.cpu_count())
 
     @cached_property
-    def design(self) -> Design:
+    def design(self) -> ComparisonPlan:
         return design(self.dataset, DATASET, self.request.seed, self.request.minutes * self.cores)
 
     @cached_property
@@ -74,7 +74,12 @@ class Experiment:
         return lay_out(self._config(goal))
 
     def compare(
-        self, goal: Goal, memo: Memo, ends: float, show: Callable[[Cell], object], pick: Key | None
+        self,
+        goal: Goal,
+        memo: Memo,
+        ends: float,
+        show: Callable[[RunSpec], object],
+        pick: Key | None,
     ) -> Comparison:
         """Run what has not been run, leaving time for the final fit and the page before `ends`."""
         config, rows, started = self._config(goal), self.design.rows, monotonic()

@@ -11,8 +11,8 @@ from filelock import FileLock, Timeout
 from skewbench.advice.decision import DECISION
 from skewbench.advice.recipe import PATTERNS, RECIPE
 from skewbench.errors import SkewbenchError
+from skewbench.evaluate.provenance import RESULT_FILES
 from skewbench.files import write_text
-from skewbench.results.provenance import RESULT_FILES
 
 WORK = "work"
 _MARK, _SOURCE = ".compare", "source.txt"

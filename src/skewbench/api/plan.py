@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from skewbench.advice.design import Design
+from skewbench.advice.design import ComparisonPlan
+from skewbench.bench.config import Config, load_config
 from skewbench.config.catalogue import read_workflow_file
-from skewbench.config.classifiers import CLASSIFIERS, GIVEN
 from skewbench.config.entries import listed
-from skewbench.config.load import Config, load_config
 from skewbench.errors import SkewbenchError, unknown
-from skewbench.methods.registry import describe
+from skewbench.evaluate.classifiers import CLASSIFIERS, GIVEN
+from skewbench.evaluate.methods.registry import describe
 
 DATASET = "table"
 _TUNED = [name for name, entry in CLASSIFIERS.items() if entry.trials]
@@ -43,7 +43,7 @@ class Request:
         for name in self.methods:
             describe(name)
 
-    def config(self, design: Design, metric: str, title: str) -> Config:
+    def config(self, design: ComparisonPlan, metric: str, title: str) -> Config:
         preset, adjust = read_workflow_file("presets/compare.yaml"), []
         methods = self.methods or preset["methods"]
         if not self.methods:

@@ -14,12 +14,13 @@ from skewbench.advice.decision import Decision
 from skewbench.advice.goal import Goal
 from skewbench.advice.model import Model
 from skewbench.api.folder import check_folder
-from skewbench.report.decision.classes import wording_of
-from skewbench.report.decision.page import decision_document
-from skewbench.report.decision.tables import pairs_table
-from skewbench.report.decision.wording import Wording
-from skewbench.report.render.folder import page_of, write_document
-from skewbench.results.stored import Results
+from skewbench.api.page.classes import wording_of
+from skewbench.api.page.page import decision_document
+from skewbench.api.page.tables import pairs_table
+from skewbench.api.page.wording import Wording
+from skewbench.evaluate.results import Results
+from skewbench.folder import OutputFolder
+from skewbench.render.files import document_files, html_page
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,7 +62,7 @@ class Result:
         self.model.require_storable()
         self.decision.save(folder)
         self.results.save(folder)
-        write_document(decision_document(self.wording), folder)
+        OutputFolder(folder).publish(document_files(decision_document(self.wording)))
         self.model.save(folder)
 
     def __repr__(self) -> str:
@@ -70,5 +71,5 @@ class Result:
         return "\n".join([words.headline(), *warnings, *words.findings(), *words.omissions()])
 
     def _repr_html_(self) -> str:
-        page = html.escape(page_of(decision_document(self.wording)))
+        page = html.escape(html_page(decision_document(self.wording)))
         return f'<iframe srcdoc="{page}" style="width:100%;height:85vh;border:0"></iframe>'

@@ -9,14 +9,14 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from skewbench.config.classifiers import OWN
-from skewbench.experiment.cell import Cell
-from skewbench.experiment.choosing import choices
-from skewbench.experiment.memo import Memo
-from skewbench.experiment.records import Outcome
-from skewbench.experiment.run import run_once
-from skewbench.experiment.split import Split
-from skewbench.methods.registry import describe
+from skewbench.evaluate.cell import RunSpec
+from skewbench.evaluate.choosing import choices
+from skewbench.evaluate.classifiers import OWN
+from skewbench.evaluate.memo import Memo
+from skewbench.evaluate.methods.registry import describe
+from skewbench.evaluate.records import Outcome
+from skewbench.evaluate.run import run_once
+from skewbench.evaluate.split import Split
 from skewbench.seeds import derive_seed
 
 Key = tuple[str, str]
@@ -42,7 +42,9 @@ class Runner:
     done: dict[Key, list[Outcome]] = field(default_factory=dict)
     searches: dict[str, dict[int, list[dict[str, Any]]]] = field(default_factory=dict)
 
-    def run(self, cells: list[Cell], show: Callable[[Cell], object]) -> dict[Key, list[Outcome]]:
+    def run(
+        self, cells: list[RunSpec], show: Callable[[RunSpec], object]
+    ) -> dict[Key, list[Outcome]]:
         """The outcomes of the pairs that ended in all folds."""
         self._stop, self._locks = threading.Event(), dict[object, threading.Lock]()
         self._models: dict[object, dict[str, Any]] = {}
@@ -50,7 +52,7 @@ class Runner:
         jobs = [
             (cell, run) for cell in sorted(cells, key=_priority) for run in range(len(self.splits))
         ]
-        self._waiting, answers = jobs[::-1], queue.SimpleQueue[tuple[Cell, int, Any]]()
+        self._waiting, answers = jobs[::-1], queue.SimpleQueue[tuple[RunSpec, int, Any]]()
         for _ in range(self.cores):
             threading.Thread(target=self._work, args=(answers,), daemon=True).start()
         ended: dict[Key, dict[int, Outcome]] = {}
@@ -89,7 +91,7 @@ class Runner:
         if self._stop.is_set():
             raise _Stopped
 
-    def _run(self, cell: Cell, run: int) -> Outcome:
+    def _run(self, cell: RunSpec, run: int) -> Outcome:
         split, entry, parts = self.splits[run], cell.classifier_entry, {}
         memo, chosen = replace(self.memo, go_on=self._go_on).within(run, cell.classifier), None
         if cell.classifier in self.given:  # its code may have changed since an earlier run
@@ -116,7 +118,7 @@ def _has_score(outcomes: list[Outcome]) -> bool:
     return all(row["status"] == "ok" for outcome in outcomes for row in outcome.rows)
 
 
-def _priority(cell: Cell) -> tuple[bool, bool, bool, bool]:
+def _priority(cell: RunSpec) -> tuple[bool, bool, bool, bool]:
     """A quick answer first, then each model without a remedy, then remedies, then searches."""
     is_quick = (cell.classifier, cell.method) == ("logistic", "org")
     is_remedy = cell.method != "org" and cell.classifier != OWN

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.metrics import doubts
+from skewbench.metrics import hardness
 from skewbench.sampling.base import LabelledClassifier, probability
 from skewbench.sampling.problem import Problem, seeded
 
@@ -30,7 +30,7 @@ class SubsetEnsemble(LabelledClassifier):
     @staticmethod
     def _hardness(member: Any, X: Any, y: np.ndarray) -> np.ndarray:
         """The probability that a member denies each of some negatives' own class."""
-        return doubts(y, probability(member, X))
+        return hardness(y, probability(member, X))
 
     def _mean_probability(self, X: Any) -> np.ndarray:
         return np.mean([probability(member, X) for member in self.estimators_], axis=0)

@@ -19,20 +19,20 @@ from skewbench.classifiers.rare.blend import blend
 from skewbench.classifiers.rare.folds import Folds, sides_of
 from skewbench.classifiers.rare.linear import LinearMember
 from skewbench.classifiers.rare.odds import chances_of, targets
-from skewbench.classifiers.rare.rates import PARTS, Tallies
+from skewbench.classifiers.rare.rates import PARTS, TargetEncoder
 from skewbench.classifiers.rare.trees import SHAPES, TreesMember
 from skewbench.costs import in_order
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Curve, Metric, cost_metric, threshold_on
 from skewbench.models.frames import as_frame, kinds_of
 from skewbench.models.native import native_view
-from skewbench.models.offsets import Rule, Scored
-from skewbench.models.scorers.base import Scorer
+from skewbench.models.offsets import OutOfFoldProbabilities, Rule
+from skewbench.models.scorers.base import PortableModel
 from skewbench.models.scorers.combined import Rates, Sum, WithRates
 from skewbench.sampling.base import check_positive
 from skewbench.sampling.labels import encode
 from skewbench.sampling.problem import generator, resolve_scoring
-from skewbench.splits import naming
+from skewbench.splits import with_class_names
 
 MEMBERS = (*SHAPES, "linear")
 SAMPLINGS = ("learned", "random", "none")
@@ -128,7 +128,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         steps = 1 + 2 * len(self.members)
         bar = tqdm(total=steps, delay=_QUIET_SECONDS, disable=not self.verbose, unit="step")
         # On one thread, sums round alike with any number of cores.
-        with bar, naming(labels), threadpool_limits(1, "blas"):
+        with bar, with_class_names(labels), threadpool_limits(1, "blas"):
             self._names = list(frame)
             self.view_ = native_view(frame, kinds_of(frame, self.categorical), seed)
             kept, boost = self._keep(frame, y, weight, params, rng)
@@ -231,7 +231,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         codes = (
             np.array(self.view_.codes(frame) if self.rates else [], np.int32).reshape(-1, len(y)).T
         )
-        tallies = Tallies.of(codes, native.shape[1] - len(coded), y, weight, kept, parts)
+        tallies = TargetEncoder.of(codes, native.shape[1] - len(coded), y, weight, kept, parts)
         X, rates = tallies.fit(native, np.arange(len(kept)))
         sides = sides_of(y[kept], int(rng.integers(2**31)), *related)
         return Folds(X, y[kept], weight[kept] * boost, coded, native, tallies, sides), rates
@@ -247,7 +247,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         y, weight = folds.y[folds.tested], folds.weight[folds.tested]
         weights, intercept = blend(scores, y, weight)
         self.weights_ = {}
-        models: list[Scorer] = []
+        models: list[PortableModel] = []
         for name, member, share in zip(self.members, members, weights.tolist(), strict=True):
             if share:
                 self.weights_[name] = share
@@ -257,16 +257,16 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         odds = scores @ weights + intercept
         # Each row counts partly as its probability says, which steadies a threshold.
         soft = (1 - SMOOTHING) * targets(y) + SMOOTHING * chances_of(odds)
-        self.out_of_fold_: Curve | Scored = (
+        self.out_of_fold_: Curve | OutOfFoldProbabilities = (
             Curve.of_groups(odds, weight * soft, weight * (1 - soft))
             if odds.ndim == 1
-            else Scored(chances_of(odds), weight[:, None] * soft)
+            else OutOfFoldProbabilities(chances_of(odds), weight[:, None] * soft)
         )
         return Sum(models, list(self.weights_.values()), intercept)
 
     def _set_threshold(self) -> None:
         self.threshold_: Any
-        if isinstance(self.out_of_fold_, Scored):
+        if isinstance(self.out_of_fold_, OutOfFoldProbabilities):
             self._rule = Rule.on(self._goal(), self.out_of_fold_)
             self.threshold_ = np.array(self._rule.offsets)
         else:

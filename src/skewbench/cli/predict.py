@@ -53,7 +53,7 @@ def predict(
 
     from skewbench.advice.model import check_request
     from skewbench.data.files.new_rows import read_new_rows
-    from skewbench.files import as_text, write_text
+    from skewbench.files import escape_formula, write_text
 
     check_request(top, reasons, threshold)
     model, cautions = opened(folder, allow_drift)
@@ -65,8 +65,8 @@ def predict(
     places = pd.Index(schema.label_values()).get_indexer(table.label)
     table["label"] = [schema.labels[place] for place in places.tolist()]
     words = table.select_dtypes(exclude=["number", "datetime"])
-    table[list(words)] = words.astype(object).map(as_text)
-    text = table.rename(columns=as_text).to_csv(index=False, lineterminator="\n")
+    table[list(words)] = words.astype(object).map(escape_formula)
+    text = table.rename(columns=escape_formula).to_csv(index=False, lineterminator="\n")
     if out is None:
         sys.stdout.buffer.write(text.encode())
     else:

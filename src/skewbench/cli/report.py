@@ -2,14 +2,11 @@
 
 from functools import reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from skewbench.errors import SkewbenchError, printable
-
-if TYPE_CHECKING:
-    from skewbench.results.stored import Results
 
 
 def report(
@@ -17,12 +14,17 @@ def report(
     out: Annotated[Path | None, typer.Option(help="Write here instead of into FOLDER.")] = None,
 ) -> None:
     """Rebuild summary.csv and every table and figure from stored results."""
-    from skewbench.results.stored import write_csv
+    from skewbench.evaluate.provenance import STORED_FILES, read_provenance
+    from skewbench.folder import OutputFolder, is_model_file
 
-    results, out = _load(folder), out or folder
-    _check_free(out, [folder])
-    write_csv(out / "summary.csv", results.summary())
-    _build(results, out, folder)
+    read_provenance(folder)
+    output = OutputFolder(out or folder)
+    _require_no_other_answer(output.path, [folder])
+    with output.locked():
+        files = _rebuilt(folder)
+        sources = [*STORED_FILES, "decision.json", *filter(is_model_file, output.written())]
+        output.publish(files, keep=sources)
+    typer.echo(printable(f"Wrote {output.path / 'report.html'}"))
 
 
 def merge(
@@ -32,56 +34,41 @@ def merge(
     out: Annotated[Path, typer.Option(help="The folder for the merged results and report.")],
 ) -> None:
     """Join runs that were made in parts, and report on them together."""
-    from skewbench.results.merge import merge as merge_two
-    from skewbench.results.provenance import origins
+    from skewbench.bench.merge import merge as merge_two
+    from skewbench.bench.report.build import report_files
+    from skewbench.evaluate.provenance import origins
+    from skewbench.evaluate.results import Results
+    from skewbench.folder import RECIPE, OutputFolder
 
-    results = reduce(merge_two, map(_load, parts))
-    _check_free(out, parts)
-    results.save(out)
+    results = reduce(merge_two, map(Results.load, parts))
+    if (out / RECIPE).exists():
+        raise SkewbenchError(f"{out} holds a model. Choose another --out.")
+    _require_no_other_answer(out, parts)
+    with OutputFolder(out).locked() as output:
+        output.publish(results.files() | report_files(results))
     if len(origins(results.provenance, "source_hash")) > 1:
         sources = results.provenance["source_hash"]
         typer.echo(f"Note: different versions of skewbench's code made these scores ({sources}).")
-    _build(results, out)
+    typer.echo(printable(f"Wrote {out / 'report.html'}"))
 
 
-def _load(folder: Path) -> "Results":
-    from skewbench.results.stored import Results
+def _rebuilt(folder: Path) -> dict[str, bytes]:
+    from skewbench.evaluate.results import Results
 
-    try:
-        results = Results.load(folder)
-        names = results.rows[["dataset", "classifier", "method"]].drop_duplicates()
-        described = set(map("/".join, names.to_numpy())) <= set(results.provenance["cells"])
-        if results.rows.empty or not described or (results.rows.status == "").any():
-            raise ValueError("results.csv does not match provenance.json")
-        if not {"selection", "traces", "curves"} <= set(results.details):
-            raise ValueError("details.json is incomplete")
-    except SkewbenchError:
-        raise
-    except (ValueError, KeyError, TypeError) as error:
-        raise SkewbenchError(
-            f"The results in {folder} are damaged ({error}); restore them or run the workflow "
-            "again."
-        ) from error
-    return results
+    results = Results.load(folder)
+    summary = {"summary.csv": results.files()["summary.csv"]}
+    if results.provenance["config"]["preset"] == "compare":
+        from skewbench.api.page.page import stored_decision
+        from skewbench.render.files import document_files
+
+        return summary | document_files(stored_decision(results, folder))
+    from skewbench.bench.report.build import report_files
+
+    return summary | report_files(results)
 
 
-def _check_free(out: Path, sources: list[Path]) -> None:
-    """A report removes stale tables and figures, so it must not move in on someone else's."""
+def _require_no_other_answer(out: Path, sources: list[Path]) -> None:
     if out.resolve() in [source.resolve() for source in sources]:
         return
-    if (out / "results.csv").exists():
+    if (out / "results.csv").exists() or (out / "recipe.json").exists():
         raise SkewbenchError(f"{out} holds other results; remove them or choose another --out.")
-    if (out / "report.html").is_file() and (out / "summary.csv").is_file():
-        return
-    for name in ("tables", "figures"):
-        if (out / name).is_dir() and any((out / name).iterdir()):
-            raise SkewbenchError(
-                f"{out / name} holds files that no report wrote; choose another folder for --out."
-            )
-
-
-def _build(results: "Results", out: Path, source: Path | None = None) -> None:
-    from skewbench.report.build import build_report
-
-    build_report(results, out, source)
-    typer.echo(printable(f"Wrote {out / 'report.html'}"))

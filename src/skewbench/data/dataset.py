@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from skewbench.data.labels import read_labels
 from skewbench.data.words import counted
 from skewbench.errors import SkewbenchError, unknown
-from skewbench.files import atomic, intact
+from skewbench.files import atomic, report_corruption
 
 Kind = Literal["numeric", "categorical", "text", "date"]
 
@@ -115,7 +115,7 @@ class Dataset:
 
     @classmethod
     def load(cls, path: Path) -> "Dataset":
-        with intact(path), path.open("rb") as stream:
+        with report_corruption(path), path.open("rb") as stream:
             table = pq.read_table(stream, use_threads=False)
         about = json.loads(table.schema.metadata[b"skewbench"])
         frame = table.to_pandas(use_threads=False)

@@ -8,18 +8,18 @@ import pandas as pd
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from skewbench.models.views import NativeView, Words, spelled, texts
+from skewbench.models.views import OrdinalEncoding, Words, spelled, texts
 
 TEXT_COMPONENTS = 100
 
 
-def native_view(X: pd.DataFrame, kinds: Mapping[Any, str], seed: int = 0) -> NativeView:
+def native_view(X: pd.DataFrame, kinds: Mapping[Any, str], seed: int = 0) -> OrdinalEncoding:
     numeric, dates, prose, coded = (
         [name for name in kinds if kinds[name] == kind]
         for kind in ("numeric", "date", "text", "categorical")
     )
     words = [found for name in prose if (found := _words(name, texts(X[name]), seed))]
-    return NativeView(numeric, dates, words, coded, [_levels(X[name]) for name in coded])
+    return OrdinalEncoding(numeric, dates, words, coded, [_levels(X[name]) for name in coded])
 
 
 def _words(name: Any, column: list[str], seed: int) -> Words | None:

@@ -17,7 +17,7 @@ BLUR, SWEEPS = 3, 2  # the former in steps of `MOVES`
 
 
 @dataclass(frozen=True)
-class Scored:
+class OutOfFoldProbabilities:
     """Calibrated probabilities of unseen rows, and how much each row counts as each class."""
 
     probabilities: np.ndarray
@@ -40,7 +40,9 @@ class Rule(BaseModel):
         return cls(calibration=calibration, offsets=[-shift for shift in calibration.intercepts])
 
     @classmethod
-    def on(cls, metric: Metric, scored: Scored, calibration: Softmax | None = None) -> Self:
+    def on(
+        cls, metric: Metric, scored: OutOfFoldProbabilities, calibration: Softmax | None = None
+    ) -> Self:
         """A metric of probabilities has no rule of its own, and takes that of macro-F1."""
         classes = scored.weights.shape[1]
         metric.require(classes)
@@ -54,7 +56,11 @@ class Rule(BaseModel):
     def fit(cls, metric: Metric, y: np.ndarray, scores: np.ndarray) -> Self:
         """Calibrate a model's probabilities of unseen rows, and set the rule on them."""
         calibration = Softmax.fit(y, scores)
-        return cls.on(metric, Scored(calibration(scores), one_hot(y, scores.shape[1])), calibration)
+        return cls.on(
+            metric,
+            OutOfFoldProbabilities(calibration(scores), one_hot(y, scores.shape[1])),
+            calibration,
+        )
 
     def averaging(self, shares: np.ndarray, scores: np.ndarray) -> Self:
         """With probabilities of these scores that have those means. The offsets undo the shift."""
@@ -71,7 +77,7 @@ class Rule(BaseModel):
         return self.merits(scores).argmax(axis=1)
 
 
-def best_offsets(metric: Metric, scored: Scored) -> np.ndarray:
+def best_offsets(metric: Metric, scored: OutOfFoldProbabilities) -> np.ndarray:
     """Divide by the best power of the classes' shares, then move each offset in turn.
 
     For balanced accuracy that is the first power, which gives the Bayes rule. The metric's sharp

@@ -17,7 +17,7 @@ from sklearn.preprocessing import (
 
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.models.native import native_view
-from skewbench.models.views import NativeView, NumericView
+from skewbench.models.views import OneHotEncoding, OrdinalEncoding
 
 MAX_CATEGORIES = 50
 _UNCHANGED = np.array([[0.0], [1.0], [1.0], [0.0]])
@@ -70,7 +70,7 @@ class Preprocessor:
         fills, steps = self._scaling(numbers, native) if numbers.size else (np.empty(0),) * 2
         gappy = np.flatnonzero(np.isnan(numbers).any(axis=0))
         hot = list(map(_one_hot, native.levels, native.codes(X))) if numeric else []
-        self.view_ = NumericView(native, fills, steps, gappy, hot)
+        self.view_ = OneHotEncoding(native, fills, steps, gappy, hot)
         widths = [1] * len(gappy) + [int(places.max()) + 1 for places in hot]
         self.blocks_ = list(pairwise(np.cumsum([len(fills), *widths]).tolist()))
         return self
@@ -81,7 +81,9 @@ class Preprocessor:
     def fit_transform(self, X: pd.DataFrame) -> np.ndarray:
         return self.fit(X).transform(X)
 
-    def _scaling(self, numbers: np.ndarray, native: NativeView) -> tuple[np.ndarray, np.ndarray]:
+    def _scaling(
+        self, numbers: np.ndarray, native: OrdinalEncoding
+    ) -> tuple[np.ndarray, np.ndarray]:
         imputer = SimpleImputer(strategy="median", keep_empty_features=True)
         filled, steps = imputer.fit_transform(numbers), []
         for name in self.standardise:

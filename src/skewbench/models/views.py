@@ -44,7 +44,7 @@ class Words:
 
 
 @dataclass(frozen=True)
-class NativeView:
+class OrdinalEncoding:
     """For models that handle gaps and categories themselves.
 
     Numbers stay as they are, a date becomes four numbers, and text its leading components.
@@ -93,14 +93,14 @@ class NativeView:
 
 
 @dataclass(frozen=True)
-class NumericView:
+class OneHotEncoding:
     """Scaled numbers with their gaps filled, indicators of the `gappy` ones, and one-hot blocks.
 
     Each of `steps` has what is subtracted, divided by, multiplied by and added. `hot` gives each
     level's place in its block, then an unseen level's and a gap's, or -1 for none.
     """
 
-    native: NativeView
+    native: OrdinalEncoding
     fills: np.ndarray
     steps: np.ndarray
     gappy: np.ndarray

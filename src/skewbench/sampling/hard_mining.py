@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.metrics import doubts, ranking_scores
+from skewbench.metrics import hardness, ranking_scores
 from skewbench.reward.rows import take
 from skewbench.sampling.base import RowSampler, check_count, check_positive
 from skewbench.sampling.problem import Problem, Scoring
@@ -65,8 +65,8 @@ class HardMiningUnderSampler(RowSampler):
             wrong = unused[model.predict(take(problem.X, unused)) != problem.y[unused]]
             if len(wrong) == 0:
                 break
-            hardness = doubts(problem.y[wrong], ranking_scores(model, take(problem.X, wrong)))
-            ordered = problem.by_class(wrong[np.argsort(-hardness, kind="stable")])
+            errors = hardness(problem.y[wrong], ranking_scores(model, take(problem.X, wrong)))
+            ordered = problem.by_class(wrong[np.argsort(-errors, kind="stable")])
             added = [own[: -(-len(problem.positives) // 4)] for own in ordered]
             self.rounds_.append(np.union1d(rows, np.concatenate(added)))
         self.n_fits_, self.best_score_ = len(scores), max(scores)

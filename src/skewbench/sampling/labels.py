@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from skewbench.errors import NotApplicable, SkewbenchError
-from skewbench.metrics import doubts, ranking_scores
+from skewbench.metrics import hardness, ranking_scores
 from skewbench.reward.rows import fit_weighted
 
 
@@ -62,7 +62,7 @@ def leanings(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """One number for each row, as with two classes: low for a hard positive, high for any other."""
     if scores.ndim == 1:
         return scores
-    return doubts(y, scores) * np.where(y == rare_and_common(y)[0], -1, 1)
+    return hardness(y, scores) * np.where(y == rare_and_common(y)[0], -1, 1)
 
 
 def surplus(y: np.ndarray) -> np.ndarray:

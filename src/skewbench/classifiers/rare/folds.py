@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skewbench.classifiers.rare.rates import Tallies
+from skewbench.classifiers.rare.rates import TargetEncoder
 from skewbench.splits import Fold, most_folds
 
 FOLDS, MORE_FOLDS, SCARCE = 3, 5, 50
@@ -20,7 +20,7 @@ class Folds:
     weight: np.ndarray
     categorical: list[int]
     native: np.ndarray
-    tallies: Tallies
+    tallies: TargetEncoder
     sides: list[Fold]
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:

@@ -11,7 +11,7 @@ import lightgbm
 import numpy as np
 from scipy.special import softmax
 
-from skewbench.classwise import SUREST, one_hot
+from skewbench.classwise import PROBABILITY_EPSILON, one_hot
 from skewbench.models.boosters import objective
 from skewbench.models.scorers.trees import LightGBMTrees
 
@@ -72,6 +72,8 @@ def pilot_doubts(
         part = slice(start, start + CHUNK)
         found = softmax(pilot.scores(view(part), params["num_threads"]), axis=1)
         others = found * (1 - one_hot(y[part], len(classes)))
-        odds[part] = others.sum(axis=1).clip(SUREST) / (found - others).sum(axis=1).clip(SUREST)
+        odds[part] = others.sum(axis=1).clip(PROBABILITY_EPSILON) / (found - others).sum(
+            axis=1
+        ).clip(PROBABILITY_EPSILON)
         mistaken += others.sum(axis=0)
     return odds, mistaken

@@ -17,7 +17,7 @@ SEEN = 1 - 1 / PARTS  # a new row's rate rests on as much evidence as a training
 
 
 @dataclass(frozen=True)
-class Tallies:
+class TargetEncoder:
     """The kept rows' levels, from which rates are made that a row's own label has no part in."""
 
     columns: list[list[int]]

@@ -26,7 +26,7 @@ def all_match(values: pa.Array, pattern: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Cells:
+class DistinctValues:
     """
     Attributes
     ----------
@@ -46,7 +46,7 @@ class Cells:
     place: str
 
     @classmethod
-    def of(cls, table: RawTable, name: str, most: int | None = None) -> "Cells":
+    def of(cls, table: RawTable, name: str, most: int | None = None) -> "DistinctValues":
         """Every value of a column, with the spellings of a missing one still among them."""
         encoded = table.columns[name][:most].dictionary_encode(null_encoding="encode")
         values, codes = encoded.dictionary.cast(STRING).fill_null(""), np.asarray(encoded.indices)
@@ -75,11 +75,11 @@ class Cells:
     def among(self, words: Collection[str]) -> np.ndarray:
         return np.asarray(pc.is_in(self._lower, pa.array(list(words), STRING)))
 
-    def without(self, words: Collection[str]) -> "Cells":
+    def without(self, words: Collection[str]) -> "DistinctValues":
         """Make missing the values that are among some lower-case words."""
         return self.only(~self.among(words))
 
-    def only(self, keep: np.ndarray) -> "Cells":
+    def only(self, keep: np.ndarray) -> "DistinctValues":
         if keep.all():
             return self
         codes = np.append(np.where(keep, np.cumsum(keep) - 1, -1), -1)[self.codes]

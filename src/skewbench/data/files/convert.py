@@ -14,7 +14,7 @@ from skewbench.data.files.dates import (
     YEAR_FIRST,
     look_like_date_numbers,
 )
-from skewbench.data.files.habits import Habits
+from skewbench.data.files.habits import FormatResolver
 from skewbench.data.files.numbers import CLOCK, Numbers
 from skewbench.data.files.raw import is_text
 from skewbench.data.files.schema import Column
@@ -27,7 +27,7 @@ _MEANINGS = {"%": "fractions, so that 12% is 0.12", CLOCK: "hours, so that 9:30 
 Converted = tuple[np.ndarray, dict[str, object]]
 
 
-def convert(name: str, about: Column, habits: Habits, remedy: str) -> Converted:
+def convert(name: str, about: Column, habits: FormatResolver, remedy: str) -> Converted:
     """The values, by `about.kind`, and how they were written, as fields of a `Column`.
 
     Missing values are NaN, NaT or None. One that does not fit is an error that ends with `remedy`.
@@ -48,7 +48,7 @@ def convert(name: str, about: Column, habits: Habits, remedy: str) -> Converted:
 
 
 def words(
-    name: str, habits: Habits, meant: list[str], *, fold: bool
+    name: str, habits: FormatResolver, meant: list[str], *, fold: bool
 ) -> tuple[np.ndarray, dict[str, str]]:
     """Tidied text, which with `fold` has one spelling for each category; and those spellings."""
     encoded = habits.table.columns[name].dictionary_encode(null_encoding="encode")
@@ -64,7 +64,7 @@ def words(
 _tidy, _category = (lru_cache(maxsize=4096)(function) for function in (tidy, category))
 
 
-def _numbers(name: str, trained: Column, habits: Habits, remedy: str) -> Converted:
+def _numbers(name: str, trained: Column, habits: FormatResolver, remedy: str) -> Converted:
     column, notes, written = habits.table.columns[name], habits.table.notes, {}
     if not is_text(column) and not pa.types.is_timestamp(column.type):
         values = column.to_numpy(zero_copy_only=False).astype(float)
@@ -88,7 +88,7 @@ def _numbers(name: str, trained: Column, habits: Habits, remedy: str) -> Convert
     return values, dict(written)
 
 
-def _dates(name: str, trained: Column, habits: Habits, remedy: str) -> Converted:
+def _dates(name: str, trained: Column, habits: FormatResolver, remedy: str) -> Converted:
     if pa.types.is_timestamp((column := habits.table.columns[name]).type):
         return column.to_numpy(zero_copy_only=False), {}
     if is_text(column) and len(column) < 100:  # a few rows in ISO form are spared the patterns

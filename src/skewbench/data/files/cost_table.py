@@ -11,7 +11,7 @@ from skewbench.config.tables import TableOptions
 from skewbench.costs import in_order
 from skewbench.data.files.convert import convert, words
 from skewbench.data.files.formats import read_raw
-from skewbench.data.files.habits import Habits
+from skewbench.data.files.habits import FormatResolver
 from skewbench.data.files.raw import Expected
 from skewbench.data.files.schema import Column
 from skewbench.data.labels import known_labels
@@ -34,7 +34,7 @@ def read_costs(costs: Any, labels: tuple[str, ...]) -> np.ndarray:
 
 def _table(path: Any) -> pd.DataFrame:
     options = TableOptions(header_row=1)
-    habits = Habits(read_raw(path, options, Expected(may_have_units=False)), options)
+    habits = FormatResolver(read_raw(path, options, Expected(may_have_units=False)), options)
     first, *others = habits.table.columns
     remedy = "The file of costs names the true class in its first column, and has numbers after it."
     numbers = {name: convert(name, Column(kind="numeric"), habits, remedy)[0] for name in others}

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skewbench.data.files.cells import Cells, matching
+from skewbench.data.files.cells import DistinctValues, matching
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -43,7 +43,7 @@ def look_like_date_numbers(values: pa.Array) -> np.ndarray:
 class Dates:
     """A column read as dates, up to the order of its parts and the century."""
 
-    cells: Cells
+    cells: DistinctValues
     century_from: int
 
     @cached_property

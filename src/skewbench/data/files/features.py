@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skewbench.data.files.convert import convert
-from skewbench.data.files.habits import Habits
+from skewbench.data.files.habits import FormatResolver
 from skewbench.data.files.infer import infer_kind, typed_kind
 from skewbench.data.files.roles import Roles
 from skewbench.data.files.schema import Column
@@ -23,7 +23,7 @@ class Features:
     summary: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
-def read_features(roles: Roles, habits: Habits) -> Features:
+def read_features(roles: Roles, habits: FormatResolver) -> Features:
     features = Features()
     given = dict.fromkeys(roles.drop, "dropped") | {roles.time: TIME, roles.group: GROUP}
     for name in (name for name in habits.table.columns if name != roles.target):
@@ -41,7 +41,7 @@ def as_series(values: np.ndarray) -> pd.Series:
     return pd.Series(values, dtype="str" if values.dtype == object else None)
 
 
-def _read(name: str, roles: Roles, habits: Habits) -> tuple[pd.Series, Column] | str:
+def _read(name: str, roles: Roles, habits: FormatResolver) -> tuple[pd.Series, Column] | str:
     """The column as a feature, or the reason why it is none."""
     table = habits.table
     if name in table.unnamed and name not in roles.kinds:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from skewbench.config.tables import TableOptions
-from skewbench.data.files.cells import Cells, matching
+from skewbench.data.files.cells import DistinctValues, matching
 from skewbench.data.files.dates import DAY_FIRST, MONTH_FIRST, YEAR_FIRST, Dates, look_like_dates
 from skewbench.data.files.numbers import Numbers
 from skewbench.data.files.raw import RawTable, is_text
@@ -19,7 +19,7 @@ USUAL_CENTURY = 1969
 _UNCLEAR_YEARS = np.datetime64("2036")  # from here on, a year such as 55 may well be 1955
 
 
-class Habits:
+class FormatResolver:
     """Asks in turn the options, the column, the file's other columns and the training file.
 
     The training file settles a doubt only if its range does not speak against its habit.
@@ -30,11 +30,11 @@ class Habits:
         given = [*options.missing, *(earlier.missing if earlier else [])]
         self.given_missing = {tidy(word).lower() for word in given}
         self.missing = MISSING | self.given_missing
-        self._last: Cells | None = None
+        self._last: DistinctValues | None = None
 
-    def cells(self, name: str) -> Cells:
+    def cells(self, name: str) -> DistinctValues:
         if self._last is None or self._last.name != name:
-            self._last = Cells.of(self.table, name)
+            self._last = DistinctValues.of(self.table, name)
         return self._last
 
     def decimal(self, numbers: Numbers, trained: Column) -> str | None:
@@ -69,7 +69,7 @@ class Habits:
             self.table.notes.append(f"{written!r} in {cells.name!r} is read as a thousands mark.")
         return str(marks.pop())
 
-    def dates(self, cells: Cells, trained: Column) -> tuple[Dates, str | None]:
+    def dates(self, cells: DistinctValues, trained: Column) -> tuple[Dates, str | None]:
         """The column in its century, and which part comes first if that makes a difference."""
         first = self.options.century_from
         if first is None and trained.span and np.ptp(trained.span) < 80 * _YEAR:
@@ -113,9 +113,12 @@ class Habits:
         return own - {None} or others - {None}
 
     @cached_property
-    def _witnesses(self) -> list[Cells]:
+    def _witnesses(self) -> list[DistinctValues]:
         names = (name for name, column in self.table.columns.items() if is_text(column))
-        return [Cells.of(self.table, name, _WITNESS_ROWS).without(self.missing) for name in names]
+        return [
+            DistinctValues.of(self.table, name, _WITNESS_ROWS).without(self.missing)
+            for name in names
+        ]
 
     @cached_property
     def _marks(self) -> set[str]:

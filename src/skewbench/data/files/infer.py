@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skewbench.data.dataset import Kind
-from skewbench.data.files.cells import Cells, all_match, matching
+from skewbench.data.files.cells import DistinctValues, all_match, matching
 from skewbench.data.files.dates import look_like_date_numbers, look_like_dates
 from skewbench.data.files.numbers import Numbers, look_like_numbers
 from skewbench.data.files.raw import RawTable, is_text
@@ -34,7 +34,7 @@ def typed_kind(name: str, table: RawTable) -> Kind | None:
     return None
 
 
-def infer_kind(cells: Cells, table: RawTable) -> Kind | Literal["identifier"]:
+def infer_kind(cells: DistinctValues, table: RawTable) -> Kind | Literal["identifier"]:
     """The kind of a column whose missing values are already marked."""
     kind, sample, name = _kind(cells, table), _sample(cells.values), cells.name
     digits, letters = (pc.count_substring_regex(sample, p).to_numpy() for p in (r"\d", r"\S"))
@@ -49,7 +49,7 @@ def infer_kind(cells: Cells, table: RawTable) -> Kind | Literal["identifier"]:
     return kind
 
 
-def _kind(cells: Cells, table: RawTable) -> Kind | Literal["identifier"]:
+def _kind(cells: DistinctValues, table: RawTable) -> Kind | Literal["identifier"]:
     sample = _sample(cells.values)
     if cells.name in table.categorical:
         return "identifier" if _is_named_id(cells) and _distinct(cells) > 0.95 else "categorical"
@@ -74,7 +74,7 @@ def _kind(cells: Cells, table: RawTable) -> Kind | Literal["identifier"]:
     return kind
 
 
-def _whole_number_kind(cells: Cells, table: RawTable) -> Kind | Literal["identifier"]:
+def _whole_number_kind(cells: DistinctValues, table: RawTable) -> Kind | Literal["identifier"]:
     words, rows = name_words(cells.name), cells.counts.sum()
     if "date" in words and look_like_date_numbers(cells.values).all():
         return "date"
@@ -116,14 +116,14 @@ def _whole_number_kind(cells: Cells, table: RawTable) -> Kind | Literal["identif
     return "numeric"
 
 
-def _counts_rows(cells: Cells, table: RawTable) -> bool:
+def _counts_rows(cells: DistinctValues, table: RawTable) -> bool:
     """Whether distinct whole numbers leave no gap, and start at 0 or 1 or in the first column."""
     numbers = np.asarray(cells.values.cast(pa.float64()))
     is_first = cells.name == next(iter(table.columns))
     return np.ptp(numbers) == len(numbers) - 1 and (numbers.min() <= 1 or is_first)
 
 
-def _word_kind(cells: Cells, sample: pa.Array) -> Kind | Literal["identifier"]:
+def _word_kind(cells: DistinctValues, sample: pa.Array) -> Kind | Literal["identifier"]:
     words = pc.mean(pc.count_substring_regex(sample, _WORD)).as_py()
     is_name = name_words(cells.name)[-1:] == ["name"]
     if words >= 3 and not is_name and (len(cells.values) > 100 or _distinct(cells) > 0.5):
@@ -140,12 +140,12 @@ def _are_codes(values: pa.Array) -> bool:
     return len(pc.utf8_ltrim(codes, "0123456789").unique()) > 2
 
 
-def _is_named_id(cells: Cells) -> bool:
+def _is_named_id(cells: DistinctValues) -> bool:
     words = name_words(cells.name)
     return bool(_ID_WORDS.intersection(words[:1] + words[-1:]))
 
 
-def _distinct(cells: Cells) -> float:
+def _distinct(cells: DistinctValues) -> float:
     return len(cells.values) / cells.counts.sum()
 
 

@@ -10,7 +10,7 @@ from skewbench.config.tables import TableOptions
 from skewbench.data.dataset import Dataset
 from skewbench.data.files.features import GROUP, IDENTIFIER, TIME, Features, read_features
 from skewbench.data.files.formats import read_raw
-from skewbench.data.files.habits import Habits
+from skewbench.data.files.habits import FormatResolver
 from skewbench.data.files.leaks import leak_warning
 from skewbench.data.files.new_rows import NewRows, read_new_rows
 from skewbench.data.files.raw import Expected, RawTable, is_text
@@ -36,12 +36,12 @@ def load_table(path: Any, options: TableOptions) -> Dataset:
     roles = Roles.of(table, options)
     if not options.target:
         table.notes.append(f"The target is {roles.target!r}.")
-    target = read_target(roles.target, Habits(table, options))
+    target = read_target(roles.target, FormatResolver(table, options))
     labelled = np.flatnonzero(target.notna())
     if 0 < len(labelled) < len(target):  # the other rows must not sway how a column is read
         table = table.take(labelled)
 
-    habits, columns = Habits(table, options), {}
+    habits, columns = FormatResolver(table, options), {}
     if roles.group:
         columns[roles.group] = read_groups(roles.group, habits)
     if roles.time:

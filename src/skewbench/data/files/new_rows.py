@@ -14,7 +14,7 @@ from skewbench.data.files.cells import matching
 from skewbench.data.files.convert import convert
 from skewbench.data.files.features import as_series
 from skewbench.data.files.formats import read_raw
-from skewbench.data.files.habits import Habits
+from skewbench.data.files.habits import FormatResolver
 from skewbench.data.files.numbers import CLOCK, CURRENCY
 from skewbench.data.files.raw import Expected, RawTable
 from skewbench.data.files.schema import Column, Schema, measured
@@ -44,7 +44,7 @@ class NewRows:
     notes: list[str]
     lines: np.ndarray
     far: dict[str, str]
-    habits: Habits
+    habits: FormatResolver
 
     @cached_property
     def X(self) -> pd.DataFrame:
@@ -66,7 +66,7 @@ def read_new_rows(source: Any, schema: Schema, options: TableOptions | None = No
         schema.categories,
     )
     table = _with_training_names(read_raw(source, options, expected), schema)
-    habits = Habits(table, options, schema)
+    habits = FormatResolver(table, options, schema)
     columns = {name: _column(name, about, habits) for name, about in trained.items()}
     outside = {name: _outside(columns[name], trained[name]) for name in trained}
     far = {
@@ -112,7 +112,7 @@ def _by_position(found: list[str], positions: list[str], target: str) -> dict[st
     )
 
 
-def _column(name: str, trained: Column, habits: Habits) -> np.ndarray:
+def _column(name: str, trained: Column, habits: FormatResolver) -> np.ndarray:
     remedy = f"The column was {trained.kind} in training: correct the value or empty the cell."
     values, written = convert(name, trained, habits, remedy)
     if len(values) > 1 and pd.isna(values).all():

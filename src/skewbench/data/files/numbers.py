@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skewbench.data.files.cells import Cells, all_match, characters, matching
+from skewbench.data.files.cells import DistinctValues, all_match, characters, matching
 from skewbench.errors import SkewbenchError
 
 CLOCK = "h:mm"
@@ -46,7 +46,7 @@ def look_like_numbers(values: pa.Array) -> np.ndarray:
 class Numbers:
     """A column read as numbers, up to the choice of decimal mark."""
 
-    cells: Cells
+    cells: DistinctValues
 
     @cached_property
     def _plain(self) -> np.ndarray | None:

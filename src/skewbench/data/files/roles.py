@@ -7,10 +7,10 @@ import pandas as pd
 
 from skewbench.config.tables import TableOptions
 from skewbench.data.dataset import Kind
-from skewbench.data.files.cells import Cells
+from skewbench.data.files.cells import DistinctValues
 from skewbench.data.files.convert import convert, words
 from skewbench.data.files.dates import look_like_dates
-from skewbench.data.files.habits import Habits
+from skewbench.data.files.habits import FormatResolver
 from skewbench.data.files.raw import RawTable
 from skewbench.data.files.schema import Column
 from skewbench.data.words import counted, find_name, listing, require_name, tidy
@@ -64,17 +64,17 @@ def _split(entry: str, names: list[str]) -> list[str]:
     return [name.strip() for name in entry.split(",") if name.strip()]
 
 
-def read_target(name: str, habits: Habits) -> pd.Series:
+def read_target(name: str, habits: FormatResolver) -> pd.Series:
     meant = {*habits.cells(name).meant_words(), tidy(habits.options.positive or "").lower()} - {""}
     return pd.Series(words(name, habits, list(meant), fold=False)[0], dtype="str", name=name)
 
 
-def read_groups(name: str, habits: Habits) -> np.ndarray:
+def read_groups(name: str, habits: FormatResolver) -> np.ndarray:
     return words(name, habits, habits.cells(name).meant_words(), fold=True)[0]
 
 
-def read_time(name: str, kind: Kind | None, habits: Habits) -> np.ndarray:
-    table, cells = habits.table, Cells.of(habits.table, name, 1000)
+def read_time(name: str, kind: Kind | None, habits: FormatResolver) -> np.ndarray:
+    table, cells = habits.table, DistinctValues.of(habits.table, name, 1000)
     about = Column(
         kind="date" if kind == "date" or look_like_dates(cells.values).any() else "numeric"
     )

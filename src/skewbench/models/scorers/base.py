@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 
-class Scorer(ABC):
+class PortableModel(ABC):
     holds_rows = False
 
     @abstractmethod

@@ -7,17 +7,17 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from skewbench.classwise import one_hot
-from skewbench.models.scorers.base import Scorer
+from skewbench.models.scorers.base import PortableModel
 
 
 @dataclass(frozen=True)
-class Sum(Scorer):
+class Sum(PortableModel):
     """`offset` plus the weighted members: as they are, as probabilities, or as votes over `cut`.
 
     With many classes a vote goes to the highest score.
     """
 
-    members: list[Scorer]
+    members: list[PortableModel]
     weights: list[float]
     offset: float | list[float] = 0.0
     link: Literal["none", "sigmoid", "vote"] = "none"
@@ -46,10 +46,10 @@ class Sum(Scorer):
 
 
 @dataclass(frozen=True)
-class EachClass(Scorer):
+class EachClass(PortableModel):
     """A column of scores from each member."""
 
-    members: list[Scorer]
+    members: list[PortableModel]
 
     def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
         return np.column_stack([member.scores(X, threads) for member in self.members])
@@ -80,9 +80,9 @@ class Rates:
 
 
 @dataclass(frozen=True)
-class WithRates(Scorer):
+class WithRates(PortableModel):
     rates: Rates
-    inner: Scorer
+    inner: PortableModel
 
     def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
         return self.inner.scores(self.rates.added(X), threads)

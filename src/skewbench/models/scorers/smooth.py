@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.models.scorers.base import Scorer, single
+from skewbench.models.scorers.base import PortableModel, single
 
 _KERNEL_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
-class Layers(Scorer):
+class Layers(PortableModel):
     """ReLU lies between the layers, so one layer is a linear model. `means` are the columns'."""
 
     weights: list[np.ndarray]
@@ -30,7 +30,7 @@ class Layers(Scorer):
 
 
 @dataclass(frozen=True)
-class Additive(Scorer):
+class Additive(PortableModel):
     """A sum over columns: of `values` interpolated at `knots`, or of `gaps` where missing."""
 
     knots: list[np.ndarray]
@@ -53,7 +53,7 @@ class Additive(Scorer):
 
 
 @dataclass(frozen=True)
-class Kernel(Scorer):
+class Kernel(PortableModel):
     """An SVM with the RBF kernel. Its support vectors are training rows."""
 
     rows: np.ndarray
@@ -71,7 +71,7 @@ class Kernel(Scorer):
 
 
 @dataclass(frozen=True)
-class Neighbours(Scorer):
+class Neighbours(PortableModel):
     rows: np.ndarray
     y: np.ndarray
     count: int

@@ -9,13 +9,13 @@ import pandas as pd
 
 from skewbench.errors import needed
 from skewbench.models.scorers import columns
-from skewbench.models.scorers.base import Scorer, as_bytes, single
+from skewbench.models.scorers.base import PortableModel, as_bytes, single
 
 MANY_ROWS, FEW_THREADS = 20_000, 3  # where scoring by columns is the faster way
 
 
 @dataclass(frozen=True)
-class Forest(Scorer):
+class Forest(PortableModel):
     """`offset` plus a leaf's value from each tree. A leaf has -1 as its `children`.
 
     A row goes to the second child if its column, in this `precision`, is above the threshold.
@@ -41,7 +41,7 @@ class Forest(Scorer):
 
 
 @dataclass(frozen=True)
-class LightGBMTrees(Scorer):
+class LightGBMTrees(PortableModel):
     text: np.ndarray
 
     @classmethod
@@ -69,7 +69,7 @@ class LightGBMTrees(Scorer):
 
 
 @dataclass(frozen=True)
-class XGBoostTrees(Scorer):
+class XGBoostTrees(PortableModel):
     raw: np.ndarray
 
     @cached_property
@@ -88,7 +88,7 @@ class XGBoostTrees(Scorer):
 
 
 @dataclass(frozen=True)
-class CatBoostTrees(Scorer):
+class CatBoostTrees(PortableModel):
     raw: np.ndarray
 
     @cached_property

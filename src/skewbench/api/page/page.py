@@ -1,0 +1,150 @@
+"""The decision first, then the evidence for it."""
+
+from pathlib import Path
+
+from skewbench.advice.decision import DECISION, FOLDER, Decision
+from skewbench.api.page.classes import (
+    ClassWording,
+    classes_table,
+    confusion_table,
+    wording_of,
+)
+from skewbench.api.page.figures import calibration_figure, curve_figure, scores_figure
+from skewbench.api.page.tables import gains_table, pairs_table, thresholds_table
+from skewbench.api.page.wording import Wording, percent
+from skewbench.errors import SkewbenchError
+from skewbench.evaluate.results import Results
+from skewbench.render.document import (
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Note,
+    Paragraph,
+    Section,
+    Table,
+)
+from skewbench.render.words import count
+
+_SPLITS = {
+    "class": "with equal shares of each class",
+    "group": "with each group in one fold",
+    "time": "each trained only on earlier rows; the earliest period is never tested",
+}
+
+
+def stored_decision(results: Results, folder: Path) -> Document:
+    """`compare` keeps its decision in the folder itself, and the workflow in advice/."""
+    place = folder if (folder / DECISION).is_file() else folder / FOLDER
+    if not (place / DECISION).is_file():
+        raise SkewbenchError(f"{folder} has no {DECISION}. Run `skewbench compare` again.")
+    return decision_document(wording_of(Decision.load(place), results))
+
+
+def decision_document(wording: Wording) -> Document:
+    about = wording.about
+    opening: list[Block] = [
+        Paragraph(wording.headline(), lead=True),
+        *(Note(f"Warning: {warning}") for warning in wording.warnings()),
+        *map(Paragraph, wording.findings()),
+        *(
+            [classes_table(wording), confusion_table(wording)]
+            if isinstance(wording, ClassWording)
+            else []
+        ),
+        *gains_table(wording),
+        *curve_figure(wording),
+    ]
+    evidence: list[Block] = [
+        pairs_table(wording),
+        *map(Note, wording.omissions()),
+        scores_figure(wording),
+    ]
+    sections = [
+        Section("Decision", opening),
+        Section("What drives the score", _drivers(wording)),
+        Section("The model", _model(wording)),
+        Section("The comparison", evidence),
+        Section("The table", _file(wording)),
+        Section("How this was judged", [Bullets(_rules(wording))]),
+    ]
+    subtitle = (
+        f"{count(about['rows'], 'row')} and {count(about['features'], 'column')} to predict from; "
+        f"{wording.shares()}."
+    )
+    return Document(about["title"], subtitle, sections)
+
+
+def _drivers(wording: Wording) -> list[Block]:
+    decision = wording.decision
+    if decision.drivers is None:
+        text = (
+            "This kind of model cannot say what drives its scores. Logistic regression, LightGBM "
+            "and RareEventClassifier can; choose one with --pick."
+        )
+        return [Paragraph(text)] if decision.fitted_rows else []
+    rows = [[driver.column, driver.highest, percent(driver.share)] for driver in decision.drivers]
+    caption = (
+        "Each column's share of all that moves a row's score up or down, in a sample of the rows. "
+        "This describes the model, and need not be a cause."
+    )
+    header = ["Column", "Raises the score most at", "Share"]
+    if decision.chosen.confusion:  # what raises one class's score lowers another's
+        header, rows = header[::2], [row[::2] for row in rows]
+    return [
+        Table(
+            "drivers", "The columns that count most", header, rows, caption, labels=len(header) - 1
+        )
+    ]
+
+
+def _model(wording: Wording) -> list[Block]:
+    decision, rows = wording.decision, wording.decision.fitted_rows or wording.about["rows"]
+    whole = "all rows" if rows == wording.about["rows"] else f"a random {count(rows, 'row')}"
+    text = f"The final model is {wording.name(decision.chosen)}, tuned and fitted on {whole}"
+    if "ratio" in decision.setting:
+        text += (
+            f", with the largest class at {float(decision.setting['ratio']):g} times the smallest"
+        )
+    if decision.kept is not None:
+        text += f"; it keeps {count(decision.kept, 'row')}"
+    text += f". {wording.rule()}"
+    use = Code(
+        "skewbench predict THIS_FOLDER NEW_FILE --top 200 --reasons 3 --out scored.csv\n"
+        "skewbench check THIS_FOLDER NEW_FILE"
+    )
+    blocks: list[Block] = [Paragraph(text), *([use] if decision.stored else [])]
+    blocks += [] if decision.chosen.confusion else [thresholds_table(wording)]
+    return [*blocks, calibration_figure(wording)]
+
+
+def _file(wording: Wording) -> list[Block]:
+    about = wording.about
+    blocks: list[Block] = [Bullets(about["notes"])] if about["notes"] else []
+    rows = [
+        [name, column["kind"], column.get("reason", ""), f"{column['missing']:,}"]
+        for name, column in about["details"].get("columns", {}).items()
+    ]
+    header = ["Column", "Read as", "Set aside as", "Missing"]
+    table = Table("columns", "How each column was read", header, rows, labels=3, folded=True)
+    return [*blocks, table] if rows else blocks
+
+
+def _rules(wording: Wording) -> list[str]:
+    config = wording.results.provenance["config"]
+    return [
+        f"Scores come from {len(wording.decision.chosen.scores)} held-out folds, "
+        f"{_SPLITS[wording.about['split_by']]}. All pairs share them. Preprocessing, class ratios "
+        f"(up to {config['grid_size']} tried) and thresholds are learned inside the training "
+        f"rows, on {config['inner_folds']} inner folds.",
+        "The pair with the best mean score is recommended, unless a simpler one is shown to lose "
+        "little: at most 2% of the best one's lead over no skill, at the far end of the 95% "
+        "interval. Logistic regression is simpler than a booster, and no remedy is simpler than "
+        "weights, undersampling and SMOTE, in that order. Ensembles and searches come last.",
+        "Intervals over folds have Nadeau and Bengio's correction, as folds share training rows.",
+        "To beat no skill, a pair must score above the best rule that ignores the columns, and its "
+        "held-out scores must follow the labels more than luck would among "
+        f"{count(len(wording.decision.pairs), 'pair')}.",
+        "The pair was chosen on the same folds that its figures come from, which flatters them a "
+        "little. They hold for new rows only as far as those resemble this file.",
+    ]

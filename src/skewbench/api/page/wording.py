@@ -1,0 +1,262 @@
+"""The decision in sentences, for the page and for the terminal."""
+
+from typing import Any
+
+from skewbench.advice.counts import Counts, levels
+from skewbench.advice.decision import Decision
+from skewbench.advice.pairs import CandidateScore
+from skewbench.evaluate.classifiers import OWN
+from skewbench.evaluate.results import Results
+from skewbench.metrics import get_metric
+from skewbench.render.words import capital, listed, number
+
+_REMEDIES = {
+    "org": "no resampling",
+    "threshold": "a tuned threshold",
+    "class_weight": "class weights",
+    "rus": "random undersampling",
+    "ros": "random oversampling",
+}
+FEW_POSITIVES, FEW_GROUPS = 50, 20
+DOMINANT = 0.5  # of all contributions, among five columns or more
+
+
+def amount(value: float) -> str:
+    """A count for each 1,000 rows, which for a rare class is a small fraction.
+
+    >>> amount(123.4), amount(12.34), amount(0.0123), amount(0)
+    ('123', '12.3', '0.012', '0')
+    """
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2g}"
+
+
+def percent(share: float | None) -> str:
+    """
+    >>> percent(0.5), percent(0.8996), percent(0.0017), percent(1), percent(None)
+    ('50.0%', '90.0%', '0.17%', '100%', '–')
+    """
+    return number(None) if share is None else f"{amount(100 * share)}%"
+
+
+def promised_rows(counts: Counts) -> int:
+    """The size of the new batch for which intervals are stated: about half the table's."""
+    return int(float(f"{counts.rows / 2:.2g}"))
+
+
+class Wording:
+    def __init__(self, decision: Decision, results: Results) -> None:
+        self.decision, self.results = decision, results
+        self.metric = get_metric(decision.metric)
+        ((self._dataset, about),) = results.provenance["datasets"].items()
+        self.about: dict[str, Any] = about
+
+    def classifier(self, name: str) -> str:
+        titled = self.results.provenance["classifiers"].get(f"{self._dataset}/{name}")
+        return titled["title"] if titled else name
+
+    def remedy(self, name: str) -> str:
+        if name == "threshold" and self.decision.chosen.confusion:
+            return "tuned offsets"
+        return _REMEDIES.get(name) or self.results.provenance["methods"][name]["title"]
+
+    def name(self, pair: CandidateScore) -> str:
+        if pair.classifier == OWN:
+            return self.remedy(pair.method)
+        return f"{self.classifier(pair.classifier)} with {self.remedy(pair.method)}"
+
+    def headline(self) -> str:
+        decision, chosen = self.decision, self.decision.chosen
+        named = self.name(chosen)
+        problems = []
+        if not any(pair.beats_no_skill for pair in decision.pairs):
+            problems.append("Nothing clearly beats no skill.")
+        elif not chosen.beats_no_skill:
+            problems.append("The pair that suits the request does not clearly beat no skill.")
+        if decision.reach == "out":
+            problems.append(f"A precision of {self._wanted()} is out of reach.")
+        if problems:
+            return f"{' '.join(problems)} If you need a model all the same, take {named}."
+        return f"Use {named}{self.instruction()}."
+
+    def instruction(self) -> str:
+        return f", and flag rows above a probability of {self.decision.threshold:.3g}"
+
+    def rule(self) -> str:
+        return f"It flags rows whose probability is above {self.decision.threshold:.3g}."
+
+    def shares(self) -> str:
+        positives, label = self.about["positives"], self.about["labels"][1]
+        return f"{positives:,} rows ({percent(positives / self.about['rows'])}) are {label!r}"
+
+    def findings(self) -> list[str]:
+        return [self._outcome(), *self._promise(), *self._goal(), self._standing()]
+
+    def warnings(self) -> list[str]:
+        """The worst comes first."""
+        decision, warnings = self.decision, []
+        if not decision.chosen.beats_no_skill:
+            few = decision.groups is not None and decision.groups < FEW_GROUPS
+            warnings.append(
+                "On held-out rows this model did not clearly beat no skill. "
+                + (f"With only {decision.groups} groups, that is hard to show. " if few else "")
+                + "Its threshold is then mostly chance, so it may flag far more or fewer rows than "
+                "were counted."
+            )
+        if decision.reach == "out":
+            warnings.append("On held-out rows the precision that was asked for was out of reach.")
+        warnings += self.about["details"].get("warnings", [])
+        top = decision.drivers[0] if decision.drivers and self.about["features"] >= 5 else None
+        if top and top.share >= DOMINANT and not any(repr(top.column) in text for text in warnings):
+            warnings.append(
+                f"The score rests mostly on {top.column!r} ({top.share:.0%}). Make sure that this "
+                "is known before the outcome; if not, leave it out with --drop."
+            )
+        if off := [item for item in decision.reliability if item.is_off]:
+            worst = max(off, key=lambda item: abs(item.predicted - item.observed))
+            warnings.append(
+                f"Its probabilities are not reliable: of {worst.rows:,} held-out rows that were "
+                f"given about {percent(worst.predicted)}, {percent(worst.observed)} were "
+                + ("of the class in question." if decision.chosen.confusion else "positive.")
+            )
+        if decision.holds_rows:
+            warnings.append(
+                "This kind of model consists of training rows, so storing it stores them."
+            )
+        return warnings + self.scarce(FEW_POSITIVES)
+
+    def scarce(self, fewest: int) -> list[str]:
+        rarer = min(self.about["positives"], self.about["rows"] - self.about["positives"])
+        text = (
+            f"The rarer class has only {rarer} rows, so every figure is rough, and real "
+            "differences may not show."
+        )
+        return [text] if rarer < fewest else []
+
+    def omissions(self) -> list[str]:
+        """Each pair that has no score, or whose search was cut short, with the reason."""
+        reasons: dict[str, list[str]] = {}
+
+        def add(what: str, classifier: str, method: str, why: str) -> None:
+            reasons.setdefault(f"{what}\n{why}", []).append(
+                method if classifier == OWN else f"{classifier} with {method}"
+            )
+
+        if (fitted := self.decision.fitted_rows or self.about["rows"]) < self.about["rows"]:
+            reasons["Left out of the final model\nRaise --minutes to fit on all."] = [
+                f"{self.about['rows'] - fitted:,} of the {self.about['rows']:,} rows"
+            ]
+        for cell in self.results.provenance["left_out"]:
+            add("Left out", cell["classifier"], cell["method"], cell["reason"])
+        rows = self.results.rows
+        for row in rows[rows.status != "ok"].drop_duplicates(["classifier", "method"]).itertuples():
+            add("No score", row.classifier, row.method, row.message)
+        for pair in self.decision.pairs:
+            if pair.shortened or (pair == self.decision.chosen and self.decision.shortened):
+                add("Shortened search", *pair.key, "Time ran out first; raise --minutes.")
+            if not pair.storable:
+                add("Compared only", *pair.key, "Such a model cannot be stored.")
+        return [
+            "{}: {pairs}. {}".format(*reason.split("\n", 1), pairs=listed(pairs))
+            for reason, pairs in reasons.items()
+        ]
+
+    def _wanted(self) -> str:
+        return f"{100 * levels(self.metric, 'recall_at_precision')[0]:g}%"
+
+    def _outcome(self) -> str:
+        counts = self.decision.chosen.counts
+        positives, caught, missed, false = (
+            amount(counts.per_thousand(count))
+            for count in (counts.positives, counts.caught, counts.missed, counts.false_alarms)
+        )
+        return (
+            f"Of every 1,000 rows, {positives} are {self.about['labels'][1]!r}. On held-out rows "
+            f"it catches {caught} of them, misses {missed}, and falsely flags {false} others"
+            + (
+                f": a recall of {percent(counts.recall)} at a precision of "
+                f"{percent(counts.precision)}."
+                if counts.flagged
+                else "."
+            )
+        )
+
+    def _promise(self) -> list[str]:
+        counts = self.decision.chosen.counts
+        if not counts.flagged:
+            return []
+        rows = promised_rows(counts)
+        recall, precision, _ = (
+            " to ".join(map(percent, r)) for r in counts.expected(rows).values()
+        )
+        return [
+            f"On another {rows:,} rows like these, expect a recall of {recall} and a precision of "
+            f"{precision}. These ranges allow for 95% of chance variation only: the final model "
+            "learns from more rows than those tested did, and may do better."
+            + " Rows that share a group or a time succeed and fail together, which widens this."
+            * (self.about["split_by"] != "class")
+        ]
+
+    def _goal(self) -> list[str]:
+        counts, reach = self.decision.chosen.counts, self.decision.reach
+        if costs := levels(self.metric, "savings"):
+            alarm, miss, *capacity = costs
+            ours, none, every = (
+                amount(counts.per_thousand(cost))
+                for cost in (
+                    alarm * counts.false_alarms + miss * counts.missed,
+                    miss * counts.positives,
+                    alarm * (counts.rows - counts.positives),
+                )
+            )
+            return [
+                f"At your costs that comes to {ours} per 1,000 rows, against {none} for flagging "
+                f"nothing and {every} for flagging everything."
+                + "".join(
+                    f" It flagged {percent(counts.flagged / counts.rows)} of the rows, for a "
+                    f"capacity of {100 * share:.3g}%."
+                    for share in capacity
+                )
+            ]
+        if shares := levels(self.metric, "recall_at_top"):
+            return [
+                f"It flagged {percent(counts.flagged / counts.rows)} of the rows, for a capacity "
+                f"of {100 * shares[0]:.3g}%. The threshold is fixed, so the share varies from file "
+                "to file; for an exact count, use predict --top."
+            ]
+        if reach is None:
+            return []
+        tally = f"{counts.caught:,} of the {counts.flagged:,} rows that it flagged were positive"
+        verdict = {
+            "met": f"That meets the {self._wanted()} that you asked for: {tally}.",
+            "short": f"That is short of the {self._wanted()} that you asked for, by no more than "
+            f"chance explains: {tally}. To be safer, ask for more.",
+            "out": f"Tuned for a precision of {self._wanted()}, no pair held it on enough "
+            "held-out rows. Ask for less, or choose from the report's table of thresholds.",
+        }
+        return [verdict[reach]]
+
+    def _standing(self) -> str:
+        decision, chosen, best = self.decision, self.decision.chosen, self.decision.best
+        beside = ""
+        if self.metric.name != "average_precision":
+            kind = "macro average" if chosen.confusion else "average"
+            beside = f" Its {kind} precision is {number(chosen.average_precision)}."
+        if self.metric.cut is not None:
+            beside = f" That is read off each fold's own curve, not at the threshold.{beside}"
+        own = (
+            f"{capital(self.metric.title)} is {number(chosen.score)} (95% interval "
+            f"{self.interval(chosen)}), against {number(decision.no_skill)} for no skill.{beside}"
+        )
+        if chosen == best:
+            if chosen.score < decision.pairs[0].score:
+                return f"{own} The pairs that scored higher do not qualify; the table says why."
+            return own + (" No other pair scored higher." if len(decision.pairs) > 1 else "")
+        why = "you picked this one" if decision.picked else "this one is simpler and loses little"
+        return f"{own} {capital(self.name(best))} scored {number(best.score)}, but {why}."
+
+    def interval(self, pair: CandidateScore) -> str:
+        """No metric exceeds 1, and only MCC, savings and minus the log loss go below 0."""
+        low, high = pair.interval
+        open_ended = self.metric.name.startswith(("savings", "costs", "neg_"))
+        least = -1 if self.metric.name == "mcc" else low if open_ended else 0
+        return f"{number(max(low, least))} to {number(min(high, 1))}"

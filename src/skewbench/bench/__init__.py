@@ -1,0 +1,1 @@
+"""The benchmark: many data sets, their config, workflow, statistics and reports."""

@@ -1,0 +1,128 @@
+"""Which cells a config asks for, and with what budgets."""
+
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from skewbench.bench.config import Config
+from skewbench.bench.settings import BUDGET_KEYS, YOURS, Adjustment, Settings
+from skewbench.config.entries import ClassifierEntry
+from skewbench.errors import SkewbenchError, unknown
+from skewbench.evaluate.cell import RunSpec
+from skewbench.evaluate.classifiers import CLASSIFIERS, OWN, SELECTED, completed
+from skewbench.evaluate.methods.registry import METHODS, describe
+from skewbench.metrics import get_metric
+
+
+@dataclass
+class Layout:
+    """Each cell with its budget, by "data set/classifier/method", and what is left out."""
+
+    cells: dict[str, RunSpec] = field(default_factory=dict)
+    budgets: dict[str, dict[str, Any]] = field(default_factory=dict)
+    left_out: list[dict[str, str]] = field(default_factory=list)
+
+
+def metrics_of(config: Config, dataset: str) -> list[str]:
+    settings = config.settings
+    names = settings.metrics or config.datasets[dataset].metrics or settings.default_metrics
+    return [get_metric(name).name for name in names]
+
+
+def classifiers_of(config: Config, dataset: str) -> dict[str, ClassifierEntry | None]:
+    """None stands for the choice of selection. A data set's pin wins over a definition."""
+    settings, pinned = config.settings, config.datasets[dataset].classifiers
+    defined = settings.define.classifiers
+    names = settings.classifiers or [*(pinned or settings.default_classifiers), *defined]
+    entries: dict[str, ClassifierEntry | None] = {}
+    for name in names:
+        entry = pinned.get(name, ClassifierEntry())
+        if entry == ClassifierEntry():
+            entry = defined.get(name, entry)
+        entries[name] = None if name == SELECTED else completed(name, entry)
+        if entry.warm and completed(name, entry).estimator != CLASSIFIERS["mlp"].estimator:
+            raise SkewbenchError(f"Only `mlp` can be `warm`; remove that key from {name}.")
+    return entries
+
+
+def lay_out(config: Config) -> Layout:
+    settings, layout = config.settings, Layout()
+    known = [*METHODS, *settings.define.methods]
+    for name in [
+        *settings.methods,
+        *(n for rule in settings.adjust for n in rule.methods + rule.only if n != YOURS),
+    ]:
+        if name not in known:
+            raise unknown("method", name, known)
+    alone = [method for method in settings.methods if _stands_alone(settings, method)]
+    for dataset in config.datasets:
+        pairs = product(classifiers_of(config, dataset).items(), settings.methods)
+        cells = [(name, entry, method) for (name, entry), method in pairs if method not in alone]
+        for classifier, entry, method in [*cells, *((OWN, None, method) for method in alone)]:
+            names = {"dataset": dataset, "classifier": classifier, "method": method}
+            _add(layout, config, names, entry)
+    if not layout.cells:
+        raise SkewbenchError(
+            "The preset runs none of these methods on these data sets. Name `datasets`, "
+            "`classifiers` and `methods` together to run them all the same."
+        )
+    return layout
+
+
+def _stands_alone(settings: Settings, method: str) -> bool:
+    """A leaderboard must not put a classifier's name on a user's model that ignores it."""
+    entry = settings.define.methods.get(method)
+    if entry and settings.preset == "field":
+        from skewbench.evaluate.methods.custom import takes_classifier
+
+        return not takes_classifier(str(entry.estimator))
+    return bool(describe(method, entry).own_model)
+
+
+def _add(
+    layout: Layout, config: Config, names: dict[str, str], entry: ClassifierEntry | None
+) -> None:
+    settings, method = config.settings, names["method"]
+    rules = [rule for rule in settings.adjust if _matches(rule, names)]
+    metrics = []
+    for metric in metrics_of(config, names["dataset"]):
+        own = [rule for rule in rules if not rule.metrics or metric in rule.metrics]
+        if any(rule.only and method not in rule.only for rule in own):
+            continue
+        if reasons := [rule.skip for rule in own if rule.skip]:
+            layout.left_out.append(names | {"metric": metric, "reason": reasons[-1]})
+        else:
+            metrics.append(metric)
+    if not metrics:
+        return
+    budget = {key: getattr(settings, key) for key in BUDGET_KEYS}
+    for rule in rules:
+        budget |= rule.model_dump(include={*BUDGET_KEYS, "ratios", "members"}, exclude_none=True)
+    method_entry = settings.define.methods.get(method)
+    info = describe(method, method_entry)
+    if settings.protocol == "heldout":
+        budget["runs"] = budget["top"] = settings.folds_of(names["dataset"]) * settings.repeats
+    elif info.deterministic:
+        budget["runs"] = 1
+    budget["top"] = min(budget["top"], budget["runs"])
+    # A budget that a method never reads is blanked, so that changing it reruns nothing.
+    if not (info.search or method in ("rl", "flaml") or method_entry):
+        budget |= {"max_fits": 0, "max_seconds": None}
+    if info.grid is None:
+        budget["grid_size"] = 0
+    if info.grid is None or settings.protocol == "heldout":
+        budget.pop("ratios", None)
+    key = "/".join(names.values())
+    layout.budgets[key] = budget
+    layout.cells[key] = RunSpec.model_validate(
+        names
+        | budget
+        | settings.model_dump(include={"protocol", "seed", "inner_folds"})
+        | {"metrics": metrics, "classifier_entry": entry, "method_entry": method_entry}
+        | {"members": budget.get("members", settings.members) if info.ensemble else 0}
+    )
+
+
+def _matches(rule: Adjustment, names: dict[str, str]) -> bool:
+    selectors = {kind: getattr(rule, f"{kind}s") for kind in names}
+    return all(not listed or names[kind] in listed for kind, listed in selectors.items())

@@ -1,0 +1,87 @@
+"""FLAML's search over learners and settings. It runs by the clock, so its scores vary."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import log_loss
+
+from skewbench.errors import SkewbenchError, needed
+from skewbench.evaluate.methods import rare_event
+from skewbench.evaluate.methods.task import Fitted, Task
+from skewbench.models.scorers.trees import with_whole_codes
+
+TIMES_OURS = 5
+FOLDS = 5  # its default, where it cross-validates
+
+
+@dataclass(frozen=True)
+class Found:
+    """FLAML's best model, reading the native view."""
+
+    automl: Any
+    categorical: tuple[int, ...]
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.asarray(self.automl.classes_)
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return np.asarray(self.automl.predict_proba(_frame(X, self.categorical)))
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.predict_proba(X).argmax(axis=1)
+
+
+def fit(task: Task) -> Fitted:
+    """It searches for `max_seconds`, or else five times as long as `rare_event` takes.
+
+    It seeks average precision or, with many classes, log loss.
+    """
+    started, spent = time.monotonic(), time.process_time()
+    if (budget := task.max_seconds) is None:
+        rare_event.fit(task)
+        budget = TIMES_OURS * (time.monotonic() - started)
+    spent = time.process_time() - spent
+    found = _search(task, time_budget=budget)
+    learner, best = found.automl.best_estimator, found.automl.best_config
+    if learner is None:
+        raise SkewbenchError(f"FLAML fitted no model in {budget:.2g} seconds. Raise max_seconds.")
+
+    def replay(rows: np.ndarray) -> Found:
+        start = {"estimator_list": [learner], "starting_points": {learner: best}}
+        return _search(task.on(rows), max_iter=1, **start)
+
+    trials, way = found.automl._track_iter + 1, found.automl._state.eval_method  # neither is public
+    fits = 1 + trials * (FOLDS if way == "cv" else 1)
+    return Fitted(found, fits, len(task.y), replay=replay, others_seconds=spent)
+
+
+def _search(task: Task, **limits: Any) -> Found:
+    related: dict[str, Any] = {}
+    if task.time is not None:
+        task, related = task.on(np.argsort(task.time, kind="stable")), {"split_type": "time"}
+    elif task.groups is not None:
+        # With groups FLAML does not shuffle, and its CatBoost stops early on the last rows.
+        task = task.on(np.random.default_rng(task.seed).permutation(len(task.y)))
+        related = {"split_type": "group", "groups": task.groups}
+    goal = "ap" if len(task.sizes) == 2 else partial(_log_loss, range(len(task.sizes)))
+    automl = needed("flaml").AutoML(metric=goal, n_jobs=1, seed=task.seed, verbose=0)
+    automl.fit(_frame(task.X, task.categorical), task.y, task="classification", **related, **limits)
+    return Found(automl, task.categorical)
+
+
+def _log_loss(
+    classes: range, X: pd.DataFrame, y: np.ndarray, learner: Any, *_: Any
+) -> tuple[float, dict[str, float]]:
+    """FLAML's own is infinite for every model if one of its folds lacks a class."""
+    known = pd.DataFrame(learner.predict_proba(X), columns=learner.classes_)
+    return log_loss(y, known.reindex(columns=classes, fill_value=0), labels=list(classes)), {}
+
+
+def _frame(X: np.ndarray, categorical: tuple[int, ...]) -> pd.DataFrame:
+    frame = with_whole_codes(X, categorical).astype(dict.fromkeys(categorical, str))
+    return frame.astype(dict.fromkeys(categorical, "category")).add_prefix("x")

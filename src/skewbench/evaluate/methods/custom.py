@@ -1,0 +1,42 @@
+"""A user's own method: any sampler, or any classifier that wraps the task's."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from skewbench.errors import SkewbenchError
+from skewbench.evaluate.methods.synthetic import round_to_categories
+from skewbench.evaluate.methods.task import Fitted, Task
+from skewbench.models.build import build, import_class
+
+
+def takes_classifier(path: str) -> bool:
+    kind = import_class(path)
+    return _is_sampler(kind) or "estimator" in inspect.signature(kind).parameters
+
+
+def _is_sampler(kind: type) -> bool:
+    return hasattr(kind, "fit_resample") or hasattr(kind, "sample")
+
+
+def fit(task: Task, path: str, params: dict[str, Any]) -> Fitted:
+    """The class is offered `random_state`, and a search or a wrapper the task too."""
+    kind = import_class(path)
+    offered: dict[str, Any] = {"random_state": task.seed}
+    if hasattr(kind, "predict") or "max_fits" in inspect.signature(kind).parameters:
+        # A plain sampler's `estimator` may mean something else, such as a clusterer.
+        offered |= {"estimator": clone(task.classifier, safe=False), "pos_label": 1}
+        offered |= {"scoring": task.metric.name, "max_fits": task.max_fits}
+    method = build(path, params, **offered)
+    X, y = task.X.copy(), task.y.astype(int)
+    if _is_sampler(kind):
+        X, y = method.fit_resample(X, y) if hasattr(method, "fit_resample") else method.sample(X, y)
+        model = task.train(round_to_categories(task, X), np.asarray(y))
+        return Fitted(model, getattr(method, "n_fits_", 0) + 1, len(y))
+    if not hasattr(method, "predict"):
+        raise SkewbenchError(f"{path} has neither `fit_resample` nor `predict`; add one of them.")
+    method.fit(X, y)
+    fits = getattr(method, "n_fits_", None) or len(getattr(method, "estimators_", [method]))
+    return Fitted(method, fits, len(y))

@@ -1,0 +1,74 @@
+"""GitHub-flavoured Markdown."""
+
+import re
+
+from skewbench.render.document import (
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Figure,
+    Note,
+    Paragraph,
+    Table,
+    TableCell,
+)
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
+_LIST_MARK = re.compile(r"^(\d*)([-+.)])(?=\s|-|$)")
+
+
+def escape(text: str) -> str:
+    r"""Keep text from being read as markup.
+
+    >>> print(escape("a|b <i> tu_plus _x_"))
+    a\|b \<i\> tu_plus \_x\_
+    """
+    return _LIST_MARK.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", " ".join(text.split())))
+
+
+def page(document: Document) -> str:
+    parts = [f"# {escape(document.title)}", escape(document.subtitle)]
+    for section in document.filled:
+        parts += [f"## {escape(section.title)}", *map(_block, section.blocks)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def table(table: Table) -> str:
+    rules = [":--" if i < table.labels else "--:" for i in range(len(table.header))]
+    lines = [[*map(escape, table.header)], rules, *([*map(_entry, row)] for row in table.entries)]
+    parts = [
+        f"**{escape(table.title)}.** {escape(table.caption)}".rstrip(),
+        "\n".join(f"| {' | '.join(line)} |" for line in lines),
+        _bullets(Bullets(table.notes)),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _entry(entry: TableCell) -> str:
+    text = f"**{escape(entry.text)}**" if entry.strong and entry.text else escape(entry.text)
+    return f"{text}<br><sub>{escape(entry.detail)}</sub>" if entry.detail else text
+
+
+def _bullets(bullets: Bullets) -> str:
+    return "\n".join(f"- {escape(item)}" for item in bullets.items)
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Paragraph():
+            return escape(block.text)
+        case Note():
+            return f"> {escape(block.text)}"
+        case Bullets():
+            return _bullets(block)
+        case Code():
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
+            return f"{fence}\n{block.text}\n{fence}"
+        case Table(folded=True):
+            return f"**{escape(block.title)}:** [the table](tables/{block.name}.md)."
+        case Table():
+            return table(block)
+        case Figure():
+            title = escape(block.title)
+            return f"![{title}](figures/{block.name}.png)\n\n**{title}.** {escape(block.caption)}"

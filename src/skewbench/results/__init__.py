@@ -1,1 +1,0 @@
-"""Stored results: their files, their summary, their provenance, and how parts are joined."""
