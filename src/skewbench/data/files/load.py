@@ -113,10 +113,12 @@ def load_table(path: Any, options: TableOptions) -> Dataset:
 
 
 def load_new_rows(
-    path: Any, schema: dict[str, Any], options: TableOptions | None = None
+    path: Any, schema: dict[str, Any] | Schema, options: TableOptions | None = None
 ) -> NewRows:
     """Read rows to score, by the `schema` in the training set's `details`."""
-    return read_new_rows(path, Schema.stored(schema), options)
+    if not isinstance(schema, Schema):
+        schema = Schema.stored(schema)
+    return read_new_rows(path, schema, options)
 
 
 def _label_type(table: RawTable, target: str, labels: tuple[str, ...]) -> Any:
