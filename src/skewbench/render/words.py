@@ -21,6 +21,23 @@ def signed(value: float | None, digits: int = 3) -> str:
     return BLANK if pd.isna(value) else f"{value:+z,.{digits}f}".replace("-", "−")
 
 
+def amount(value: float) -> str:
+    """A count for each 1,000 rows, which for a rare class is a small fraction.
+
+    >>> amount(123.4), amount(12.34), amount(0.0123), amount(0)
+    ('123', '12.3', '0.012', '0')
+    """
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2g}"
+
+
+def percent(share: float | None) -> str:
+    """
+    >>> percent(0.5), percent(0.8996), percent(0.0017), percent(1), percent(None)
+    ('50.0%', '90.0%', '0.17%', '100%', '–')
+    """
+    return BLANK if share is None else f"{amount(100 * share)}%"
+
+
 def interval(low: float, high: float) -> str:
     """The interval of a difference, or nothing if there is none."""
     return "" if pd.isna(low) else f"{signed(low)} to {signed(high)}"
