@@ -26,7 +26,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import skewbench as sb
 from skewbench.errors import SkewbenchError
-from skewbench.sampling.problem import seeded
+from skewbench.sampling.arguments import seeded
 
 SAMPLERS = {
     "plus": sb.TrainableUnderSampler(max_fits=30, random_state=0),

@@ -8,7 +8,7 @@ import numpy as np
 from skewbench.classifiers.ensemble import SubsetEnsemble
 from skewbench.errors import unknown
 from skewbench.reward.rows import take
-from skewbench.sampling.base import check_count, check_positive
+from skewbench.sampling.arguments import check_count, check_positive
 from skewbench.sampling.problem import Problem
 
 

@@ -10,8 +10,9 @@ from skewbench.classifiers.differentiable import fine_tune, is_differentiable, m
 from skewbench.errors import NotApplicable
 from skewbench.metrics import Metric, best_threshold, ranking_scores
 from skewbench.reward.rows import fit_weighted, take, weight_name
-from skewbench.sampling.base import BinaryClassifier, check_count
-from skewbench.sampling.problem import Problem, Scoring
+from skewbench.sampling.arguments import Scoring, check_count
+from skewbench.sampling.base import BinaryClassifier
+from skewbench.sampling.problem import Problem
 from skewbench.sampling.search.objectives import folds_of
 
 AUC_STEPS, AUC_RATE = 300, 0.01

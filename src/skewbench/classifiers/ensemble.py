@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from skewbench.metrics import hardness
+from skewbench.sampling.arguments import seeded
 from skewbench.sampling.base import LabelledClassifier, probability
-from skewbench.sampling.problem import Problem, seeded
+from skewbench.sampling.problem import Problem
 
 
 class SubsetEnsemble(LabelledClassifier):

@@ -29,9 +29,8 @@ from skewbench.models.native import native_view
 from skewbench.models.offsets import OutOfFoldProbabilities, Rule
 from skewbench.models.scorers.base import PortableModel
 from skewbench.models.scorers.combined import Rates, Sum, WithRates
-from skewbench.sampling.base import check_positive
+from skewbench.sampling.arguments import check_positive, generator, resolve_scoring
 from skewbench.sampling.labels import encode
-from skewbench.sampling.problem import generator, resolve_scoring
 from skewbench.splits import with_class_names
 
 MEMBERS = (*SHAPES, "linear")

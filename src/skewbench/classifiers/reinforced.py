@@ -10,8 +10,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from skewbench.classifiers.differentiable import fine_tune, metric_of
 from skewbench.metrics import Metric
-from skewbench.sampling.base import BinaryClassifier, check_count, check_positive
-from skewbench.sampling.problem import Problem, Scoring
+from skewbench.sampling.arguments import Scoring, check_count, check_positive
+from skewbench.sampling.base import BinaryClassifier
+from skewbench.sampling.problem import Problem
 
 RANKING_NOISE = 0.5
 

@@ -10,9 +10,10 @@ from skewbench.classifiers.ensemble import SubsetEnsemble
 from skewbench.classwise import one_hot
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Metric
-from skewbench.sampling.base import check_count, probability
+from skewbench.sampling.arguments import Scoring, check_count
+from skewbench.sampling.base import probability
 from skewbench.sampling.policies.member_policy import MemberPolicy
-from skewbench.sampling.problem import Problem, Scoring
+from skewbench.sampling.problem import Problem
 from skewbench.sampling.search.ledger import Budget, Search
 from skewbench.sampling.search.loop import reinforce
 from skewbench.sampling.search.objectives import EnsembleReward

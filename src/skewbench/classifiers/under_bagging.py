@@ -9,7 +9,7 @@ from sklearn.ensemble import AdaBoostClassifier
 from skewbench.classifiers.ensemble import SubsetEnsemble
 from skewbench.classwise import one_hot
 from skewbench.errors import unknown
-from skewbench.sampling.base import check_count, check_positive
+from skewbench.sampling.arguments import check_count, check_positive
 from skewbench.sampling.problem import Problem
 
 

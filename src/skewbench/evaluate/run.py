@@ -16,7 +16,7 @@ from skewbench.evaluate.records import Outcome
 from skewbench.evaluate.split import Split
 from skewbench.metrics import get_metric
 from skewbench.models.build import build
-from skewbench.sampling.problem import seeded
+from skewbench.sampling.arguments import seeded
 from skewbench.seeds import derive_seed
 
 

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,19 +11,11 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, check_scalar
+from sklearn.utils.validation import check_is_fitted
 
 from skewbench.metrics import ranking_scores
 from skewbench.reward.rows import take
 from skewbench.sampling.problem import Problem, checked_rows, default_estimator
-
-
-def check_count(value: Any, name: str, least: int = 1) -> None:
-    check_scalar(value, name, Integral, min_val=least)
-
-
-def check_positive(value: Any, name: str) -> None:
-    check_scalar(value, name, Real, min_val=0, include_boundaries="neither")
 
 
 def probability(model: Any, X: Any) -> np.ndarray:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.sampling.base import RowSampler, check_count
-from skewbench.sampling.problem import Problem, Scoring
+from skewbench.sampling.arguments import Scoring, check_count
+from skewbench.sampling.base import RowSampler
+from skewbench.sampling.problem import Problem
 from skewbench.sampling.search.ledger import Budget, Search
 
 SWITCH_ON = 0.25

@@ -7,8 +7,9 @@ import numpy as np
 
 from skewbench.metrics import hardness, ranking_scores
 from skewbench.reward.rows import take
-from skewbench.sampling.base import RowSampler, check_count, check_positive
-from skewbench.sampling.problem import Problem, Scoring
+from skewbench.sampling.arguments import Scoring, check_count, check_positive
+from skewbench.sampling.base import RowSampler
+from skewbench.sampling.problem import Problem
 
 
 @dataclass(eq=False, repr=False)

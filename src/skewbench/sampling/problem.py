@@ -1,25 +1,23 @@
 """From a user's arguments to a problem with labels 0, 1 and so on."""
 
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_consistent_length, get_tags
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from skewbench.errors import NotApplicable, SkewbenchError
-from skewbench.metrics import METRIC_NAMES, Metric, get_metric, score_model
+from skewbench.metrics import Metric, score_model
 from skewbench.models.frames import as_frame
 from skewbench.reward.rows import fit_weighted, is_table, take, weight_name
 from skewbench.reward.subset import SubsetReward
+from skewbench.sampling.arguments import generator, resolve_scoring, seeded
 from skewbench.sampling.labels import (
     InUserLabels,
     UserScorer,
@@ -28,8 +26,6 @@ from skewbench.sampling.labels import (
     rare_and_common,
     require_two,
 )
-
-Scoring = str | Metric | Callable[..., float]
 
 
 @dataclass(frozen=True)
@@ -132,17 +128,6 @@ def default_estimator() -> LogisticRegression:
     return LogisticRegression(max_iter=1000, tol=1e-6)
 
 
-def seeded(estimator: Any, seed: int, *, force: bool = False) -> Any:
-    """Clone with every unset `random_state` fixed, so that a subset has one reward."""
-    loose = {
-        # A generator is asked for one seed, on a copy, so that the user's choice still counts.
-        name: seed if force or value is None else int(generator(deepcopy(value)).integers(2**31))
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and (force or not isinstance(value, Integral))
-    }
-    return clone(estimator).set_params(**loose)
-
-
 def checked_rows(owner: Any, X: Any, *, reset: bool) -> Any:
     """A frame stays one, and texts stay texts, since the estimator may be a pipeline for them."""
     if isinstance(X, list) and X and all(isinstance(text, str) for text in X):
@@ -155,23 +140,6 @@ def checked_rows(owner: Any, X: Any, *, reset: bool) -> Any:
             X, accept_sparse="csr", dtype=None if is_text else "numeric", ensure_all_finite=False
         )
     return validate_data(owner, X, reset=reset, skip_check_array=True)
-
-
-def generator(random_state: Any) -> np.random.Generator:
-    """None means fresh entropy, so NumPy's global generator is never drawn from."""
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31)
-    return np.random.default_rng(random_state)
-
-
-def resolve_scoring(scoring: Scoring) -> Metric | Callable[..., float]:
-    if not isinstance(scoring, str):
-        return scoring
-    if scoring == "matthews_corrcoef":
-        return get_metric("mcc")
-    if scoring in get_scorer_names() and scoring not in METRIC_NAMES:
-        return get_scorer(scoring)
-    return get_metric(scoring)
 
 
 def _refuse_missing(estimator: Any, X: Any) -> None:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from skewbench.sampling.arguments import Scoring
 from skewbench.sampling.base import RowSampler
 from skewbench.sampling.labels import balance_of, rare_and_common, surplus
-from skewbench.sampling.problem import Problem, Scoring
+from skewbench.sampling.problem import Problem
 from skewbench.sampling.search.ledger import Budget, Search
 
 BATCH = 10

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from skewbench.errors import SkewbenchError, unknown
-from skewbench.sampling.base import RowSampler, check_count
-from skewbench.sampling.problem import Problem, Scoring
+from skewbench.sampling.arguments import Scoring, check_count
+from skewbench.sampling.base import RowSampler
+from skewbench.sampling.problem import Problem
 from skewbench.sampling.search.ledger import Budget
 from skewbench.sampling.search.loop import reinforce
 from skewbench.sampling.search.training import Reward, prepare_plus, prepare_published

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from skewbench.errors import SkewbenchError
 from skewbench.reward.pool import RewardPool
-from skewbench.sampling.base import check_count, check_positive
+from skewbench.sampling.arguments import check_count, check_positive
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Metric
-from skewbench.sampling.base import check_count, check_positive
+from skewbench.sampling.arguments import check_count, check_positive
 from skewbench.sampling.labels import leanings
 from skewbench.sampling.policies.curriculum import Wrong
 from skewbench.sampling.policies.features import policy_features
