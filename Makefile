@@ -1,9 +1,9 @@
-# Each target sets up .venv on first use. ARGS goes to Snakemake: make report ARGS="--config preset=paper"
+# Targets set up .venv on first use. ARGS goes to Snakemake: make report ARGS="--config preset=paper"
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: report test lint site bench setup lock
+.PHONY: report test lint site bench setup core lock
 
 report: $(READY)
 	$(BIN)/snakemake --cores 8 $(ARGS)
@@ -26,6 +26,9 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)
 
 setup: $(READY)
+
+core:
+	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir dist ./core
 
 $(READY): envs/requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "skewbench needs Python 3.11 or later: make PYTHON=/path/to/python3.11")'

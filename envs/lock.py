@@ -1,5 +1,6 @@
 """Pin the running environment as requirements.txt and environment.yaml (`make lock`)."""
 
+import tomllib
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -19,9 +20,9 @@ dependencies:
 """
 
 
-def needed(name: str, extras: set[str], pins: dict[str, str], seen: set[str]) -> None:
-    """Add the installed version of all that `name` needs with these extras."""
-    for line in distribution(name).requires or []:
+def pin(requirements: list[str], extras: set[str], pins: dict[str, str], seen: set[str]) -> None:
+    """Add the installed version of each requirement that applies, and of all that it needs."""
+    for line in requirements:
         wanted = Requirement(line)
         applies = not wanted.marker or any(
             wanted.marker.evaluate({"extra": extra}) for extra in {"", *extras}
@@ -30,16 +31,18 @@ def needed(name: str, extras: set[str], pins: dict[str, str], seen: set[str]) ->
         # Which GPU libraries torch needs depends on its build, so pip is left to choose them.
         if applies and key not in seen and not key.startswith(("nvidia-", "cuda-", "triton")):
             seen.add(key)
-            version = distribution(wanted.name).version.partition("+")[0]
-            pins[canonicalize_name(wanted.name)] = version
-            needed(wanted.name, wanted.extras, pins, seen)
+            installed = distribution(wanted.name)
+            pins[canonicalize_name(wanted.name)] = installed.version.partition("+")[0]
+            pin(installed.requires or [], wanted.extras, pins, seen)
 
 
 def main() -> None:
-    pins: dict[str, str] = {}
-    needed("skewbench", {"dev", "field", "images", "slurm"}, pins, set())
-    lines = [f"{name}=={version}" for name, version in sorted(pins.items())]
     folder = Path(__file__).parent
+    project = tomllib.loads((folder.parent / "pyproject.toml").read_text("utf-8"))["project"]
+    optional = [line for extra in project["optional-dependencies"].values() for line in extra]
+    pins: dict[str, str] = {}
+    pin(project["dependencies"] + optional, set(), pins, set())
+    lines = [f"{name}=={version}" for name, version in sorted(pins.items())]
     (folder / "requirements.txt").write_text(HEADER + "".join(f"{line}\n" for line in lines))
     (folder / "environment.yaml").write_text(
         HEADER + CONDA + "".join(f"      - {line}\n" for line in lines)

@@ -6,6 +6,8 @@ The estimators load on first use, so importing the package costs nothing.
 from importlib import import_module
 from typing import Any
 
+from skewbench.errors import explain_missing_packages
+
 __version__ = "0.2.0"
 
 _HOMES = {
@@ -30,7 +32,8 @@ __all__ = [*_HOMES]
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    with explain_missing_packages():
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -3,7 +3,7 @@
 import io
 import sys
 
-from skewbench.errors import SkewbenchError, printable
+from skewbench.errors import SkewbenchError, explain_missing_packages, printable
 
 
 def main() -> None:
@@ -12,7 +12,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="skewbench")
+        with explain_missing_packages():
+            app(prog_name="skewbench")
     except SkewbenchError as error:
         message = str(error)
     except OSError as error:
