@@ -6,7 +6,7 @@ import numpy as np
 
 from skewbench import TrainableUnderSampler
 from skewbench.sampling.problem import Problem
-from skewbench.sampling.search.ledger import Budget, Search
+from skewbench.sampling.search.ledger import Search
 from skewbench.sampling.search.loop import reinforce, standardise
 from skewbench.sampling.search.training import prepare_published
 
@@ -15,7 +15,7 @@ TEACHER_FITS, LESSONS = 4000, 1000
 
 
 def prepared(sampler: Any, X: np.ndarray, y: np.ndarray) -> tuple[Search, Any]:
-    return prepare_published(sampler, Problem.of(sampler, X, y), None, Budget.of(sampler))
+    return prepare_published(sampler, Problem.from_fit(sampler, X, y), None)
 
 
 def trained(sampler: Any, X: np.ndarray, y: np.ndarray) -> tuple[Any, Search]:

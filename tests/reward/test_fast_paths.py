@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from skewbench.metrics import get_metric, ranking_scores
 from skewbench.models.head import TwoLayerHead
-from skewbench.reward.fast import knn, linear_kernel, svm, tree
+from skewbench.reward.fast import knn, linear, svm, tree
 from skewbench.reward.subset import SubsetReward
 
 F1, PRECISION = get_metric("f1"), get_metric("average_precision")
@@ -213,7 +213,8 @@ def test_solvers_converge_without_the_real_classifier(estimator, monkeypatch):
 
 def test_a_solver_that_gives_up_hands_over_to_the_real_classifier(monkeypatch):
     X, y, keeps = blobs()
-    give_up = lambda *arguments: (linear_kernel.solve(*arguments)[0] * 0, False)  # noqa: E731
+    solve = linear.solve
+    give_up = lambda *arguments: (solve(*arguments)[0] * 0, False)  # noqa: E731
     monkeypatch.setattr("skewbench.reward.fast.linear.solve", give_up)
     assert_exact(Case(X, y, keeps[0], None, X, y), LogisticRegression(), "logistic")
 

@@ -15,7 +15,7 @@ import skewbench
 PACKAGE = Path(skewbench.__file__).parent
 SCRIPT = """
 import numpy as np
-from skewbench.reward.fast.knn_list_kernel import __file__, vote_by_list as vote
+from skewbench.reward.fast.knn import __file__, vote_by_list as vote
 lists, tied = np.array([[0, 1], [1, 0]], np.uint32), np.zeros((2, 2), bool)
 assert vote(np.ones(2, bool), np.array([0, 1], np.int8), lists, tied, 1).tolist() == [0, 1]
 print(__file__, "loaded" if vote.stats.cache_hits else "compiled")
@@ -49,7 +49,7 @@ def test_the_process_that_compiles_a_kernel_gets_the_same_numbers_as_later_ones(
     script = """
 from sklearn.svm import SVC
 from skewbench.data.sources.generators import checkerboard
-from skewbench.reward.base import Rows
+from skewbench.reward.fitter import Rows
 from skewbench.reward.fast.choose import fast_path
 import numpy as np
 data, rng = checkerboard(25), np.random.default_rng(0)
@@ -69,11 +69,9 @@ def test_kernels_work_with_nowhere_to_cache_them(start, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(PACKAGE.glob("reward/fast/*_kernel.py")), ids=lambda p: p.stem
+    "path", ["head", "knn", "knn_cell_kernel", "linear", "svm", "tree", "tree_kernel"]
 )
 def test_every_kernel_is_cached_and_releases_the_gil(path):
-    kernels = list(
-        filter(is_jitted, vars(import_module(f"skewbench.reward.fast.{path.stem}")).values())
-    )
+    kernels = list(filter(is_jitted, vars(import_module(f"skewbench.reward.fast.{path}")).values()))
     assert kernels
     assert all(kernel.stats.cache_path and kernel.targetoptions["nogil"] for kernel in kernels)

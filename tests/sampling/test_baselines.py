@@ -15,8 +15,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import skewbench as sb
-from skewbench.classifiers.auc_surrogate import STEP, soft_auc
 from skewbench.classifiers.cost_sensitive import class_weights
+from skewbench.classifiers.differentiable import STEP, soft_auc
 from skewbench.classifiers.reinforced import policy_loss
 from skewbench.classifiers.self_paced import draw_chances
 from skewbench.errors import NotApplicable
@@ -160,7 +160,7 @@ def test_cost_search_is_no_worse_than_the_plain_model(estimator, scoring, route,
     assert reference(y, model.predict(X)) >= reference(y, estimator.fit(X, y).predict(X))
 
 
-def test_the_auc_surrogate_is_the_polynomial_over_all_pairs():
+def test_the_differentiable_is_the_polynomial_over_all_pairs():
     logits = 3 * X[:, 0]
     scores = expit(logits) - 0.5
     expected = STEP(scores[y == 1][:, None] - scores[y == 0]).mean()

@@ -8,10 +8,9 @@ from sklearn.datasets import make_classification
 from benchmarks.policy import plain_rollout, plain_ungated
 from skewbench import TrainableUnderSampler
 from skewbench.errors import SkewbenchError
-from skewbench.sampling.policies.curriculum import Mistakes
 from skewbench.sampling.policies.form import Form
 from skewbench.sampling.policies.gru import GatedPolicy, UngatedPolicy, logistic_noise
-from skewbench.sampling.policies.published import PublishedPolicy
+from skewbench.sampling.policies.published import Mistakes, PublishedPolicy
 
 
 @given(
@@ -129,4 +128,4 @@ def test_looking_for_mistakes_stays_within_the_budget(max_fits):
 )
 def test_a_wrong_form_is_named(form, message):
     with pytest.raises(SkewbenchError, match=message):
-        Form.of(form)
+        Form.parse(form)

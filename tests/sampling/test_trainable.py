@@ -16,16 +16,13 @@ from skewbench import TrainableBaggingClassifier, TrainableUnderSampler
 from skewbench.data.load import load_dataset
 from skewbench.errors import SkewbenchError
 from skewbench.metrics import get_metric
-from skewbench.sampling.policies.features import policy_features
-from skewbench.sampling.policies.member_policy import hardness
-from skewbench.sampling.policies.published import PublishedPolicy
-from skewbench.sampling.policies.row_policy import RowPolicy
+from skewbench.sampling.policies.independent import RowPolicy, rank_hardness
+from skewbench.sampling.policies.published import PublishedPolicy, policy_features
 from skewbench.sampling.problem import Problem
-from skewbench.sampling.search.ledger import Budget, Search
-from skewbench.sampling.search.loop import reinforce, standardise
+from skewbench.sampling.search.ledger import Search
+from skewbench.sampling.search.loop import Restarting, reinforce, standardise
 from skewbench.sampling.search.objectives import EnsembleReward, OutOfFoldReward, ProbeReward
 from skewbench.sampling.search.probes import Probes, make_probes
-from skewbench.sampling.search.restarts import Restarting
 
 X, y = make_classification(300, 6, weights=[0.85], class_sep=0.6, random_state=0)
 variants = pytest.mark.parametrize("variant", ["published", "plus"])
@@ -78,7 +75,7 @@ def test_the_policy_learns_more_than_a_class_rate(variant):
     else:
         policy = RowPolicy(labels, rows[:, 1], rng, contested=300, learning_rate=0.3, max_fits=4000)
     reward = HalfPlane(rows, labels)
-    reinforce(policy, Search(reward, Budget(4000)), 10)
+    reinforce(policy, Search(reward, 4000), 10)
     kept = policy.sample(20, 1).mean(axis=0)
     assert kept[reward.gain > 0].mean() > 0.85
     assert kept[reward.gain < 0].mean() < 0.15
@@ -164,7 +161,7 @@ def test_the_policy_reads_principal_components_of_wide_rows():
 
 def test_the_out_of_fold_reward_never_fits_on_the_rows_that_it_scores():
     folds, keep = list(KFold(3).split(X)), np.arange(300) % 4 > 0
-    reward = OutOfFoldReward(Problem.of(TrainableUnderSampler(), X, y), folds)
+    reward = OutOfFoldReward(Problem.from_fit(TrainableUnderSampler(), X, y), folds)
     expected = [
         matthews_corrcoef(
             y[b], LogisticRegression().fit(X[a][keep[a]], y[a][keep[a]]).predict(X[b])
@@ -184,7 +181,7 @@ def test_a_probe_counts_as_its_weights_in_rows(name):
     rng, metric = np.random.default_rng(0), get_metric(name)
     positives, negatives = rng.integers(0, 3, 300), rng.integers(1, 4, 300)
     tree = DecisionTreeClassifier(max_depth=3, random_state=0)
-    problem = Problem.of(TrainableUnderSampler(tree), X, y)
+    problem = Problem.from_fit(TrainableUnderSampler(tree), X, y)
     reward = ProbeReward(problem, metric, Probes(X, 1.0 * np.c_[negatives, positives]))
     scores = tree.fit(X, y).predict_proba(X)[:, 1]
     repeated = np.r_[scores.repeat(positives), scores.repeat(negatives)]
@@ -242,7 +239,7 @@ def test_the_ensembles_reward_is_the_score_of_its_mean_probability():
 
 def test_a_label_metric_of_sure_members_is_rewarded_with_half_the_average_precision():
     tree = DecisionTreeClassifier(random_state=0)  # its probabilities are 0 and 1
-    problem = Problem.of(TrainableUnderSampler(tree), X, y)
+    problem = Problem.from_fit(TrainableUnderSampler(tree), X, y)
     reward = EnsembleReward(problem, get_metric("mcc"), Probes(X, np.eye(2)[y]))
     reward.add(tree.fit(X[:150], y[:150]))
     flagged = tree.predict(X)
@@ -251,7 +248,7 @@ def test_a_label_metric_of_sure_members_is_rewarded_with_half_the_average_precis
 
 
 def test_hardness_follows_the_errors_within_each_class():
-    hard = hardness(np.array([0, 0, 0, 1, 1]), np.array([0.1, 0.9, 0.5, 0.2, 0.8]))
+    hard = rank_hardness(np.array([0, 0, 0, 1, 1]), np.array([0.1, 0.9, 0.5, 0.2, 0.8]))
     assert hard == pytest.approx(-np.log([5 / 6, 1 / 6, 3 / 6, 1 / 4, 3 / 4]) - 1, abs=1e-6)
 
 
@@ -304,6 +301,6 @@ class TwoHills:
 @pytest.mark.parametrize(("fits", "attempts", "best"), [(2000, 1, 0), (3000, 4, 1)])
 def test_only_a_long_search_starts_afresh_and_the_best_attempt_counts(fits, attempts, best):
     hills = TwoHills()
-    search = Search(hills, Budget(fits))
+    search = Search(hills, fits)
     likeliest, score = reinforce(Restarting(hills.make, search), search, 10)
     assert (len(hills.attempts), likeliest.argmax(), score) == (attempts, best, best)

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from skewbench.classifiers.differentiable import fine_tune, is_differentiable, metric_of
+from skewbench.classifiers.base import BinaryClassifier
+from skewbench.classifiers.differentiable import fine_tune, is_differentiable, soft_auc
 from skewbench.errors import NotApplicable
 from skewbench.metrics import Metric, best_threshold, ranking_scores
 from skewbench.reward.rows import fit_weighted, take, weight_name
 from skewbench.sampling.arguments import Scoring, check_count
-from skewbench.sampling.base import BinaryClassifier
 from skewbench.sampling.problem import Problem
-from skewbench.sampling.search.objectives import folds_of
 
 AUC_STEPS, AUC_RATE = 300, 0.01
 
@@ -34,7 +33,8 @@ class CostSensitiveClassifier(BinaryClassifier):
     scoring : str, default="mcc"
         One of skewbench's metric names.
     cv : int, splitter, list of (train, test) indices or None, default=3
-        Where weights and threshold are judged. None judges them on the training rows.
+        Where weights and threshold are judged. A number means stratified folds that keep `groups`
+        whole and each hold both classes. None judges them on the training rows.
     n_weights : int, optional
         How many weight ratios to try, at most. By default 19 for F-measures, else 17.
 
@@ -62,21 +62,21 @@ class CostSensitiveClassifier(BinaryClassifier):
     random_state: Any = None
 
     def _fit(self, problem: Problem, groups: Any) -> None:
-        metric, y = metric_of(problem), problem.y
+        metric, y = problem.named_metric(), problem.y
         if metric.name == "roc_auc" and is_differentiable(problem.estimator):
             self._fit_auc(problem, metric)
             return
         self.route_, ratios = self._candidates(problem, metric)
         everything = np.arange(len(y))
-        folds = (
-            [(everything, everything)] if self.cv is None else folds_of(self.cv, problem, groups)
-        )
+        folds = [(everything, everything)] if self.cv is None else problem.folds(self.cv, groups)
         truth = np.concatenate([y[test] for _, test in folds])
         best = -np.inf
         for ratio in sorted(ratios, key=lambda ratio: abs(np.log(ratio))):
             models = [fit_at_ratio(problem, train, ratio) for train, _ in folds]
             pairs = zip(models, folds, strict=True)
-            scores = np.concatenate([ranking_scores(m, take(problem.X, f[1])) for m, f in pairs])
+            scores = np.concatenate(
+                [ranking_scores(model, take(problem.X, test)) for model, (_, test) in pairs]
+            )
             threshold = best_threshold(metric, truth, scores)
             if (score := metric(truth, scores if metric.ranks else scores > threshold)) > best:
                 best, self.weight_ratio_, self.threshold_ = score, float(ratio), threshold
@@ -87,8 +87,6 @@ class CostSensitiveClassifier(BinaryClassifier):
             self.n_fits_ += 1
 
     def _fit_auc(self, problem: Problem, metric: Metric) -> None:
-        from skewbench.classifiers.auc_surrogate import soft_auc
-
         y = problem.y
         self.estimator_ = fine_tune(
             problem, lambda z: -soft_auc(z, y), lambda z: metric(y, z), AUC_STEPS, AUC_RATE

@@ -2,32 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from math import comb
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
-from skewbench.errors import NotApplicable
-from skewbench.metrics import Metric
+from skewbench.errors import NotApplicable, needed
 from skewbench.models.head import TwoLayerHead
 from skewbench.sampling.problem import Problem
 
 if TYPE_CHECKING:
-    import torch
+    from torch import Tensor
+
+# A polynomial that is close to the step function on (−1, 1).
+DEGREE = 15
+STEP = Chebyshev.interpolate(lambda x: (x > 0) * 1.0, DEGREE).convert(kind=Polynomial)
 
 
 def is_differentiable(estimator: Any) -> bool:
     if isinstance(estimator, MLPClassifier):
         return estimator.activation == "relu"
     return isinstance(estimator, LogisticRegression | TwoLayerHead)
-
-
-def metric_of(problem: Problem) -> Metric:
-    if not isinstance(problem.scoring, Metric):
-        raise NotApplicable("This method needs one of skewbench's metric names as `scoring`.")
-    return problem.scoring
 
 
 def _logits(layers: list[tuple[Any, Any]], X: Any) -> Any:
@@ -49,7 +49,7 @@ class Network:
 
 def fine_tune(
     problem: Problem,
-    loss: Callable[["torch.Tensor"], "torch.Tensor"],
+    loss: Callable[["Tensor"], "Tensor"],
     judge: Callable[[np.ndarray], float],
     steps: int,
     learning_rate: float,
@@ -58,8 +58,6 @@ def fine_tune(
 
     Returns the checkpoint, the start included, whose logits `judge` scores highest.
     """
-    import torch
-
     if not is_differentiable(problem.estimator):
         raise NotApplicable(
             f"{type(problem.estimator).__name__} cannot be trained by gradient; "
@@ -67,6 +65,7 @@ def fine_tune(
         )
     if problem.sample_weight is not None:
         raise NotApplicable("Training on a metric takes no sample_weight; leave the weights out.")
+    torch = needed("torch")
     model = problem.fit(np.arange(len(problem.y)))
     start = (
         [(model.coef_.T, model.intercept_)]
@@ -95,3 +94,33 @@ def fine_tune(
         loss(logits).backward()
         optimiser.step()
     return Network(best)
+
+
+def soft_auc(logits: "Tensor", y: np.ndarray) -> "Tensor":
+    """A stand-in for ROC AUC that takes linear time (Calders and Jaroszewicz, 2007).
+
+    It is the mean of STEP(positive's score − negative's score), with scores in (−1/2, 1/2).
+    """
+    torch = needed("torch")
+    scores = torch.sigmoid(logits) - 0.5
+
+    def moments(values: "Tensor") -> "Tensor":
+        power = torch.ones_like(values)
+        means = []
+        for _ in range(DEGREE + 1):
+            means.append(power.mean())
+            power = power * values
+        return torch.stack(means)
+
+    positive = torch.tensor(y == 1)
+    return moments(scores[positive]) @ torch.tensor(_expansion()) @ moments(scores[~positive])
+
+
+@cache
+def _expansion() -> np.ndarray:
+    """Entry (i, j) is the coefficient of a^i b^j in STEP(a − b)."""
+    table = np.zeros((DEGREE + 1, DEGREE + 1))
+    for k, coefficient in enumerate(STEP.coef.tolist()):
+        for i in range(k + 1):
+            table[i, k - i] = coefficient * comb(k, i) * (-1) ** (k - i)
+    return table

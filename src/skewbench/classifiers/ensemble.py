@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from skewbench.classifiers.base import LabelledClassifier
 from skewbench.metrics import hardness
 from skewbench.sampling.arguments import seeded
-from skewbench.sampling.base import LabelledClassifier, probability
-from skewbench.sampling.problem import Problem
+from skewbench.sampling.problem import Problem, probability
 
 
 class SubsetEnsemble(LabelledClassifier):
@@ -23,14 +23,14 @@ class SubsetEnsemble(LabelledClassifier):
     def _add_member(self, problem: Problem, rows: np.ndarray, estimator: Any = None) -> Any:
         """Fit a member, with a seed of its own."""
         estimator = problem.estimator if estimator is None else estimator
-        member = problem.fit(rows, seeded(estimator, int(problem.rng.integers(2**31)), force=True))
+        member = problem.fit(rows, seeded(estimator, problem.next_seed(), force=True))
         self.estimators_.append(member)
         self.estimators_samples_.append(rows)
         return member
 
     @staticmethod
     def _hardness(member: Any, X: Any, y: np.ndarray) -> np.ndarray:
-        """The probability that a member denies each of some negatives' own class."""
+        """For each of some negatives, the probability that a member gives the other classes."""
         return hardness(y, probability(member, X))
 
     def _mean_probability(self, X: Any) -> np.ndarray:

@@ -1,18 +1,20 @@
 """Model-level REINFORCE (after Wu et al., 2016): the classifier itself is the policy."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from sklearn.utils import check_array
-from torch.nn.functional import binary_cross_entropy_with_logits
 
-from skewbench.classifiers.differentiable import fine_tune, metric_of
+from skewbench.classifiers.base import BinaryClassifier
+from skewbench.classifiers.differentiable import fine_tune
+from skewbench.errors import needed
 from skewbench.metrics import Metric
 from skewbench.sampling.arguments import Scoring, check_count, check_positive
-from skewbench.sampling.base import BinaryClassifier
 from skewbench.sampling.problem import Problem
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 RANKING_NOISE = 0.5
 
@@ -59,11 +61,13 @@ class ReinforcedClassifier(BinaryClassifier):
         check_count(self.steps, "steps", least=0)
         check_count(self.draws, "draws", least=2)
         check_positive(self.learning_rate, "learning_rate")
-        metric, y = metric_of(problem), problem.y
+        metric, y = problem.named_metric(), problem.y
+        torch = needed("torch")
         target = torch.tensor(y, dtype=torch.float64)
 
-        def loss(logits: torch.Tensor) -> torch.Tensor:
-            anchor = self.cross_entropy_weight * binary_cross_entropy_with_logits(logits, target)
+        def loss(logits: "Tensor") -> "Tensor":
+            cross_entropy = torch.nn.functional.binary_cross_entropy_with_logits(logits, target)
+            anchor = self.cross_entropy_weight * cross_entropy
             return policy_loss(logits, y, metric, self.draws, problem.rng) + anchor
 
         def judge(logits: np.ndarray) -> float:
@@ -77,9 +81,10 @@ class ReinforcedClassifier(BinaryClassifier):
 
 
 def policy_loss(
-    logits: torch.Tensor, y: np.ndarray, metric: Metric, draws: int, rng: np.random.Generator
-) -> torch.Tensor:
+    logits: "Tensor", y: np.ndarray, metric: Metric, draws: int, rng: np.random.Generator
+) -> "Tensor":
     """A loss with the gradient of −mean(advantage × log-probability of the draw)."""
+    torch = needed("torch")
     now = logits.detach().numpy()
     if metric.ranks:
         noise = rng.standard_normal((draws, len(y)), dtype=np.float32)

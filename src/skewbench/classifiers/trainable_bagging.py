@@ -1,7 +1,7 @@
 """An ensemble whose members' rows are chosen by Trainable Undersampling."""
 
 import time
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -11,22 +11,25 @@ from skewbench.classwise import one_hot
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Metric
 from skewbench.sampling.arguments import Scoring, check_count
-from skewbench.sampling.base import probability
-from skewbench.sampling.policies.member_policy import MemberPolicy
-from skewbench.sampling.problem import Problem
-from skewbench.sampling.search.ledger import Budget, Search
+from skewbench.sampling.policies.independent import MemberPolicy
+from skewbench.sampling.problem import Problem, probability
+from skewbench.sampling.search.ledger import Search, check_limits
 from skewbench.sampling.search.loop import reinforce
-from skewbench.sampling.search.objectives import EnsembleReward
+from skewbench.sampling.search.objectives import (
+    EnsembleReward,
+    training_reward,
+)
 from skewbench.sampling.search.probes import Probes
 from skewbench.sampling.search.training import (
+    checked_learning_rate,
     choose_reward,
-    learning_rate_of,
-    margins_of,
+    row_margins,
     taught_probes,
 )
 
 FEWEST_FITS = 5  # for each member
-_GRAVEST_FIRST = ("interrupted", "max_seconds", "patience", "max_fits")
+# The ensemble reports the first of these that ended any member's search.
+_STOP_REASONS = ("interrupted", "max_seconds", "patience", "max_fits")
 
 
 @dataclass(eq=False, repr=False)
@@ -95,17 +98,21 @@ class TrainableBaggingClassifier(SubsetEnsemble):
         check_count(self.episodes, "episodes", least=2)
         if self.reward not in (rewards := ("auto", "smoothed", "training")):
             raise unknown("reward", str(self.reward), rewards)
-        budget, size, started = Budget.of(self), self.n_estimators, time.monotonic()
-        if budget.max_fits < (least := FEWEST_FITS * size + 10):
+        check_limits(self)
+        size = self.n_estimators
+        started = time.monotonic()
+        if self.max_fits < (least := FEWEST_FITS * size + 10):
             raise SkewbenchError(f"{size} members need max_fits of at least {least}.")
-        reward, self.n_fits_ = self._reward(problem, budget)
-        policy = MemberPolicy(problem.y, problem.rng, learning_rate=learning_rate_of(self, 0.1))
+        reward, self.n_fits_ = self._reward(problem)
+        policy = MemberPolicy(
+            problem.y, problem.rng, learning_rate=checked_learning_rate(self, 0.1)
+        )
         self._start()
         histories, reasons = [], set()
         summed: Any = 0.0
         for left in range(size, 0, -1):
             fits, seconds = self.n_fits_, time.monotonic() - started
-            search = Search(reward, _share(budget, fits, seconds, left))
+            search = self._member_search(reward, seconds, left)
             reinforce(policy, search, self.episodes)
             if search.best is None:  # every draw had too few rows for the classifier
                 search.evaluate(np.ones((1, len(problem.y)), dtype=bool))
@@ -127,29 +134,27 @@ class TrainableBaggingClassifier(SubsetEnsemble):
         self.history_: dict[str, np.ndarray] = {
             key: np.concatenate([history[key] for history in histories]) for key in histories[0]
         }
-        self.stop_reason_ = min(reasons, key=_GRAVEST_FIRST.index)
+        self.stop_reason_ = min(reasons, key=_STOP_REASONS.index)
 
-    def _reward(self, problem: Problem, budget: Budget) -> tuple[Any, int]:
+    def _reward(self, problem: Problem) -> tuple[Any, int]:
         """The reward, and the fits that it took to prepare."""
         smoothed = choose_reward(self, problem, "smoothed") == "smoothed"
         if not isinstance(problem.scoring, Metric):
-            return problem.reward(), 0
+            return training_reward(problem), 0
         if not smoothed:
             real_rows = Probes(problem.X, one_hot(problem.y, len(problem.labels)))
             return EnsembleReward(problem, problem.scoring, real_rows), 0
-        margins, first = margins_of(problem, budget)
-        probes, second = taught_probes(problem, budget, margins)
-        return EnsembleReward(problem, problem.scoring, probes), first + second
+        margins, margin_fits = row_margins(problem, self.max_fits)
+        probes, teacher_fits = taught_probes(problem, self.max_fits, margins)
+        return EnsembleReward(problem, problem.scoring, probes), margin_fits + teacher_fits
+
+    def _member_search(self, reward: Any, seconds_spent: float, members_left: int) -> Search:
+        """A search with an equal share of what is left, less the member's fit and one to spare."""
+        search = Search.for_estimator(self, reward)
+        search.max_fits = (self.max_fits - self.n_fits_) // members_left - 2
+        if self.max_seconds is not None:
+            search.max_seconds = max(self.max_seconds - seconds_spent, 1e-9) / members_left
+        return search
 
     def _probability(self, X: Any) -> np.ndarray:
         return self._mean_probability(X)
-
-
-def _share(budget: Budget, fits: int, seconds: float, members: int) -> Budget:
-    """The next search's part of what is left, less a fit for the member and one to spare."""
-    limit = budget.max_seconds
-    return replace(
-        budget,
-        max_fits=(budget.max_fits - fits) // members - 2,
-        max_seconds=None if limit is None else max(limit - seconds, 1e-9) / members,
-    )

@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skewbench.errors import NotApplicable, SkewbenchError
+from skewbench.errors import NotApplicable, SkewbenchError, needed
 
 # Adam's two decay rates and its epsilon. A short memory soon forgets the large gradients that
 # outliers cause at first.
@@ -141,7 +141,7 @@ def _train(
     alpha: float,
 ) -> list[np.ndarray]:
     """Adam is written out because importing `torch.optim` costs more than most fits."""
-    import torch
+    torch = needed("torch")
 
     def tensor(array: np.ndarray) -> Any:
         return torch.tensor(array, dtype=torch.float32, device="cpu")

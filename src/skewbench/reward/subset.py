@@ -10,9 +10,8 @@ from sklearn.pipeline import Pipeline
 
 from skewbench.errors import SkewbenchError
 from skewbench.metrics import Metric
-from skewbench.reward.base import Rows
 from skewbench.reward.fast.choose import fast_path
-from skewbench.reward.general import GeneralFitter
+from skewbench.reward.fitter import GeneralFitter, Rows
 from skewbench.reward.rows import is_table
 
 

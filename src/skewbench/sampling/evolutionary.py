@@ -8,7 +8,8 @@ import numpy as np
 from skewbench.sampling.arguments import Scoring, check_count
 from skewbench.sampling.base import RowSampler
 from skewbench.sampling.problem import Problem
-from skewbench.sampling.search.ledger import Budget, Search
+from skewbench.sampling.search.ledger import Search, check_limits
+from skewbench.sampling.search.objectives import training_reward
 
 SWITCH_ON = 0.25
 RESTART_SHARE = 0.35
@@ -60,7 +61,8 @@ class EvolutionaryUnderSampler(RowSampler):
 
     def _select(self, problem: Problem, groups: Any) -> np.ndarray:
         check_count(self.population, "population", least=2)
-        search = Search(problem.reward(), Budget.of(self))
+        check_limits(self)
+        search = Search.for_estimator(self, training_reward(problem))
         rng, negatives = problem.rng, problem.negatives
         length, balanced = len(negatives), len(problem.positives) * (len(problem.labels) - 1)
         crossed_on, redrawn_on = (SWITCH_ON, SWITCH_ON) if self.drop_bias else (1.0, 0.5)

@@ -1,4 +1,4 @@
-"""Translate between the user's labels and 0, 1 and so on."""
+"""Translate between the user's labels and 0, 1 and so on, and compare the classes' sizes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -52,21 +52,24 @@ def rare_and_common(y: np.ndarray) -> tuple[int, int]:
     return (1, 0) if len(sizes) <= 2 else (int(order[0]), int(order[-1]))
 
 
-def balance_of(y: np.ndarray) -> float:
+def balanced_rate(y: np.ndarray) -> float:
     """The common class's keep rate that makes it as small as the rare one, but at most a half."""
     rare, common = np.bincount(y)[list(rare_and_common(y))]
     return min(rare / common, 0.5)
 
 
-def leanings(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """One number for each row, as with two classes: low for a hard positive, high for any other."""
+def signed_hardness(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """A score that is low for a hard row of the rarest class, and high for any other hard row.
+
+    With two classes, the ranking scores already are that.
+    """
     if scores.ndim == 1:
         return scores
     return hardness(y, scores) * np.where(y == rare_and_common(y)[0], -1, 1)
 
 
-def surplus(y: np.ndarray) -> np.ndarray:
-    """For each class, the factor on the common class's keep rate that leaves it as many rows."""
+def size_ratios(y: np.ndarray) -> np.ndarray:
+    """The size of the common class over that of each class."""
     sizes = np.bincount(y)
     return sizes[rare_and_common(y)[1]] / sizes
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
@@ -13,11 +15,10 @@ from sklearn.utils import check_array, check_consistent_length, get_tags
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from skewbench.errors import NotApplicable, SkewbenchError
-from skewbench.metrics import Metric, score_model
+from skewbench.metrics import Metric, ranking_scores, score_model
 from skewbench.models.frames import as_frame
 from skewbench.reward.rows import fit_weighted, is_table, take, weight_name
-from skewbench.reward.subset import SubsetReward
-from skewbench.sampling.arguments import generator, resolve_scoring, seeded
+from skewbench.sampling.arguments import check_count, generator, resolve_scoring, seeded
 from skewbench.sampling.labels import (
     InUserLabels,
     UserScorer,
@@ -26,6 +27,7 @@ from skewbench.sampling.labels import (
     rare_and_common,
     require_two,
 )
+from skewbench.splits import Fold, make_folds, with_class_names
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Problem:
     reward_rows: np.ndarray | None = None
 
     @classmethod
-    def of(cls, owner: Any, X: Any, y: Any, sample_weight: Any = None) -> "Problem":
+    def from_fit(cls, owner: Any, X: Any, y: Any, sample_weight: Any = None) -> "Problem":
         """Check the arguments of `owner.fit`, and set its `n_features_in_`."""
         if y is None:
             raise ValueError(
@@ -87,12 +89,32 @@ class Problem:
     def negatives(self) -> np.ndarray:
         return np.flatnonzero(self.y != rare_and_common(self.y)[0])
 
-    def reward(self, **others: Any) -> SubsetReward:
-        if self.reward_rows is not None and not others:
-            others = {"X_eval": take(self.X, self.reward_rows), "y_eval": self.y[self.reward_rows]}
-        return SubsetReward(
-            self.estimator, self.X, self.y, self.scoring, sample_weight=self.sample_weight, **others
-        )
+    def named_metric(self) -> Metric:
+        """The scoring, for a method that cannot work with a scikit-learn scorer."""
+        if not isinstance(self.scoring, Metric):
+            raise NotApplicable("This method needs one of skewbench's metric names as `scoring`.")
+        return self.scoring
+
+    def folds(self, cv: Any, groups: Any) -> list[Fold]:
+        """`cv` is a number of stratified folds, a splitter, or a list of (train, test) indices."""
+        if isinstance(cv, Integral):
+            check_count(cv, "cv", least=2)
+            check_consistent_length(self.y, groups)
+            groups = None if groups is None else np.asarray(groups)
+            with with_class_names(self.labels):
+                return make_folds(self.y, int(cv), self.next_seed(), groups)
+        folds = list(cv.split(self.X, self.y, groups) if hasattr(cv, "split") else cv)
+        if any(len(np.unique(self.y[train])) < len(self.labels) for train, _ in folds):
+            sizes = np.bincount(self.y)
+            rarest = self.labels.tolist()[sizes.argmin()]
+            raise SkewbenchError(
+                f"With {sizes.min()} rows of the rarer class {rarest!r}, a fold of `cv` lacks a "
+                "class to train on. Collect more of them, or do without folds."
+            )
+        return folds
+
+    def next_seed(self) -> int:
+        return int(self.rng.integers(2**31))
 
     def fit(self, rows: np.ndarray, estimator: Any = None) -> Any:
         """Fit a copy of the real estimator on the rows with these indices."""
@@ -112,7 +134,7 @@ class Problem:
         return np.sort(np.r_[self.positives, negatives])
 
     def draw(self, ratio: float, pool: np.ndarray | None = None) -> np.ndarray:
-        """Draw `ratio` rows of each other class for each positive, or else all. None repeats."""
+        """Draw, without replacement, up to `ratio` rows of each other class for each positive."""
         count = max(1, int(min(ratio * len(self.positives) + 1e-9, len(self.y))))
         pools = self.by_class(self.negatives if pool is None else pool)
         return np.concatenate(
@@ -126,6 +148,22 @@ class Problem:
 
 def default_estimator() -> LogisticRegression:
     return LogisticRegression(max_iter=1000, tol=1e-6)
+
+
+def probability(model: Any, X: Any) -> np.ndarray:
+    """The probability of class 1, or of each of many, or else the sigmoid of the margin."""
+    if len(getattr(model, "classes_", ())) > 2:
+        return ranking_scores(model, X)
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(X)[:, 1]
+    return expit(model.decision_function(X))
+
+
+def inherit_input_tags(tags: Any, estimator: Any) -> Any:
+    """A wrapper accepts NaN and sparse rows if its estimator does."""
+    inner = get_tags(default_estimator() if estimator is None else estimator).input_tags
+    tags.input_tags.allow_nan, tags.input_tags.sparse = inner.allow_nan, inner.sparse
+    return tags
 
 
 def checked_rows(owner: Any, X: Any, *, reset: bool) -> Any:

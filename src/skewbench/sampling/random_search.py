@@ -7,9 +7,10 @@ import numpy as np
 
 from skewbench.sampling.arguments import Scoring
 from skewbench.sampling.base import RowSampler
-from skewbench.sampling.labels import balance_of, rare_and_common, surplus
+from skewbench.sampling.labels import balanced_rate, rare_and_common, size_ratios
 from skewbench.sampling.problem import Problem
-from skewbench.sampling.search.ledger import Budget, Search
+from skewbench.sampling.search.ledger import Search, check_limits
+from skewbench.sampling.search.objectives import training_reward
 
 BATCH = 10
 
@@ -44,9 +45,10 @@ class RandomSearchUnderSampler(RowSampler):
     random_state: Any = None
 
     def _select(self, problem: Problem, groups: Any) -> np.ndarray:
-        search = Search(problem.reward(), Budget.of(self))
-        y, (rare, _), factors = problem.y, rare_and_common(problem.y), surplus(problem.y)
-        balance = balance_of(y)
+        check_limits(self)
+        search = Search.for_estimator(self, training_reward(problem))
+        y, (rare, _), factors = problem.y, rare_and_common(problem.y), size_ratios(problem.y)
+        balance = balanced_rate(y)
         scale = np.where(y == rare, 0, 1 / factors[y]).astype(np.float32)
         with search.running():
             while count := search.allowed(BATCH):

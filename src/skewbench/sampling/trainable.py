@@ -10,7 +10,7 @@ from skewbench.errors import SkewbenchError, unknown
 from skewbench.sampling.arguments import Scoring, check_count
 from skewbench.sampling.base import RowSampler
 from skewbench.sampling.problem import Problem
-from skewbench.sampling.search.ledger import Budget
+from skewbench.sampling.search.ledger import check_limits
 from skewbench.sampling.search.loop import reinforce
 from skewbench.sampling.search.training import Reward, prepare_plus, prepare_published
 
@@ -60,9 +60,9 @@ class TrainableUnderSampler(RowSampler):
         `published` only: show the policy a growing share of the negatives. By default it is on,
         but for a form that adds them at random only above 20,000 rows.
     form : {"mixed", "code", "text"} or dict, default="mixed"
-        `published` only: train as the authors' `code` does, or as the paper's `text` says, which
-        is what release 0.1 did. `mixed` is the code with standardised inputs, and a dict changes
-        some of its options, as in `{"gated": True}`.
+        `published` only: train as the authors' `code` does, or as the paper's `text` says.
+        `mixed` is the code with standardised inputs, and a dict changes some of its options, as in
+        `{"gated": True}`.
     cv : int, splitter or list of (train, test) indices, default=3
         For `reward="out_of_fold"`.
     max_seconds : float, optional
@@ -145,11 +145,11 @@ class TrainableUnderSampler(RowSampler):
         if self.subset not in ("best", "likeliest"):
             raise unknown("subset", str(self.subset), ("best", "likeliest"))
         check_count(self.episodes, "episodes", least=2)
-        search, policy = _VARIANTS[self.variant](self, problem, groups, Budget.of(self))
+        check_limits(self)
+        search, policy = _VARIANTS[self.variant](self, problem, groups)
         final = reinforce(policy, search, self.episodes)
-        likeliest = final[0] if final else None
-        self.likeliest_indices_ = np.flatnonzero(final[0]) if final else None
-        self.likeliest_score_ = final[1] if final else None
+        likeliest, self.likeliest_score_ = final or (None, None)
+        self.likeliest_indices_ = None if likeliest is None else np.flatnonzero(likeliest)
         self.likeliest_usable_ = likeliest is not None and search.reward.can_fit(likeliest)
         best = search.record(self)
         if self.subset == "best" or likeliest is None:

@@ -12,9 +12,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from skewbench.errors import needed
 from skewbench.models.frames import as_frame
 from skewbench.models.head import TwoLayerHead
-from skewbench.reward.base import Fitter, Rows
+from skewbench.reward.fitter import Fitter, Rows
 from skewbench.reward.rows import is_table
 
 # Sparse data is made dense if it has at most this many cells, or a tenth of them are filled.
@@ -108,6 +109,7 @@ def fast_path(estimator: Any, data: Rows) -> Fitter | None:
     dense = _dense_rows(data)
     if dense is None:
         return None
+    needed("numba")  # The general path would round differently, and so find other subsets.
     return import_module(f"skewbench.reward.fast.{module}").build(estimator, dense)
 
 

@@ -7,14 +7,16 @@ that would change a vote, the real classifier is asked about those rows.
 from typing import Any
 
 import numpy as np
+from numpy import ndarray as Array
+from numpy import uint64 as u
 from sklearn.base import clone
 from sklearn.neighbors import KDTree, NearestNeighbors
 
 from skewbench.metrics import Metric
-from skewbench.reward.base import Fitter, Rows
+from skewbench.reward.fast.jit import kernel
 from skewbench.reward.fast.knn_cell_kernel import CELL, vote_by_cell
-from skewbench.reward.fast.knn_list_kernel import vote_by_list
 from skewbench.reward.fast.memo import Arrays, remembered
+from skewbench.reward.fitter import Fitter, Rows
 
 LIST_BYTES = 256 * 2**20
 # A list holds this many times k rows, which serves subsets down to about a fiftieth.
@@ -123,3 +125,39 @@ def _tree(X: np.ndarray) -> Arrays:
     spans = np.column_stack([nodes["idx_start"], nodes["idx_end"]]).astype(np.uint32)
     columns = np.array(padded[order].T, order="C")
     return columns, order.astype(np.uint32), spans, np.ascontiguousarray(np.hstack(bounds))
+
+
+@kernel()
+def vote_by_list(keep: Array, y: Array, lists: Array, tied: Array, k: int) -> Array:
+    """The share of positives among each row's k nearest kept rows.
+
+    It is -1 where a tie or the end of a list leaves it in doubt.
+    """
+    n, depth = lists.shape
+    # One addition counts both the kept rows, in the high half, and the positives among them.
+    worth = np.empty(len(keep), np.int64)
+    for row in range(len(keep)):
+        worth[row] = keep[row] * ((1 << 32) + y[row])
+    scores = np.empty(n)
+    for row in range(n):
+        near, same = lists[row], tied[row]
+        total = end = 0
+        while total < k << 32 and end < depth:
+            total += worth[near[u(end)]]
+            end += 1
+        scores[row] = (total & 0xFFFFFFFF) / k
+        if total < k << 32:
+            scores[row] = -1
+        elif same[end - 1]:
+            first, last = end - 1, end - 1
+            while first > 0 and same[first - 1]:
+                first -= 1
+            while last < depth and same[last]:
+                last += 1
+            group = beyond = 0
+            for place in range(first, min(last + 1, depth)):
+                group += worth[near[place]]
+                beyond += keep[near[place]] and place >= end
+            if last == depth or (beyond > 0 and 0 < group & 0xFFFFFFFF < group >> 32):
+                scores[row] = -1
+    return scores

@@ -2,23 +2,31 @@
 
 A best Gini split always borders a value that a positive row has. So each such value gets a bin,
 and each run of other values between them shares one.
+
+The rows in each leaf of a shallow tree are counted 64 at a step, with a set of rows as a string of
+bits. Each feature keeps its rows in order, and the sets of the lowest sixteenth, two sixteenths and
+so on, from which the rows at or below any threshold are soon made.
 """
 
 from typing import Any
 
 import numpy as np
+from numpy import ndarray as Array
+from numpy import uint64 as u
 
 from skewbench.metrics import Curve, Metric
-from skewbench.reward.base import Fitter, Rows
-from skewbench.reward.fast import tree_counts
+from skewbench.reward.fast.jit import kernel
 from skewbench.reward.fast.memo import Arrays, remembered
 from skewbench.reward.fast.tree_kernel import TOO_CLOSE, encode, grow, spread
+from skewbench.reward.fitter import Fitter, Rows
 
 MAX_WEIGHT_RATIO = 1e6
 # The stack of histograms, of 20 bytes a bin, may not be able to outgrow this.
 HISTOGRAM_BYTES = 2**30
 # Sets of bits count the leaves' rows faster if there are few nodes and many rows.
 BITS_DEPTH, BITS_ROWS = 5, 20_000
+
+PARTS = 16
 
 
 def build(estimator: Any, data: Rows) -> Fitter | None:
@@ -50,7 +58,7 @@ class TreeFitter(Fitter):
         )
         self._eval = eval_columns, data.y_eval
         by_bits = depth <= BITS_DEPTH and len(data.y_eval) >= BITS_ROWS
-        self._index = tree_counts.index(*self._eval) if by_bits else None
+        self._index = _bit_index(*self._eval) if by_bits else None
 
     def scores(self, keep: np.ndarray) -> np.ndarray:
         leaves, order, _ = grow(keep, *self._arguments, *self._eval)
@@ -72,7 +80,7 @@ class TreeFitter(Fitter):
         if self._index is None:
             return grow(keep, *self._arguments, columns, y)[0]
         leaves, _, nodes = grow(keep, *self._arguments, columns, y[:0])
-        tree_counts.count(nodes, columns, *self._index, leaves)
+        _count_leaves(nodes, columns, *self._index, leaves)
         return leaves
 
 
@@ -96,3 +104,71 @@ def _bin(X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Arrays:
     low, high = np.concatenate(lows), np.concatenate(highs)
     codes, totals = encode(columns, y, weight, low, first_bin)
     return columns, codes, low, high, first_bin, totals
+
+
+@remembered
+def _bit_index(columns: Array, y: Array) -> Arrays:
+    """Each feature's order of rows, the sets of its lowest parts, and the set of positives."""
+    order = np.array([column.argsort() for column in columns], np.uint32)
+    lowest = np.zeros((len(columns), PARTS + 1, -(-len(y) // 64)), np.uint64)
+    for rows, sets in zip(order, lowest, strict=True):
+        for part in range(PARTS):
+            _flip(sets[part + 1], rows[len(y) * part // PARTS : len(y) * (part + 1) // PARTS])
+    positives = np.zeros(lowest.shape[2], np.uint64)
+    _flip(positives, np.flatnonzero(y).astype(np.uint32))
+    return order, np.bitwise_or.accumulate(lowest, axis=1), positives
+
+
+@kernel()
+def _flip(bits: Array, rows: Array) -> None:
+    for row in rows:
+        bits[u(row) >> u(6)] ^= u(1) << (u(row) & u(63))
+
+
+@kernel(inline="always")
+def _ones(word: np.uint64) -> int:
+    """The compiler knows this for a count of bits, and uses the processor's own."""
+    count = 0
+    while word:
+        word &= word - u(1)
+        count += 1
+    return count
+
+
+@kernel()
+def _at_or_below(column: Array, order: Array, lowest: Array, threshold: float) -> Array:
+    count, end = 0, len(order)
+    while count < end:
+        middle = (count + end) // 2
+        if column[order[middle]] <= threshold:
+            count = middle + 1
+        else:
+            end = middle
+    part = (2 * count * PARTS + len(order)) // (2 * len(order))
+    nearest, bits = len(order) * part // PARTS, lowest[part].copy()
+    _flip(bits, order[min(count, nearest) : max(count, nearest)])
+    return bits
+
+
+@kernel()
+def _count_leaves(
+    nodes: Array, columns: Array, order: Array, lowest: Array, positives: Array, leaves: Array
+) -> None:
+    """Fill in each leaf's positive and negative rows. `nodes` and `leaves` are as from `grow`."""
+    stack, leaf = [lowest[0, PARTS].copy()], 0
+    for node in nodes:
+        rows, feature = stack.pop(), int(node[0])
+        if feature < 0:
+            size = hits = 0
+            for i in range(len(rows)):
+                size += _ones(rows[i])
+                hits += _ones(rows[i] & positives[i])
+            leaves[leaf, 1], leaves[leaf, 2] = hits, size - hits
+            leaf += 1
+            continue
+        left = _at_or_below(columns[feature], order[feature], lowest[feature], node[1])
+        for i in range(len(rows)):
+            left[i] &= rows[i]
+            rows[i] ^= left[i]
+        stack.append(rows)
+        stack.append(left)

@@ -42,7 +42,7 @@ class Form:
     majority_rate: float | None = None
 
     @classmethod
-    def of(cls, given: str | Mapping[str, Any]) -> "Form":
+    def parse(cls, given: str | Mapping[str, Any]) -> "Form":
         """A form by its name, or the default one with some options changed."""
         if not isinstance(given, Mapping):
             if str(given) not in FORMS:

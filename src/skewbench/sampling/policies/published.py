@@ -1,13 +1,18 @@
-"""The policy as Peng et al. train it: pre-training, curriculum and RMSprop."""
+"""The policy as Peng et al. train it: its inputs, pre-training, curriculum and RMSprop."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
+from scipy import sparse
+from sklearn.decomposition import PCA, TruncatedSVD
+from sklearn.preprocessing import OneHotEncoder
 
-from skewbench.sampling.policies.curriculum import AtRandom, Curriculum, Mistakes, Wrong
+from skewbench.models.frames import as_frame
+from skewbench.sampling.labels import rare_and_common
 from skewbench.sampling.policies.form import FORMS, Form
 from skewbench.sampling.policies.gru import GatedPolicy, Rollout, UngatedPolicy, logistic_noise
 
@@ -15,6 +20,13 @@ MINORITY_RATE = 0.9
 PRETRAIN_STEPS, PRETRAIN_ROWS, PRETRAIN_RATE = 150, 256, 0.02
 WEAK_STEPS, WEAK_RATE = 30, 0.001
 PENALTY = 0.001  # times the squared mean keep rate
+
+NEGATIVES_PER_STAGE = 10  # for each positive
+UPDATES_PER_STAGE, UPDATES_PER_CORRECTION = 200, 100
+ALL_SHOWN_BY = 0.75  # the share of the budget by which a random curriculum ends
+CORRECTIONS = 25
+
+Wrong = Callable[[np.ndarray], np.ndarray]  # the rows that a subset's classifier gets wrong
 
 
 @contextmanager
@@ -139,3 +151,118 @@ class PublishedPolicy:
             rows = drawn[places, np.arange(PRETRAIN_ROWS)]
             optimiser.param_groups[0]["lr"] = PRETRAIN_RATE * (1 - step / PRETRAIN_STEPS)
             teach(optimiser, rows)
+
+
+class Curriculum:
+    """Which rows the GRU is shown as training goes on; the others are dropped.
+
+    This one shows every row from the start. Its subclasses start with all positives and ten
+    negatives for each, and add as many at a time. With many classes that is ten of each for each
+    row of the rarest. Rows are given by their place in the policy's order.
+    """
+
+    def __init__(self, y: np.ndarray) -> None:
+        self.shown = np.arange(len(y))
+        self._rows = len(y)
+
+    @property
+    def reachable(self) -> np.ndarray:
+        """The rows that the trained policy decides on."""
+        return np.arange(self._rows)
+
+    def advance(self, updates: int, progress: float, last: np.ndarray) -> bool:
+        """Update `shown`, given the last subset. Return whether the optimiser starts afresh."""
+        return False
+
+
+class AtRandom(Curriculum):
+    """The paper's schedule, hurried if the budget would end before it does."""
+
+    def __init__(self, y: np.ndarray, rng: np.random.Generator) -> None:
+        super().__init__(y)
+        self._row_stages, self._stage = stages(y, rng), 0
+        self._last_stage = self._row_stages.max()
+        self.shown = np.flatnonzero(self._row_stages == 0)
+
+    def advance(self, updates: int, progress: float, last: np.ndarray) -> bool:
+        stage = max(updates // UPDATES_PER_STAGE, int(self._last_stage * progress / ALL_SHOWN_BY))
+        if stage != self._stage:
+            self._stage, self.shown = stage, np.flatnonzero(self._row_stages <= stage)
+        return False
+
+
+class Mistakes(Curriculum):
+    """The authors' code: add unseen rows that the last subset's classifier gets wrong.
+
+    It is hurried if the budget would end after fewer than `CORRECTIONS` additions.
+    """
+
+    def __init__(self, y: np.ndarray, rng: np.random.Generator, wrong: Wrong) -> None:
+        super().__init__(y)
+        positives = int(np.sum(y == rare_and_common(y)[0]))
+        self._wrong, self._most = wrong, NEGATIVES_PER_STAGE * positives * int(y.max())
+        self.shown, self._stage = np.flatnonzero(stages(y, rng) == 0), 0
+
+    @property
+    def reachable(self) -> np.ndarray:
+        return self.shown
+
+    def advance(self, updates: int, progress: float, last: np.ndarray) -> bool:
+        stage = max(updates // UPDATES_PER_CORRECTION, int(CORRECTIONS * progress))
+        if stage == self._stage or len(self.shown) == self._rows:
+            return False
+        added = np.setdiff1d(np.flatnonzero(self._wrong(last)), self.shown)[: self._most]
+        self._stage, self.shown = stage, np.union1d(self.shown, added)
+        return True
+
+
+def stages(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    row_stages, rare, sizes = np.zeros(len(y), dtype=int), rare_and_common(y)[0], np.bincount(y)
+    for label in np.delete(np.arange(len(sizes)), rare):
+        row_stages[y == label] = rng.permutation(sizes[label]) // (
+            NEGATIVES_PER_STAGE * sizes[rare]
+        )
+    return row_stages
+
+
+def policy_features(X: Any, n_components: int, seed: int, *, scaled: bool = True) -> np.ndarray:
+    """One-hot categories, mean-filled gaps, and principal components if there are too many."""
+    finish = _standardised if scaled else _filled
+    if sparse.issparse(X):
+        X = X.astype(float)
+        X.data = np.nan_to_num(X.data)
+        if X.shape[1] <= n_components:
+            return finish(X.toarray())
+        svd = TruncatedSVD(min(n_components, X.shape[0]), random_state=seed)
+        return finish(svd.fit_transform(X))
+    table = finish(_numeric(X))
+    if table.shape[1] <= n_components:
+        return table
+    pca = PCA(min(n_components, len(table)), random_state=seed)
+    return finish(pca.fit_transform(table))
+
+
+def _numeric(X: Any) -> np.ndarray:
+    frame = (as_frame(X) if len(X.shape) == 2 else pd.DataFrame(X)).infer_objects()
+    numbers = frame.select_dtypes(["number", "bool"], exclude="timedelta")
+    table = numbers.to_numpy(np.float64, na_value=np.nan)
+    if numbers.shape[1] == frame.shape[1]:
+        return table
+    others = frame.drop(columns=numbers.columns).astype(str).to_numpy(object, na_value="")
+    encoder = OneHotEncoder(max_categories=20, sparse_output=False)
+    return np.hstack([table, encoder.fit_transform(others)])
+
+
+def _filled(table: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(table).astype(np.float32)
+
+
+def _standardised(table: np.ndarray) -> np.ndarray:
+    known = np.isfinite(table)
+    counts = np.maximum(known.sum(axis=0), 1)
+    centred = np.where(known, table, 0.0)
+    centred -= centred.sum(axis=0) / counts
+    centred *= known
+    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / counts)
+    centred /= np.where(spread > 1e-12, spread, 1)
+    return centred.astype(np.float32)

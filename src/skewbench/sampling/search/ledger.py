@@ -4,7 +4,6 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,24 +14,13 @@ from skewbench.reward.pool import RewardPool
 from skewbench.sampling.arguments import check_count, check_positive
 
 
-@dataclass(frozen=True)
-class Budget:
-    """When a search ends, and how it runs. `patience` counts fits without a better subset."""
-
-    max_fits: int
-    max_seconds: float | None = None
-    patience: int | None = None
-    n_jobs: int | None = None
-    verbose: bool = False
-
-    @classmethod
-    def of(cls, owner: Any) -> "Budget":
-        check_count(owner.max_fits, "max_fits", least=5)
-        if owner.max_seconds is not None:
-            check_positive(owner.max_seconds, "max_seconds")
-        if owner.patience is not None:
-            check_count(owner.patience, "patience")
-        return cls(owner.max_fits, owner.max_seconds, owner.patience, owner.n_jobs, owner.verbose)
+def check_limits(owner: Any) -> None:
+    """Check the arguments by which an estimator limits its search."""
+    check_count(owner.max_fits, "max_fits", least=5)
+    if owner.max_seconds is not None:
+        check_positive(owner.max_seconds, "max_seconds")
+    if owner.patience is not None:
+        check_count(owner.patience, "patience")
 
 
 class Search:
@@ -40,15 +28,29 @@ class Search:
 
     `reward` maps a mask to a number and has `can_fit(mask)`. If one call fits several models,
     `reward.cost` says how many. A subset that cannot be fitted is charged too, so that every
-    search ends.
+    search ends. `patience` counts fits without a better subset.
     """
 
-    def __init__(self, reward: Any, budget: Budget) -> None:
-        self.reward, self.budget = reward, budget
+    def __init__(
+        self,
+        reward: Any,
+        max_fits: int,
+        max_seconds: float | None = None,
+        patience: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.reward = reward
+        self.max_fits = max_fits
+        self.max_seconds = max_seconds
+        self.patience = patience
+        self.n_jobs = n_jobs
+        self.verbose = verbose
         self.cost = getattr(reward, "cost", 1)
         self.fits = 0
         self.best: np.ndarray | None = None
-        self.best_reward = self.latest = -np.inf  # the latter is the best of the last batch
+        self.best_reward = -np.inf
+        self.latest = -np.inf  # the best reward of the last batch
         self.stop_reason = "max_fits"
         self._improved_at = 0
         self._started = time.monotonic()
@@ -56,12 +58,19 @@ class Search:
         self._map: Callable[[np.ndarray], np.ndarray] = RewardPool(reward, None).map
         self._bar: Any = None
 
+    @classmethod
+    def for_estimator(cls, owner: Any, reward: Any) -> "Search":
+        """A search within the limits that `owner`'s arguments set."""
+        return cls(
+            reward, owner.max_fits, owner.max_seconds, owner.patience, owner.n_jobs, owner.verbose
+        )
+
     @contextmanager
     def running(self) -> Iterator[None]:
         """Hold the workers. Ctrl-C ends the block early and keeps the best subset so far."""
-        self._bar = tqdm(total=self.budget.max_fits, unit="fit") if self.budget.verbose else None
+        self._bar = tqdm(total=self.max_fits, unit="fit") if self.verbose else None
         try:
-            with RewardPool(self.reward, self.budget.n_jobs) as pool:
+            with RewardPool(self.reward, self.n_jobs) as pool:
                 self._map = pool.map
                 yield
         except KeyboardInterrupt:
@@ -81,22 +90,25 @@ class Search:
         self._started = min(self._started, since)
 
     @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
     def progress(self) -> float:
         """The share of the budget that is spent, by fits or by time."""
-        by_time = (time.monotonic() - self._started) / (self.budget.max_seconds or np.inf)
-        return max(self.fits / self.budget.max_fits, by_time)
+        by_time = self.seconds / (self.max_seconds or np.inf)
+        return max(self.fits / self.max_fits, by_time)
 
     def allowed(self, wanted: int, reserve: int = 0) -> int:
         """How many of `wanted` subsets may be evaluated next, with `reserve` left for later."""
-        seconds, patience = self.budget.max_seconds, self.budget.patience
         if self.best is not None:
-            if seconds is not None and time.monotonic() - self._started >= seconds:
+            if self.max_seconds is not None and self.seconds >= self.max_seconds:
                 self.stop_reason = "max_seconds"
-            elif patience is not None and self.fits - self._improved_at >= patience:
+            elif self.patience is not None and self.fits - self._improved_at >= self.patience:
                 self.stop_reason = "patience"
         if self.stop_reason != "max_fits":
             return 0
-        return max(0, min(wanted, (self.budget.max_fits - self.fits) // self.cost - reserve))
+        return max(0, min(wanted, (self.max_fits - self.fits) // self.cost - reserve))
 
     def evaluate(self, keeps: np.ndarray, penalties: np.ndarray | float = 0.0) -> np.ndarray:
         """Return each mask's reward, less its penalty."""
@@ -109,8 +121,7 @@ class Search:
             if rewards[index] > self.best_reward and self.reward.can_fit(keeps[index]):
                 self.best, self.best_reward = keeps[index].copy(), float(rewards[index])
                 self._improved_at = self.fits
-        seconds = time.monotonic() - self._started
-        self._history.append((self.fits, seconds, rewards.mean(), self.best_reward))
+        self._history.append((self.fits, self.seconds, rewards.mean(), self.best_reward))
         if self._bar is not None:
             self._bar.set_postfix(best=f"{self.best_reward:.4f}", refresh=False)
             self._bar.update(self.fits - self._bar.n)

@@ -1,4 +1,4 @@
-"""Rewards that look past the training score: on probes, in an ensemble, and out of fold."""
+"""A search's reward: the score on training rows, on probes, in an ensemble or out of fold."""
 
 from numbers import Integral
 from typing import Any
@@ -7,12 +7,10 @@ import numpy as np
 from scipy.special import expit
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-from skewbench.errors import SkewbenchError
 from skewbench.metrics import Curve, Metric, get_metric
 from skewbench.reward.rows import take
 from skewbench.reward.subset import SubsetReward
-from skewbench.sampling.base import probability
-from skewbench.sampling.problem import Problem
+from skewbench.sampling.problem import Problem, probability
 from skewbench.sampling.search.probes import Probes
 from skewbench.splits import Fold
 
@@ -20,12 +18,33 @@ THRESHOLD_WIDTH, RANKING_WEIGHT = 0.3, 0.5
 _RANKING = get_metric("average_precision")
 
 
+def subset_reward(problem: Problem, X_eval: Any = None, y_eval: Any = None) -> SubsetReward:
+    """The score of a subset's model on these rows; by default on all training rows."""
+    return SubsetReward(
+        problem.estimator,
+        problem.X,
+        problem.y,
+        problem.scoring,
+        X_eval=X_eval,
+        y_eval=y_eval,
+        sample_weight=problem.sample_weight,
+    )
+
+
+def training_reward(problem: Problem) -> SubsetReward:
+    """The paper's reward: the score on the training rows, or on the `reward_rows` among them."""
+    rows = problem.reward_rows
+    if rows is None:
+        return subset_reward(problem)
+    return subset_reward(problem, take(problem.X, rows), problem.y[rows])
+
+
 class ProbeReward:
     """The metric of a subset's model over weighted, softly labelled rows."""
 
     def __init__(self, problem: Problem, metric: Metric, probes: Probes) -> None:
         any_labels = np.arange(len(probes.weights)) % 2  # only the scores are used
-        self._inner = problem.reward(X_eval=probes.X, y_eval=any_labels)
+        self._inner = subset_reward(problem, probes.X, any_labels)
         self._metric, self._worst = metric, metric.worst(problem.y)
         self._shares = probes.weights
         self._weights = np.ascontiguousarray(probes.weights[:, ::-1])  # positives first
@@ -41,9 +60,9 @@ class ProbeReward:
             return self._metric.of_shares(self._shares, scores)
         if self._metric.of_curve is not None:
             return self._metric.of_curve(self._curve(scores))
-        return self._of_flags(scores > self.cut)
+        return self._score_flags(scores > self.cut)
 
-    def _of_flags(self, flags: np.ndarray) -> float:
+    def _score_flags(self, flags: np.ndarray) -> float:
         assert self._metric.of_counts is not None
         flagged = flags @ self._weights
         passed = np.maximum(self._totals - flagged, 0)  # rounding may leave a little less
@@ -83,7 +102,15 @@ class EnsembleReward(ProbeReward):
             return super()._judge(chances) + RANKING_WEIGHT * ranking
         assert _RANKING.of_curve is not None
         flags = np.clip((chances - 0.5) / THRESHOLD_WIDTH + 0.5, 0, 1)
-        return self._of_flags(flags) + RANKING_WEIGHT * _RANKING.of_curve(self._curve(chances))
+        return self._score_flags(flags) + RANKING_WEIGHT * _RANKING.of_curve(self._curve(chances))
+
+
+def reward_folds(problem: Problem, cv: Any, groups: Any) -> list[Fold]:
+    """A number of folds is drawn by scikit-learn, as for the ablation in the suite's notes."""
+    if isinstance(cv, Integral):
+        splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
+        cv = splitter(cv, shuffle=True, random_state=problem.next_seed())
+    return problem.folds(cv, groups)
 
 
 class OutOfFoldReward:
@@ -95,7 +122,10 @@ class OutOfFoldReward:
             (
                 train,
                 SubsetReward(
-                    *(problem.estimator, take(X, train), y[train], problem.scoring),
+                    problem.estimator,
+                    take(X, train),
+                    y[train],
+                    problem.scoring,
                     X_eval=take(X, test),
                     y_eval=y[test],
                     sample_weight=None if weights is None else weights[train],
@@ -111,18 +141,3 @@ class OutOfFoldReward:
 
     def can_fit(self, keep: np.ndarray) -> bool:
         return all(reward.can_fit(keep[train]) for train, reward in self._parts)
-
-
-def folds_of(cv: Any, problem: Problem, groups: Any) -> list[Fold]:
-    """`cv` is a number of stratified folds, a splitter, or a list of (train, test) indices."""
-    if isinstance(cv, Integral):
-        kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-        cv = kind(cv, shuffle=True, random_state=int(problem.rng.integers(2**31)))
-    folds = list(cv.split(problem.X, problem.y, groups) if hasattr(cv, "split") else cv)
-    if any(len(np.unique(problem.y[train])) < len(problem.labels) for train, _ in folds):
-        rarest = problem.labels.tolist()[np.bincount(problem.y).argmin()]
-        raise SkewbenchError(
-            f"With {np.bincount(problem.y).min()} rows of the rarer class {rarest!r}, a fold of "
-            "`cv` lacks a class to train on. Collect more of them, or do without folds."
-        )
-    return folds

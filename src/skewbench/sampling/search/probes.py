@@ -94,7 +94,9 @@ def make_probes(
     soft = np.concatenate(point_weights)[:, None] * taught
     around = np.repeat(labels, list(map(len, points)))
     for label in set(labels) - {common}:
-        soft[:, label] = _as_many(soft[:, label], around == label, point_weights[label].sum())
+        soft[:, label] = _scale_to_total(
+            soft[:, label], around == label, point_weights[label].sum()
+        )
     probes: Any = np.vstack([made, table])
     if isinstance(X, pd.DataFrame):
         probes = pd.DataFrame(probes, columns=X.columns)
@@ -108,10 +110,10 @@ def make_probes(
     )
 
 
-def _as_many(weights: np.ndarray, is_own: np.ndarray, total: float) -> np.ndarray:
+def _scale_to_total(weights: np.ndarray, is_own: np.ndarray, total: float) -> np.ndarray:
     """Scale the probes' weights for a smaller class to the data's total.
 
-    Where positives are rare, the teacher's small doubts about many negatives would outweigh them.
+    Where positives are rare, the small positive shares of many negatives would outweigh them.
     """
     crossed, own = weights[~is_own], weights[is_own]
     share = min(crossed.sum(), MOST_CROSSED * total)

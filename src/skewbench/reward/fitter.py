@@ -1,7 +1,9 @@
-"""The path for any classifier: fit the real thing."""
+"""What every way of computing a reward provides, and the general way: fit the real classifier."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,8 +13,44 @@ from sklearn import config_context
 from sklearn.base import clone
 
 from skewbench.metrics import Metric, ranking_scores, score_model
-from skewbench.reward.base import Fitter, Rows
 from skewbench.reward.rows import fit_weighted, take
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Training rows, from which subsets are drawn, and the rows on which their models are scored.
+
+    Labels are int8. `X_eval is X` when the two are the same rows.
+    """
+
+    X: Any
+    y: np.ndarray
+    X_eval: Any
+    y_eval: np.ndarray
+    weight: np.ndarray | None
+
+    def row_weights(self, class_weight: dict[int, float] | None = None) -> np.ndarray:
+        """Each training row's weight, times its class's."""
+        weight = np.ones(len(self.y)) if self.weight is None else self.weight
+        by_class = class_weight or {}
+        return weight * np.array([by_class.get(0, 1.0), by_class.get(1, 1.0)])[self.y]
+
+
+class Fitter(ABC):
+    """Fits one classifier on subsets of the rows. No call may affect the result of another."""
+
+    name: str
+    data: Rows
+    cut = 0.0
+    releases_gil = True
+
+    @abstractmethod
+    def scores(self, keep: np.ndarray) -> np.ndarray:
+        """The ranking scores, on the evaluation rows, of the model fitted on the kept rows."""
+
+    def reward(self, keep: np.ndarray, metric: Metric) -> float:
+        scores = self.scores(keep)
+        return metric(self.data.y_eval, scores if metric.ranks else scores > self.cut)
 
 
 class GeneralFitter(Fitter):

@@ -1,14 +1,19 @@
-"""The `plus` variant's policy: class-level rates, and a free logit for each contested row."""
+"""Policies that keep each row independently: the `plus` variant's, and the ensemble's."""
 
 import numpy as np
 from scipy.special import expit, logit
+from scipy.stats import rankdata
 
-from skewbench.sampling.labels import balance_of, rare_and_common, surplus
+from skewbench.sampling.labels import balanced_rate, rare_and_common, signed_hardness, size_ratios
 
 SCAN_SHARE = 0.1  # of the budget, spent on finding the negatives' rate
 SCAN_TOP, SCAN_WIDTH = 2.5, 0.4  # the highest logit scanned, and the smoothing between logits
 START_LOGIT = 1.0  # of a contested negative, at most
 RATE_NOISE, NOISE_DECAY = 0.3, 0.85  # of the class-level logits; the decay is for each update
+
+# By weight: the negatives' rate and their slope on hardness, then the same for the positives.
+EXPLORATION = np.array([1.2, 0.7, 1.0, 0.7], dtype=np.float32)
+WEIGHT_STEP = 0.5
 
 
 def positives_start(max_fits: int) -> float:
@@ -42,20 +47,23 @@ class RowPolicy:
         learning_rate: float,
         max_fits: int,
     ) -> None:
-        self._rare, self._lifts = rare_and_common(y)[0], np.log(surplus(y))
+        self._rare, self._class_offsets = rare_and_common(y)[0], np.log(size_ratios(y))
         self._rng, self._rate, self._positive = rng, learning_rate, y == self._rare
         shuffled = rng.permutation(len(y))
         order = shuffled[np.argsort(margins[shuffled], kind="stable")]
-        ways = np.where(np.arange(len(self._lifts)) == self._rare, 1, -1)
-        hardest = [order[y[order] == label][::way][:contested] for label, way in enumerate(ways)]
+        directions = np.where(np.arange(len(self._class_offsets)) == self._rare, 1, -1)
+        hardest = [
+            order[y[order] == label][::direction][:contested]
+            for label, direction in enumerate(directions)
+        ]
         self._rows, self._y = np.concatenate(hardest), y
         self._group = 1 + y[self._rows].astype(int)
         self._row_logits = np.zeros(len(self._rows))
-        self._surest = positives_start(max_fits)
+        self._positives_logit = positives_start(max_fits)
         self._start_from(START_LOGIT)
         self._draw = np.where(self._positive, -1, rng.random(len(y))).astype(np.float32)
         self._noise = RATE_NOISE
-        self._lowest = float(logit(balance_of(y)))
+        self._lowest = float(logit(balanced_rate(y)))
         self._scanned: list[np.ndarray] = []
         self._scan_advantages: list[np.ndarray] = []
         self._scanning = True
@@ -79,21 +87,23 @@ class RowPolicy:
         self._noise *= NOISE_DECAY
 
     def likeliest(self) -> np.ndarray:
-        """The fixed draw stands for the easy negatives, which Eq. 9 would keep all or none of."""
-        keep = self._draw < expit(self._class_logits[0] + self._lifts)[self._y]
+        """Eq. 9 would keep all easy negatives or none, so their fixed draw decides on them."""
+        keep = self._draw < expit(self._class_logits[0] + self._class_offsets)[self._y]
         keep[self._rows] = self._class_logits[self._group] + self._row_logits > 0
         return keep
 
     def _start_from(self, easy: float) -> None:
-        contested = np.minimum(min(easy, START_LOGIT) + self._lifts, max(self._surest, START_LOGIT))
-        contested[self._rare] = self._surest
+        contested = np.minimum(
+            min(easy, START_LOGIT) + self._class_offsets, max(self._positives_logit, START_LOGIT)
+        )
+        contested[self._rare] = self._positives_logit
         self._class_logits = np.r_[easy, contested]
 
     def _easy_rates(self, logits: np.ndarray) -> np.ndarray:
-        """As (episode, row), or for two classes one column that serves every row."""
-        if len(self._lifts) == 2:
+        """Keep rates as (episode, row), or for two classes one column that serves every row."""
+        if len(self._class_offsets) == 2:
             return expit(logits).astype(np.float32)[:, None]
-        return expit(logits[:, None] + self._lifts).astype(np.float32)[:, self._y]
+        return expit(logits[:, None] + self._class_offsets).astype(np.float32)[:, self._y]
 
     def _scan(self, episodes: int) -> np.ndarray:
         places = (np.arange(episodes) + self._rng.random()) / episodes
@@ -111,3 +121,56 @@ class RowPolicy:
         keeps = self._draw < self._easy_rates(logits[:, 0])
         keeps[:, self._rows] = self._rng.random(self._chances.shape) < self._chances
         return keeps
+
+
+def rank_hardness(y: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """Minus the log of the share of a row's class that is as hard or harder, less its mean of 1.
+
+    Ranks make it the same for any classifier's scale, and the log spreads out the hardest rows.
+    """
+    result = np.zeros(len(y), dtype=np.float32)
+    leaning, rare = signed_hardness(y, chances), rare_and_common(y)[0]
+    for label in range(y.max() + 1):
+        own, sign = y == label, 1 if label == rare else -1
+        result[own] = -np.log((rankdata(sign * leaning[own]) - 0.5) / own.sum()) - 1
+    return result
+
+
+class MemberPolicy:
+    """Keeps each row independently, with a logit that is linear in its hardness, by class.
+
+    The four weights are perturbed in each episode, and each row has a free logit on top. REINFORCE
+    learns both, and what it has learned carries over from one member to the next.
+    """
+
+    def __init__(self, y: np.ndarray, rng: np.random.Generator, *, learning_rate: float) -> None:
+        self._y, self._rng, self._rate = y, rng, learning_rate
+        self._weights = np.array([logit(balanced_rate(y)), 0.7, 1.5, 0.5], dtype=np.float32)
+        self._positive = y == rare_and_common(y)[0]
+        # With many classes, a smaller one starts from a higher rate.
+        self._row_logits = np.where(self._positive, 0, np.log(size_ratios(y))[y]).astype(np.float32)
+        self._set_features(np.zeros(len(y)))
+
+    def focus(self, chances: np.ndarray) -> None:
+        """Take the hardness from the probabilities that the members so far give each row."""
+        self._set_features(rank_hardness(self._y, chances))
+
+    def _set_features(self, hard: np.ndarray) -> None:
+        negative, positive = ~self._positive, self._positive
+        self._features = np.array(
+            [negative, negative * hard, positive, positive * hard], dtype=np.float32
+        )
+
+    def sample(self, episodes: int, progress: float) -> np.ndarray:
+        self._shifts = EXPLORATION * self._rng.standard_normal((episodes, 4), dtype=np.float32)
+        self._chances = expit((self._weights + self._shifts) @ self._features + self._row_logits)
+        self._keeps = self._rng.random(self._chances.shape, dtype=np.float32) < self._chances
+        return self._keeps
+
+    def update(self, advantages: np.ndarray) -> None:
+        advantages = advantages.astype(np.float32)
+        self._weights += WEIGHT_STEP * advantages @ self._shifts / len(advantages)
+        self._row_logits += self._rate * advantages @ (self._keeps - self._chances)
+
+    def likeliest(self) -> np.ndarray:
+        return self._weights @ self._features + self._row_logits > 0
