@@ -61,7 +61,8 @@ class BalanceCascadeClassifier(SubsetEnsemble):
         pools = problem.by_class(problem.negatives)
         ends = [(len(pool), len(problem.draw(self.ratio, pool))) for pool in pools]
         self._start()
-        self.pools_, self.thresholds_ = [], []
+        self.pools_ = []
+        self.thresholds_ = []
         for stage in range(1, self.n_estimators + 1):
             self.pools_.append(np.concatenate(pools))
             drawn = problem.draw(self.ratio, self.pools_[-1])

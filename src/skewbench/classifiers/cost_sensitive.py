@@ -14,7 +14,8 @@ from skewbench.reward.rows import fit_weighted, take, weight_name
 from skewbench.sampling.arguments import Scoring, check_count
 from skewbench.sampling.problem import Problem
 
-AUC_STEPS, AUC_RATE = 300, 0.01
+AUC_STEPS = 300
+AUC_RATE = 0.01
 
 
 @dataclass(eq=False, repr=False)
@@ -62,7 +63,8 @@ class CostSensitiveClassifier(BinaryClassifier):
     random_state: Any = None
 
     def _fit(self, problem: Problem, groups: Any) -> None:
-        metric, y = problem.named_metric(), problem.y
+        metric = problem.named_metric()
+        y = problem.y
         if metric.name == "roc_auc" and is_differentiable(problem.estimator):
             self._fit_auc(problem, metric)
             return
@@ -79,7 +81,9 @@ class CostSensitiveClassifier(BinaryClassifier):
             )
             threshold = best_threshold(metric, truth, scores)
             if (score := metric(truth, scores if metric.ranks else scores > threshold)) > best:
-                best, self.weight_ratio_, self.threshold_ = score, float(ratio), threshold
+                best = score
+                self.weight_ratio_ = float(ratio)
+                self.threshold_ = threshold
                 self.estimator_ = models[0]
         self.n_fits_ = len(ratios) * len(folds)
         if self.cv is not None:
@@ -92,7 +96,9 @@ class CostSensitiveClassifier(BinaryClassifier):
             problem, lambda z: -soft_auc(z, y), lambda z: metric(y, z), AUC_STEPS, AUC_RATE
         )
         self.threshold_ = best_threshold(metric, y, ranking_scores(self.estimator_, problem.X))
-        self.route_, self.weight_ratio_, self.n_fits_ = "calders", 1.0, 2
+        self.route_ = "calders"
+        self.weight_ratio_ = 1.0
+        self.n_fits_ = 2
 
     def _candidates(self, problem: Problem, metric: Metric) -> tuple[str, np.ndarray]:
         if self.n_weights is not None:

@@ -84,7 +84,8 @@ def fine_tune(
     else:
         X = torch.tensor(np.ascontiguousarray(problem.X, dtype=float))
     optimiser = torch.optim.Adam([part for layer in layers for part in layer], lr=learning_rate)
-    best, best_score = layers, -np.inf
+    best = layers
+    best_score = -np.inf
     for _ in range(steps + 1):
         logits = _logits(layers, X)
         if (score := judge(logits.detach().numpy())) > best_score:

@@ -61,7 +61,8 @@ class ReinforcedClassifier(BinaryClassifier):
         check_count(self.steps, "steps", least=0)
         check_count(self.draws, "draws", least=2)
         check_positive(self.learning_rate, "learning_rate")
-        metric, y = problem.named_metric(), problem.y
+        metric = problem.named_metric()
+        y = problem.y
         torch = needed("torch")
         target = torch.tensor(y, dtype=torch.float64)
 
@@ -88,7 +89,8 @@ def policy_loss(
     now = logits.detach().numpy()
     if metric.ranks:
         noise = rng.standard_normal((draws, len(y)), dtype=np.float32)
-        outputs, slopes = now + RANKING_NOISE * noise, noise / RANKING_NOISE
+        outputs = now + RANKING_NOISE * noise
+        slopes = noise / RANKING_NOISE
     else:
         chances = torch.sigmoid(logits).detach().numpy()
         outputs = rng.random((draws, len(y))) < chances

@@ -47,11 +47,10 @@ class SelfPacedEnsembleClassifier(SubsetEnsemble):
         check_count(self.n_estimators, "n_estimators", least=2)
         check_count(self.n_bins, "n_bins")
         check_positive(self.ratio, "ratio")
-        pools, drawn = (
-            problem.by_class(problem.negatives),
-            problem.by_class(problem.draw(self.ratio)),
-        )
-        rows, summed = [take(problem.X, pool) for pool in pools], [np.zeros(len(p)) for p in pools]
+        pools = problem.by_class(problem.negatives)
+        drawn = problem.by_class(problem.draw(self.ratio))
+        rows = [take(problem.X, pool) for pool in pools]
+        summed = [np.zeros(len(p)) for p in pools]
         self._start()
         for index in range(1, self.n_estimators):
             member = self._add_member(problem, problem.with_negatives(np.concatenate(drawn)))

@@ -108,10 +108,12 @@ class TrainableBaggingClassifier(SubsetEnsemble):
             problem.y, problem.rng, learning_rate=checked_learning_rate(self, 0.1)
         )
         self._start()
-        histories, reasons = [], set()
+        histories = []
+        reasons = set()
         summed: Any = 0.0
         for left in range(size, 0, -1):
-            fits, seconds = self.n_fits_, time.monotonic() - started
+            fits = self.n_fits_
+            seconds = time.monotonic() - started
             search = self._member_search(reward, seconds, left)
             reinforce(policy, search, self.episodes)
             if search.best is None:  # every draw had too few rows for the classifier

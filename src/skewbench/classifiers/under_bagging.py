@@ -64,5 +64,6 @@ class UnderBaggingClassifier(SubsetEnsemble):
     def _probability(self, X: Any) -> np.ndarray:
         if self.voting == "soft":
             return self._mean_probability(X)
-        votes, classes = [member.predict(X) for member in self.estimators_], len(self.classes_)
+        votes = [member.predict(X) for member in self.estimators_]
+        classes = len(self.classes_)
         return np.mean(votes if classes == 2 else [one_hot(own, classes) for own in votes], axis=0)

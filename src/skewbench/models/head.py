@@ -75,7 +75,8 @@ class TwoLayerHead(ClassifierMixin, BaseEstimator):
             raise SkewbenchError("Every sample weight is zero; give some rows a weight above 0.")
         first, rates = self.plan(X.shape[1])
         weights = _train(X, labels, weight, first, rates, self.alpha)
-        self.coefs_, self.intercepts_ = weights[:2], weights[2:]
+        self.coefs_ = weights[:2]
+        self.intercepts_ = weights[2:]
         return self
 
     def warmed(self, X: Any, y: Any) -> Self:
@@ -91,9 +92,12 @@ class TwoLayerHead(ClassifierMixin, BaseEstimator):
             random = check_random_state(self.random_state)
             bounds = [(6 / sum(shape)) ** 0.5 for shape in shapes[:2]] * 2
             first = [random.uniform(-b, b, shape) for b, shape in zip(bounds, shapes, strict=True)]
-            steps, rate = self.steps, self.learning_rate
+            steps = self.steps
+            rate = self.learning_rate
         elif [np.shape(part) for part in self.start] == shapes:
-            first, steps, rate = list(self.start), self.warm_steps, self.warm_learning_rate
+            first = list(self.start)
+            steps = self.warm_steps
+            rate = self.warm_learning_rate
         else:
             raise SkewbenchError(
                 f"start does not fit {n_features} features and {self.hidden} hidden units; "
@@ -146,7 +150,9 @@ def _train(
     def tensor(array: np.ndarray) -> Any:
         return torch.tensor(array, dtype=torch.float32, device="cpu")
 
-    rows, target, share = tensor(X), tensor(y), tensor(weight / weight.sum())
+    rows = tensor(X)
+    target = tensor(y)
+    share = tensor(weight / weight.sum())
     penalty = alpha / weight.sum() / 2
     weights = [tensor(part).requires_grad_() for part in first]
     inner, outer, inner_bias, outer_bias = weights

@@ -76,8 +76,10 @@ class GeneralFitter(Fitter):
 
     def judge(self, keep: np.ndarray, scorer: Callable[[Any, Any, np.ndarray], Any]) -> Any:
         """Fit on the kept rows and return `scorer(model, X_eval, y_eval)`."""
-        data, rows = self.data, np.flatnonzero(keep)
-        X, weights = take(data.X, rows), None if data.weight is None else data.weight[rows]
+        data = self.data
+        rows = np.flatnonzero(keep)
+        X = take(data.X, rows)
+        weights = None if data.weight is None else data.weight[rows]
         model = deepcopy(self._template)
         with config_context(
             skip_parameter_validation=self._validated or None, assume_finite=self._finite or None

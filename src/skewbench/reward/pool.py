@@ -71,7 +71,8 @@ class RewardPool:
 
     def _map_in_threads(self, keeps: np.ndarray) -> np.ndarray:
         """The caller works too. Each thread takes the next subset that no other has taken."""
-        rewards, waiting = np.empty(len(keeps)), iter(range(len(keeps)))
+        rewards = np.empty(len(keeps))
+        waiting = iter(range(len(keeps)))
 
         def work() -> None:
             try:

@@ -118,7 +118,8 @@ class SubsetReward:
         data = Rows(*train, *(train if same else _labelled(X_eval, y_eval)), weight)
 
         self._scoring = scoring
-        self._y, self._classes = data.y, max(2, int(data.y.max(initial=0)) + 1)
+        self._y = data.y
+        self._classes = max(2, int(data.y.max(initial=0)) + 1)
         if self._classes > 2 and not np.bincount(data.y).all():
             raise SkewbenchError("Labels must be 0 or 1, or count on from there without a gap.")
         is_metric = isinstance(scoring, Metric)
@@ -127,7 +128,8 @@ class SubsetReward:
         self._positives = np.flatnonzero(data.y)
         self._shape = data.y.shape
         self._fewest = _fewest_rows(estimator)
-        self.path, self.cut = self._fitter.name, self._fitter.cut
+        self.path = self._fitter.name
+        self.cut = self._fitter.cut
         self.releases_gil = self._fitter.releases_gil
         self.worst = scoring.worst(data.y_eval) if isinstance(scoring, Metric) else -np.inf
 

@@ -63,8 +63,10 @@ class EvolutionaryUnderSampler(RowSampler):
         check_count(self.population, "population", least=2)
         check_limits(self)
         search = Search.for_estimator(self, training_reward(problem))
-        rng, negatives = problem.rng, problem.negatives
-        length, balanced = len(negatives), len(problem.positives) * (len(problem.labels) - 1)
+        rng = problem.rng
+        negatives = problem.negatives
+        length = len(negatives)
+        balanced = len(problem.positives) * (len(problem.labels) - 1)
         crossed_on, redrawn_on = (SWITCH_ON, SWITCH_ON) if self.drop_bias else (1.0, 0.5)
 
         def evaluated(genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -123,7 +125,8 @@ def _offspring(
     """HUX crossover of the couples that differ enough; a row comes in with chance `switch_on`."""
     differ = couples[:, 0] != couples[:, 1]
     mating = differ.sum(axis=1) // 2 > threshold
-    parents, differ = couples[mating], differ[mating]
+    parents = couples[mating]
+    differ = differ[mating]
     swapped = (differ & _coins(rng, differ.shape, 0.5))[:, None]
     children = np.where(swapped, ~parents & _coins(rng, parents.shape, switch_on), parents)
     return children.reshape(-1, couples.shape[2])

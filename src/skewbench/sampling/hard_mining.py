@@ -70,5 +70,6 @@ class HardMiningUnderSampler(RowSampler):
             ordered = problem.by_class(wrong[np.argsort(-errors, kind="stable")])
             added = [own[: -(-len(problem.positives) // 4)] for own in ordered]
             self.rounds_.append(np.union1d(rows, np.concatenate(added)))
-        self.n_fits_, self.best_score_ = len(scores), max(scores)
+        self.n_fits_ = len(scores)
+        self.best_score_ = max(scores)
         return self.rounds_[int(np.argmax(scores))]

@@ -74,7 +74,8 @@ class Problem:
         if isinstance(scoring, Metric) or scoring is not getattr(owner, "scoring", None):
             encode_class_weights(estimator, labels)
         else:
-            estimator, scoring = InUserLabels(estimator, labels), UserScorer(scoring, labels)
+            estimator = InUserLabels(estimator, labels)
+            scoring = UserScorer(scoring, labels)
         return cls(X, encoded, labels, estimator, scoring, sample_weight, rng)
 
     @property
@@ -162,7 +163,8 @@ def probability(model: Any, X: Any) -> np.ndarray:
 def inherit_input_tags(tags: Any, estimator: Any) -> Any:
     """A wrapper accepts NaN and sparse rows if its estimator does."""
     inner = get_tags(default_estimator() if estimator is None else estimator).input_tags
-    tags.input_tags.allow_nan, tags.input_tags.sparse = inner.allow_nan, inner.sparse
+    tags.input_tags.allow_nan = inner.allow_nan
+    tags.input_tags.sparse = inner.sparse
     return tags
 
 

@@ -47,7 +47,9 @@ class RandomSearchUnderSampler(RowSampler):
     def _select(self, problem: Problem, groups: Any) -> np.ndarray:
         check_limits(self)
         search = Search.for_estimator(self, training_reward(problem))
-        y, (rare, _), factors = problem.y, rare_and_common(problem.y), size_ratios(problem.y)
+        y = problem.y
+        (rare, _) = rare_and_common(problem.y)
+        factors = size_ratios(problem.y)
         balance = balanced_rate(y)
         scale = np.where(y == rare, 0, 1 / factors[y]).astype(np.float32)
         with search.running():

@@ -29,7 +29,8 @@ TIE = 1e-11
 
 
 def build(estimator: Any, data: Rows) -> Fitter | None:
-    (n, width), k = data.X.shape, estimator.n_neighbors
+    (n, width) = data.X.shape
+    k = estimator.n_neighbors
     if data.weight is not None or k > n:
         return None
     p = {"euclidean": 2, "manhattan": 1}.get(estimator.metric, estimator.p)
@@ -46,7 +47,9 @@ class NeighbourFitter(Fitter):
     cut = 0.5
 
     def __init__(self, estimator: Any, data: Rows) -> None:
-        self.data, self._estimator, self._k = data, clone(estimator), int(estimator.n_neighbors)
+        self.data = data
+        self._estimator = clone(estimator)
+        self._k = int(estimator.n_neighbors)
 
     def _settle(self, keep: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Replace each score in doubt, marked -1, by the real classifier's."""
@@ -99,7 +102,8 @@ def _neighbour_lists(X: np.ndarray, X_eval: np.ndarray, p: int, depth: int) -> A
     """Each row's nearest training rows, and whether each is as near as the next."""
     centre = X.mean(axis=0, dtype=float)
     search = NearestNeighbors(n_neighbors=depth, p=p, algorithm="brute").fit(X - centre)
-    lists, tied = np.empty((len(X_eval), depth), np.uint32), np.empty((len(X_eval), depth), bool)
+    lists = np.empty((len(X_eval), depth), np.uint32)
+    tied = np.empty((len(X_eval), depth), bool)
     for start in range(0, len(X_eval), 2048):
         part = slice(start, start + 2048)
         rows = X_eval[part] - centre

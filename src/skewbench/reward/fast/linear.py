@@ -50,7 +50,8 @@ class LinearFitter(Fitter):
         def with_ones(X: np.ndarray) -> np.ndarray:
             return np.column_stack([X, np.full(len(X), float(estimator.fit_intercept))])
 
-        X, sign = with_ones(data.X), 2.0 * data.y - 1
+        X = with_ones(data.X)
+        sign = 2.0 * data.y - 1
         weight = data.row_weights(estimator.class_weight)
         penalty = np.full(X.shape[1], 1 / estimator.C)
         if estimator.fit_intercept:

@@ -74,7 +74,8 @@ def _kernel(X: np.ndarray, others: np.ndarray, gamma: float) -> Arrays:
 
 @remembered
 def _solve_all(X: np.ndarray, gamma: float, bound: np.ndarray, tol: float) -> Arrays:
-    everything, zeros = np.ones(len(X), bool), np.zeros(len(X))
+    everything = np.ones(len(X), bool)
+    zeros = np.zeros(len(X))
     dual, sums, _, _ = solve(everything, *_kernel(X, X, gamma), bound, zeros, zeros, tol)
     return dual, sums
 

@@ -24,7 +24,8 @@ MAX_WEIGHT_RATIO = 1e6
 # The stack of histograms, of 20 bytes a bin, may not be able to outgrow this.
 HISTOGRAM_BYTES = 2**30
 # Sets of bits count the leaves' rows faster if there are few nodes and many rows.
-BITS_DEPTH, BITS_ROWS = 5, 20_000
+BITS_DEPTH = 5
+BITS_ROWS = 20_000
 
 PARTS = 16
 
@@ -65,7 +66,8 @@ class TreeFitter(Fitter):
         return spread(leaves, order)
 
     def reward(self, keep: np.ndarray, metric: Metric) -> float:
-        positives, negatives = self._positives, len(self.data.y_eval) - self._positives
+        positives = self._positives
+        negatives = len(self.data.y_eval) - self._positives
         if metric.of_counts is not None:
             leaves = self._leaves(keep)
             tp, fp = (leaves[:, 0] > self.cut) @ leaves[:, 1:]

@@ -126,7 +126,8 @@ class UngatedPolicy(GatedPolicy):
         return (states[1:] @ w_head + _array(self.head.bias))[None], states
 
     def _gradient(self, rollout: Rollout, d_logits: np.ndarray, *weights: np.ndarray) -> Arrays:
-        summed, states = d_logits.sum(axis=0), rollout.states
+        summed = d_logits.sum(axis=0)
+        states = rollout.states
         by_cell = gru_kernel.ungated_gradient(rollout.inputs, *weights, states, summed, self._lanes)
         return *by_cell, summed @ states[1:]
 

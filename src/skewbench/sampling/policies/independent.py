@@ -47,8 +47,11 @@ class RowPolicy:
         learning_rate: float,
         max_fits: int,
     ) -> None:
-        self._rare, self._class_offsets = rare_and_common(y)[0], np.log(size_ratios(y))
-        self._rng, self._rate, self._positive = rng, learning_rate, y == self._rare
+        self._rare = rare_and_common(y)[0]
+        self._class_offsets = np.log(size_ratios(y))
+        self._rng = rng
+        self._rate = learning_rate
+        self._positive = y == self._rare
         shuffled = rng.permutation(len(y))
         order = shuffled[np.argsort(margins[shuffled], kind="stable")]
         directions = np.where(np.arange(len(self._class_offsets)) == self._rare, 1, -1)
@@ -56,7 +59,8 @@ class RowPolicy:
             order[y[order] == label][::direction][:contested]
             for label, direction in enumerate(directions)
         ]
-        self._rows, self._y = np.concatenate(hardest), y
+        self._rows = np.concatenate(hardest)
+        self._y = y
         self._group = 1 + y[self._rows].astype(int)
         self._row_logits = np.zeros(len(self._rows))
         self._positives_logit = positives_start(max_fits)
@@ -78,7 +82,8 @@ class RowPolicy:
     def update(self, advantages: np.ndarray) -> None:
         if self._scanning:
             self._scan_advantages.append(advantages)
-            logits, gains = np.concatenate(self._scanned), np.concatenate(self._scan_advantages)
+            logits = np.concatenate(self._scanned)
+            gains = np.concatenate(self._scan_advantages)
             near = np.exp(-0.5 * ((logits[:, None] - logits) / SCAN_WIDTH) ** 2)
             self._start_from(logits[np.argmax(near @ gains / near.sum(axis=1))])
             return
@@ -129,9 +134,11 @@ def rank_hardness(y: np.ndarray, chances: np.ndarray) -> np.ndarray:
     Ranks make it the same for any classifier's scale, and the log spreads out the hardest rows.
     """
     result = np.zeros(len(y), dtype=np.float32)
-    leaning, rare = signed_hardness(y, chances), rare_and_common(y)[0]
+    leaning = signed_hardness(y, chances)
+    rare = rare_and_common(y)[0]
     for label in range(y.max() + 1):
-        own, sign = y == label, 1 if label == rare else -1
+        own = y == label
+        sign = 1 if label == rare else -1
         result[own] = -np.log((rankdata(sign * leaning[own]) - 0.5) / own.sum()) - 1
     return result
 
@@ -144,7 +151,9 @@ class MemberPolicy:
     """
 
     def __init__(self, y: np.ndarray, rng: np.random.Generator, *, learning_rate: float) -> None:
-        self._y, self._rng, self._rate = y, rng, learning_rate
+        self._y = y
+        self._rng = rng
+        self._rate = learning_rate
         self._weights = np.array([logit(balanced_rate(y)), 0.7, 1.5, 0.5], dtype=np.float32)
         self._positive = y == rare_and_common(y)[0]
         # With many classes, a smaller one starts from a higher rate.
@@ -156,7 +165,8 @@ class MemberPolicy:
         self._set_features(rank_hardness(self._y, chances))
 
     def _set_features(self, hard: np.ndarray) -> None:
-        negative, positive = ~self._positive, self._positive
+        negative = ~self._positive
+        positive = self._positive
         self._features = np.array(
             [negative, negative * hard, positive, positive * hard], dtype=np.float32
         )

@@ -17,12 +17,16 @@ from skewbench.sampling.policies.form import FORMS, Form
 from skewbench.sampling.policies.gru import GatedPolicy, Rollout, UngatedPolicy, logistic_noise
 
 MINORITY_RATE = 0.9
-PRETRAIN_STEPS, PRETRAIN_ROWS, PRETRAIN_RATE = 150, 256, 0.02
-WEAK_STEPS, WEAK_RATE = 30, 0.001
+PRETRAIN_STEPS = 150
+PRETRAIN_ROWS = 256
+PRETRAIN_RATE = 0.02
+WEAK_STEPS = 30
+WEAK_RATE = 0.001
 PENALTY = 0.001  # times the squared mean keep rate
 
 NEGATIVES_PER_STAGE = 10  # for each positive
-UPDATES_PER_STAGE, UPDATES_PER_CORRECTION = 200, 100
+UPDATES_PER_STAGE = 200
+UPDATES_PER_CORRECTION = 100
 ALL_SHOWN_BY = 0.75  # the share of the budget by which a random curriculum ends
 CORRECTIONS = 25
 
@@ -59,7 +63,9 @@ class PublishedPolicy:
         form: Form = FORMS["text"],
         wrong: Wrong | None = None,
     ) -> None:
-        self._rng, self._form, self._rate = rng, form, learning_rate
+        self._rng = rng
+        self._form = form
+        self._rate = learning_rate
         self._order = order = rng.permutation(len(y))
         self._y = y[order]
         self._inputs = np.hstack([features[order], np.eye(y.max() + 1, dtype=np.float32)[self._y]])
@@ -72,7 +78,8 @@ class PublishedPolicy:
         network = GatedPolicy if form.gated else UngatedPolicy
         self.network = network(self._inputs.shape[1], hidden, rng)
         self._pretrain(self.curriculum.shown)
-        self._updates, self._optimiser = 0, self._rmsprop(learning_rate)
+        self._updates = 0
+        self._optimiser = self._rmsprop(learning_rate)
         self._last: Rollout
         self._keeps = np.zeros((1, len(y)), dtype=bool)
 
@@ -180,14 +187,16 @@ class AtRandom(Curriculum):
 
     def __init__(self, y: np.ndarray, rng: np.random.Generator) -> None:
         super().__init__(y)
-        self._row_stages, self._stage = stages(y, rng), 0
+        self._row_stages = stages(y, rng)
+        self._stage = 0
         self._last_stage = self._row_stages.max()
         self.shown = np.flatnonzero(self._row_stages == 0)
 
     def advance(self, updates: int, progress: float, last: np.ndarray) -> bool:
         stage = max(updates // UPDATES_PER_STAGE, int(self._last_stage * progress / ALL_SHOWN_BY))
         if stage != self._stage:
-            self._stage, self.shown = stage, np.flatnonzero(self._row_stages <= stage)
+            self._stage = stage
+            self.shown = np.flatnonzero(self._row_stages <= stage)
         return False
 
 
@@ -200,8 +209,10 @@ class Mistakes(Curriculum):
     def __init__(self, y: np.ndarray, rng: np.random.Generator, wrong: Wrong) -> None:
         super().__init__(y)
         positives = int(np.sum(y == rare_and_common(y)[0]))
-        self._wrong, self._most = wrong, NEGATIVES_PER_STAGE * positives * int(y.max())
-        self.shown, self._stage = np.flatnonzero(stages(y, rng) == 0), 0
+        self._wrong = wrong
+        self._most = NEGATIVES_PER_STAGE * positives * int(y.max())
+        self.shown = np.flatnonzero(stages(y, rng) == 0)
+        self._stage = 0
 
     @property
     def reachable(self) -> np.ndarray:
@@ -212,12 +223,15 @@ class Mistakes(Curriculum):
         if stage == self._stage or len(self.shown) == self._rows:
             return False
         added = np.setdiff1d(np.flatnonzero(self._wrong(last)), self.shown)[: self._most]
-        self._stage, self.shown = stage, np.union1d(self.shown, added)
+        self._stage = stage
+        self.shown = np.union1d(self.shown, added)
         return True
 
 
 def stages(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    row_stages, rare, sizes = np.zeros(len(y), dtype=int), rare_and_common(y)[0], np.bincount(y)
+    row_stages = np.zeros(len(y), dtype=int)
+    rare = rare_and_common(y)[0]
+    sizes = np.bincount(y)
     for label in np.delete(np.arange(len(sizes)), rare):
         row_stages[y == label] = rng.permutation(sizes[label]) // (
             NEGATIVES_PER_STAGE * sizes[rare]

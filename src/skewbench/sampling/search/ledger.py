@@ -119,7 +119,8 @@ class Search:
         self.latest = float(rewards.max())
         for index in np.argsort(-rewards, kind="stable"):
             if rewards[index] > self.best_reward and self.reward.can_fit(keeps[index]):
-                self.best, self.best_reward = keeps[index].copy(), float(rewards[index])
+                self.best = keeps[index].copy()
+                self.best_reward = float(rewards[index])
                 self._improved_at = self.fits
         self._history.append((self.fits, self.seconds, rewards.mean(), self.best_reward))
         if self._bar is not None:
@@ -133,7 +134,8 @@ class Search:
             raise SkewbenchError(
                 f"No subset with every class came up in {self.fits} fits; raise max_fits."
             )
-        owner.best_score_, owner.n_fits_ = self.best_reward, self.fits
+        owner.best_score_ = self.best_reward
+        owner.n_fits_ = self.fits
         owner.stop_reason_ = self.stop_reason
         columns = np.array(self._history).T
         owner.history_ = dict(zip(("fits", "seconds", "reward", "best"), columns, strict=True))

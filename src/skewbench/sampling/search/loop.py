@@ -53,17 +53,21 @@ class Restarting:
     """
 
     def __init__(self, make: Callable[[int, int], Policy], search: Search) -> None:
-        self._make, self._search, self._attempt = make, search, 0
+        self._make = make
+        self._search = search
+        self._attempt = 0
         self._policy = self._leader = make(0, search.max_fits)
         self._began = self._improved = search.fits
         self._best = -np.inf
 
     def sample(self, episodes: int, progress: float) -> np.ndarray:
-        fits, most = self._search.fits, self._search.max_fits
+        fits = self._search.fits
+        most = self._search.max_fits
         settled = fits - self._improved >= max(SETTLED_FITS, (self._improved - self._began) / 2)
         if settled and most - fits >= ATTEMPT_FITS:
             self._attempt += 1
-            self._policy, self._best = self._make(self._attempt, ATTEMPT_FITS), -np.inf
+            self._policy = self._make(self._attempt, ATTEMPT_FITS)
+            self._best = -np.inf
             self._began = self._improved = fits
         own = (fits - self._began) / ATTEMPT_FITS if self._attempt else progress
         return self._policy.sample(episodes, own)
@@ -71,7 +75,8 @@ class Restarting:
     def update(self, advantages: np.ndarray) -> None:
         self._policy.update(advantages)
         if self._search.latest > self._best:
-            self._best, self._improved = self._search.latest, self._search.fits
+            self._best = self._search.latest
+            self._improved = self._search.fits
         if self._best >= self._search.best_reward:
             self._leader = self._policy
 

@@ -14,7 +14,8 @@ from skewbench.sampling.problem import Problem, probability
 from skewbench.sampling.search.probes import Probes
 from skewbench.splits import Fold
 
-THRESHOLD_WIDTH, RANKING_WEIGHT = 0.3, 0.5
+THRESHOLD_WIDTH = 0.3
+RANKING_WEIGHT = 0.5
 _RANKING = get_metric("average_precision")
 
 
@@ -45,12 +46,15 @@ class ProbeReward:
     def __init__(self, problem: Problem, metric: Metric, probes: Probes) -> None:
         any_labels = np.arange(len(probes.weights)) % 2  # only the scores are used
         self._inner = subset_reward(problem, probes.X, any_labels)
-        self._metric, self._worst = metric, metric.worst(problem.y)
+        self._metric = metric
+        self._worst = metric.worst(problem.y)
         self._shares = probes.weights
         self._weights = np.ascontiguousarray(probes.weights[:, ::-1])  # positives first
         self._totals = self._weights.sum(axis=0)
-        self.releases_gil, self.cut = self._inner.releases_gil, self._inner.cut
-        self.can_fit, self.scores = self._inner.can_fit, self._inner.scores
+        self.releases_gil = self._inner.releases_gil
+        self.cut = self._inner.cut
+        self.can_fit = self._inner.can_fit
+        self.scores = self._inner.scores
 
     def __call__(self, keep: np.ndarray) -> float:
         return self._judge(self.scores(keep)) if self.can_fit(keep) else self._worst
@@ -85,7 +89,8 @@ class EnsembleReward(ProbeReward):
 
     def __init__(self, problem: Problem, metric: Metric, probes: Probes) -> None:
         super().__init__(problem, metric, probes)
-        self._X, self._members = probes.X, 0
+        self._X = probes.X
+        self._members = 0
         self._sum: Any = 0.0
 
     def add(self, member: Any) -> None:
@@ -117,7 +122,9 @@ class OutOfFoldReward:
     """The mean score over folds, each by a model of the kept rows outside it."""
 
     def __init__(self, problem: Problem, folds: list[Fold]) -> None:
-        X, y, weights = problem.X, problem.y, problem.sample_weight
+        X = problem.X
+        y = problem.y
+        weights = problem.sample_weight
         self._parts = [
             (
                 train,

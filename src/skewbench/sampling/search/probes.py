@@ -27,7 +27,8 @@ from skewbench.sampling.labels import rare_and_common
 FEWEST_PROBES = (1000, 500)  # around the negatives, and around the positives
 MOST_ANCHORS = 6000  # rows of a class around which probes are placed
 MOST_COLUMNS = 2000
-NEIGHBOURS, DIRECTIONS = 7, 3
+NEIGHBOURS = 7
+DIRECTIONS = 3
 SPREAD = 1.3  # of a probe, in units of its row's offset to a neighbour
 FEW_VALUES = 10  # a column with no more than these is given no values in between
 LINEAR_SHARE = 0.15  # of the teacher; the rest is the forest
@@ -70,17 +71,22 @@ def make_probes(
     seen_values: bool = False,
 ) -> Probes:
     """This costs `trees` + 1 fits. With `seen_values`, each cell takes a value of its column."""
-    (rare, common), labels = rare_and_common(y), range(y.max() + 1)
+    (rare, common) = rare_and_common(y)
+    labels = range(y.max() + 1)
     hardness = margins * np.where(y == rare, -1, 1)
     anchors = [_anchors(np.flatnonzero(y == label), hardness, rng) for label in labels]
     rows, weights = map(np.concatenate, zip(*anchors, strict=True))
     evidence = (np.bincount(y)[[common, rare]] / HALF_REAL).sum()
     real_share = evidence / (1 + evidence)
-    table, y = _dense(take(X, rows)), y[rows]
+    table = _dense(take(X, rows))
+    y = y[rows]
     scaler = StandardScaler().fit(table)
-    points, point_weights = [], []
+    points = []
+    point_weights = []
     for label in labels:
-        own, weight, fewest = table[y == label], weights[y == label], FEWEST_PROBES[label != common]
+        own = table[y == label]
+        weight = weights[y == label]
+        fewest = FEWEST_PROBES[label != common]
         source = np.resize(rng.permutation(len(own)), max(fewest, len(own)))
         points.append(_scattered(own, _neighbours(scaler.transform(own)), source, rng))
         point_weights.append((1 - real_share) * (weight / np.bincount(source))[source])
@@ -115,7 +121,8 @@ def _scale_to_total(weights: np.ndarray, is_own: np.ndarray, total: float) -> np
 
     Where positives are rare, the small positive shares of many negatives would outweigh them.
     """
-    crossed, own = weights[~is_own], weights[is_own]
+    crossed = weights[~is_own]
+    own = weights[is_own]
     share = min(crossed.sum(), MOST_CROSSED * total)
     elsewhere = weights * (share / crossed.sum() if share else 0)
     return np.where(is_own, weights * (total - share) / own.sum(), elsewhere)

@@ -33,7 +33,8 @@ REWARDS = get_args(Reward)
 TEACHER_TREES = 60
 MARGIN_FITS = 4  # balanced models that break ties between rows' margins
 LONG_STEP_FACTOR = 3
-LARGE_ROWS, VERY_LARGE_ROWS = 20_000, 100_000
+LARGE_ROWS = 20_000
+VERY_LARGE_ROWS = 100_000
 
 
 def prepare_plus(owner: Any, problem: Problem, groups: Any) -> tuple[Search, Policy]:
@@ -172,7 +173,8 @@ def taught_probes(problem: Problem, max_fits: int, margins: np.ndarray) -> tuple
 def _search(
     owner: Any, problem: Problem, groups: Any, preferred: str, margins: np.ndarray
 ) -> Search:
-    reward, started = choose_reward(owner, problem, preferred), time.monotonic()
+    reward = choose_reward(owner, problem, preferred)
+    started = time.monotonic()
     if reward == "training":
         return Search.for_estimator(owner, training_reward(problem))
     if reward == "out_of_fold":
