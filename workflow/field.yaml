@@ -1,5 +1,5 @@
 # Data sets from the field: mixed columns, gaps and related rows. Keys are those of datasets.yaml;
-# `preparation` names a function of skewbench.data.files.field.
+# `preparation` names a function of skewbench.data.sources.declared.
 covid_test:
   title: COVID-19 tests
   credit: Obstfeld, Children's Hospital of Philadelphia 2020

@@ -1,10 +1,10 @@
 import io
 import json
 import os
-import re
 import threading
 import time
 import zipfile
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -15,30 +15,23 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         server, name = self.server, self.path.lstrip("/")
-        span = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
-        start, last = (int(span[1]), int(span[2] or 10**9)) if span else (0, 10**9)
         server.headers.append(self.headers)
-        if last:  # not the downloader's look at the first byte
-            server.requested.append(name)
+        server.requested.append(name)
         time.sleep(server.delay)
         if server.busy:
             server.busy -= 1
             return self.send_error(503)
         if name not in server.files:
             return self.send_error(404)
-        whole = server.files[name]
-        content = whole[start : last + 1]
-        self.send_response(206 if span else 200)
-        self.send_header("Accept-Ranges", "bytes")
-        self.send_header("ETag", f'"{hash(whole)}"')
+        content = server.files[name]
+        self.send_response(200)
         self.send_header("Content-Length", str(len(content)))
-        if span:
-            stop = start + len(content) - 1
-            self.send_header("Content-Range", f"bytes {start}-{stop}/{len(whole)}")
         self.end_headers()
-        self.wfile.write(content[: server.hangs_up_after])
-        if server.hangs_up_after:
-            time.sleep(0.1)
+        if server.cuts:
+            server.cuts -= 1
+            content = content[: len(content) // 2]
+        with suppress(ConnectionError):  # the client has timed out
+            self.wfile.write(content)
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -70,7 +63,8 @@ def server(cache, tmp_path, monkeypatch):
 
     mock = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     mock.files, mock.requested, mock.calls = {}, [], []
-    mock.kaggle_status, mock.hangs_up_after = 302, None
+    mock.kaggle_status = 302
+    mock.cuts = 0
     mock.headers, mock.busy, mock.delay = [], 0, 0
     mock.unlisted = set()
     mock.url = f"http://127.0.0.1:{mock.server_port}"

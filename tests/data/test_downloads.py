@@ -4,7 +4,6 @@ import logging
 import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -89,35 +88,31 @@ def test_a_wrong_copy_in_the_mirror_is_refused(source, tmp_path):
         fetch(source, tmp_path)
 
 
-def test_a_probe_asks_once_and_stores_nothing(source, server, cache):
+def test_a_probe_asks_no_server_and_stores_nothing(source, server, cache):
     assert probe(source) is None
-    assert (server.requested, cache.exists()) == (["a.zip"], False)
+    assert (server.requested, cache.exists()) == ([], False)
+
+
+def test_a_missing_file_or_server_is_named_by_the_download(source, server):
     server.files.clear()
-    assert "answered 404" in probe(source)
+    with pytest.raises(Unavailable, match=r"answered 404.*SKEWBENCH_MIRROR"):
+        fetch(source)
+    assert [headers["User-Agent"].split("/")[0] for headers in server.headers] == ["skewbench"]
     server.shutdown()
     server.server_close()
-    assert "cannot be reached" in probe(source)
+    with pytest.raises(Unavailable, match="cannot be reached"):
+        fetch(source)
 
 
-def test_a_slow_or_busy_server_is_left_to_the_download(source, server, monkeypatch):
-    monkeypatch.setenv("SKEWBENCH_TIMEOUT", "0.2")
-    server.delay = 0.4
-    assert probe(source) is None
-    assert content(source) == TABLE
-    server.delay, server.busy = 0, 1
-    assert probe(Source(url=f"{server.url}/other.csv")) is None
+def test_the_timeout_gives_up_on_a_silent_server(source, server, monkeypatch):
+    monkeypatch.setattr(web, "RETRIES", 0)
+    server.delay = 0.3
+    monkeypatch.setenv("SKEWBENCH_TIMEOUT", "0.01")
+    with pytest.raises(Unavailable, match="cannot be reached"):
+        fetch(source)
     monkeypatch.setenv("SKEWBENCH_TIMEOUT", "soon")
     with pytest.raises(SkewbenchError, match="SKEWBENCH_TIMEOUT cannot be 'soon'"):
-        probe(Source(url=f"{server.url}/other.csv"))
-
-
-def test_sets_of_one_archive_share_a_probe_that_names_us(source, server):
-    ask = partial(fetching.probe, mirror=None, allow_large=False, prober=web.Prober())
-    with ThreadPoolExecutor(27) as pool:
-        assert set(pool.map(ask, [source] * 27)) == {None}
-    assert server.requested == ["a.zip"]
-    fetch(source)
-    assert {headers["User-Agent"].split("/")[0] for headers in server.headers} == {"skewbench"}
+        fetch(source)
 
 
 def test_a_503_is_retried(source, server):
@@ -125,10 +120,18 @@ def test_a_503_is_retried(source, server):
     assert content(source) == TABLE
 
 
-def test_a_transfer_that_is_always_cut_resumes_until_it_is_whole(source, server):
-    server.hangs_up_after = len(server.files["a.zip"]) // 3 + 1
+def test_a_transfer_that_is_cut_starts_again(source, server):
+    server.cuts = 2
     assert content(source) == TABLE
     assert server.requested == ["a.zip"] * 3
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.zip"])
+def test_a_truncated_copy_in_the_mirror_is_refused(name, source, server, tmp_path):
+    copies = {"a.csv.gz": gzip.compress(TABLE)} | server.files
+    (tmp_path / name).write_bytes(copies[name][:-40])
+    with pytest.raises(Unavailable, match=r"truncated or damaged\. Replace"):
+        fetch(source, tmp_path)
 
 
 def test_an_error_page_does_not_stay_in_the_cache_for_lack_of_a_checksum(server, cache):
@@ -164,11 +167,11 @@ def test_a_bad_download_is_not_cached_and_a_retry_works(
     good = server.files["a.zip"]
     bad = {"short": good[:-40], "changed": zipped({"a.csv": TABLE[:-9]})}
     server.files["a.zip"], server.busy = bad.get(fault, good), int(fault == "busy")
-    server.hangs_up_after = 50 if fault == "hang-up" else None
+    server.cuts = int(fault == "hang-up")
     with pytest.raises(Unavailable, match=message):
         fetch(source)
     assert not stored(cache)
-    server.files["a.zip"], server.hangs_up_after = good, None
+    server.files["a.zip"] = good
     assert content(source) == TABLE
 
 

@@ -14,10 +14,10 @@ from PIL import Image, ImageDraw
 from skewbench.config.catalogue import catalogue
 from skewbench.config.sources import Source
 from skewbench.data.fetch import fetch, probe
-from skewbench.data.images import features
-from skewbench.data.images.framing import crop_margins, decode, square
 from skewbench.data.prepare import prepare
-from skewbench.data.sources.albums import JoinedFiles
+from skewbench.data.sources.images import prepare as features
+from skewbench.data.sources.images.collection import JoinedFiles
+from skewbench.data.sources.images.framing import crop_margins, decode, square
 from skewbench.errors import SkewbenchError, Unavailable
 
 transformers = pytest.importorskip("transformers")
@@ -175,7 +175,7 @@ def test_a_backbone_that_cannot_be_had_is_reported(retinopathy, folder, monkeypa
 
     assert "SKEWBENCH_OFFLINE" in reason("nobody/nothing")
     assert "lacks config.json" in reason(str(folder))
-    monkeypatch.setattr("skewbench.data.sources.backbone.find_spec", lambda name: None)
+    monkeypatch.setattr("skewbench.data.sources.images.backbone.find_spec", lambda name: None)
     assert "skewbench[images]" in reason("nobody/nothing")
 
 
@@ -245,20 +245,24 @@ def test_a_hub_is_asked_with_the_token_for_a_pinned_revision(folder, server, tmp
     from huggingface_hub import constants
 
     template = server.url + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr(constants, "ENDPOINT", server.url)
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setenv("HF_TOKEN", "hf_dummy")
     for backbone in ("someone/gated@v2", "facebook/dinov2-small"):
         labels = folder / "trainLabels.csv"
         source = Source(images=folder, labels=labels, target="level", backbone=backbone)
-        assert "answered 404" in probe(source, mirror=None, allow_large=False)
-    assert server.requested[0] == "someone/gated/resolve/v2/config.json"
-    assert re.search("resolve/[0-9a-f]{40}/", server.requested[1])
-    assert {headers["authorization"] for headers in server.headers} == {"Bearer hf_dummy"}
+        with pytest.raises(Unavailable, match="HF_TOKEN"):
+            fetch(source, mirror=None, allow_large=False)
+    asked = dict(zip(server.requested, server.headers, strict=True))
+    gated, default = (path for path in asked if path.startswith("api/models/"))
+    assert gated == "api/models/someone/gated/revision/v2"
+    assert re.search("dinov2-small/.*[0-9a-f]{40}", default)
+    assert asked[gated]["authorization"] == "Bearer hf_dummy"
 
 
 def test_a_masked_autoencoder_sees_the_whole_image(tmp_path):
-    from skewbench.data.images.encoder import Encoder
+    from skewbench.data.sources.images.encoder import Encoder
 
     sizes = {"hidden_size": 8, "intermediate_size": 8, "image_size": 32, "patch_size": 8}
     config = transformers.ViTMAEConfig(num_hidden_layers=1, num_attention_heads=1, **sizes)
@@ -268,7 +272,7 @@ def test_a_masked_autoencoder_sees_the_whole_image(tmp_path):
 
 
 def test_a_gpu_that_fails_gives_way_to_the_cpu(backbone, monkeypatch, caplog):
-    from skewbench.data.images import encoder
+    from skewbench.data.sources.images import encoder
 
     image = [square(decode(photograph(1)), 32)]
     monkeypatch.setattr(encoder, "_best_device", lambda: "cpu")

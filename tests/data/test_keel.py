@@ -3,8 +3,8 @@ import zipfile
 import pandas as pd
 import pytest
 
-from skewbench.data.files.known import READERS
 from skewbench.data.load import load_dataset
+from skewbench.data.sources.declared import READERS
 from skewbench.errors import SkewbenchError
 
 

@@ -7,26 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from skewbench.config.sources import Source
-from skewbench.data.sources.openml import check_openml, fetch_openml
-from skewbench.data.sources.pictures import check_images, fetch_images
-from skewbench.data.sources.tabular import check_table, fetch_table
-from skewbench.data.sources.web import Prober
+from skewbench.data.sources.images.fetch import check_images, fetch_images
+from skewbench.data.sources.tabular import check_openml, check_table, fetch_openml, fetch_table
 from skewbench.errors import Unavailable
 
 
-def probe(
-    source: Source, *, mirror: Path | None, allow_large: bool, prober: Prober | None = None
-) -> str | None:
-    """Return None if the data can probably be had, else the reason and the remedy.
+def probe(source: Source, *, mirror: Path | None, allow_large: bool) -> str | None:
+    """Give the reason and the remedy if the data is not here and may not be downloaded.
 
-    This downloads and writes nothing, and is safe in threads, which may share a `prober`.
+    This asks no server and writes nothing. Whether a download works shows only in `fetch`.
     """
-    prober = prober or Prober()
     try:
         if source.has_images:
-            check_images(source, mirror, allow_large, prober)
+            check_images(source, mirror, allow_large)
         elif source.has_files:
-            check_table(source, mirror, prober)
+            check_table(source, mirror)
         elif source.openml:
             check_openml(source.openml)
     except Unavailable as error:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from tarfile import TarError
 from typing import Any
 from zipfile import BadZipFile
 
@@ -9,11 +10,11 @@ import pandas as pd
 
 from skewbench.config.sources import Source
 from skewbench.data.dataset import Dataset, Kind
-from skewbench.data.files.field import PREPARATIONS
-from skewbench.data.files.known import READERS
+from skewbench.data.files.load import load_table
+from skewbench.data.sources.declared import PREPARATIONS, READERS
 from skewbench.data.sources.generators import GENERATORS
-from skewbench.data.sources.tabular import doubt_download
-from skewbench.errors import SkewbenchError, unknown
+from skewbench.data.sources.tabular import mark_stale
+from skewbench.errors import SkewbenchError, needed, unknown
 
 
 def prepare(source: Source, manifest: dict[str, Any]) -> Dataset:
@@ -21,22 +22,21 @@ def prepare(source: Source, manifest: dict[str, Any]) -> Dataset:
     try:
         dataset = _parse(source, manifest)
     except SkewbenchError:
-        doubt_download(source)
+        mark_stale(source)
         raise
     return replace(dataset, notes=[source.note, *dataset.notes]) if source.note else dataset
 
 
 def _parse(source: Source, manifest: dict[str, Any]) -> Dataset:
     if source.has_images:
-        from skewbench.data.images.prepare import prepare_images
+        needed("PIL")
+        from skewbench.data.sources.images.prepare import prepare_images
 
         return prepare_images(source, manifest)
     paths = [Path(path) for path in manifest["files"]]
     if source.generator and not paths:
         return GENERATORS[source.generator](source.ratio)
     if source.format == "table" and source.has_files:
-        from skewbench.data.files.load import load_table
-
         return load_table(paths[0], source)
     frame, target = _read(source, paths)
     if not (target := source.target or target):
@@ -67,7 +67,7 @@ def _read(source: Source, paths: list[Path]) -> tuple[pd.DataFrame, str | None]:
         return READERS[source.format](b"\n".join(path.read_bytes() for path in paths))
     except SkewbenchError:
         raise
-    except (ValueError, KeyError, EOFError, BadZipFile) as error:
+    except (ValueError, KeyError, EOFError, BadZipFile, TarError) as error:
         raise SkewbenchError(
             f"{paths[0].name} is not in the format {source.format!r} ({str(error).strip()}). "
             "Replace the file, or set `format: table` to infer its layout."

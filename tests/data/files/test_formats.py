@@ -81,6 +81,14 @@ def test_a_workbook_keeps_its_types(frame, load):
     pd.testing.assert_frame_equal(load(buffer.getvalue(), **given).X, load(frame, **given).X)
 
 
+def test_a_workbook_keeps_every_digit_of_a_long_number(frame, load):
+    frame.assign(customer_id=frame.index + 70_000).to_excel(buffer := io.BytesIO(), index=False)
+    with zipfile.ZipFile(buffer) as book, zipfile.ZipFile(edited := io.BytesIO(), "w") as copy:
+        for name in book.namelist():
+            copy.writestr(name, book.read(name).replace(b"<v>700", b"<v>1234567890123400"))
+    assert len(set(load(edited.getvalue(), group="customer_id").groups)) == 60
+
+
 def test_numbers_saved_by_numpy_with_no_header(load):
     table = np.c_[np.random.default_rng(0).normal(size=(20, 2)), np.arange(20) < 5]
     np.savetxt(buffer := io.BytesIO(), table)
@@ -102,7 +110,14 @@ def test_tabs_with_unescaped_quotes(load):
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        *((e, w) for e in ("cp1252", "utf-8") for w in (["£a", "€b"], ["são paulo", "ação"])),
+        ("utf-8", ["£a", "€b"]),
+        ("utf-8", ["~{<:ky~}", "x"]),  # also valid HZ
+        *((encoding, ["são paulo", "ação"]) for encoding in ("cp1252", "utf-8")),
+        ("cp1250", ["łódź", "gdańsk"]),
+        ("cp1254", ["muğla", "eskişehir"]),
+        ("cp1257", ["šiauliai", "panevėžys"]),
+        ("cp874", ["กรุงเทพ", "เชียงใหม่"]),
+        ("big5", ["臺北市", "高雄市"]),
         ("cp932", ["東京都", "さいたま市"]),
         ("euc_jp", ["東京都", "さいたま市"]),
         ("cp1251", ["москва", "казань"]),
@@ -121,8 +136,8 @@ def test_options_override_detection(frame, load, refusal):
     text = "a:b:c:d:e:f:g\n" + frame.assign(city=["Łódź", "x"] * 30, comment="").to_csv(sep=":")
     dataset = load(text.encode("cp1250"), encoding="cp1250", separator=":", header_row=2)
     assert dataset.X.city[0] == "łódź"
-    assert "Line 3 is not valid utf-8" in refusal(text.encode("cp1250"), encoding="utf-8")
-    assert "Unknown encoding" in refusal(text, encoding="klingon")
+    assert "'utf-8' codec can't decode" in refusal(text.encode("cp1250"), encoding="utf-8")
+    assert "unknown encoding: klingon" in refusal(text, encoding="klingon")
 
 
 @pytest.mark.parametrize(

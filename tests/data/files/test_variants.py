@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import tarfile
 import unicodedata
 import zipfile
 
@@ -46,6 +47,14 @@ def workbook(sheets, **how):
 def half_as_text(frame):
     mixed = [european(v) if i % 2 and pd.notna(v) else v for i, v in enumerate(frame.amount)]
     return workbook({"Data": frame.assign(amount=mixed)})
+
+
+def tarred(content):
+    entry = tarfile.TarInfo("a/x.csv")
+    entry.size = len(content)
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as tar:
+        tar.addfile(entry, io.BytesIO(content))
+    return buffer.getvalue()
 
 
 NOTES = pd.DataFrame({"About": ["Monthly export", "Do not edit"]})
@@ -102,6 +111,7 @@ VARIANTS = {
     "bzip2": lambda f: bz2.compress(text(f).encode()),
     "xz": lambda f: lzma.compress(text(f).encode()),
     "zip": lambda f: zipped({"a/x.csv": text(f), "__MACOSX/._x.csv": "", "README.txt": "Hi"}),
+    "tar.gz": lambda f: tarred(text(f).encode()),
     "parquet": lambda f: f.to_parquet(),
     "parquet with an index": lambda f: f.set_axis(f.index[::-1].tolist()).to_parquet(),
     "excel": lambda f: workbook({"Data": f}),
@@ -127,7 +137,7 @@ def test_variant_gives_the_values_that_were_saved(frame, load, write):
 @pytest.mark.parametrize(
     ("variant", "note"),
     [
-        ("cp1252", "cp1252"),
+        ("cp1252", "a guess. If it is wrong, give --encoding"),
         ("decimal comma", "decimal mark is a comma in 'amount'"),
         ("dates as %d/%m/%Y", "day first"),
         ("title", "Skipped 1 line above"),

@@ -1,4 +1,5 @@
 """Users' files, read into data sets.
 
-bytes (`unpack`) -> cells as text (`formats`) -> typed columns (`infer`, `convert`) -> `load`.
+`formats` turns bytes into a `raw` table of cells, `infer` and `convert` turn those into typed
+columns, and `load` is the way in.
 """

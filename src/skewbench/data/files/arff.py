@@ -5,8 +5,7 @@ import re
 import numpy as np
 
 from skewbench.data.files import limits
-from skewbench.data.files.grid import Grid
-from skewbench.data.files.raw import RawTable
+from skewbench.data.files.raw import Grid, RawTable
 from skewbench.data.words import counted, find_name, require_name
 from skewbench.errors import SkewbenchError
 

@@ -34,8 +34,8 @@ def read_costs(costs: Any, labels: tuple[str, ...]) -> np.ndarray:
 
 def _table(path: Any) -> pd.DataFrame:
     options = TableOptions(header_row=1)
-    habits = FormatResolver(read_raw(path, options, Expected(may_have_units=False)), options)
-    first, *others = habits.table.columns
+    resolver = FormatResolver(read_raw(path, options, Expected(may_have_units=False)), options)
+    first, *others = resolver.table.columns
     remedy = "The file of costs names the true class in its first column, and has numbers after it."
-    numbers = {name: convert(name, Column(kind="numeric"), habits, remedy)[0] for name in others}
-    return pd.DataFrame(numbers, index=words(first, habits, list(MISSING), fold=False)[0])
+    numbers = {name: convert(name, Column(kind="numeric"), resolver, remedy)[0] for name in others}
+    return pd.DataFrame(numbers, index=words(first, resolver, list(MISSING), fold=False)[0])

@@ -19,8 +19,6 @@ from skewbench.data.files.schema import Schema
 from skewbench.data.words import listing, name_words, quoted
 from skewbench.errors import SkewbenchError
 
-__all__ = ["NewRows", "load_new_rows", "load_table"]
-
 MIN_CLASS_ROWS = 5  # one for each fold
 
 
@@ -33,7 +31,7 @@ def load_table(path: Any, options: TableOptions) -> Dataset:
     """
     named = (options.target, options.group, options.time)
     table = read_raw(path, options, Expected(tuple(name for name in named if name)))
-    roles = Roles.of(table, options)
+    roles = Roles.from_options(table, options)
     if not options.target:
         table.notes.append(f"The target is {roles.target!r}.")
     target = read_target(roles.target, FormatResolver(table, options))
@@ -41,12 +39,13 @@ def load_table(path: Any, options: TableOptions) -> Dataset:
     if 0 < len(labelled) < len(target):  # the other rows must not sway how a column is read
         table = table.take(labelled)
 
-    habits, columns = FormatResolver(table, options), {}
+    resolver = FormatResolver(table, options)
+    columns = {}
     if roles.group:
-        columns[roles.group] = read_groups(roles.group, habits)
+        columns[roles.group] = read_groups(roles.group, resolver)
     if roles.time:
-        columns[roles.time] = read_time(roles.time, roles.kinds.get(roles.time), habits)
-    features = read_features(roles, habits)
+        columns[roles.time] = read_time(roles.time, roles.kinds.get(roles.time), resolver)
+    features = read_features(roles, resolver)
     kinds = {name: about.kind for name, about in features.schema.items()}
     frame = pd.DataFrame(columns | features.values)
     frame.index = pd.Index(labelled) if len(frame) == len(labelled) else frame.index
@@ -61,7 +60,8 @@ def load_table(path: Any, options: TableOptions) -> Dataset:
         time=roles.time,
         kinds=kinds | {n: kind for n, kind in roles.kinds.items() if n == roles.target},
     )
-    y, names = dataset.y, dataset.labels
+    y = dataset.y
+    names = dataset.labels
     sizes = dict(zip(names, np.bincount(y).tolist(), strict=True))
     scarce = [f"{quoted(name)} ({size})" for name, size in sizes.items() if size < MIN_CLASS_ROWS]
     if scarce and len(names) > 2:
@@ -91,7 +91,6 @@ def load_table(path: Any, options: TableOptions) -> Dataset:
         identifiers=[n for n, why in features.ignored.items() if why in (IDENTIFIER, GROUP, TIME)],
         missing=options.missing,
         separator=table.separator,
-        encoding=table.encoding,
         has_units=table.has_units,
         positions=list(table.columns) if table.headerless else None,
     )

@@ -21,7 +21,8 @@ from skewbench.data.files.schema import Column, Schema, measured
 from skewbench.data.words import NO, YES, counted, find_name, listing
 from skewbench.errors import SkewbenchError
 
-_STRAY = 0.002  # of the rows; a long tail puts so few beyond any range
+# A long tail alone can put this share of the rows far outside the training range.
+_OUTLIER_SHARE = 0.002
 
 
 @dataclass(frozen=True)
@@ -52,25 +53,31 @@ class NewRows:
 
     @cached_property
     def identifiers(self) -> pd.DataFrame:
-        columns, schema = self.habits.table.columns, self.habits.earlier
+        columns = self.habits.table.columns
+        schema = self.habits.earlier
         names = [name for name in (schema.identifiers if schema else []) if name in columns]
         written = {name: columns[name].to_pandas(integer_object_nulls=True) for name in names}
         return pd.DataFrame(written, index=pd.RangeIndex(len(self.lines)))
 
 
 def read_new_rows(source: Any, schema: Schema, options: TableOptions | None = None) -> NewRows:
-    options, trained = options or TableOptions(), schema.columns
+    options = options or TableOptions()
+    trained = schema.columns
     expected = Expected(
-        (*trained, *schema.identifiers, schema.target),
-        *(schema.encoding, bool(schema.positions), schema.has_units, schema.separator),
-        schema.categories,
+        names=(*trained, *schema.identifiers, schema.target),
+        headerless=bool(schema.positions),
+        may_have_units=schema.has_units,
+        separator=schema.separator,
+        categories=schema.categories,
     )
     table = _with_training_names(read_raw(source, options, expected), schema)
     habits = FormatResolver(table, options, schema)
     columns = {name: _column(name, about, habits) for name, about in trained.items()}
     outside = {name: _outside(columns[name], trained[name]) for name in trained}
     far = {
-        n: _far(n, v, trained[n]) for n, v in outside.items() if len(v) > _STRAY * len(table.lines)
+        n: _far(n, v, trained[n])
+        for n, v in outside.items()
+        if len(v) > _OUTLIER_SHARE * len(table.lines)
     }
     if strays := [name for name, values in outside.items() if len(values) and name not in far]:
         table.notes.append(f"A few values lie far outside the training range of {listing(strays)}.")
@@ -130,7 +137,11 @@ def _column(name: str, trained: Column, habits: FormatResolver) -> np.ndarray:
 
 
 def _check_unit(name: str, trained: Column, unit: str, values: np.ndarray) -> None:
-    """A unit may go, and a per cent sign come, if the numbers still lie where they did."""
+    """Refuse a column whose unit differs from the training file's.
+
+    A currency sign may be added or left out. Another unit may be left out, and a per cent sign
+    added, only if the values are still of the size that they had in training.
+    """
     if trained.unit == unit or np.isnan(values).all():
         return
     one_is_bare = not (trained.unit and unit)
@@ -151,7 +162,8 @@ def _outside(values: np.ndarray, trained: Column) -> np.ndarray:
     """The values that are further from the training range than that is wide."""
     if trained.span is None:
         return np.empty(0)
-    (low, high), numbers = trained.span, measured(values)
+    low, high = trained.span
+    numbers = measured(values)
     return numbers[abs(numbers - (low + high) / 2) > 1.5 * (high - low)]
 
 

@@ -28,7 +28,7 @@ class Roles:
     kinds: dict[str, Kind]
 
     @classmethod
-    def of(cls, table: RawTable, options: TableOptions) -> "Roles":
+    def from_options(cls, table: RawTable, options: TableOptions) -> "Roles":
         names = list(table.columns)
 
         def find(wanted: str) -> str:
@@ -64,21 +64,24 @@ def _split(entry: str, names: list[str]) -> list[str]:
     return [name.strip() for name in entry.split(",") if name.strip()]
 
 
-def read_target(name: str, habits: FormatResolver) -> pd.Series:
-    meant = {*habits.cells(name).meant_words(), tidy(habits.options.positive or "").lower()} - {""}
-    return pd.Series(words(name, habits, list(meant), fold=False)[0], dtype="str", name=name)
+def read_target(name: str, resolver: FormatResolver) -> pd.Series:
+    meant = {*resolver.cells(name).meant_words(), tidy(resolver.options.positive or "").lower()} - {
+        ""
+    }
+    return pd.Series(words(name, resolver, list(meant), fold=False)[0], dtype="str", name=name)
 
 
-def read_groups(name: str, habits: FormatResolver) -> np.ndarray:
-    return words(name, habits, habits.cells(name).meant_words(), fold=True)[0]
+def read_groups(name: str, resolver: FormatResolver) -> np.ndarray:
+    return words(name, resolver, resolver.cells(name).meant_words(), fold=True)[0]
 
 
-def read_time(name: str, kind: Kind | None, habits: FormatResolver) -> np.ndarray:
-    table, cells = habits.table, DistinctValues.of(habits.table, name, 1000)
+def read_time(name: str, kind: Kind | None, resolver: FormatResolver) -> np.ndarray:
+    table = resolver.table
+    cells = DistinctValues.of(table, name, 1000)
     about = Column(
         kind="date" if kind == "date" or look_like_dates(cells.values).any() else "numeric"
     )
-    time = convert(name, about, habits, "--time needs dates or numbers.")[0]
+    time = convert(name, about, resolver, "--time needs dates or numbers.")[0]
     if (gaps := pd.isna(time)).any():
         raise SkewbenchError(
             f"{table.place.capitalize()} {table.lines[gaps.argmax()]:,} has no time in column "

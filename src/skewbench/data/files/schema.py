@@ -40,7 +40,6 @@ class Schema(BaseModel):
     identifiers: list[str]  # with the group and time columns
     missing: list[str] = []
     separator: str | None = None
-    encoding: str | None = None
     has_units: bool = False  # in a row under the names
     positions: list[str] | None = None  # every column in order, if the file named none
 

@@ -1,61 +1,67 @@
-"""Compressed files and archives, opened within the limits."""
+"""Compressed files and archives. Their content tells their format, not their names."""
 
 import io
+import tarfile
 import zipfile
-from pathlib import PurePosixPath
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, Any
 
 from xopen import xopen
 
 from skewbench.data.files import limits
-from skewbench.data.words import listing, require_name
 from skewbench.errors import SkewbenchError
 
-_TABLES = {".csv", ".tsv", ".tab", ".dat", ".data", ".arff", ".xlsx", ".xls", ".parquet", ".npz"}
+Members = dict[str, Callable[[], Any]]  # for each file in an archive, a function that opens it
+
+ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
+_BLOCK_BYTES = 1 << 22
 
 
-def decompress(data: bytes) -> bytes:
-    """Undo gzip, bzip2, xz or Zstandard; return anything else as it is."""
-    with xopen(io.BytesIO(data), "rb", threads=0) as stream:
-        return _read(stream, len(data))
+def decompressed(stream: IO[bytes]) -> IO[bytes]:
+    """Undo gzip, bzip2, xz or Zstandard; pass anything else through."""
+    return xopen(stream, "rb", threads=0)
 
 
-def zip_names(data: bytes) -> list[str]:
-    """The files in a zip archive, once it is known that they can be unpacked."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+def is_archive(data: bytes) -> bool:
+    return data.startswith(ZIP_SIGNATURES) or data[257:263] in (b"ustar\0", b"ustar ")
+
+
+@contextmanager
+def open_archive(stream: IO[bytes]) -> Iterator[Members]:
+    """List a ZIP or tar archive. The names in it are never used as paths on this machine."""
+    signature = stream.read(4)
+    stream.seek(0)
+    if signature not in ZIP_SIGNATURES:
+        with tarfile.open(fileobj=stream) as tar:
+            yield {item.name: partial(tar.extractfile, item) for item in tar if item.isfile()}
+        return
+    with zipfile.ZipFile(stream) as archive:
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-    if any(entry.flag_bits & 1 for entry in entries):
-        raise SkewbenchError("The archive is protected by a password. Unpack it first.")
-    limits.check_expansion(len(data), sum(entry.file_size for entry in entries))
-    return [entry.filename for entry in entries]
+        if any(entry.flag_bits & 1 for entry in entries):
+            raise SkewbenchError("The archive is protected by a password. Unpack it first.")
+        yield {entry.filename: partial(archive.open, entry) for entry in entries}
 
 
-def table_names(names: list[str]) -> list[str]:
-    """The files of an archive that may be the table."""
-    visible = [name for name in names if not PurePosixPath(name).name.startswith(".")]
-    tables = [n for n in visible if _TABLES.intersection(PurePosixPath(n.lower()).suffixes)]
-    return tables or visible
+def matching_members(members: Members, *names: str) -> list[str]:
+    """The members that have one of the names as their path, or else as the end of it."""
+    endings = tuple(f"/{name}" for name in names)
+    exact = [member for member in members if member in names]
+    return exact or [member for member in members if member.endswith(endings)]
 
 
-def choose_member(names: list[str], wanted: str | None) -> str:
-    if not names:
-        raise SkewbenchError("The archive is empty. Check the export.")
-    if len(names) == 1:
-        return names[0]
-    if wanted is None:
-        raise SkewbenchError(f"The archive holds {listing(names)}. Choose one with --sheet.")
-    by_base_name = [name for name in names if PurePosixPath(name).name == wanted]
-    return by_base_name[0] if len(by_base_name) == 1 else require_name(wanted, names, "file")
+def check_zip_size(data: bytes) -> None:
+    """Hold a ZIP file that another library will unpack, such as a workbook, to the limits."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_expansion(len(data), sum(entry.file_size for entry in archive.infolist()))
 
 
-def extract(data: bytes, name: str) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open(name) as stream:
-        return _read(stream, len(data))
-
-
-def _read(stream: Any, packed: int) -> bytes:
+def read_within_limits(stream: IO[bytes], packed_bytes: int) -> bytes:
+    """Read and close a stream, stopping as soon as it expands too far."""
     unpacked = io.BytesIO()
-    while block := stream.read(1 << 22):
-        limits.check_expansion(packed, unpacked.tell() + len(block))
-        unpacked.write(block)
+    with stream:
+        while block := stream.read(_BLOCK_BYTES):
+            limits.check_expansion(packed_bytes, unpacked.tell() + len(block))
+            unpacked.write(block)
     return unpacked.getvalue()

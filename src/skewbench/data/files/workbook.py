@@ -1,4 +1,8 @@
-"""Excel workbooks, .xlsx and .xls."""
+"""Excel workbooks, .xlsx and .xls.
+
+python-calamine reads both, but rounds integers of over 15 digits, and holds a sheet as a dense
+array: one stray cell far from the table takes gigabytes before any limit can be checked.
+"""
 
 import io
 import warnings
@@ -9,18 +13,14 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-import openpyxl
 import pyarrow as pa
-import xlrd
 
 from skewbench.config.tables import TableOptions
 from skewbench.data.files import limits
-from skewbench.data.files.grid import Grid
-from skewbench.data.files.header import HEAD_ROWS, find_header
-from skewbench.data.files.layout import cut_table
-from skewbench.data.files.raw import Expected, RawTable
+from skewbench.data.files.layout import HEAD_ROWS, cut_table, find_header
+from skewbench.data.files.raw import Expected, Grid, RawTable
 from skewbench.data.words import listing, require_name
-from skewbench.errors import SkewbenchError, unknown
+from skewbench.errors import SkewbenchError, needed, unknown
 
 Sheet = Callable[[], Iterator[Sequence[Any]]]
 
@@ -41,10 +41,11 @@ def read_workbook(data: bytes, options: TableOptions, expected: Expected) -> Raw
 
 
 class _TypedGrid(Grid):
-    """The cells' text shows where the table is. A column of numbers or of dates stays one."""
+    """A grid of text, to find the table by, that keeps the types of numeric and date columns."""
 
     def __init__(self, sheet: Sheet) -> None:
-        self._rows, cells = [], 0
+        self._rows = []
+        cells = 0
         for count, row in enumerate(sheet(), start=1):
             self._rows.append(row)
             cells += len(row)
@@ -94,6 +95,7 @@ def _text(value: Any) -> str:
 
 
 def _xlsx(data: bytes) -> tuple[dict[str, Sheet], set[str]]:
+    openpyxl = needed("openpyxl")
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # many programs record a wrong size
@@ -104,6 +106,7 @@ def _xlsx(data: bytes) -> tuple[dict[str, Sheet], set[str]]:
 
 
 def _xls(data: bytes) -> tuple[dict[str, Sheet], set[str]]:
+    xlrd = needed("xlrd")
     book = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), ragged_rows=True)
 
     def value(cell: Any) -> Any:

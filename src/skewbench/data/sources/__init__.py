@@ -1,1 +1,1 @@
-"""Where files come from. Nothing here imports a numerical library or, until needed, a client."""
+"""Fetch and parse the benchmark's data sets. `compare` and scoring import none of this."""

@@ -1,28 +1,33 @@
-"""The per-user cache, and the mirror that is searched before it."""
+"""The per-user cache, the mirror that is searched before it, and checksums of their files."""
 
 import os
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-
-from filelock import FileLock
-from platformdirs import user_cache_dir
+from contextlib import ExitStack, contextmanager
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+from typing import IO
 
 from skewbench.config.sources import Source
-from skewbench.errors import Unavailable
-from skewbench.files import digest
+from skewbench.data.files import unpack
+from skewbench.errors import SkewbenchError, Unavailable, needed
+from skewbench.files import atomic, digest, sha256
+
+COMPRESSED_SUFFIXES = (".gz", ".Z")
 
 
 def cache_folder(kind: str, *key: object) -> Path:
     """Name the cache's folder for a key, without creating it."""
-    root = Path(os.environ.get("SKEWBENCH_CACHE") or user_cache_dir("skewbench"))
+    root = Path(
+        os.environ.get("SKEWBENCH_CACHE") or needed("platformdirs").user_cache_dir("skewbench")
+    )
     return root.expanduser().absolute() / kind / digest(*key)[:16]
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Create a folder of the cache, and keep other jobs out of it."""
-    lock = FileLock(folder.with_suffix(".lock"))
+    lock = needed("filelock").FileLock(folder.with_suffix(".lock"))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
@@ -47,3 +52,60 @@ def find(folders: Iterable[Path], name: str, suffixes: Iterable[str] = ("",)) ->
     """Return the first file that has the name, followed by one of the suffixes."""
     paths = (folder / (name + suffix) for folder in folders for suffix in suffixes)
     return next((path for path in paths if path.is_file()), None)
+
+
+def verify(path: Path, expected: str | None, name: str, remedy: str) -> str:
+    """Return the file's checksum, if it is the expected one."""
+    actual = sha256(path)
+    if expected and actual != expected.lower():
+        raise Unavailable(
+            f"The checksum of {name} is {actual[:12]}... instead of {expected[:12]}... {remedy}"
+        )
+    return actual
+
+
+def extract(
+    container: Path, member: str, destination: Path, expected: str | None, remedy: str
+) -> str:
+    """Unpack `member` and return its checksum. A damaged file never reaches `destination`."""
+    if expected and destination.is_file() and sha256(destination) == expected.lower():
+        return expected.lower()
+    with atomic(destination) as temporary:
+        with temporary.open("wb") as output:
+            try:
+                _copy_member(container, member, output)
+            except SkewbenchError as error:
+                raise Unavailable(f"{container.name}: {error}") from error
+            except Exception as error:  # each decompressor has error types of its own
+                if isinstance(error, OSError) and error.errno:  # such as a full disk
+                    raise
+                raise Unavailable(f"{container.name} is truncated or damaged. {remedy}") from error
+        return verify(temporary, expected, destination.name, remedy)
+
+
+def _copy_member(container: Path, member: str, output: IO[bytes]) -> None:
+    """The container is the member compressed, or an archive that holds it, compressed or not."""
+    name = PurePosixPath(member).name
+    with ExitStack() as stack:
+        stream: IO[bytes] = stack.enter_context(container.open("rb"))
+        entry = container.name
+        if entry not in (name + suffix for suffix in COMPRESSED_SUFFIXES):
+            members = stack.enter_context(unpack.open_archive(stream))
+            entry = _find_member(members, member)
+            stream = stack.enter_context(members[entry]())
+        if entry.endswith(f"{name}.gz"):
+            stream = stack.enter_context(unpack.decompressed(stream))
+        elif entry.endswith(f"{name}.Z"):
+            stream = BytesIO(needed("unlzw3").unlzw(stream.read()))
+        shutil.copyfileobj(stream, output)
+
+
+def _find_member(members: unpack.Members, member: str) -> str:
+    compressed = (member + suffix for suffix in COMPRESSED_SUFFIXES)
+    matches = unpack.matching_members(members, member, *compressed)
+    if len(matches) != 1:
+        raise SkewbenchError(
+            f"The archive holds {'more than one' if matches else 'no'} {member}. "
+            f"Set `member` to one of: {', '.join((matches or list(members))[:10])}."
+        )
+    return matches[0]

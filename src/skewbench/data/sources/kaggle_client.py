@@ -7,17 +7,18 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 from skewbench.data.sources import web
-from skewbench.data.sources.archives import DAMAGE
-from skewbench.errors import Unavailable
+from skewbench.errors import SkewbenchError, Unavailable, needed
 
 SIGN_IN = "Set KAGGLE_API_TOKEN, or KAGGLE_USERNAME and KAGGLE_KEY."
 
 
 def has_credentials() -> bool:
     """Look where the client looks, without importing it."""
-    variables, home = os.environ, Path.home() / ".kaggle"
+    variables = os.environ
+    home = Path.home() / ".kaggle"
     if variables.get("KAGGLE_API_TOKEN"):
         return True
     if variables.get("KAGGLE_USERNAME") and variables.get("KAGGLE_KEY"):
@@ -26,12 +27,6 @@ def has_credentials() -> bool:
     config = Path(variables.get("KAGGLE_CONFIG_DIR") or (home if home.exists() else standard))
     tokens = [home / name for name in ("access_token", "access_token.txt", "credentials.json")]
     return any(path.is_file() for path in (config / "kaggle.json", *tokens))
-
-
-def obstacle(prober: web.Prober) -> str | None:
-    from kagglesdk.kaggle_env import get_endpoint, get_env
-
-    return prober.obstacle(get_endpoint(get_env()), any_answer=True)
 
 
 def archive_name(handle: str) -> str:
@@ -50,7 +45,7 @@ def download_dataset(handle: str, folder: Path, remedy: str) -> Path:
 def download_competition_file(competition: str, name: str, folder: Path, remedy: str) -> Path:
     """Download a file, which may arrive wrapped in a ZIP. A broken transfer resumes in `folder`."""
     refusal = f"Accept the rules at https://www.kaggle.com/c/{competition}/rules."
-    # The client takes a whole file that it finds for current, although it was never checked.
+    # The client would skip the download if it found a finished file, which we have not verified.
     if folder.exists() and not any(folder.glob("*.kaggle-partial")):
         shutil.rmtree(folder)
     folder.mkdir(parents=True, exist_ok=True)
@@ -64,9 +59,7 @@ def download_competition_file(competition: str, name: str, folder: Path, remedy:
 
 def _run(call: Callable[[Any], None], folder: Path, name: str, refusal: str, remedy: str) -> None:
     def transfer() -> None:
-        from kaggle.api.kaggle_api_extended import KaggleApi
-
-        api = KaggleApi()
+        api = needed("kaggle.api.kaggle_api_extended").KaggleApi()
         if has_credentials():
             api.authenticate()
         call(api)
@@ -76,6 +69,8 @@ def _run(call: Callable[[Any], None], folder: Path, name: str, refusal: str, rem
             web.watch(transfer, folder, name)
     except SystemExit:
         raise Unavailable(f"Kaggle refused the credentials. {SIGN_IN} {remedy}") from None
-    except (OSError, *DAMAGE) as error:
-        advice = {401: f" {SIGN_IN}", 403: f" {refusal}"}.get(web.status_of(error), "")
+    except SkewbenchError:
+        raise
+    except (OSError, EOFError, ValueError, BadZipFile) as error:
+        advice = {401: f" {SIGN_IN}", 403: f" {refusal}"}.get(web.http_status(error), "")
         raise Unavailable(f"{web.describe('Kaggle', error)}.{advice} {remedy}") from error

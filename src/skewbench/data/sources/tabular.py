@@ -1,4 +1,4 @@
-"""The files of a table: local, in a package, in the mirror, in the cache or downloaded."""
+"""The files of a table: local, in a package, in the mirror, in the cache, or downloaded."""
 
 import logging
 from collections.abc import Callable
@@ -10,23 +10,29 @@ from typing import Any
 
 from skewbench.config.sources import Source
 from skewbench.data.sources import kaggle_client, web
-from skewbench.data.sources.archives import SUFFIXES, extract, verify
-from skewbench.data.sources.cache import cache_folder, find, locked, mirror_folders
-from skewbench.errors import Unavailable
+from skewbench.data.sources.cache import (
+    COMPRESSED_SUFFIXES,
+    cache_folder,
+    extract,
+    find,
+    locked,
+    mirror_folders,
+    verify,
+)
+from skewbench.errors import Unavailable, needed
+from skewbench.files import atomic, sha256
 
-_PACKED = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".z")
-_DOUBTED = ".doubted"
+_PACKED_SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".z")
+_MIRROR_SUFFIXES = ("", *COMPRESSED_SUFFIXES, ".zip")
+_STALE_MARKER = ".doubted"  # an empty file beside a download that could not be parsed
 
 log = logging.getLogger(__name__)
 
 
-def check_table(source: Source, mirror: Path | None, prober: web.Prober) -> None:
-    """Raise Unavailable if the files can be seen to be out of reach."""
-    if _local(source, mirror) or _cached(source):
-        return
-    _check_online(source)
-    if obstacle := prober.obstacle(source.url) if source.url else kaggle_client.obstacle(prober):
-        raise Unavailable(f"{obstacle}. Run again when it can be read. {_by_hand(source)}")
+def check_table(source: Source, mirror: Path | None) -> None:
+    """Raise Unavailable if the files are not on this machine and may not be downloaded."""
+    if not (_local(source, mirror) or _cached(source)):
+        web.check_online(_mirror_hint(source))
 
 
 def fetch_table(source: Source, mirror: Path | None) -> dict[str, Any]:
@@ -34,23 +40,23 @@ def fetch_table(source: Source, mirror: Path | None) -> dict[str, Any]:
         return _unpack(source, found, "Replace that copy, or correct `sha256`.")
     folder = _downloads(source)
     if not _cached(source):
-        _check_online(source)
+        web.check_online(_mirror_hint(source))
     with locked(folder):
-        doubted = (folder / _DOUBTED).exists() and not web.is_offline()
-        if (cached := _cached(source)) and not doubted:
+        is_stale = (folder / _STALE_MARKER).exists() and not web.is_offline()
+        if (cached := _cached(source)) and not is_stale:
             try:
-                return _unpack(source, _each(source, cached), "")
+                return _unpack(source, _containers(source, cached), "")
             except Unavailable as error:
                 if web.is_offline():
-                    raise Unavailable(f"In the cache: {error} {_by_hand(source)}") from error
-                log.warning("The cached download does not serve: %s", error)
+                    raise Unavailable(f"In the cache: {error} {_mirror_hint(source)}") from error
+                log.warning("The cached download is unusable: %s", error)
         return _download(source, folder)
 
 
-def doubt_download(source: Source) -> None:
+def mark_stale(source: Source) -> None:
     """Have a file that cannot be parsed downloaded again, unless a checksum vouches for it."""
     if _cached(source) and not source.sha256:
-        (_downloads(source) / _DOUBTED).touch()
+        (_downloads(source) / _STALE_MARKER).touch()
 
 
 def _download(source: Source, folder: Path) -> dict[str, Any]:
@@ -59,16 +65,16 @@ def _download(source: Source, folder: Path) -> dict[str, Any]:
         routes.append(partial(kaggle_client.download_dataset, source.kaggle))
     if source.url:
         routes.append(partial(web.download, source.url))
-    remedy = f"Run again to retry. {_by_hand(source)}"
+    remedy = f"Run again to retry. {_mirror_hint(source)}"
 
     def attempt(route: Callable[[Path, str], Path]) -> dict[str, Any]:
         with TemporaryDirectory(dir=folder, prefix=".staging") as staging:
             staged = route(Path(staging), remedy)
-            manifest = _unpack(source, _each(source, staged), remedy)
+            manifest = _unpack(source, _containers(source, staged), remedy)
             if stale := _cached(source):
                 stale.unlink()
             kept = staged.replace(folder / staged.name)
-            (folder / _DOUBTED).unlink(missing_ok=True)
+            (folder / _STALE_MARKER).unlink(missing_ok=True)
         files = [str(kept) if path == str(staged) else path for path in manifest["files"]]
         return manifest | {"files": files}
 
@@ -83,11 +89,13 @@ def _download(source: Source, folder: Path) -> dict[str, Any]:
 def _unpack(source: Source, containers: dict[str, Path], remedy: str) -> dict[str, Any]:
     """Check each wanted file, first unpacking it into the cache if it is inside its container."""
     expected = source.sha256 if len(containers) == 1 else None
-    files, checksums = [], {}
+    files = []
+    checksums = {}
     for member, container in containers.items():
         name = PurePosixPath(member).name
         if container.name == name or _is_renamed(source, container):
-            path, checksums[name] = container, verify(container, expected, name, remedy)
+            path = container
+            checksums[name] = verify(container, expected, name, remedy)
         else:
             path = cache_folder("unpacked", source.url, source.kaggle, source.file, member) / name
             with locked(path.parent):
@@ -98,7 +106,7 @@ def _unpack(source: Source, containers: dict[str, Path], remedy: str) -> dict[st
 
 def _is_renamed(source: Source, container: Path) -> bool:
     """Tell whether the user's `file` is the wanted file under another name, not an archive."""
-    return bool(source.file) and container.suffix.lower() not in _PACKED
+    return bool(source.file) and container.suffix.lower() not in _PACKED_SUFFIXES
 
 
 def _local(source: Source, mirror: Path | None) -> dict[str, Path] | None:
@@ -106,16 +114,16 @@ def _local(source: Source, mirror: Path | None) -> dict[str, Path] | None:
     if source.file:
         if not source.file.is_file():
             raise Unavailable(f"There is no file {source.file}. Correct `file`.")
-        return _each(source, source.file.absolute())
+        return _containers(source, source.file.absolute())
     if not (source.url or source.kaggle):
-        return _each(source, _in_package(str(source.package), str(source.member)))
+        return _containers(source, _in_package(str(source.package), str(source.member)))
     folders = mirror_folders(source, mirror)
     names = _members(source) or _download_names(source)[:1]
-    found = {name: find(folders, PurePosixPath(name).name, SUFFIXES) for name in names}
+    found = {name: find(folders, PurePosixPath(name).name, _MIRROR_SUFFIXES) for name in names}
     if all(found.values()):
         return {name: path for name, path in found.items() if path}
     archive = _downloaded(source, folders)
-    return _each(source, archive) if archive else None
+    return _containers(source, archive) if archive else None
 
 
 def _in_package(package: str, member: str) -> Path:
@@ -132,7 +140,7 @@ def _members(source: Source) -> list[str]:
     return source.parts or ([source.member] if source.member else [])
 
 
-def _each(source: Source, container: Path) -> dict[str, Path]:
+def _containers(source: Source, container: Path) -> dict[str, Path]:
     return dict.fromkeys(_members(source) or [container.name], container)
 
 
@@ -153,12 +161,41 @@ def _cached(source: Source) -> Path | None:
     return _downloaded(source, [_downloads(source)])
 
 
-def _check_online(source: Source) -> None:
-    if web.is_offline():
-        raise Unavailable(f"SKEWBENCH_OFFLINE forbids the download: unset it. {_by_hand(source)}")
-
-
-def _by_hand(source: Source) -> str:
+def _mirror_hint(source: Source) -> str:
     origin = source.url or f"Kaggle's {source.kaggle}"
     name = _download_names(source)[0]
     return f"Or put {name}, from {origin}, in the folder that SKEWBENCH_MIRROR names."
+
+
+def check_openml(number: int) -> None:
+    if not _openml_path(number).is_file():
+        web.check_online(f"Or download OpenML's data set {number} and give it as `file`.")
+
+
+def fetch_openml(number: int) -> dict[str, Any]:
+    """The table is kept as Parquet, whose `attrs` hold the names of OpenML's target columns."""
+    check_openml(number)
+    path = _openml_path(number)
+    with locked(path.parent):
+        if not path.is_file():
+            _download_openml(number, path)
+    return {"files": [str(path)], "checksums": {path.name: sha256(path)}}
+
+
+def _download_openml(number: int, path: Path) -> None:
+    datasets = needed("sklearn.datasets")
+    try:
+        with TemporaryDirectory(dir=path.parent) as home:
+            found = datasets.fetch_openml(data_id=number, data_home=home, as_frame=True)
+    except (OSError, ValueError) as error:
+        raise Unavailable(
+            f"OpenML's data set {number} cannot be had ({error}). Check the ID and run again, or "
+            "download it and give it as `file`."
+        ) from error
+    found.frame.attrs = {"targets": found.target_names}
+    with atomic(path) as temporary:
+        found.frame.to_parquet(temporary)
+
+
+def _openml_path(number: int) -> Path:
+    return cache_folder("openml", number) / f"openml-{number}.parquet"

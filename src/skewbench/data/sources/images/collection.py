@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 _SUFFIXES = {".jpeg", ".jpg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
 
 
-class Picture(NamedTuple):
+class ImageFile(NamedTuple):
     size: int
     stamp: int  # changes with the content: a CRC in an archive, else the time of the last change
     read: Callable[[], bytes]
@@ -51,7 +51,7 @@ class JoinedFiles(io.RawIOBase):
 
 
 @contextmanager
-def open_album(paths: list[Path]) -> Iterator[dict[str, Picture]]:
+def open_images(paths: list[Path]) -> Iterator[dict[str, ImageFile]]:
     """Yield the images by relative path. Raise BadZipFile if a part is short or missing."""
     if paths[0].is_dir():
         yield _in_folder(paths[0])
@@ -63,20 +63,20 @@ def open_album(paths: list[Path]) -> Iterator[dict[str, Picture]]:
         if any(item.header_offset < 0 for item in archive.infolist()):
             raise zipfile.BadZipFile("the archive is shorter than its directory says")
         yield {
-            item.filename: Picture(item.file_size, item.CRC, partial(archive.read, item))
+            item.filename: ImageFile(item.file_size, item.CRC, partial(archive.read, item))
             for item in archive.infolist()
             if _is_image(item.filename)
         }
 
 
-def _in_folder(folder: Path) -> dict[str, Picture]:
-    album = {}
+def _in_folder(folder: Path) -> dict[str, ImageFile]:
+    image_files = {}
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder).as_posix()
         if _is_image(name) and path.is_file():
             status = path.stat()
-            album[name] = Picture(status.st_size, status.st_mtime_ns, path.read_bytes)
-    return album
+            image_files[name] = ImageFile(status.st_size, status.st_mtime_ns, path.read_bytes)
+    return image_files
 
 
 def _is_image(name: str) -> bool:

@@ -1,26 +1,73 @@
-"""From each field data set's published file to its rows and derived columns.
+"""Readers of files whose layout the catalogue declares, so that nothing is inferred.
 
-The catalogue's entry then names the label, the groups and the columns to leave out.
+An entry's `format` names one of `READERS`, which return the columns and the usual label column.
+Its `preparation` names one of `PREPARATIONS`, which select a field data set's rows and derive
+its columns. The entry then names the label, the groups and the columns to leave out.
 """
 
-import zipfile
 from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-import xlrd
 
+from skewbench.data.files.arff import read_arff
+from skewbench.data.files.unpack import open_archive
 from skewbench.errors import needed
 
+Table = tuple[pd.DataFrame, str]
 # The discharge codes for death and for hospice care, after which no readmission can follow.
 _NO_RETURN = (11, 13, 14, 19, 20, 21)
 _INJURIES = {0: "no injury", 1: "injury", 2: "fatal"}
 
 
-def _csv(file: Any, gap: str = "", **options: Any) -> pd.DataFrame:
-    """Words such as "None" are values in these files."""
-    return pd.read_csv(file, keep_default_na=False, na_values=[gap], low_memory=False, **options)
+def _csv(file: Any, gap: str = "", keep_default_na: bool = False, **options: Any) -> pd.DataFrame:
+    """By default only `gap` is missing, since words such as "None" are values in many files."""
+    return pd.read_csv(
+        file, keep_default_na=keep_default_na, na_values=[gap], low_memory=False, **options
+    )
+
+
+def _keel(content: bytes) -> Table:
+    table = read_arff(content.decode("utf-8-sig"))
+    frame = pd.DataFrame(table.columns, dtype="str")
+    frame = frame.mask(frame.isin(["?", "<null>", ""]))
+    return frame.astype(dict.fromkeys(set(frame) - table.categorical, float)), str(table.target)
+
+
+def _comma_separated(content: bytes) -> Table:
+    frame = _csv(BytesIO(content), keep_default_na=True)
+    return frame, frame.columns[-1]
+
+
+def _spaced(content: bytes) -> Table:
+    """Read columns that are separated by spaces, with no header and the label last."""
+    frame = _csv(BytesIO(content), keep_default_na=True, sep=r"\s+", header=None).add_prefix("x")
+    return frame.rename(columns={frame.columns[-1]: "label"}), "label"
+
+
+def _messages(content: bytes) -> Table:
+    """Read lines of a label, a tab and a text in which quotes mean nothing."""
+    # Latin-1 gives the paper's vocabulary of 8,749 terms.
+    rows = [line.decode("latin-1").split("\t", 1) for line in content.splitlines() if line]
+    return pd.DataFrame(rows, columns=["label", "text"], dtype="str"), "label"
+
+
+def _imblearn(content: bytes) -> Table:
+    with np.load(BytesIO(content)) as arrays:
+        frame = pd.DataFrame(arrays["data"].astype(float)).add_prefix("x")
+        return frame.assign(label=arrays["label"].astype(int)), "label"
+
+
+READERS: dict[str, Callable[[bytes], Table]] = {
+    "keel": _keel,
+    "csv": _comma_separated,
+    "spaced": _spaced,
+    "messages": _messages,
+    "imblearn": _imblearn,
+}
 
 
 def _rda(path: Path) -> pd.DataFrame:
@@ -55,7 +102,7 @@ def _named(frame: pd.DataFrame, column: str, names: dict[int, str]) -> pd.DataFr
 
 def _fetal(path: Path) -> pd.DataFrame:
     """The sheet has blank rows and totals, none of which has a label."""
-    sheet = xlrd.open_workbook(path).sheet_by_name("Raw Data")
+    sheet = needed("xlrd").open_workbook(path).sheet_by_name("Raw Data")
     names, *rows = map(sheet.row_values, range(sheet.nrows))
     frame = pd.DataFrame(rows, columns=names)
     return _named(frame, "NSP", {1: "normal", 2: "suspect", 3: "pathological"}).infer_objects()
@@ -74,8 +121,8 @@ def _steel(path: Path) -> pd.DataFrame:
 
 
 def _diabetes(path: Path) -> pd.DataFrame:
-    with zipfile.ZipFile(path) as archive:
-        frame = _csv(archive.open("dataset_diabetes/diabetic_data.csv"), "?")
+    with path.open("rb") as stream, open_archive(stream) as members:
+        frame = _csv(members["dataset_diabetes/diabetic_data.csv"](), "?")
     return frame[~frame.discharge_disposition_id.isin(_NO_RETURN)]
 
 
@@ -92,8 +139,8 @@ def _flights(path: Path) -> pd.DataFrame:
 
 
 def _hiva(path: Path) -> pd.DataFrame:
-    frame = pd.read_csv(path, sep=r"\s+", header=None).add_prefix("f")
-    labels = pd.read_csv(path.with_suffix(".labels"), names=["label"])
+    frame = _csv(path, sep=r"\s+", header=None).add_prefix("f")
+    labels = _csv(path.with_suffix(".labels"), names=["label"])
     return pd.concat([frame, labels], axis=1)
 
 

@@ -6,43 +6,30 @@ from pathlib import Path
 
 from skewbench.config.sources import DEFAULT_BACKBONE
 from skewbench.data.sources import web
-from skewbench.errors import Unavailable
+from skewbench.errors import Unavailable, needed
 from skewbench.files import sha256
 
 DEFAULT_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 _WEIGHTS = ("*.safetensors", "pytorch_model*.bin")  # in order of preference
 
 
-def check_backbone(backbone: str, mirror: Path | None, prober: web.Prober) -> None:
-    if _at_hand(backbone, mirror):
-        return
-    from huggingface_hub import hf_hub_url
-    from huggingface_hub.utils import build_hf_headers
-
-    name, revision = _pinned(backbone)
-    url = hf_hub_url(name, "config.json", revision=revision)
-    if obstacle := prober.obstacle(url, headers=build_hf_headers()):
-        raise _unavailable(backbone, f"{obstacle} (a gated model needs HF_TOKEN)")
-
-
 def fetch_backbone(backbone: str, mirror: Path | None) -> tuple[str, Path]:
     """Return the name to report, which is never a path, and the model's folder."""
-    return _at_hand(backbone, mirror) or (backbone, _download(backbone))
+    return find_backbone(backbone, mirror) or (backbone, _download(backbone))
 
 
 def backbone_checksums(folder: Path) -> dict[str, str]:
-    """Sum the files that decide the features."""
+    """The checksums of the files that decide the features."""
     settings = [folder / "config.json", folder / "preprocessor_config.json"]
     return {path.name: sha256(path) for path in (*settings, *_weights(folder)) if path.is_file()}
 
 
-def _pinned(backbone: str) -> tuple[str, str]:
-    """A hub name and its revision."""
+def _name_and_revision(backbone: str) -> tuple[str, str]:
     name, _, revision = backbone.partition("@")
     return name, revision or (DEFAULT_REVISION if name == DEFAULT_BACKBONE else "main")
 
 
-def _at_hand(backbone: str, mirror: Path | None) -> tuple[str, Path] | None:
+def find_backbone(backbone: str, mirror: Path | None) -> tuple[str, Path] | None:
     """Find the model on this machine. None means that it may be downloaded."""
     if find_spec("transformers") is None:
         raise Unavailable("Images need an optional extra: pip install 'skewbench[images]'")
@@ -65,11 +52,10 @@ def _at_hand(backbone: str, mirror: Path | None) -> tuple[str, Path] | None:
 
 
 def _in_hub_cache(backbone: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    name, revision = _pinned(backbone)
+    hub = needed("huggingface_hub")
+    name, revision = _name_and_revision(backbone)
     try:
-        config = try_to_load_from_cache(name, "config.json", revision=revision)
+        config = hub.try_to_load_from_cache(name, "config.json", revision=revision)
     except ValueError:
         raise _unavailable(backbone, "it is neither a folder nor a hub name") from None
     folder = Path(config).parent if isinstance(config, str) else None
@@ -77,15 +63,15 @@ def _in_hub_cache(backbone: str) -> Path | None:
 
 
 def _download(backbone: str) -> Path:
-    from huggingface_hub import snapshot_download
-
-    name, revision = _pinned(backbone)
+    hub = needed("huggingface_hub")
+    name, revision = _name_and_revision(backbone)
     for weights in _WEIGHTS:
         try:
             wanted = ["*.json", weights]
-            folder = Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
+            folder = Path(hub.snapshot_download(name, revision=revision, allow_patterns=wanted))
         except Exception as error:  # the hub's errors share no base class with its HTTP client's
-            raise _unavailable(backbone, f"its download failed ({type(error).__name__})") from error
+            cause = f"its download failed ({type(error).__name__}; a gated model needs HF_TOKEN)"
+            raise _unavailable(backbone, cause) from error
         if _is_model(folder):
             return folder
     raise _unavailable(backbone, "it has no PyTorch weights")
