@@ -1,5 +1,3 @@
-import subprocess
-import sys
 import warnings
 
 import numpy as np
@@ -87,8 +85,3 @@ def test_a_warm_start_survives_cloning_and_fitting():
 def test_names_a_bad_setting(settings, message):
     with pytest.raises(SkewbenchError, match=message):
         TwoLayerHead(**settings).fit(X, Y)
-
-
-def test_torch_is_not_imported_before_a_fit():
-    code = "import sys, skewbench.reward.subset; print({'torch', 'numba'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

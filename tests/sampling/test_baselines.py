@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 from imblearn.ensemble import EasyEnsembleClassifier
-from scipy.spatial.distance import pdist, squareform
 from scipy.special import expit
 from sklearn.datasets import make_classification
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, fbeta_score, matthews_corrcoef, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -21,7 +21,6 @@ from skewbench.classifiers.reinforced import policy_loss
 from skewbench.classifiers.self_paced import draw_chances
 from skewbench.errors import NotApplicable
 from skewbench.metrics import Metric, confusion
-from skewbench.sampling.evolutionary import _distances, _offspring
 
 X, y = make_classification(500, 6, weights=[0.9], class_sep=0.7, flip_y=0, random_state=1)
 POSITIVES = set(np.flatnonzero(y))
@@ -42,36 +41,38 @@ def test_eus_ends_on_tiny_data_and_its_penalty_balances():
     assert len(eus.sample_indices_) == pytest.approx(2 * y.sum(), abs=15)
 
 
-def test_passing_over_childless_generations_changes_nothing(monkeypatch):
+def test_a_search_with_childless_generations_keeps_the_rows_of_release_0_2():
     eus = sb.EvolutionaryUnderSampler(max_fits=400, population=6, drop_bias=False, random_state=0)
-    quick = eus.fit(X, y).sample_indices_
-    measured = []
-
-    def every_pair_may_mate(genes):
-        distances = np.rint(squareform(pdist(genes, "hamming")) * genes.shape[1])
-        measured.append((_distances(genes) == distances).all())
-        distances[1:] = 10 * genes.shape[1]
-        return distances
-
-    monkeypatch.setattr("skewbench.sampling.evolutionary._distances", every_pair_may_mate)
-    assert np.array_equal(eus.fit(X, y).sample_indices_, quick)
-    assert set(measured) == {True}
+    kept = eus.fit(X, y).sample_indices_
+    assert (len(kept), kept.sum()) == (265, 65301)
 
 
-def test_crossover_needs_distance_and_favours_dropping():
-    couple = np.array([[[True] * 4000, [False] * 4000]])
-    rng = np.random.default_rng(0)
-    assert len(_offspring(couple, 2000, 0.25, rng)) == 0
-    biased = _offspring(couple, 1999, 0.25, rng)
-    assert biased.mean(axis=1) == pytest.approx([0.5, 0.125], abs=0.02)
+def first_family(drop_bias):
+    """The two subsets that a population of two starts from, and their two children."""
+    places = np.arange(4000)
+    subsets = []
+
+    class Recorder(DummyClassifier):
+        def fit(self, X, y):
+            subsets.append(np.isin(places, X))
+            return super().fit(X, y)
+
+    eus = sb.EvolutionaryUnderSampler(Recorder(), max_fits=5, population=2, random_state=0)
+    eus.set_params(drop_bias=drop_bias).fit(places[:, None], places < 10)
+    return np.array(subsets[:2]), np.array(subsets[2:4])
+
+
+def test_biased_crossover_adds_a_quarter_of_the_rows_that_it_would_trade():
+    parents, children = first_family(drop_bias=True)
+    differ = parents[0] != parents[1]
+    assert (children[:, ~differ] == parents[:, ~differ]).all()
+    assert children[:, differ].mean() == pytest.approx((0.5 + 0.5 * 0.25) / 2, abs=0.02)
 
 
 def test_plain_crossover_only_trades_rows_between_the_two_children():
-    rng = np.random.default_rng(0)
-    couple = rng.random((1, 2, 4000)) < 0.5
-    children = _offspring(couple, 0, 1.0, rng)
-    assert (children != couple[0]).any()
-    assert (children.sum(axis=0) == couple[0].sum(axis=0)).all()
+    parents, children = first_family(drop_bias=False)
+    assert not any(np.array_equal(children[0], parent) for parent in parents)
+    assert (children.sum(axis=0) == parents.sum(axis=0)).all()
 
 
 def test_each_bagged_subset_has_all_positives_and_the_asked_negatives():

@@ -19,7 +19,7 @@ from sklearn.datasets import make_classification
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, f1_score, make_scorer
-from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_validate
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -201,12 +201,20 @@ def not_for_us(estimator):
     }
 
 
-@parametrize_with_checks([*CLASSIFIERS.values()], expected_failed_checks=not_for_us)
+def smallest(estimators):
+    """The libraries' checks are of the interface, so two members and a few fits will do."""
+    for estimator in estimators.values():
+        params = estimator.get_params()
+        sizes = {"n_estimators": 2, "max_fits": 20 if "n_estimators" in params else 8, "rounds": 1}
+        yield clone(estimator).set_params(**{name: sizes[name] for name in sizes.keys() & params})
+
+
+@parametrize_with_checks([*smallest(CLASSIFIERS)], expected_failed_checks=not_for_us)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@imblearn_checks.parametrize_with_checks([*SAMPLERS.values()])
+@imblearn_checks.parametrize_with_checks([*smallest(SAMPLERS)])
 def test_imbalanced_learn_checks(estimator, check):
     check(estimator)
 
@@ -239,10 +247,29 @@ def test_a_pipeline_gets_weights_as_its_last_step_would():
     assert np.array_equal(piped.decision_function(X), bare.decision_function(X))
 
 
-@pytest.mark.filterwarnings("ignore:The least populated")
-def test_one_positive_cannot_be_split():
-    with pytest.raises(SkewbenchError, match="1 rows of the rarer class"):
-        sb.CostSensitiveClassifier(DecisionTreeClassifier()).fit(X, np.arange(120) == 3)
+@pytest.mark.parametrize(
+    ("cv", "message"), [(3, "from 1 positives"), (KFold(3), "1 rows of the rarer class")]
+)
+def test_one_positive_cannot_be_split(cv, message):
+    with pytest.raises(SkewbenchError, match=message):
+        sb.CostSensitiveClassifier(DecisionTreeClassifier(), cv=cv).fit(X, np.arange(120) == 3)
+
+
+def test_a_number_of_folds_keeps_groups_whole():
+    groups = np.arange(120) % 12
+
+    class RefusesKnownGroups(DecisionTreeClassifier):
+        def fit(self, X, y, sample_weight=None):
+            self.seen_ = X[:, 0]
+            return super().fit(X, y, sample_weight)
+
+        def predict_proba(self, X):
+            assert not np.isin(X[:, 0], self.seen_).any()
+            return super().predict_proba(X)
+
+    model = sb.CostSensitiveClassifier(RefusesKnownGroups(), n_weights=3, random_state=0)
+    model.fit(np.column_stack([groups, X]), y, groups=pd.Series(groups).astype(str))
+    assert model.n_fits_ == 3 * 3 + 1
 
 
 def test_a_numpy_seed_or_generator_is_not_replaced():

@@ -44,7 +44,7 @@ def test_the_published_policy_raises_test_f1_on_two_gaussians(form, gain):
     assert sampler.history_["reward"][-5:-1].mean() > sampler.history_["reward"][0] + gain
 
 
-def test_the_form_of_the_text_keeps_the_rows_that_release_0_1_did():
+def test_the_form_of_the_text_keeps_the_rows_of_earlier_releases():
     rows, labels = make_classification(600, weights=[0.96], random_state=0)
     sampler = TrainableUnderSampler(
         DecisionTreeClassifier(max_depth=3), variant="published", form="text", curriculum=True

@@ -48,7 +48,7 @@ class RandomSearchUnderSampler(RowSampler):
         check_limits(self)
         search = Search.for_estimator(self, training_reward(problem))
         y = problem.y
-        (rare, _) = rare_and_common(problem.y)
+        rare, _ = rare_and_common(problem.y)
         factors = size_ratios(problem.y)
         balance = balanced_rate(y)
         scale = np.where(y == rare, 0, 1 / factors[y]).astype(np.float32)

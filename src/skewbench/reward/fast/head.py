@@ -1,7 +1,5 @@
 """The fast path for `TwoLayerHead`: the same updates, with the gradient written out.
 
-Train and apply the two-layer head.
-
 BLAS spends as long packing such narrow matrices as multiplying them, so the products are written
 out on vectors of `LANES` hidden units, for `TILE` rows or features at a time. Sizes are padded
 with zeros to whole tiles and vectors. Arrays lie as [group of units, row or feature, lane].

@@ -3,9 +3,8 @@
 Both losses are strictly convex, so the start changes only the speed. Each solve starts from the
 model of all rows, in coordinates where that model's Hessian is the identity.
 
-Minimise a penalised logistic or squared hinge loss over a subset of rows.
-
-Data is single precision and lies feature by feature, so every loop over rows vectorises.
+The kernels minimise a penalised logistic or squared hinge loss over a subset of rows. Their data is
+single precision and lies feature by feature, so every loop over rows vectorises.
 """
 
 import warnings
@@ -34,7 +33,7 @@ def build(estimator: Any, data: Rows) -> Fitter | None:
         return None
     settings = estimator.get_params() | {"random_state": 0}
     coefficients, iterations = _fit_all(type(estimator), settings, data.X, data.y, data.weight)
-    # A solver that runs out of iterations does not give the optimum, and we would.
+    # A solver that runs out of iterations stops short of the optimum that this path would find.
     if iterations.max() >= estimator.max_iter:
         return None
     return LinearFitter(estimator, data, coefficients)

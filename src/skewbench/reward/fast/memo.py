@@ -1,4 +1,7 @@
-"""Remember costly set-up between runs on the same data."""
+"""Remember a fast path's set-up, which costs as much as 15 to over 200 of its fits.
+
+The runs of a benchmark repeat it on the same rows, and `tu_plus` needs it twice in one search.
+"""
 
 import hashlib
 import threading

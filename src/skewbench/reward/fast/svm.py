@@ -1,6 +1,6 @@
 """The fast path for `SVC` with an RBF kernel: a cached kernel matrix and a warm-started solver.
 
-Solve the SVM dual on a subset of a cached kernel, by SMO on small working sets.
+The SVM dual is solved on a subset of the matrix, by SMO on small working sets.
 
 Dual coefficients carry their row's sign, so each lies between 0 and its signed `bound`, and they
 sum to zero. A row's residual is its sign less its kernel sum. At the optimum no row that can rise

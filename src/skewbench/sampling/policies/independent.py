@@ -7,9 +7,11 @@ from scipy.stats import rankdata
 from skewbench.sampling.labels import balanced_rate, rare_and_common, signed_hardness, size_ratios
 
 SCAN_SHARE = 0.1  # of the budget, spent on finding the negatives' rate
-SCAN_TOP, SCAN_WIDTH = 2.5, 0.4  # the highest logit scanned, and the smoothing between logits
+SCAN_TOP = 2.5  # the highest logit scanned
+SCAN_WIDTH = 0.4  # of the smoothing between scanned logits
 START_LOGIT = 1.0  # of a contested negative, at most
-RATE_NOISE, NOISE_DECAY = 0.3, 0.85  # of the class-level logits; the decay is for each update
+RATE_NOISE = 0.3  # of the class-level logits
+NOISE_DECAY = 0.85  # at each update
 
 # By weight: the negatives' rate and their slope on hardness, then the same for the positives.
 EXPLORATION = np.array([1.2, 0.7, 1.0, 0.7], dtype=np.float32)

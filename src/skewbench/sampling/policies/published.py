@@ -229,13 +229,13 @@ class Mistakes(Curriculum):
 
 
 def stages(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The stage at which each row joins: 0 for the rarest class, and at random for the others."""
     row_stages = np.zeros(len(y), dtype=int)
     rare = rare_and_common(y)[0]
     sizes = np.bincount(y)
+    stage_size = NEGATIVES_PER_STAGE * sizes[rare]
     for label in np.delete(np.arange(len(sizes)), rare):
-        row_stages[y == label] = rng.permutation(sizes[label]) // (
-            NEGATIVES_PER_STAGE * sizes[rare]
-        )
+        row_stages[y == label] = rng.permutation(sizes[label]) // stage_size
     return row_stages
 
 
