@@ -14,7 +14,7 @@ from skewbench.costs import in_order
 from skewbench.errors import NotApplicable, SkewbenchError
 from skewbench.metrics import cost_metric, get_metric
 from skewbench.models.calibration import Softmax
-from skewbench.models.offsets import MOVES, Rule, _moved
+from skewbench.models.decision import MOVES, Rule, _moved
 from skewbench.splits import make_folds, with_class_names
 
 OF_LABELS = {

@@ -78,6 +78,15 @@ class Metric:
         """Whether the metric judges continuous scores and so ignores any threshold."""
         return self.of_curve is not None or self.of_chances is not None
 
+    def parameters(self, kind: str) -> list[float]:
+        """The numbers in the metric's name if it is of this kind, and otherwise none.
+
+        >>> get_metric("savings:1:20").parameters("savings"), get_metric("f1").parameters("savings")
+        ([1.0, 20.0], [])
+        """
+        name, *numbers = self.name.split(":")
+        return [float(number) for number in numbers] if name == kind else []
+
     def require(self, classes: int) -> None:
         """Refuse a number of classes for which the metric has no meaning."""
         if self.costs and len(self.costs) != classes:

@@ -17,13 +17,13 @@ from skewbench.config.tables import TableOptions
 from skewbench.data.files.cost_table import read_costs
 from skewbench.data.files.load import load_table
 from skewbench.errors import NotApplicable, SkewbenchError
+from skewbench.evaluate.build import build
 from skewbench.evaluate.classifiers import CLASSIFIERS
-from skewbench.evaluate.methods.export import export
+from skewbench.evaluate.export import export
 from skewbench.evaluate.methods.method import load_method
 from skewbench.evaluate.methods.registry import METHODS
 from skewbench.evaluate.methods.task import Task
 from skewbench.metrics import get_metric, ranking_scores
-from skewbench.models.build import build
 
 LABELS = ("<b>leak</b>", "jam", "none", "wear")
 

@@ -14,14 +14,14 @@ from skewbench.advice.fitted import FittedModel
 from skewbench.advice.predictor import Predictor, RangeWarning
 from skewbench.advice.recipe import Recipe
 from skewbench.errors import SkewbenchError
+from skewbench.evaluate.build import build
 from skewbench.evaluate.classifiers import CLASSIFIERS
-from skewbench.evaluate.methods.export import export
+from skewbench.evaluate.export import export
 from skewbench.evaluate.methods.method import load_method
 from skewbench.evaluate.methods.registry import METHODS
 from skewbench.evaluate.methods.task import Task
 from skewbench.metrics import get_metric, ranking_scores
-from skewbench.models.build import build
-from skewbench.packing import pack
+from skewbench.models.packing import pack
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from skewbench.data.dataset import Dataset
-from skewbench.evaluate.cell import RunSpec
 from skewbench.evaluate.classifiers import CLASSIFIERS
 from skewbench.evaluate.run import run_once
+from skewbench.evaluate.spec import RunSpec
 from skewbench.evaluate.split import make_splits, outer_folds, related_rows
 from skewbench.models.preprocess import Preprocessor
 

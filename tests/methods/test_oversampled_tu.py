@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, fbeta_score
 
 from skewbench.errors import NotApplicable, SkewbenchError
-from skewbench.evaluate.methods.oversampled_tu import GROWTHS, best_oversampled, fit
+from skewbench.evaluate.methods.searches import GROWTHS, best_oversampled, fit
 from skewbench.evaluate.methods.task import Task
 from skewbench.metrics import get_metric
 

@@ -4,7 +4,7 @@ from imblearn.under_sampling import AllKNN, EditedNearestNeighbours, TomekLinks
 from sklearn.linear_model import LogisticRegression
 
 from skewbench.evaluate.methods import all_rows, clean, undersample
-from skewbench.evaluate.methods.oversample import oversampled
+from skewbench.evaluate.methods.resampling import oversampled
 from skewbench.evaluate.methods.task import Task, ratio_grid
 from skewbench.metrics import get_metric
 

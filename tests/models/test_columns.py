@@ -2,8 +2,8 @@ import lightgbm
 import numpy as np
 import pytest
 
-from skewbench.models.scorers import columns
-from skewbench.models.scorers.trees import MANY_ROWS, LightGBMTrees
+from skewbench.models import trees as columns
+from skewbench.models.trees import MANY_ROWS, LightGBMTrees
 
 
 def table(rows, dtype, gappy):

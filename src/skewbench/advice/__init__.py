@@ -1,1 +1,1 @@
-"""Recommendation, calibration and stored recipes."""
+"""The recommended model: choose it, fit it, store it, explain it and check it."""

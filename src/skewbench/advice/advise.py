@@ -1,170 +1,122 @@
-"""From a finished comparison to a decision and its model."""
+"""From finished candidates to a decision and its model."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from skewbench import __version__
 from skewbench.advice import thresholds
-from skewbench.advice.choice import choose
-from skewbench.advice.counts import levels
+from skewbench.advice.candidates import Candidate, CandidateScore, Pair, choose, judge
 from skewbench.advice.decision import Decision
-from skewbench.advice.final import Cut, Final, fit_final
+from skewbench.advice.final import FinalModel, fit_final
 from skewbench.advice.model import Model
-from skewbench.advice.pairs import CandidateScore, baselines, judge
-from skewbench.advice.reasons import drivers_of
+from skewbench.advice.reasons import Driver, main_drivers
 from skewbench.advice.recipe import Recipe
 from skewbench.advice.shift import ColumnHistogram
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
-from skewbench.evaluate.cell import RunSpec
-from skewbench.evaluate.results import Results
-from skewbench.evaluate.split import related_rows
+from skewbench.evaluate.provenance import package_versions
 from skewbench.metrics import Metric, get_metric
-from skewbench.models.offsets import Rule
+from skewbench.models.portable import UnexportedModel
 
-Key = tuple[str, str]
 _EXPLAINED_ROWS = 400
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """One data set's held-out results. Cells and predictions go by (classifier, method).
-
-    `given` holds a user's estimators by name. `final_rows` gives the rows on which a pair is
-    fitted in the end, if they are not those of `dataset`.
-    """
-
-    results: Results
-    dataset: Dataset
-    cells: dict[Key, RunSpec]
-    predictions: Callable[[Key], pd.DataFrame]
-    given: Mapping[str, Any] = field(default_factory=dict)
-    final_rows: Callable[[Key], Dataset] | None = None
-
-    def rows(self, key: Key) -> pd.DataFrame:
-        rows = self.results.rows
-        return rows[(rows.classifier == key[0]) & (rows.method == key[1])]
-
-
 def advise(
-    comparison: Comparison, pick: Key | None = None, *, to_store: bool = True
-) -> tuple[Decision, Final, Dataset]:
-    """Choose a pair and fit it. If it is `to_store` and cannot be, the next one is chosen."""
-    groups = related_rows(comparison.dataset)[0]
-    metric = get_metric(comparison.results.rows.metric.iloc[0])
-    pairs = _judged(comparison, groups, metric, pick)
-    no_skill = float(baselines(comparison.predictions(pairs[0].key), metric).mean())
+    candidates: dict[Pair, Candidate],
+    units: np.ndarray,
+    final_rows: Callable[[Candidate], Dataset],
+    pick: Pair | None = None,
+    *,
+    to_store: bool = True,
+) -> tuple[Decision, Model]:
+    """Choose a pair and fit it. The model still lacks its title, warnings and source.
+
+    Parameters
+    ----------
+    units : ndarray
+        For each row that was compared on, a code that related rows share.
+    final_rows : callable
+        Gives the rows on which a candidate is fitted in the end.
+    to_store : bool
+        Pass over a pair whose model turns out not to be storable.
+    """
+    scored = _with_scores(candidates, pick)
+    metric = get_metric(candidates[scored[0]].spec.metrics[0])
+    scores = [judge(candidates[pair], metric, units, scored) for pair in scored]
+    scores.sort(key=lambda score: -score.score)
+    no_skill = candidates[scores[0].key].no_skill(metric)
     while True:
-        chosen, best = choose(pairs, metric, no_skill)
-        chosen = next((pair for pair in pairs if pair.key == pick), chosen)
-        final, rows = _fitted(comparison, chosen)
-        if final.model.storable or pick or not to_store:
+        chosen, best = choose(scores, metric, no_skill)
+        chosen = next((score for score in scores if score.key == pick), chosen)
+        candidate = candidates[chosen.key]
+        rows = final_rows(candidate)
+        final = fit_final(candidate, chosen, rows)
+        if pick or not to_store or not isinstance(final.scorer, UnexportedModel):
             break
         chosen.storable = False
-    # Without skill, probabilities hardly differ.
-    if isinstance(final.rule, Cut) and chosen.tuned and chosen.beats_no_skill:
-        final = replace(final, rule=final.rule.held_to(chosen.counts))
-    tested, wanted = comparison.predictions(chosen.key), levels(metric, "recall_at_precision")
-    held_out = tested.y.to_numpy(), thresholds.held_out_probabilities(tested, final.margin)
-    capacity = levels(metric, "recall_at_top") + levels(metric, "savings")[2:]
-    cuts: dict[str, Any] = (
-        {"threshold": final.rule.offsets}
-        if isinstance(final.rule, Rule)
-        else {
-            "threshold": final.rule.calibration(final.rule.score_threshold),
-            "thresholds": thresholds.by_threshold(*held_out),
-            "gains": thresholds.by_share(tested, capacity),
-            "curve": thresholds.precision_recall(*held_out),
-        }
-    )
-    explained = rows.X.sample(min(_EXPLAINED_ROWS, len(rows.y)), random_state=0)
+    model = _model(final, chosen, rows)
+    wanted = metric.parameters("recall_at_precision")
+    groups = len(np.unique(units))
     decision = Decision(
         metric=metric.name,
         no_skill=no_skill,
-        pairs=pairs,
+        pairs=scores,
         chosen=chosen,
         best=best,
         reach=chosen.counts.reach(wanted[0]) if wanted else None,
         setting={name: v if isinstance(v, float) else str(v) for name, v in final.setting.items()},
         kept=final.kept,
         shortened=final.shortened,
-        **cuts,
-        reliability=thresholds.reliability(*held_out),
-        stored="schema" in rows.details and final.model.storable,
-        drivers=drivers_of(final.model, explained, rows.kinds),
+        threshold=final.rule.cutoff,
+        **_held_out_tables(candidate, metric, final.margin),
+        drivers=_drivers(model, rows),
         picked=pick is not None,
         fitted_rows=len(rows.y),
-        holds_rows=final.model.scorer.holds_rows,
-        groups=None if groups is None else len(np.unique(groups)),
+        holds_rows=final.scorer.holds_rows,
+        groups=groups if groups < len(units) else None,
     )
-    return decision, final, rows
+    return decision, model
 
 
-def model_of(
-    decision: Decision,
-    final: Final,
-    rows: Dataset,
-    results: Results,
-    title: str,
-    warnings: list[str],
-) -> Model:
-    provenance = results.provenance
-    (about,) = provenance["datasets"].values()
-    chosen = decision.chosen
-    rule: dict[str, Any] = (
-        {"rule": final.rule, "confusion": chosen.confusion}
-        if isinstance(final.rule, Rule)
-        else {
-            "calibration": final.rule.calibration,
-            "score_threshold": final.rule.score_threshold,
-            "promised": chosen.counts,
-        }
-    )
-    recipe = Recipe(
-        versions={"skewbench": provenance["skewbench"], **provenance["packages"]},
-        warnings=warnings,
-        **rule,
+def _with_scores(candidates: dict[Pair, Candidate], pick: Pair | None) -> list[Pair]:
+    scored = [pair for pair, candidate in candidates.items() if candidate.failure is None]
+    if pick and pick not in scored:
+        raise SkewbenchError(f"{':'.join(pick)} gave no score. {candidates[pick].failure}")
+    if not scored:
+        raise SkewbenchError(f"No method gave a score. {candidates[min(candidates)].failure}")
+    return scored
+
+
+def _model(final: FinalModel, chosen: CandidateScore, rows: Dataset) -> Model:
+    recipe = Recipe.deciding_by(
+        final.rule,
+        versions={"skewbench": __version__} | package_versions(),
+        warnings=[],
         table=rows.details["schema"],
-        source_sha256=list(about["checksums"].values()),
-        title=title,
+        source_sha256=[],
+        promised=None if chosen.confusion else chosen.counts,
+        confusion=chosen.confusion,
         spreads={name: ColumnHistogram.of(kind, rows.X[name]) for name, kind in rows.kinds.items()},
     )
-    return Model(recipe, final.model)
+    return Model(recipe, final.encoding, final.scorer)
 
 
-def _fitted(comparison: Comparison, pair: CandidateScore) -> tuple[Final, Dataset]:
-    cell, provenance = comparison.cells[pair.key], comparison.results.provenance
-    rows = comparison.final_rows(pair.key) if comparison.final_rows else comparison.dataset
-    rows = replace(rows, groups=related_rows(rows)[0])
-    searches = comparison.results.details["selection"].get(f"{cell.dataset}/{cell.classifier}", {})
-    winners = [table[0] for table in searches.get("splits", [])]
-    chosen = max(winners, key=lambda row: row["score"], default=None)  # of the folds' searches
-    if pair.classifier in comparison.given:
-        chosen = {"given": comparison.given[pair.classifier]}
-    config, tested = provenance["datasets"][cell.dataset], comparison.predictions(pair.key)
-    return fit_final(cell, rows, config, tested, tuned=pair.tuned, chosen=chosen), rows
+def _held_out_tables(candidate: Candidate, metric: Metric, margin: bool) -> dict[str, Any]:
+    tested = candidate.predictions
+    y = tested.y.to_numpy()
+    probabilities = thresholds.held_out_probabilities(tested, margin)
+    tables: dict[str, Any] = {"reliability": thresholds.reliability(y, probabilities)}
+    if probabilities.ndim == 1:
+        capacity = metric.parameters("recall_at_top") + metric.parameters("savings")[2:]
+        tables["thresholds"] = thresholds.by_threshold(y, probabilities)
+        tables["gains"] = thresholds.by_share(tested, capacity)
+        tables["curve"] = thresholds.precision_recall(y, probabilities)
+    return tables
 
 
-def _judged(
-    comparison: Comparison, groups: np.ndarray | None, metric: Metric, pick: Key | None
-) -> list[CandidateScore]:
-    results = comparison.results.rows
-    scored = [key for key in comparison.cells if set(comparison.rows(key).status) == {"ok"}]
-    if not scored or (pick and pick not in scored):
-        lost = comparison.rows(pick) if pick else results
-        subject = f"{':'.join(pick)} gave no" if pick else "No method gave a"
-        raise SkewbenchError(f"{subject} score. {lost.message[lost.status != 'ok'].iloc[0]}")
-    units = np.arange(len(comparison.dataset.y)) if groups is None else groups
-    pairs = []
-    for key in scored:
-        classifier, method = key
-        # Beside `threshold`, `org` stands for doing nothing at all.
-        plain = method == "org" and (classifier, "threshold") in scored and not metric.ranks
-        predictions = comparison.predictions(key)
-        predictions = predictions.assign(unit=units[predictions.row])
-        traits = {"tuned": not plain, "storable": method != "flaml"}
-        pairs.append(judge(comparison.rows(key), predictions, metric, tried=len(scored), **traits))
-    return sorted(pairs, key=lambda pair: -pair.score)
+def _drivers(model: Model, rows: Dataset) -> list[Driver] | None:
+    sample = rows.X.sample(min(_EXPLAINED_ROWS, len(rows.y)), random_state=0)
+    effects = model.column_effects(sample)
+    return None if effects is None else main_drivers(effects, sample, rows.kinds)

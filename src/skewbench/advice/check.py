@@ -7,14 +7,15 @@ from pydantic import BaseModel, computed_field
 
 from skewbench.advice.counts import Counts, share_range
 from skewbench.advice.recipe import Recipe
-from skewbench.data.files.new_rows import NewRows
+from skewbench.data.files.load import NewRows
 from skewbench.data.files.roles import read_target
 from skewbench.data.labels import known_labels
 
 CHANCE = 0.01  # of a false alarm, for all columns together and for each promise
 LEAST_SHIFT = 0.1  # the usual level for the population stability index
-FLAG_LEEWAY = 1.25  # the stored model is not quite those of the folds
-LEEWAY = 0.9
+# The promises were counted on the folds' models, from which the stored one differs a little.
+FLAG_LEEWAY = 1.25  # the factor by which a share of rows may leave its range
+LEEWAY = 0.9  # the share of its range's lower end that recall or precision must reach
 
 
 class Shift(BaseModel):
@@ -60,13 +61,14 @@ def check(recipe: Recipe, rows: NewRows, flagged: np.ndarray) -> Check:
     shifted = [
         n for n, c in columns.items() if c.shift >= LEAST_SHIFT and c.p < CHANCE / len(columns)
     ]
-    y, schema, notes = np.full(len(flagged), -1), recipe.reading, [*rows.notes, *rows.far.values()]
+    schema = recipe.reading
+    notes = [*rows.notes, *rows.far.values()]
+    y = np.full(len(flagged), -1)  # for no label
     if schema.target in rows.habits.table.columns:
         y = known_labels(read_target(schema.target, rows.habits), schema.labels)
     promises = _promises(recipe.promised, y, flagged, CHANCE) if recipe.promised else {}
-    for place, then in enumerate(
-        Counts.of_each(np.array(recipe.confusion)) if recipe.confusion else []
-    ):
+    classes = Counts.per_class(np.array(recipe.confusion)) if recipe.confusion else []
+    for place, then in enumerate(classes):
         own = _promises(
             then, np.where(y < 0, y, y == place), flagged == place, CHANCE / len(schema.labels)
         )

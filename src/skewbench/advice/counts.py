@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from skewbench.classwise import margins
-from skewbench.metrics import Metric, confusion
+from skewbench.metrics import confusion
 
 Reach = Literal["met", "short", "out"]
 
@@ -24,7 +24,7 @@ class Counts(BaseModel):
         return cls(**dict(zip(cls.model_fields, confusion(y, flagged), strict=True)))
 
     @classmethod
-    def of_each(cls, matrix: np.ndarray) -> list[Self]:
+    def per_class(cls, matrix: np.ndarray) -> list[Self]:
         """Each class of a confusion matrix against the rest."""
         right, true, given = margins(matrix)
         each = np.c_[right, given - right, true - right, true.sum() - true - given + right]
@@ -55,13 +55,14 @@ class Counts(BaseModel):
 
     def expected(self, rows: int, level: float = 0.95) -> dict[str, tuple[float, float]]:
         """Where the recall, precision and share flagged of so many new rows will likely lie."""
-        sizes = (round(rows * count / self.rows) for count in (self.positives, self.flagged))
-        hits, tries = (
-            (self.caught, self.caught, self.flagged),
-            (self.positives, self.flagged, self.rows),
-        )
-        ranges = map(share_range, hits, tries, (*sizes, rows), [level] * 3)
-        return dict(zip(("recall", "precision", "flagged"), ranges, strict=True))
+        scale = rows / self.rows
+        return {
+            "recall": share_range(
+                self.caught, self.positives, round(scale * self.positives), level
+            ),
+            "precision": share_range(self.caught, self.flagged, round(scale * self.flagged), level),
+            "flagged": share_range(self.flagged, self.rows, rows, level),
+        }
 
     def reach(self, precision: float) -> Reach:
         """`short` is below `precision` by no more than chance explains, on enough flags to tell."""
@@ -77,18 +78,10 @@ class Counts(BaseModel):
 
 def share_range(hits: int, tries: int, new: int, level: float) -> tuple[float, float]:
     """The share of hits in `new` tries. Both samples are uncertain, so it is beta-binomial."""
-    rng, new = np.random.default_rng(0), max(new, 1)
-    shares = rng.binomial(new, rng.beta(hits + 0.5, tries - hits + 0.5, 100_000)) / new
-    low, high = np.quantile(shares, [(1 - level) / 2, (1 + level) / 2], method="inverted_cdf")
+    from scipy.stats import betabinom
+
+    new = max(new, 1)
+    # All quantiles at once: SciPy's own search for one sums the masses anew at every step.
+    below = betabinom.pmf(np.arange(new + 1), new, hits + 0.5, tries - hits + 0.5).cumsum()
+    low, high = np.searchsorted(below, [(1 - level) / 2, (1 + level) / 2]) / new
     return float(low), float(high)
-
-
-def levels(metric: Metric, kind: str) -> list[float]:
-    """The numbers in the name of a metric of this kind; none for any other metric.
-
-    >>> from skewbench.metrics import get_metric
-    >>> levels(get_metric("savings:1:20"), "savings"), levels(get_metric("mcc"), "savings")
-    ([1.0, 20.0], [])
-    """
-    name, *numbers = metric.name.split(":")
-    return [float(number) for number in numbers] if name == kind else []

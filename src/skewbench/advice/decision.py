@@ -5,13 +5,12 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from skewbench.advice.candidates import CandidateScore
 from skewbench.advice.counts import Counts, Reach
-from skewbench.advice.pairs import CandidateScore
 from skewbench.advice.reasons import Driver
 from skewbench.advice.thresholds import Bin
-from skewbench.files import read_json, report_corruption, write_json
+from skewbench.files import read_json, report_corruption
 
-FOLDER = "advice"
 DECISION = "decision.json"
 
 
@@ -19,10 +18,9 @@ class Decision(BaseModel):
     """`pairs` are those with a score, best first. `threshold` is a calibrated probability or,
     with many classes, an offset for each.
 
-    `reach` says whether the wanted precision was met, if one was asked for. Only a data set
-    that was read from a user's table is `stored` as a recipe. `gains` go by the share of rows that
-    is reviewed, and `curve` holds recalls and precisions. `drivers` is None for a model that
-    cannot give reasons. `groups` counts those of related rows.
+    `reach` says whether the wanted precision was met, if one was asked for. `gains` go by the
+    share of rows that is reviewed, and `curve` holds recalls and precisions. `drivers` is None for
+    a model that cannot give reasons. `groups` counts those of related rows.
     """
 
     metric: str
@@ -37,7 +35,6 @@ class Decision(BaseModel):
     threshold: float | list[float]
     thresholds: list[tuple[float, Counts]] = []
     reliability: list[Bin]
-    stored: bool
     gains: list[tuple[float, Counts]] = []
     curve: list[tuple[float, float]] = []
     drivers: list[Driver] | None = None
@@ -45,9 +42,6 @@ class Decision(BaseModel):
     fitted_rows: int | None = None
     holds_rows: bool = False
     groups: int | None = None
-
-    def save(self, folder: Path) -> None:
-        write_json(folder / DECISION, self.model_dump(mode="json"))
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -1,7 +1,7 @@
 """A recommendation that scores, explains and checks new rows."""
 
-import uuid
 import warnings
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,21 @@ import numpy as np
 import pandas as pd
 
 from skewbench.advice.check import Check, check
-from skewbench.advice.predictor import Predictor
-from skewbench.advice.reasons import reasons_of
-from skewbench.advice.recipe import PATTERNS, Recipe, model_file
+from skewbench.advice.reasons import reasons_for
+from skewbench.advice.recipe import Recipe, model_files, read_arrays, read_recipe
+from skewbench.advice.replacing import require_same_question, stored_recipe
 from skewbench.config.tables import TableOptions
-from skewbench.data.files.new_rows import read_new_rows
+from skewbench.data.files.load import NewRows, load_new_rows
 from skewbench.errors import SkewbenchError
-from skewbench.files import sha256
-from skewbench.packing import pack
+from skewbench.folder import OutputFolder, is_model_file
+from skewbench.models.encoding import Encoding
+from skewbench.models.portable import PortableModel, UnexportedModel
+
+_BATCH_CELLS = 2_000_000
+
+
+class RangeWarning(UserWarning):
+    """A column's values lie far outside those that the model was trained on."""
 
 
 def load(folder: str | PathLike[str], *, allow_drift: bool = False) -> "Model":
@@ -26,12 +33,19 @@ def load(folder: str | PathLike[str], *, allow_drift: bool = False) -> "Model":
     A folder of release 0.1 holds training rows, so its model is fitted again. If an upgrade has
     changed that model much, this is an error unless `allow_drift`. `save` gives it the new format.
     """
-    model = Model(Recipe.load(Path(folder)), Path(folder))
-    if (drift := model.predictor.drift) is not None:
-        if not (drift.is_slight or allow_drift):
-            raise SkewbenchError(f"{drift} Run `skewbench compare` again, or pass --allow-drift.")
-        warnings.warn(str(drift), stacklevel=2)
-    return model
+    folder = Path(folder)
+    raw = read_recipe(folder)
+    if raw["format_version"] == 1:
+        from skewbench.advice.format_1 import refit
+
+        return Model(*refit(raw, folder, allow_drift=allow_drift))
+    recipe = Recipe.validated(raw, folder)
+    try:
+        return Model(recipe, *read_arrays(recipe, folder))
+    except SkewbenchError:
+        if read_recipe(folder) == raw:
+            raise
+    return load(folder)  # a writer has replaced the model meanwhile
 
 
 class Model:
@@ -53,31 +67,34 @@ class Model:
         What `compare` found wrong.
     """
 
-    def __init__(self, recipe: Recipe, source: Any) -> None:
-        self.predictor = Predictor(recipe, source)
-        self._recipe, self._fitted = self.predictor.current, self.predictor.fitted
-        self._labels = self._recipe.reading.label_values()
+    def __init__(self, recipe: Recipe, encoding: Encoding, scorer: PortableModel) -> None:
+        self.recipe = recipe
+        self.encoding = encoding
+        self.scorer = scorer
+        self._rule = recipe.decision_rule
+        self._labels = recipe.reading.label_values()
         self._order = np.argsort(self._labels)
-        self.classes_, self.warnings_ = self._labels[self._order], recipe.warnings
-        self.pos_label_ = None if recipe.rule else self._labels.tolist()[1]
-        self.threshold_ = (
-            np.take(recipe.threshold, self._order) if recipe.rule else recipe.threshold
-        )
+        has_two = len(self._labels) == 2
+        self.classes_ = self._labels[self._order]
+        self.pos_label_ = self._labels.tolist()[1] if has_two else None
+        self.threshold_ = self._rule.cutoff if has_two else np.take(self._rule.cutoff, self._order)
+        self.warnings_ = recipe.warnings
         self.feature_names_in_ = np.array(list(recipe.reading.columns), dtype=object)
 
     def __repr__(self) -> str:
-        if self._recipe.rule:
-            return f"<{self._recipe.title}: {len(self.classes_)} classes>"
-        return f"<{self._recipe.title}: flags {self.pos_label_!r} above {self.threshold_:.3g}>"
+        if self.pos_label_ is None:
+            return f"<{self.recipe.title}: {len(self.classes_)} classes>"
+        return f"<{self.recipe.title}: flags {self.pos_label_!r} above {self.threshold_:.3g}>"
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A column for each of `classes_`."""
-        chances = self.predictor.predict(X)[0]
+        chances = self._rule.calibration(self.raw_scores(self._read(X).columns))
         return (chances if chances.ndim == 2 else np.c_[1 - chances, chances])[:, self._order]
 
     def predict(self, X: Any) -> np.ndarray:
         """Labels in the training table's words, at the stored threshold."""
-        return self._labels[self.predictor.predict(X)[1].astype(int)]
+        scores = self.raw_scores(self._read(X).columns)
+        return self._labels[self._rule.labels(scores).astype(int)]
 
     def score_rows(
         self, X: Any, top: int | None = None, reasons: int = 0, threshold: float | None = None
@@ -97,34 +114,28 @@ class Model:
             Flag from this probability, and not from the stored one.
         """
         check_request(top, reasons, threshold)
-        rows = self.predictor.read(X)
-        scores = self._fitted.scores(rows.columns)
-        chances, places = self.predictor.judged(scores, threshold)
+        if threshold is not None and self.pos_label_ is None:
+            raise SkewbenchError(
+                "--threshold needs two classes. For other decisions among many, run "
+                "`skewbench compare` with --metric or --costs."
+            )
+        rows = self._read(X)
+        scores = self.raw_scores(rows.columns)
+        chances = self._rule.calibration(scores)
+        places = self._rule.labels(scores) if threshold is None else chances >= threshold
         if chances.ndim == 2:
-            scores = -chances[:, np.sum(self._recipe.confusion or [[1]], axis=1).argmax()]
+            commonest = np.sum(self.recipe.confusion or [[1]], axis=1).argmax()
+            scores = -chances[:, commonest]
         chosen = np.argsort(-scores, kind="stable")[:top] if top else np.arange(len(scores))
-        chances, places = chances[chosen], places[chosen].astype(int)
-        answer: dict[str, Any] = {"label": self._labels[places]}
-        if chances.ndim == 2:
-            names = (f"probability_{label}" for label in self._recipe.reading.labels)
-            answer |= dict(zip(names, chances.T, strict=True))
-        else:
-            answer = {"probability": chances} | answer
+        places = places[chosen].astype(int)
+        answer = self._answer(chances[chosen], places)
         if top:
             answer["rank"] = np.arange(1, len(chosen) + 1)
         if reasons:
-            columns = {name: values[chosen] for name, values in rows.columns.items()}
-            parts = self._fitted.contributions(columns, places)
-            if parts is None:
-                answer |= {f"reason_{rank + 1}": "" for rank in range(reasons)}
-                answer["reason_1"] = f"No reasons: {self._recipe.title} cannot give any"
-            else:
-                answer |= reasons_of(parts, rows.habits.table, chosen, reasons)
-        table = (
-            rows.identifiers
-            if len(rows.identifiers.columns)
-            else pd.DataFrame({"line": rows.lines})
-        )
+            answer |= self._reasons(rows, chosen, places, reasons)
+        table = rows.identifiers
+        if table.columns.empty:
+            table = pd.DataFrame({"line": rows.lines})
         table = table.rename(columns={name: f"{name} (input)" for name in answer})
         if isinstance(X, pd.DataFrame):
             table = table.set_axis(X.index)
@@ -135,25 +146,84 @@ class Model:
 
         The result's `ok` is False if something needs attention, and `shifted` names the columns.
         """
-        rows = read_new_rows(X, self._recipe.reading, options)
-        return check(self._recipe, rows, self.predictor.predict(rows)[1])
+        rows = load_new_rows(X, self.recipe.reading, options)
+        return check(self.recipe, rows, self._rule.labels(self.raw_scores(rows.columns)))
 
-    def require_storable(self) -> None:
-        if not self._fitted.storable:
+    def save(self, folder: str | PathLike[str], *, replace: bool = False) -> None:
+        """Store the model alone. At every moment the folder holds a whole one, old or new.
+
+        A model of another target or table is replaced only with `replace`. The report of a
+        replaced model goes with it.
+        """
+        files = self.files()
+        with OutputFolder(Path(folder)).locked() as output:
+            earlier = None
+            if not replace:
+                require_same_question(output, self.recipe.reading)
+                earlier = stored_recipe(output)
+            is_same = earlier is not None and earlier.decision_rule == self._rule
+            report = [name for name in output.written() if not is_model_file(name)]
+            output.publish(files, keep=report if is_same else ())
+
+    def files(self) -> dict[str, bytes]:
+        if isinstance(self.scorer, UnexportedModel):
             raise SkewbenchError(
-                f"{self._recipe.title} is of a kind that cannot be stored without its code. "
+                f"{self.recipe.title} is of a kind that cannot be stored without its code. "
                 "Use `pick` to choose another pair, or keep this model with joblib."
             )
+        return model_files(self.recipe, self.encoding, self.scorer)
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Store the model alone. At every moment the folder holds a whole one, old or new."""
-        self.require_storable()
-        folder = Path(folder)
-        pack(draft := folder / f".{uuid.uuid4().hex}.npz", [self._fitted.view, self._fitted.scorer])
-        kept = draft.replace(folder / model_file(checksum := sha256(draft)))
-        self._recipe.model_copy(update={"model_sha256": checksum}).save(folder)
-        for old in {path for pattern in PATTERNS for path in folder.glob(pattern)} - {kept}:
-            old.unlink()
+    def raw_scores(self, columns: Mapping[str, Any]) -> np.ndarray:
+        return np.concatenate([self.scorer.scores(X) for X in self._batches(columns)])
+
+    def column_effects(
+        self, columns: Mapping[str, Any], labels: np.ndarray | None = None
+    ) -> pd.DataFrame | None:
+        # What each of the table's columns adds to each row's score; None if the model cannot say.
+        # With many classes: to its label's score, by default the likeliest's, over the mean.
+        places, names = pd.factorize(np.array(self.encoding.sources, dtype=object))
+        parts = []
+        start = 0
+        for X in self._batches(columns):
+            if (effects := self.scorer.contributions(X)) is None:
+                return None
+            if effects.ndim == 3:
+                given = (
+                    self.scorer.scores(X).argmax(1) if labels is None else labels[start:][: len(X)]
+                )
+                effects = effects[np.arange(len(X)), given] - effects.mean(axis=1)
+            parts.append(pd.DataFrame(effects.T).groupby(places).sum().to_numpy().T)
+            start += len(X)
+        return pd.DataFrame(np.vstack(parts), columns=names)
+
+    def _read(self, X: Any) -> NewRows:
+        if isinstance(X, NewRows):
+            return X
+        rows = load_new_rows(X, self.recipe.reading)
+        for text in rows.far.values():
+            warnings.warn(text, RangeWarning, stacklevel=3)
+        return rows
+
+    def _batches(self, columns: Mapping[str, Any]) -> Iterator[np.ndarray]:
+        arrays = {name: np.asarray(columns[name]) for name in columns}
+        size = _BATCH_CELLS // max(len(self.encoding.sources), 100)
+        for start in range(0, len(next(iter(arrays.values()))), size):
+            yield self.encoding({name: a[start : start + size] for name, a in arrays.items()})
+
+    def _answer(self, chances: np.ndarray, places: np.ndarray) -> dict[str, Any]:
+        if chances.ndim == 1:
+            return {"probability": chances, "label": self._labels[places]}
+        names = (f"probability_{label}" for label in self.recipe.reading.labels)
+        return {"label": self._labels[places], **dict(zip(names, chances.T, strict=True))}
+
+    def _reasons(
+        self, rows: NewRows, chosen: np.ndarray, places: np.ndarray, count: int
+    ) -> dict[str, Any]:
+        columns = {name: values[chosen] for name, values in rows.columns.items()}
+        if (effects := self.column_effects(columns, places)) is not None:
+            return reasons_for(effects, rows.habits.table, chosen, count)
+        blank = {f"reason_{rank + 1}": "" for rank in range(count)}
+        return blank | {"reason_1": f"No reasons: {self.recipe.title} cannot give any"}
 
 
 def check_request(top: int | None, reasons: int, threshold: float | None) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from skewbench.advice.fitted import FittedModel
 from skewbench.data.files.raw import RawTable
 
 _LONGEST_VALUE = 60
@@ -22,7 +21,7 @@ class Driver(BaseModel):
     highest: str
 
 
-def reasons_of(
+def reasons_for(
     contributions: pd.DataFrame, table: RawTable, rows: np.ndarray, count: int
 ) -> dict[str, list[str]]:
     """For each row the columns that raise its score most, with their values as written."""
@@ -36,12 +35,10 @@ def reasons_of(
     return {f"reason_{rank + 1}": texts[:, rank].tolist() for rank in range(count)}
 
 
-def drivers_of(
-    model: FittedModel, X: pd.DataFrame, kinds: Mapping[str, str]
-) -> list[Driver] | None:
-    """Largest first, from a sample of training rows."""
-    if (contributions := model.contributions(X)) is None:
-        return None
+def main_drivers(
+    contributions: pd.DataFrame, X: pd.DataFrame, kinds: Mapping[str, str]
+) -> list[Driver]:
+    """Largest first, from the contributions for some training rows `X`."""
     sizes = contributions.abs().mean().sort_values(ascending=False)
     return [
         Driver(

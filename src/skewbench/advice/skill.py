@@ -9,11 +9,12 @@ from skewbench.metrics import Metric
 ERROR_RATE = 0.05
 
 
-def no_skill(metric: Metric, positives: int, negatives: int) -> float:
+def _no_skill_of_two(metric: Metric, positives: int, negatives: int) -> float:
     """The score of a random ranking, or of flagging at random the share that suits the metric.
 
     >>> from skewbench.metrics import get_metric
-    >>> [round(no_skill(get_metric(m), 10, 90), 2) for m in ("mcc", "gmean", "average_precision")]
+    >>> names = "mcc", "gmean", "average_precision"
+    >>> [round(no_skill(get_metric(name), np.array([90, 10])), 2) for name in names]
     [0.0, 0.5, 0.1]
     """
     if metric.of_counts is not None:
@@ -25,10 +26,10 @@ def no_skill(metric: Metric, positives: int, negatives: int) -> float:
     return metric(np.repeat([1, 0], [positives, negatives]), np.zeros(positives + negatives))
 
 
-def no_skill_of(metric: Metric, sizes: np.ndarray) -> float:
+def no_skill(metric: Metric, sizes: np.ndarray) -> float:
     """For any number of classes. Many are guessed by a power of their sizes, or always as one."""
     if len(sizes) == 2:
-        return no_skill(metric, int(sizes[1]), int(sizes[0]))
+        return _no_skill_of_two(metric, int(sizes[1]), int(sizes[0]))
     if metric.of_matrix is None:
         trapezoid = metric.name == "auprc_trapezoid"
         shares = np.tile(sizes / sizes.sum(), (len(sizes), 1))

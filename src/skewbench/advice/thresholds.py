@@ -1,8 +1,5 @@
 """What other thresholds and review shares would do, counted on held-out rows."""
 
-from functools import partial
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
@@ -11,9 +8,9 @@ from scipy.stats import binomtest
 
 from skewbench.advice.counts import Counts
 from skewbench.classwise import one_hot
-from skewbench.evaluate.predictions import values_of
+from skewbench.evaluate.predictions import columns_named
 from skewbench.metrics import Curve
-from skewbench.models.calibration import Calibration, Softmax
+from skewbench.models.calibration import calibrate
 
 _THRESHOLDS = (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 _SHARES = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
@@ -43,12 +40,11 @@ class Bin(BaseModel):
 
 def held_out_probabilities(predictions: pd.DataFrame, margin: bool) -> np.ndarray:
     """As calibrated inside each fold's training rows or, failing that, on the other folds."""
-    y, scores = predictions.y.to_numpy(), values_of(predictions, "score")
-    probabilities = values_of(predictions, "calibrated")
-    fit: Any = partial(Calibration.fit, margin=margin) if scores.ndim == 1 else Softmax.fit
+    y, scores = predictions.y.to_numpy(), columns_named(predictions, "score")
+    probabilities = columns_named(predictions, "calibrated")
     for run in predictions.run[np.isnan(probabilities).reshape(len(y), -1)[:, 0]].unique():
         own = (predictions.run == run).to_numpy()
-        probabilities[own] = fit(y[~own], scores[~own])(scores[own])
+        probabilities[own] = calibrate(y[~own], scores[~own], margin=margin)(scores[own])
     return probabilities
 
 

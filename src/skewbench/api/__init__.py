@@ -1,1 +1,1 @@
-"""`skewbench.compare`: one table, in this process."""
+"""`skewbench.compare`: from one table to a recommendation, in this process."""

@@ -1,35 +1,36 @@
 """From one table to a recommendation."""
 
+import dataclasses
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
+import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
-from skewbench.advice.advise import advise, model_of
-from skewbench.advice.choice import picked
-from skewbench.advice.goal import Goal
-from skewbench.api.experiment import Experiment
-from skewbench.api.folder import check_folder, claimed
-from skewbench.api.page.classes import wording_of
-from skewbench.api.plan import Request, classifiers_of, names_of
+from skewbench.advice.candidates import Pair, picked
+from skewbench.advice.model import Model
+from skewbench.advice.replacing import require_same_question
+from skewbench.api.comparison import Comparison
+from skewbench.api.folder import ANSWER, fits_folder, record_source
+from skewbench.api.goal import Goal
+from skewbench.api.page.wording import Wording
+from skewbench.api.plan import Request, make_plan, named_classifiers, split_names
 from skewbench.api.result import Result
 from skewbench.config.tables import TableOptions
 from skewbench.data.files.load import load_table
-from skewbench.errors import printable
-from skewbench.evaluate.heldout import REMEMBERED
-from skewbench.evaluate.memo import Memo
+from skewbench.data.files.schema import Schema
+from skewbench.errors import SkewbenchError, printable
+from skewbench.evaluate.heldout import STORED_FITS
+from skewbench.evaluate.store import FitStore
 from skewbench.files import sha256
-
-_DAY = 86_400
+from skewbench.folder import OutputFolder
 
 
 def compare(
@@ -50,6 +51,7 @@ def compare(
     cores: int | None = None,
     seed: int = 0,
     out: str | PathLike[str] | None = None,
+    replace: bool = False,
     progress: bool | Callable[[str], object] = True,
     **reading: Any,
 ) -> Result:
@@ -88,6 +90,8 @@ def compare(
     seed : int, default=0
     out : path, optional
         Save the result here, and remember the fits, so that another call resumes.
+    replace : bool, default=False
+        Let `out` lose a model of another target or table.
     progress : bool or callable, default=True
         Show what was read and a progress bar. A callable gets those notes in place of `print`.
     **reading
@@ -104,69 +108,80 @@ def compare(
     """
     started = reading.pop("_started", monotonic())  # the command counts its imports too
     goal = Goal(metric, cost_false_alarm, cost_miss, precision, capacity, costs)
-    goal.name()
-    request = Request(
-        *classifiers_of(classifier), names_of(methods), max_fits, minutes, cores, seed
-    )
+    goal.name()  # refuses a bad goal before the table is read
+    names, given = named_classifiers(classifier)
+    request = Request(names, given, split_names(methods), max_fits, minutes, cores, seed)
     file = Path(table) if isinstance(table, str | PathLike) else None
-    folder = Path(out) if out else None
+    folder = OutputFolder(Path(out)) if out else None
     if folder:
-        check_folder(folder, file)
+        if file and folder.owns(file):
+            raise SkewbenchError(f"{file} would be overwritten. Name another folder with --out.")
+        folder.require_free(ANSWER)
+
     dataset = load_table(table, TableOptions.of(reading | {"target": target}))
-    days = np.ptp(np.asarray(dataset.time)) / _DAY + 1 if dataset.details["dated"] else None
+    cores = min(cores or joblib.cpu_count(), joblib.cpu_count())
     checksums = {file.name: sha256(file)} if file and file.is_file() else {}
-    experiment = Experiment(dataset, request, file.name if file else "Your table", checksums, days)
-    _pick(experiment, goal, pick)
+    comparison = Comparison(dataset, make_plan(dataset, request, minutes * cores), cores, checksums)
+    _picked(comparison, goal, pick)  # refuses a bad pick before anything is written
     if progress:
-        _describe(experiment, progress if callable(progress) else partial(print, file=sys.stderr))
-    with claimed(folder, experiment.key, file) if folder else nullcontext() as fits:
-        memo = Memo(fits, REMEMBERED)
-        result = _decide(experiment, memo, bool(progress), goal, pick, started, bool(folder))
-        if folder:
-            result.save(folder)
+        _describe(comparison, progress if callable(progress) else partial(print, file=sys.stderr))
+    if not folder:
+        return _decide(comparison, FitStore(), bool(progress), goal, pick, started)
+
+    with folder.locked():
+        if not replace:
+            require_same_question(folder, Schema.stored(dataset.details["schema"]))
+        store = FitStore(fits_folder(folder.path, comparison.key), STORED_FITS)
+        result = _decide(comparison, store, bool(progress), goal, pick, started)
+        folder.publish(result.files())
+        if file:
+            record_source(folder.path, file, result.model.recipe)
     return result
 
 
 def _decide(
-    experiment: Experiment,
-    memo: Memo,
+    comparison: Comparison,
+    store: FitStore,
     progress: bool,
     goal: Goal,
     pick: str | None,
     started: float | None = None,
-    to_store: bool = False,
 ) -> Result:
-    ends = (started or monotonic()) + 60 * experiment.request.minutes
-    key, layout = _pick(experiment, goal, pick), experiment.layout(goal)
-    steps = 1 + len(layout.cells) * experiment.design.settings["folds"]
+    ends = (started or monotonic()) + 60 * comparison.plan.request.minutes
+    pair = _picked(comparison, goal, pick)
+    steps = 1 + len(comparison.specs(goal)[0]) * len(comparison.plan.folds)
     quiet = {} if sys.stderr.isatty() or "ipykernel" in sys.modules else {"mininterval": 10}
     bar = tqdm(desc="Comparing", total=steps, unit="step", disable=not progress, **quiet)
 
-    def show(cell: Any) -> None:
-        bar.set_postfix_str(f"{cell.classifier} with {cell.method}", refresh=False)
+    def show(step: str) -> None:
+        bar.set_postfix_str(step, refresh=False)
         bar.update()
 
     with bar, threadpool_limits(1):  # as in the workflow, so that sums round the same way
-        comparison = experiment.compare(goal, memo, ends, show, key)
-        bar.set_postfix_str("fitting the recommendation")
-        decision, final, rows = advise(comparison, key, to_store=to_store)
+        decision, model, results = comparison.decide(
+            goal, pair, store, ends, show, to_store=store.folder is not None
+        )
         bar.set_postfix_str("", refresh=False)
-        bar.update()
-    words = wording_of(decision, comparison.results)
-    title, warnings = words.name(decision.chosen), words.warnings()
-    model = model_of(decision, final, rows, comparison.results, title, warnings)
-    again = partial(_decide, experiment, replace(memo, folder=None), progress)
-    return Result(model, decision, comparison.results, again)
+    words = Wording(decision, results)
+    described = {
+        "title": words.name(decision.chosen),
+        "warnings": words.warnings(),
+        "source_sha256": list(comparison.checksums.values()),
+    }
+    model = Model(model.recipe.model_copy(update=described), model.encoding, model.scorer)
+    again = partial(_decide, comparison, dataclasses.replace(store, folder=None), progress)
+    return Result(model, decision, results, again)
 
 
-def _pick(experiment: Experiment, goal: Goal, pick: str | None) -> tuple[str, str] | None:
-    keys = [(cell.classifier, cell.method) for cell in experiment.layout(goal).cells.values()]
-    return None if pick is None else picked(pick, keys)
+def _picked(comparison: Comparison, goal: Goal, pick: str | None) -> Pair | None:
+    pairs = [spec.pair for spec in comparison.specs(goal)[0]]
+    return None if pick is None else picked(pick, pairs)
 
 
-def _describe(experiment: Experiment, say: Callable[[str], object]) -> None:
-    dataset = experiment.dataset
-    rows, sizes = len(dataset.y), np.bincount(dataset.y)
+def _describe(comparison: Comparison, say: Callable[[str], object]) -> None:
+    dataset = comparison.dataset
+    rows = len(dataset.y)
+    sizes = np.bincount(dataset.y)
     place = 1 if len(sizes) == 2 else sizes.argmin()
     kind = "positive" if len(sizes) == 2 else f"in the rarest of {len(sizes)} classes"
     first = (
@@ -174,5 +189,5 @@ def _describe(experiment: Experiment, say: Callable[[str], object]) -> None:
         f"{100 * sizes[place] / rows:.3g}%). Columns to predict from: {len(dataset.kinds):,}."
     )
     warnings = (f"Warning: {warning}" for warning in dataset.details["warnings"])
-    for line in (first, *dataset.notes, *experiment.design.notes, *warnings):
+    for line in (first, *dataset.notes, *comparison.plan.notes, *warnings):
         say(printable(line))

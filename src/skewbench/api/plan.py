@@ -1,26 +1,44 @@
-"""From the arguments of `compare` to the benchmark's own cells."""
+"""What `compare` will run: which pairs, on which rows and folds."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
-from skewbench.advice.design import ComparisonPlan
-from skewbench.bench.config import Config, load_config
-from skewbench.config.catalogue import read_workflow_file
-from skewbench.config.entries import listed
-from skewbench.errors import SkewbenchError, unknown
-from skewbench.evaluate.classifiers import CLASSIFIERS, GIVEN
-from skewbench.evaluate.methods.registry import describe
+import numpy as np
 
-DATASET = "table"
-_TUNED = [name for name, entry in CLASSIFIERS.items() if entry.trials]
+from skewbench.config.entries import ClassifierEntry, listed
+from skewbench.data.dataset import Dataset
+from skewbench.errors import SkewbenchError, unknown
+from skewbench.evaluate.classifiers import CLASSIFIERS, OWN
+from skewbench.evaluate.methods.registry import describe
+from skewbench.evaluate.spec import Budget, RunSpec
+from skewbench.evaluate.split import outer_folds, related_rows
+from skewbench.models.encoding import MAX_CATEGORIES, TEXT_COMPONENTS
+from skewbench.seeds import derive_seed
+from skewbench.splits import Fold, ScarceClass, make_folds, with_class_names
+
+DATASET = "table"  # the table's name in the results, and in its seeds
+DEFAULT_CLASSIFIERS = ["logistic", "lightgbm"]
+DEFAULT_METHODS = ["org", "class_weight", "rus", "rare_event"]
+MAX_FITS = 640
+
+# The size of the experiment follows from the table and not from a clock. These are the numbers of
+# values, rows times encoded columns, that one core handles in a minute: with every pair, and
+# without the remedies on boosters.
+_FULL = 120_000
+_REDUCED = 300_000
+_LEAST_ROWS = 1000
+_LEAST_POSITIVES = 30
+_WANTED_POSITIVES = 75
+_STRETCH = 4  # how many times larger a sample may grow to hold the wanted positives
+_FEW_POSITIVES = 200  # with fewer, there are more folds
+_FOLDS = ((5, 3), (3, 2), (2, 2))  # outer and inner, as far as the positives allow
 
 
 @dataclass(frozen=True)
 class Request:
-    """Empty lists leave the choice to the preset. `given` has a user's estimators by name."""
+    """Empty lists stand for the defaults. `given` has a user's estimators by name."""
 
     classifiers: list[str]
     given: dict[str, Any]
@@ -43,48 +61,153 @@ class Request:
         for name in self.methods:
             describe(name)
 
-    def config(self, design: ComparisonPlan, metric: str, title: str) -> Config:
-        preset, adjust = read_workflow_file("presets/compare.yaml"), []
-        methods = self.methods or preset["methods"]
-        if not self.methods:
-            # A user who names classifiers asks about those alone.
-            methods = [m for m in methods if not (self.classifiers and describe(m).own_model)]
-            why = "The table is large for the time allowed; raise --minutes."
-            slow = {"classifiers": _TUNED, "methods": ["class_weight", "rus"], "skip": why}
-            adjust = [slow] if design.reduced else []
-        given = {
-            name: {"estimator": f"{GIVEN}.{type(e).__name__}"} for name, e in self.given.items()
-        }
-        raw = design.settings | {
-            "preset": "compare",
-            "seed": self.seed,
-            "metrics": [metric],
-            "classifiers": self.classifiers or preset["default_classifiers"],
-            "methods": methods,
-            "max_fits": self.max_fits,
-            "adjust": adjust,
-            "define": {
-                "datasets": {DATASET: {"file": DATASET, "title": title}},
-                "classifiers": given,
-            },
-        }
-        return load_config(raw, Path.cwd())
+
+@dataclass(frozen=True)
+class ComparisonPlan:
+    """The rows to compare on, their `groups` of related ones and folds, and `notes` on all that.
+
+    A `reduced` plan tries the slower classifiers only without a remedy.
+    """
+
+    request: Request
+    rows: Dataset
+    groups: np.ndarray | None
+    folds: list[Fold]
+    inner_folds: int
+    reduced: bool
+    notes: list[str]
+
+    @property
+    def budget(self) -> Budget:
+        # Equal classes only: a tuned threshold does most of what another ratio would.
+        max_fits = self.request.max_fits or MAX_FITS
+        return Budget(runs=len(self.folds), top=len(self.folds), max_fits=max_fits, grid_size=1)
+
+    def specs(self, metric: str) -> tuple[list[RunSpec], list[RunSpec]]:
+        """The pairs to run, and those that the table is too large for."""
+        request = self.request
+        methods = request.methods or DEFAULT_METHODS
+        remedies = [method for method in methods if not describe(method).own_model]
+        classifiers = request.classifiers or DEFAULT_CLASSIFIERS
+        pairs = [(classifier, method) for classifier in classifiers for method in remedies]
+        if request.methods or not request.classifiers:  # who names classifiers asks about those
+            pairs += [(OWN, method) for method in methods if method not in remedies]
+        specs = [self._spec(classifier, method, metric) for classifier, method in pairs]
+        slow = [spec for spec in specs if self._is_too_slow(spec)]
+        return [spec for spec in specs if spec not in slow], slow
+
+    def _spec(self, classifier: str, method: str, metric: str) -> RunSpec:
+        entry = CLASSIFIERS.get(classifier)
+        if (estimator := self.request.given.get(classifier)) is not None:
+            entry = ClassifierEntry(estimator=f"given.{type(estimator).__name__}", title=classifier)
+        return RunSpec(
+            protocol="heldout",
+            dataset=DATASET,
+            classifier=classifier,
+            method=method,
+            metrics=[metric],
+            seed=self.request.seed,
+            budget=self.budget,
+            inner_folds=self.inner_folds,
+            classifier_entry=entry,
+        )
+
+    def _is_too_slow(self, spec: RunSpec) -> bool:
+        is_tuned = bool(spec.classifier_entry and spec.classifier_entry.trials)
+        return self.reduced and not self.request.methods and is_tuned and spec.method != "org"
 
 
-def names_of(given: Any) -> list[str]:
+def make_plan(dataset: Dataset, request: Request, core_minutes: float) -> ComparisonPlan:
+    # A booster grows a tree for each of many classes, but each split of them is cheaper.
+    width = _width(dataset) * len(dataset.labels) / 2
+    rarest = np.bincount(dataset.y).min()
+    reduced = len(dataset.y) * width > _FULL * core_minutes and len(dataset.y) > _LEAST_ROWS
+    rows_for_one = len(dataset.y) / rarest
+    size = _REDUCED * core_minutes / width
+    # Among few positives luck picks the winner, so it is better to try fewer pairs on more rows.
+    size = np.clip(_WANTED_POSITIVES * rows_for_one, size, _STRETCH * size)
+    size = max(size, _LEAST_ROWS, _LEAST_POSITIVES * rows_for_one)
+    rows = sample(dataset, round(size), request.seed)
+    groups, notes = related_rows(rows)
+    options = _FOLDS[1:] if reduced or rarest >= _FEW_POSITIVES else _FOLDS
+    folds, inner = _draw_folds(rows, groups, request.seed, options)
+    if rows is not dataset:
+        notes.append(
+            f"The table is large for the time allowed, so models are compared on {len(rows.y):,} "
+            f"of its {len(dataset.y):,} rows. Raise --minutes for more."
+        )
+    if (len(folds), inner) != options[0]:
+        label = dataset.labels[np.bincount(dataset.y).argmin()]
+        subject = "The rarer class" if len(dataset.labels) == 2 else f"The rarest class, {label!r},"
+        notes.append(
+            f"{subject} is too small or too clustered for more than {len(folds)} folds, with "
+            f"{inner} inside each for tuning. Expect wide intervals."
+        )
+    return ComparisonPlan(request, rows, groups, folds, inner, reduced, notes)
+
+
+def sample(dataset: Dataset, size: int, seed: int) -> Dataset:
+    """About so many rows, in their order, with the same shares of the classes."""
+    if size >= len(dataset.y):
+        return dataset
+    rng, share = np.random.default_rng(derive_seed(seed, "sample")), size / len(dataset.y)
+    classes = (np.flatnonzero(dataset.y == label) for label in np.unique(dataset.y))
+    rows = np.sort(np.concatenate([rng.permutation(c)[: round(share * len(c))] for c in classes]))
+    arrays = {name: getattr(dataset, name) for name in ("y", "groups", "time")}
+    kept = {name: array[rows] for name, array in arrays.items() if array is not None}
+    return replace(dataset, X=dataset.X.iloc[rows].reset_index(drop=True), **kept)
+
+
+def _width(dataset: Dataset) -> float:
+    """About how many columns' work a row is. One-hot columns are cheap."""
+    widths = {"numeric": 1, "date": 4, "text": TEXT_COMPONENTS}
+    some = dataset.X.iloc[:: 1 + len(dataset.y) // 10_000]
+    return 3 + sum(
+        widths.get(kind) or 0.5 + min(MAX_CATEGORIES, some[name].nunique()) / 20
+        for name, kind in dataset.kinds.items()
+    )
+
+
+def _draw_folds(
+    dataset: Dataset, groups: np.ndarray | None, seed: int, options: tuple[tuple[int, int], ...]
+) -> tuple[list[Fold], int]:
+    """The outer folds and the number of inner ones, by the first option that holds every class."""
+    y, time = dataset.y, dataset.time
+    for outer, inner in options:
+        try:
+            folds = outer_folds(
+                dataset, groups, "heldout", outer, 1, derive_seed(seed, DATASET, "split")
+            )
+            for run, (train, _) in enumerate(folds):
+                related = (None if values is None else values[train] for values in (groups, time))
+                with with_class_names(dataset.labels):
+                    make_folds(y[train], inner, derive_seed(seed, DATASET, "inner", run), *related)
+        except SkewbenchError as error:
+            if isinstance(error, ScarceClass) and (outer, inner) == options[-1]:
+                raise
+            continue
+        return folds, inner
+    how = "in time" if time is not None else "over groups of related or identical rows"
+    raise SkewbenchError(
+        f"The {y.sum():,} positive and {(y == 0).sum():,} negative rows are too few, or spread too "
+        f"little {how}, to tune and test on separate rows. Collect more of the rarer class."
+    )
+
+
+def split_names(given: Any) -> list[str]:
     """From `a,b`, or a list of such."""
     entries = [given] if isinstance(given, str) else given or []
     return list(dict.fromkeys(name for entry in entries for name in listed(entry)))
 
 
-def classifiers_of(given: Any) -> tuple[list[str], dict[str, Any]]:
+def named_classifiers(given: Any) -> tuple[list[str], dict[str, Any]]:
     """Every name in order, and the estimators among them."""
     if not isinstance(given, Mapping):
         entries = given if isinstance(given, list | tuple) else [] if given is None else [given]
         given = {}
         for entry in entries:
             if isinstance(entry, str):
-                given |= dict.fromkeys(names_of(entry))
+                given |= dict.fromkeys(split_names(entry))
             else:
                 name = type(entry).__name__
                 given[f"{name}_{len(given) + 1}" if name in given else name] = entry

@@ -10,15 +10,15 @@ from typing import Any
 
 import pandas as pd
 
-from skewbench.advice.decision import Decision
-from skewbench.advice.goal import Goal
+from skewbench.advice.decision import DECISION, Decision
 from skewbench.advice.model import Model
-from skewbench.api.folder import check_folder
-from skewbench.api.page.classes import wording_of
-from skewbench.api.page.page import decision_document
+from skewbench.advice.replacing import require_same_question
+from skewbench.api.goal import Goal
+from skewbench.api.page.document import decision_document
 from skewbench.api.page.tables import pairs_table
 from skewbench.api.page.wording import Wording
 from skewbench.evaluate.results import Results
+from skewbench.files import json_text
 from skewbench.folder import OutputFolder
 from skewbench.render.files import document_files, html_page
 
@@ -42,7 +42,7 @@ class Result:
 
     @cached_property
     def wording(self) -> Wording:
-        return wording_of(self.decision, self.results)
+        return Wording(self.decision, self.results)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -55,15 +55,24 @@ class Result:
         """The result for another goal or `pick`, given as to `compare`, from the same fits."""
         return self._again(Goal(**goal) if goal else Goal(self.decision.metric), pick)
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the report, the results and the model, which `skewbench.load` opens."""
-        folder = Path(folder)
-        check_folder(folder, None)
-        self.model.require_storable()
-        self.decision.save(folder)
-        self.results.save(folder)
-        OutputFolder(folder).publish(document_files(decision_document(self.wording)))
-        self.model.save(folder)
+    def save(self, folder: str | PathLike[str], *, replace: bool = False) -> None:
+        """Write the report, the results and the model, which `skewbench.load` opens.
+
+        A model of another target or table is replaced only with `replace`.
+        """
+        files = self.files()
+        with OutputFolder(Path(folder)).locked() as output:
+            if not replace:
+                require_same_question(output, self.model.recipe.reading)
+            output.publish(files)
+
+    def files(self) -> dict[str, bytes]:
+        return (
+            self.model.files()
+            | {DECISION: json_text(self.decision.model_dump(mode="json")).encode()}
+            | self.results.files()
+            | document_files(decision_document(self.wording))
+        )
 
     def __repr__(self) -> str:
         words = self.wording

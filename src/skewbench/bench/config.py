@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from skewbench.bench.settings import BUDGET_KEYS, YOURS, Adjustment, Definitions, Settings
+from skewbench.bench.settings import YOURS, Adjustment, Definitions, Settings
 from skewbench.config.catalogue import (
     catalogue,
     field_names,
@@ -19,6 +19,7 @@ from skewbench.config.catalogue import (
 )
 from skewbench.config.entries import ClassifierEntry, DatasetEntry, MethodEntry, plurals
 from skewbench.errors import SkewbenchError, unknown
+from skewbench.evaluate.spec import Budget
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -136,7 +137,7 @@ def _groups() -> dict[str, list[str]]:
 
 def _yielding(rule: Adjustment, named: frozenset[str]) -> Adjustment:
     """A preset's adjustment gives way to the user's budgets, and to cells that they named."""
-    changes: dict[str, Any] = dict.fromkeys(named & {*BUDGET_KEYS, "members", "folds"})
+    changes: dict[str, Any] = dict.fromkeys(named & {*Budget.model_fields, "folds"})
     if "grid_size" in named:
         changes["ratios"] = None
     selectors = {key for key in ("datasets", "classifiers", "metrics") if getattr(rule, key)}

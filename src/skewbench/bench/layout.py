@@ -2,24 +2,22 @@
 
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any
 
 from skewbench.bench.config import Config
-from skewbench.bench.settings import BUDGET_KEYS, YOURS, Adjustment, Settings
+from skewbench.bench.settings import YOURS, Adjustment, Settings
 from skewbench.config.entries import ClassifierEntry
 from skewbench.errors import SkewbenchError, unknown
-from skewbench.evaluate.cell import RunSpec
 from skewbench.evaluate.classifiers import CLASSIFIERS, OWN, SELECTED, completed
 from skewbench.evaluate.methods.registry import METHODS, describe
+from skewbench.evaluate.spec import Budget, RunSpec
 from skewbench.metrics import get_metric
 
 
 @dataclass
 class Layout:
-    """Each cell with its budget, by "data set/classifier/method", and what is left out."""
+    """Each cell by "data set/classifier/method", and what is left out."""
 
     cells: dict[str, RunSpec] = field(default_factory=dict)
-    budgets: dict[str, dict[str, Any]] = field(default_factory=dict)
     left_out: list[dict[str, str]] = field(default_factory=list)
 
 
@@ -95,9 +93,10 @@ def _add(
             metrics.append(metric)
     if not metrics:
         return
-    budget = {key: getattr(settings, key) for key in BUDGET_KEYS}
+    budget = settings.model_dump(include=set(Budget.model_fields))
     for rule in rules:
-        budget |= rule.model_dump(include={*BUDGET_KEYS, "ratios", "members"}, exclude_none=True)
+        budget |= rule.model_dump(include={*Budget.model_fields, "ratios"}, exclude_none=True)
+    ratios = budget.pop("ratios", None)
     method_entry = settings.define.methods.get(method)
     info = describe(method, method_entry)
     if settings.protocol == "heldout":
@@ -105,22 +104,16 @@ def _add(
     elif info.deterministic:
         budget["runs"] = 1
     budget["top"] = min(budget["top"], budget["runs"])
-    # A budget that a method never reads is blanked, so that changing it reruns nothing.
-    if not (info.search or method in ("rl", "flaml") or method_entry):
-        budget |= {"max_fits": 0, "max_seconds": None}
-    if info.grid is None:
-        budget["grid_size"] = 0
-    if info.grid is None or settings.protocol == "heldout":
-        budget.pop("ratios", None)
-    key = "/".join(names.values())
-    layout.budgets[key] = budget
-    layout.cells[key] = RunSpec.model_validate(
-        names
-        | budget
-        | settings.model_dump(include={"protocol", "seed", "inner_folds"})
-        | {"metrics": metrics, "classifier_entry": entry, "method_entry": method_entry}
-        | {"members": budget.get("members", settings.members) if info.ensemble else 0}
+    spec = RunSpec(
+        **names,
+        **settings.model_dump(include={"protocol", "seed", "inner_folds"}),
+        metrics=metrics,
+        budget=Budget(**budget),
+        ratios=ratios if info.grid and settings.protocol == "paper" else None,
+        classifier_entry=entry,
+        method_entry=method_entry,
     )
+    layout.cells[spec.key] = spec
 
 
 def _matches(rule: Adjustment, names: dict[str, str]) -> bool:

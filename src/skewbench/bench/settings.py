@@ -1,9 +1,10 @@
 """Every setting of the workflow, with its default and its description."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
+from pydantic import BeforeValidator, Field, FiniteFloat, create_model, model_validator
+from pydantic.fields import FieldInfo
 
 from skewbench.config.entries import (
     ClassifierEntry,
@@ -15,14 +16,26 @@ from skewbench.config.entries import (
     Strict,
     listed,
 )
+from skewbench.evaluate.spec import Budget
 
 # `--config outdir=2024` arrives as a number.
 Location = Annotated[Path, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
-BUDGET_KEYS = ("runs", "top", "max_fits", "max_seconds", "grid_size")
 YOURS = "yours"
 
 
-class Adjustment(Strict):
+def _optional(name: str, field: FieldInfo) -> Any:
+    checked = Annotated[field.annotation, Field(), *field.metadata]  # type: ignore[name-defined]
+    return checked | None, Field(None, description=f"Replaces `{name}`.")
+
+
+_BudgetChanges: Any = create_model(
+    "_BudgetChanges",
+    __base__=Strict,
+    **{name: _optional(name, field) for name, field in Budget.model_fields.items()},
+)
+
+
+class Adjustment(_BudgetChanges):
     """A change for some cells. An empty list matches all; later adjustments win."""
 
     datasets: Names = Field([], description="The data sets that it applies to.")
@@ -37,15 +50,9 @@ class Adjustment(Strict):
     skip: str | None = Field(
         None, description="Leave these cells out; the report gives this reason."
     )
-    runs: int | None = Field(None, ge=1, description="Replaces `runs`.")
-    top: int | None = Field(None, ge=1, description="Replaces `top`.")
-    max_fits: int | None = Field(None, ge=10, description="Replaces `max_fits`.")
-    max_seconds: float | None = Field(None, gt=0, description="Replaces `max_seconds`.")
-    grid_size: int | None = Field(None, ge=1, le=12, description="Replaces `grid_size`.")
     ratios: list[Annotated[FiniteFloat, Field(ge=1)]] | None = Field(
         None, min_length=1, description="Under the paper's protocol, replaces the grid's ratios."
     )
-    members: int | None = Field(None, ge=2, description="Replaces `members`.")
     folds: int | None = Field(None, ge=2, description="Replaces `folds`, for whole data sets.")
 
     @model_validator(mode="after")
@@ -63,7 +70,7 @@ class Definitions(Strict):
     classifiers: dict[Name, ClassifierEntry] = Field({}, description="New classifiers.")
 
 
-class Settings(Strict):
+class Settings(Budget):
     """A preset supplies values, and yours replace them."""
 
     preset: Literal["quick", "paper", "suite", "field", "compare"] = Field(
@@ -86,17 +93,9 @@ class Settings(Strict):
     scaling: Scaling | None = Field(None, description="Replaces each data set's own.")
     seed: int = Field(0, ge=0, description="The root of every other seed.")
 
-    runs: int = Field(20, ge=1, description="Runs of each setting, under the paper's protocol.")
-    top: int = Field(5, ge=1, description="How many of the best runs are averaged.")
     folds: int = Field(5, ge=2, description="Held-out folds.")
     repeats: int = Field(1, ge=1, description="How often the folds are drawn.")
     inner_folds: int = Field(3, ge=2, description="Folds for tuning inside a training fold.")
-    max_fits: int = Field(2000, ge=10, description="Classifier fits for one run of a search.")
-    max_seconds: float | None = Field(
-        None, gt=0, description="Ends each search at its next batch of fits; its row then says so."
-    )
-    grid_size: int = Field(12, ge=1, le=12, description="Ratios or weights that a method tries.")
-    members: int = Field(10, ge=2, description="Models in an ensemble.")
     selection_rows: int = Field(
         20_000, ge=100, description="Rows on which selection fits a candidate, at most."
     )

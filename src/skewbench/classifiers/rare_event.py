@@ -8,27 +8,24 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
-from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from skewbench.classifiers.rare import keep
-from skewbench.classifiers.rare.blend import blend
+from skewbench.classifiers.rare.blend import blend, chances_of, targets
 from skewbench.classifiers.rare.folds import Folds, sides_of
 from skewbench.classifiers.rare.linear import LinearMember
-from skewbench.classifiers.rare.odds import chances_of, targets
 from skewbench.classifiers.rare.rates import PARTS, TargetEncoder
 from skewbench.classifiers.rare.trees import SHAPES, TreesMember
 from skewbench.costs import in_order
 from skewbench.errors import SkewbenchError, unknown
-from skewbench.metrics import Curve, Metric, cost_metric, threshold_on
+from skewbench.metrics import Curve, Metric, cost_metric
+from skewbench.models.decision import DecisionRule, OutOfFold, OutOfFoldProbabilities
+from skewbench.models.encoding import OrdinalEncoding
 from skewbench.models.frames import as_frame, kinds_of
-from skewbench.models.native import native_view
-from skewbench.models.offsets import OutOfFoldProbabilities, Rule
-from skewbench.models.scorers.base import PortableModel
-from skewbench.models.scorers.combined import Rates, Sum, WithRates
+from skewbench.models.portable import PortableModel, Rates, Sum, WithRates
 from skewbench.sampling.arguments import check_positive, generator, resolve_scoring
 from skewbench.sampling.labels import encode
 from skewbench.splits import with_class_names
@@ -129,7 +126,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         # On one thread, sums round alike with any number of cores.
         with bar, with_class_names(labels), threadpool_limits(1, "blas"):
             self._names = list(frame)
-            self.view_ = native_view(frame, kinds_of(frame, self.categorical), seed)
+            self.encoding_ = OrdinalEncoding.fit(frame, kinds_of(frame, self.categorical), seed)
             kept, boost = self._keep(frame, y, weight, params, rng)
             related = [None if a is None else _numbered(a, kept) for a in (groups, time)]
             folds, rates = self._folds(frame, y, weight, kept, boost, related, rng)
@@ -158,15 +155,13 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
 
         With many classes, a column for each, of which `predict` takes the highest.
         """
-        odds = self._log_odds(X)
-        if odds.ndim == 2:
-            return self._rule.merits(chances_of(odds))
-        return (odds - self._cut) * self._sign
+        scores = self._scores(X)
+        margins = self._rule.margins(scores)
+        return margins if margins.ndim == 2 else margins * self._sign
 
     def predict(self, X: Any) -> np.ndarray:
-        odds = self._log_odds(X)
-        places = self._rule(chances_of(odds)) if odds.ndim == 2 else odds > self._cut
-        return self._labels[places.astype(int)]
+        scores = self._scores(X)
+        return self._labels[self._rule.labels(scores).astype(int)]
 
     def _check_arguments(self) -> None:
         _metric(self.scoring)
@@ -197,10 +192,10 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         fewest = keep.FEWEST_KEPT if len(sizes) == 2 else keep.FEWEST_OF_MANY
         if self.sampling == "none" or sizes.max() <= fewest:
             return
-        coded = list(self.view_.categorical)
+        coded = list(self.encoding_.categorical)
 
         def view(rows: Any) -> np.ndarray:
-            return self.view_(frame.iloc[rows])
+            return self.encoding_(frame.iloc[rows])
 
         if len(sizes) == 2:
             rare = y == sizes.argmin()
@@ -209,7 +204,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
                 odds = keep.pilot_odds(view, rare, coded, params, rng) if learned else None
                 yield rows, odds, wanted
             return
-        odds, mistaken = keep.pilot_doubts(view, y, coded, params, rng)
+        odds, mistaken = keep.pilot_errors(view, y, coded, params, rng)
         for label, wanted in enumerate(np.maximum(self.ratio * mistaken, fewest)):
             if wanted < (rows := (y == label) & used).sum():
                 yield rows, odds if learned else None, wanted
@@ -224,16 +219,20 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         related: list[np.ndarray | None],
         rng: np.random.Generator,
     ) -> tuple[Folds, Rates]:
-        native, coded = self.view_(frame.iloc[kept]), list(self.view_.categorical)
+        native, coded = self.encoding_(frame.iloc[kept]), list(self.encoding_.categorical)
         units = np.arange(len(kept)) if related[0] is None else related[0]
         parts = rng.integers(PARTS, size=units.max() + 1)[units]
         codes = (
-            np.array(self.view_.codes(frame) if self.rates else [], np.int32).reshape(-1, len(y)).T
+            np.array(self.encoding_.codes(frame) if self.rates else [], np.int32)
+            .reshape(-1, len(y))
+            .T
         )
-        tallies = TargetEncoder.of(codes, native.shape[1] - len(coded), y, weight, kept, parts)
-        X, rates = tallies.fit(native, np.arange(len(kept)))
+        rates_encoder = TargetEncoder.of(
+            codes, native.shape[1] - len(coded), y, weight, kept, parts
+        )
+        X, rates = rates_encoder.fit(native, np.arange(len(kept)))
         sides = sides_of(y[kept], int(rng.integers(2**31)), *related)
-        return Folds(X, y[kept], weight[kept] * boost, coded, native, tallies, sides), rates
+        return Folds(X, y[kept], weight[kept] * boost, coded, native, rates_encoder, sides), rates
 
     def _blend(self, folds: Folds, params: dict[str, Any], advance: Callable[[], Any]) -> Sum:
         members, columns = [], []
@@ -256,7 +255,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         odds = scores @ weights + intercept
         # Each row counts partly as its probability says, which steadies a threshold.
         soft = (1 - SMOOTHING) * targets(y) + SMOOTHING * chances_of(odds)
-        self.out_of_fold_: Curve | OutOfFoldProbabilities = (
+        self.out_of_fold_: OutOfFold = (
             Curve.of_groups(odds, weight * soft, weight * (1 - soft))
             if odds.ndim == 1
             else OutOfFoldProbabilities(chances_of(odds), weight[:, None] * soft)
@@ -264,18 +263,19 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         return Sum(models, list(self.weights_.values()), intercept)
 
     def _set_threshold(self) -> None:
-        self.threshold_: Any
-        if isinstance(self.out_of_fold_, OutOfFoldProbabilities):
-            self._rule = Rule.on(self._goal(), self.out_of_fold_)
-            self.threshold_ = np.array(self._rule.offsets)
-        else:
-            self._cut = threshold_on(self._goal(), self.out_of_fold_)
-            self.threshold_ = float(expit(self._cut))
+        self._rule = DecisionRule.tuned(self._goal(), self.out_of_fold_)
+        cutoff = self._rule.cutoff
+        self.threshold_ = np.array(cutoff) if self._rule.offsets else cutoff
 
     def _goal(self) -> Metric:
         if self.costs is None:
             return _metric(self.scoring)
         return cost_metric(in_order(self.costs, self._labels.tolist()))
+
+    def _scores(self, X: Any) -> np.ndarray:
+        """As a decision rule takes them: log-odds, or with many classes probabilities."""
+        odds = self._log_odds(X)
+        return odds if odds.ndim == 1 else chances_of(odds)
 
     def _log_odds(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
@@ -283,7 +283,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         frame, classes = frame.set_axis(self._names, axis=1), len(self.classes_)
         scores = np.empty(len(frame) if classes == 2 else (len(frame), classes))
         for start in range(0, len(frame), keep.CHUNK):
-            rows = self.view_(frame.iloc[start : start + keep.CHUNK])
+            rows = self.encoding_(frame.iloc[start : start + keep.CHUNK])
             scores[start : start + len(rows)] = self.scorer_.scores(
                 rows, effective_n_jobs(self.n_jobs)
             )

@@ -1,5 +1,7 @@
 """The `skewbench` command. Each subcommand has a module of its own."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -35,6 +37,12 @@ def _root(
     ] = False,
 ) -> None:
     """Find out which remedy for class imbalance works on your data."""
+    # Under PYTHONUNBUFFERED a write to a full disk ends early in silence. A buffer raises.
+    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        buffered = io.BufferedWriter(io.FileIO(raw.fileno(), "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(
+            buffered, sys.stdout.encoding, sys.stdout.errors, line_buffering=True
+        )
 
 
 app.command()(inspect)

@@ -45,9 +45,12 @@ Out = Annotated[Path | None, option("--out", "DIR", "By default results/<the fil
 Pick = Annotated[
     str | None, option("--pick", "CLASSIFIER:METHOD", "Store this pair, whatever the scores.")
 ]
+Replace = Annotated[
+    bool, Option("--replace", help="Let the folder lose a model of another target or table.")
+]
 _PASSED_ON = (
     *("metric", "cost_false_alarm", "cost_miss", "costs", "precision", "capacity", "classifier"),
-    *("methods", "pick", "max_fits", "cores", "seed"),
+    *("methods", "pick", "max_fits", "cores", "seed", "replace"),
 )
 
 
@@ -70,6 +73,7 @@ def compare(
     cores: Cores = None,
     seed: Seed = 0,
     out: Out = None,
+    replace: Replace = False,
     drop: options.Drop = None,
     group: options.Group = None,
     time: options.Time = None,
@@ -89,7 +93,7 @@ def compare(
     from skewbench.api.compare import compare as run
     from skewbench.api.folder import default_folder
 
-    out = out or default_folder(file)
+    out = out or default_folder(file, replace=replace)
     given = {name: context.params[name] for name in _PASSED_ON} | reading.model_dump()
     result = run(file, minutes=minutes, out=out, progress=echo, _started=started, **given)
     echo("\n" + "\n".join(map(printable, repr(result).split("\n"))))

@@ -52,13 +52,13 @@ def predict(
     import pandas as pd
 
     from skewbench.advice.model import check_request
-    from skewbench.data.files.new_rows import read_new_rows
+    from skewbench.data.files.load import load_new_rows
     from skewbench.files import escape_formula, write_text
 
     check_request(top, reasons, threshold)
     model, cautions = opened(folder, allow_drift)
-    schema = model.predictor.current.reading
-    rows = read_new_rows(file, schema, options.table_options(context))
+    schema = model.recipe.reading
+    rows = load_new_rows(file, schema, options.table_options(context))
     if out is not None:
         _check_destination(out, file, folder, model)
     table = model.score_rows(rows, top, reasons, threshold)
@@ -69,6 +69,7 @@ def predict(
     text = table.rename(columns=escape_formula).to_csv(index=False, lineterminator="\n")
     if out is None:
         sys.stdout.buffer.write(text.encode())
+        sys.stdout.flush()
     else:
         write_text(out, text)
 
@@ -98,16 +99,16 @@ def opened(folder: Path, allow_drift: bool) -> tuple["Model", list[str]]:
 
 
 def _check_destination(out: Path, file: Path, folder: Path, model: "Model") -> None:
-    from skewbench.api.folder import is_ours
     from skewbench.files import sha256
+    from skewbench.folder import OutputFolder
 
     if out.exists() and not out.is_file():
         problem = "is not a regular file"
     elif out.exists() and out.samefile(file):
         problem = "is the file to score"
-    elif out.exists() and sha256(out) in model.predictor.recipe.source_sha256:
+    elif out.exists() and sha256(out) in model.recipe.source_sha256:
         problem = "is the file that the model was trained on"
-    elif is_ours(out, folder):
+    elif OutputFolder(folder).owns(out):
         problem = "belongs to the stored recommendation"
     elif out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".zip"):
         problem = "would hold plain CSV"

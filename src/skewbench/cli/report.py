@@ -57,11 +57,13 @@ def _rebuilt(folder: Path) -> dict[str, bytes]:
 
     results = Results.load(folder)
     summary = {"summary.csv": results.files()["summary.csv"]}
-    if results.provenance["config"]["preset"] == "compare":
-        from skewbench.api.page.page import stored_decision
+    if (folder / "decision.json").exists():
+        from skewbench.advice.decision import Decision
+        from skewbench.api.page.document import decision_document
+        from skewbench.api.page.wording import Wording
         from skewbench.render.files import document_files
 
-        return summary | document_files(stored_decision(results, folder))
+        return summary | document_files(decision_document(Wording(Decision.load(folder), results)))
     from skewbench.bench.report.build import report_files
 
     return summary | report_files(results)

@@ -1,1 +1,1 @@
-"""Protocols, running a cell, and result records."""
+"""Run one method on one fold, and record the result. Both `compare` and the benchmark call it."""

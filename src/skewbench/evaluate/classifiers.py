@@ -8,7 +8,6 @@ from skewbench.errors import unknown
 
 SELECTED = "selected"
 OWN = "own"  # stands in the cells of a method that brings its own model
-GIVEN = "given"  # stands for the module of an estimator that was passed to `compare`
 TRIALS = 8
 
 

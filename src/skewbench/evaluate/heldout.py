@@ -6,21 +6,21 @@ from functools import partial
 import numpy as np
 
 from skewbench.classwise import neg_log_loss, one_hot
-from skewbench.clock import cpu_seconds
-from skewbench.evaluate.failures import failure
-from skewbench.evaluate.memo import Memo
 from skewbench.evaluate.methods.method import Method
 from skewbench.evaluate.methods.task import Fitted, Task
 from skewbench.evaluate.predictions import predicted, probabilities
-from skewbench.evaluate.records import Outcome, Output, Row, label
+from skewbench.evaluate.records import Outcome, Output, Row, cpu_seconds, failure, label
 from skewbench.evaluate.split import Split
-from skewbench.evaluate.tuning import Final, Inner, Tuned, Tuner
+from skewbench.evaluate.store import FitStore
+from skewbench.evaluate.tuning import FinalFit, InnerFits, Tuned, Tuner
 from skewbench.metrics import Curve, Metric, ranking_scores
-from skewbench.models.offsets import OutOfFoldProbabilities, Rule
+from skewbench.models.decision import DecisionRule, OutOfFoldProbabilities
 
 
 @dataclass(frozen=True)
 class Outputs:
+    """A model's outputs for a split. `probability` and `seconds` are those of the test rows."""
+
     train: Output
     test: Output
     probability: np.ndarray
@@ -35,13 +35,17 @@ class Outputs:
         return cls(train, test, probabilities(model, split.X_test, scores), seconds)
 
 
-REMEMBERED = (Inner, Final, Outputs, Output, Curve, OutOfFoldProbabilities)
+# What a fold leaves in a `FitStore`.
+STORED_FITS: dict[str, type] = {
+    kind.__name__: kind
+    for kind in (InnerFits, FinalFit, Outputs, Output, Curve, OutOfFoldProbabilities)
+}
 
 
 def run_heldout(
-    method: Method, task: Task, metrics: list[Metric], split: Split, memo: Memo | None = None
+    method: Method, task: Task, metrics: list[Metric], split: Split, store: FitStore | None = None
 ) -> Outcome:
-    outcome, tuner = Outcome(), Tuner(method, task, partial(Outputs.of, split), memo)
+    outcome, tuner = Outcome(), Tuner(method, task, partial(Outputs.of, split), store)
     for metric in metrics:
         try:
             row, predictions = _scored(tuner.tuned(metric), metric, split)
@@ -55,16 +59,17 @@ def run_heldout(
 def _scored(tuned: Tuned, metric: Metric, split: Split) -> tuple[Row, Row]:
     final, y = tuned.final, split.y_test
     train, output, probability = final.product.train, final.product.test, final.product.probability
-    moved = output if tuned.threshold is None else output.at(tuned.threshold)
-    if final.out_of_fold:  # setting the threshold is part of the model
-        train, output = train.at(tuned.threshold), moved
+    moved = output.under(tuned.rule) if tuned.rule else output
+    if tuned.rule and final.out_of_fold:  # setting the threshold is part of the model
+        train, output = train.under(tuned.rule), moved
     each = probability if probability.ndim == 2 else np.c_[1 - probability, probability]
     row = {
         "status": "ok",
         "setting": label(tuned.setting),
         "train_score": train.score(metric, split.y),
         "score_tuned": moved.score(metric, y),
-        **_rule_columns(tuned.threshold),
+        "threshold": None,
+        **_rule_columns(tuned.rule),
         "fits": tuned.fits,
         "seconds": tuned.seconds,
         "fit_seconds": final.seconds,
@@ -81,7 +86,9 @@ def _scored(tuned: Tuned, metric: Metric, split: Split) -> tuple[Row, Row]:
     return row, names | {"row": split.test_rows, "y": y} | columns
 
 
-def _rule_columns(threshold: float | Rule | None) -> Row:
-    if not isinstance(threshold, Rule):
-        return {"threshold": threshold}
-    return {"offsets": "" if threshold.costs else str(np.round(threshold.offsets, 2).tolist())}
+def _rule_columns(rule: DecisionRule | None) -> Row:
+    if rule is None or rule.costs:
+        return {}
+    if rule.offsets:
+        return {"offsets": str(np.round(rule.offsets, 2).tolist())}
+    return {"threshold": rule.threshold}

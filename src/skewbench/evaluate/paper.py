@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.evaluate.failures import failure
 from skewbench.evaluate.methods.method import Method
 from skewbench.evaluate.methods.task import Fitted, Task
 from skewbench.evaluate.predictions import predicted, probabilities
-from skewbench.evaluate.records import Outcome, Output, Row, label
+from skewbench.evaluate.records import Outcome, Output, Row, failure, label
 from skewbench.evaluate.split import Split
 from skewbench.metrics import Metric, ranking_scores, score_model
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewbench.evaluate.cell import RunSpec
 from skewbench.evaluate.records import Outcome, Output
+from skewbench.evaluate.spec import RunSpec
 
 _TYPES = dict.fromkeys(("dataset", "classifier", "method", "metric", "setting", "scored_on"), "str")
 _TYPES |= {"run": "int64", "row": "int64", "y": "int8", "score": "float64"}
@@ -30,7 +30,7 @@ def predicted(probability: np.ndarray, output: Output, moved: Output) -> dict[st
     return {"score": output.scores, "probability": probability, **decisions}
 
 
-def values_of(predictions: pd.DataFrame, name: str) -> np.ndarray:
+def columns_named(predictions: pd.DataFrame, name: str) -> np.ndarray:
     """A column or, with many classes, its columns for each."""
     each = predictions.filter(regex=rf"^{name}_\d+$")
     return np.array(each if len(each.columns) else predictions[name], dtype=float)
@@ -49,10 +49,10 @@ def _frame(table: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame({name: table[name] for name in types} | each).astype(types)
 
 
-def predictions_table(cell: RunSpec, outcomes: list[Outcome]) -> pd.DataFrame:
+def predictions_table(spec: RunSpec, outcomes: list[Outcome]) -> pd.DataFrame:
     """Every fold's test rows. Under the paper's protocol, all rows for each metric's best run."""
     tables = [table for outcome in outcomes for table in outcome.predictions]
-    if cell.protocol == "paper":
+    if spec.protocol == "paper":
         ranked = sorted(tables, key=lambda table: (table["train_score"], -table["run"]))
         tables = list({(table["metric"], table["scored_on"]): table for table in ranked}.values())
-    return pd.concat([_frame(cell.names() | table) for table in tables] or [_frame({})])
+    return pd.concat([_frame(spec.names() | table) for table in tables] or [_frame({})])

@@ -1,40 +1,81 @@
 """provenance.json: what made some results, and whether two sets of results belong together."""
 
-import json
-import shutil
-import subprocess
-from importlib.metadata import distributions, version
+import platform
+from importlib.metadata import distributions
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from skewbench.config.catalogue import workflow_root
+from skewbench import __version__
 from skewbench.errors import SkewbenchError
+from skewbench.evaluate.methods.registry import MethodInfo
+from skewbench.evaluate.spec import Budget, RunSpec
 from skewbench.files import read_json
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT_VERSION = 1
 RESULT_FILES = ("results.csv", "summary.csv", "provenance.json", "details.json")
 STORED_FILES = ("results.csv", "provenance.json", "details.json")  # the summary follows from them
-PACKAGES = ("scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas", "numba", "torch")
 BETWEEN_ORIGINS = " and "
+# The libraries whose version can move a score.
+LIBRARIES = (
+    *("scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas", "numba", "llvmlite", "torch"),
+    *("lightgbm", "xgboost", "xgboost-cpu", "catboost", "flaml"),
+    *("pyarrow", "python-calamine", "chardet", "pillow", "transformers", "rdata"),
+)
 _DECISIVE_PACKAGES = ("scikit-learn", "imbalanced-learn")
-_SHARED_SETTINGS = ("protocol", "seed", "folds", "repeats", "inner_folds", "members")
-_BUDGETS = ("runs", "top", "max_fits", "max_seconds", "grid_size")
-_EMPTY_IF_ABSENT = ("standardise", "ratios", "members")
+_SHARED_SETTINGS = ("protocol", "seed", "folds", "repeats", "inner_folds")
 
 
 def package_versions() -> dict[str, str]:
-    return {name: version(name) for name in PACKAGES}
+    """Those of `LIBRARIES` that are installed."""
+    return {name: found.version for name in LIBRARIES for found in distributions(name=name)}
 
 
-def commit() -> str:
-    """The commit of a checkout, marked if files have changed since, or of an install from git."""
-    root = workflow_root()
-    if (root / ".git").exists() and shutil.which("git"):
-        command = ["git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]
-        return subprocess.run(command, cwd=root, capture_output=True, text=True).stdout.strip()
-    records = (found.read_text("direct_url.json") for found in distributions(name="skewbench"))
-    origin = json.loads(next(filter(None, records), "{}"))
-    return origin.get("vcs_info", {}).get("commit_id", "")[:12]
+def describe_software() -> dict[str, Any]:
+    from joblib import cpu_count
+
+    return {
+        "format_version": FORMAT_VERSION,
+        "skewbench": __version__,
+        "packages": package_versions(),
+        "python": platform.python_version(),
+        "machine": f"{platform.system()} {platform.machine()}, {cpu_count()} cores",
+    }
+
+
+def describe_method(info: MethodInfo) -> dict[str, Any]:
+    return {
+        trait: getattr(info, trait) for trait in ("title", "ensemble", "search", "deterministic")
+    }
+
+
+def describe_classifier(spec: RunSpec) -> dict[str, Any]:
+    entry = spec.classifier_entry
+    return entry.model_dump() if entry else {"title": f"{spec.classifier} classifier"}
+
+
+def describe_budget(spec: RunSpec) -> dict[str, Any]:
+    """A limit that the method never reads is recorded as 0, and its `members` not at all."""
+    unread = spec.unread_budget()
+    blanks = {"max_fits": 0, "max_seconds": None, "grid_size": 0}
+    record = spec.budget.model_dump(exclude=unread & {"members"})
+    record |= {key: blank for key, blank in blanks.items() if key in unread}
+    return record | ({"ratios": spec.ratios} if spec.ratios else {})
+
+
+def describe_outcomes(rows: "pd.DataFrame", budgets: dict[str, Any]) -> dict[str, Any]:
+    """For each "data set/classifier/method" that has rows: its budget, and how it ended."""
+    cells = {}
+    for names, cell in rows.groupby(["dataset", "classifier", "method"], sort=False):
+        failures = cell.message[cell.status.isin(["failed", "timeout"])]
+        cells["/".join(names)] = budgets["/".join(names)] | {
+            "complete": bool(cell.status.isin(["ok", "not_applicable"]).all()),
+            "metrics": sorted(set(cell.metric)),
+            "failure": failures.iloc[0] if len(failures) else None,
+        }
+    return cells
 
 
 def read_provenance(folder: Path) -> dict[str, Any]:
@@ -73,7 +114,7 @@ def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
                 "other. Run them again with the same value."
             )
 
-    for key in (*_SHARED_SETTINGS, *_BUDGETS):
+    for key in (*_SHARED_SETTINGS, *Budget.model_fields):
         agree(f"`{key}`", first["config"][key], second["config"][key])
     for name in _DECISIVE_PACKAGES:
         releases = (side["packages"][name].rsplit(".", 1)[0] for side in (first, second))
@@ -82,7 +123,7 @@ def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
         ("datasets", ("checksums", "splits", "scaling", "limits")),
         ("classifiers", ("estimator", "params", "grid", "warm")),
         ("methods", ("entry",)),
-        ("cells", _BUDGETS),
+        ("cells", tuple(Budget.model_fields)),
     ):
         for name in sorted(first[section].keys() & second[section].keys()):
             one, other = first[section][name], second[section][name]
@@ -95,5 +136,13 @@ def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
                     f"These results cannot be combined: the code of {name} was edited between "
                     "them. Run the older part again, or give the new code another name."
                 )
-            for key in _EMPTY_IF_ABSENT:
+            for key in ("standardise", "ratios"):  # recorded only where they are set
                 agree(f"`{key}` of {name}", one.get(key, []), other.get(key, []))
+    for key in sorted(first["cells"].keys() & second["cells"].keys()):
+        method = key.rpartition("/")[2]
+        if first["methods"].get(method, {}).get("ensemble"):
+            members = (
+                side["cells"][key].get("members", side["config"]["members"])
+                for side in (first, second)
+            )
+            agree(f"`members` of {key}", *members)

@@ -1,31 +1,39 @@
 """The rows of results.csv, and how a fitted model's output is scored for them."""
 
+import logging
+import threading
+import time
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from skewbench.metrics import MANY_CLASS_NAMES, Metric, confusion, get_metric, ranking_scores
-from skewbench.models.offsets import Rule
+from skewbench.errors import NotApplicable, SkewbenchError
+from skewbench.metrics import (
+    MANY_CLASS_NAMES,
+    METRIC_NAMES,
+    Metric,
+    confusion,
+    get_metric,
+    ranking_scores,
+)
+from skewbench.models.decision import DecisionRule
 
 Row = dict[str, Any]
 
-OTHER_METRICS = tuple(
-    map(get_metric, ("mcc", "gmean", "f1", "roc_auc", "average_precision", "auprc_trapezoid"))
-)
-LATER_METRICS = tuple(map(get_metric, ("f1_macro", "balanced_accuracy")))
 COUNTS = ("tp", "fp", "fn", "tn")
 COLUMNS = (
     *("protocol", "dataset", "classifier", "method", "setting", "metric", "scored_on", "run"),
     *("score", "train_score", "n_train", "n_kept", "fits", "seconds", "status", "message"),
     *("score_tuned", "threshold", "n_scored", "eq9_score", "shortened"),
-    *(metric.name for metric in OTHER_METRICS),
+    *("mcc", "gmean", "f1", "roc_auc", "average_precision", "auprc_trapezoid"),
     *COUNTS,
     *(f"{count}_tuned" for count in COUNTS),
     *("log_loss", "mean_probability", "fit_seconds", "predict_seconds"),
-    *(metric.name for metric in LATER_METRICS),
-    "offsets",
+    *("f1_macro", "balanced_accuracy", "offsets"),
 )
+# Every run is scored by these too, whatever it was tuned for.
+OTHER_METRICS = [get_metric(name) for name in COLUMNS if name in METRIC_NAMES]
 
 
 @dataclass
@@ -58,10 +66,10 @@ class Output:
             return cls(scores, scores > 0)
         return cls(scores, np.asarray(model.predict(X)) == 1)
 
-    def at(self, threshold: float | Rule) -> "Output":
-        if isinstance(threshold, Rule):
-            return Output(threshold.calibration(self.scores), threshold(self.scores))
-        return Output(self.scores, self.scores > threshold)
+    def under(self, rule: DecisionRule) -> "Output":
+        """With the rule's labels. Calibration changes how many classes rank, but not two."""
+        scores = self.scores if self.scores.ndim == 1 else rule.calibration(self.scores)
+        return Output(scores, rule.labels(self.scores))
 
     def score(self, metric: Metric, y: np.ndarray) -> float:
         return metric(y, self.scores if metric.ranks else self.flagged)
@@ -76,7 +84,7 @@ class Output:
     def columns(self, metric: Metric, y: np.ndarray) -> Row:
         others = {
             other.name: self.score(other, y)
-            for other in (*OTHER_METRICS, *LATER_METRICS)
+            for other in OTHER_METRICS
             if self.scores.ndim == 1 or other.name in MANY_CLASS_NAMES
         }
         return {"score": self.score(metric, y), "n_scored": len(y), **others, **self.counts(y)}
@@ -87,3 +95,20 @@ def label(setting: dict[str, Any]) -> str:
         f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
         for name, value in setting.items()
     )
+
+
+def failure(error: Exception) -> Row:
+    """The `status` and `message` for an error. A real failure's traceback goes to the log."""
+    message = " ".join(str(error).split())[:500]
+    if isinstance(error, NotApplicable):
+        return {"status": "not_applicable", "message": message}
+    logging.getLogger(__name__).info("", exc_info=error)
+    if not isinstance(error, SkewbenchError):
+        message = f"{type(error).__name__}: {message}"
+    return {"status": "failed", "message": message}
+
+
+def cpu_seconds() -> float:
+    """A job has its process to itself, whereas `compare` gives each fit a thread."""
+    is_main = threading.current_thread() is threading.main_thread()
+    return time.process_time() if is_main else time.thread_time()

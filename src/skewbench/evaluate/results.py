@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 import pyarrow.parquet as pq
 
-from skewbench.evaluate.provenance import RESULT_FILES, STORED_FILES, read_provenance
+from skewbench.evaluate.provenance import STORED_FILES, read_provenance
 from skewbench.evaluate.records import COLUMNS, COUNTS
 from skewbench.evaluate.summary import summarise
 from skewbench.files import (
@@ -18,7 +18,6 @@ from skewbench.files import (
     json_text,
     read_json,
     report_corruption,
-    write_json,
     write_text,
 )
 
@@ -76,15 +75,6 @@ class Results:
             "details.json": json_text(self.details, compact=True),
         }
         return {name: text.encode() for name, text in texts.items()}
-
-    def save(self, folder: Path) -> None:
-        self.write(*(folder / name for name in RESULT_FILES))
-
-    def write(self, rows: Path, summary: Path, provenance: Path, details: Path) -> None:
-        write_csv(rows, self.rows)
-        write_csv(summary, self.summary())
-        write_json(provenance, self.provenance)
-        write_json(details, self.details, compact=True)
 
 
 def read_predictions(paths: Iterable[Path], columns: list[str]) -> pd.DataFrame:

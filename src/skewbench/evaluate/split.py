@@ -11,7 +11,7 @@ import pandas as pd
 
 from skewbench.data.dataset import Dataset
 from skewbench.files import atomic, report_corruption
-from skewbench.models.preprocess import Preprocessor
+from skewbench.models.encoding import Encoding, OneHotEncoding, OrdinalEncoding
 from skewbench.seeds import derive_seed
 from skewbench.splits import Fold, linked, make_folds, with_class_names
 
@@ -23,8 +23,8 @@ FEWEST_DISTINCT = 0.05
 class Split:
     """Training rows with their groups and times, and test rows with their places in the data.
 
-    `X` is the numeric view, whose one-hot `blocks` are ranges of columns. `native` is the same rows
-    with gaps as they are and codes in its `categorical` columns.
+    `X` is the one-hot encoding, whose categories span the column ranges in `blocks`. `native` is
+    the ordinal encoding of the same rows, with codes in its `categorical` columns.
     """
 
     X: np.ndarray
@@ -97,40 +97,60 @@ def outer_folds(
         ]
 
 
-def make_splits(
+def make_split(
     dataset: Dataset,
     groups: np.ndarray | None,
-    folds: list[Fold],
-    preprocessor: Preprocessor,
-    *,
-    numeric: bool = True,
+    fold: Fold,
+    ordinal: OrdinalEncoding,
+    one_hot: OneHotEncoding | None,
+) -> Split:
+    """Encode a fold's rows. Without `one_hot`, which can be far the larger, `X` has no columns."""
+    train, test = fold
+
+    def encoded(encoding: Encoding | None, rows: np.ndarray) -> np.ndarray:
+        if encoding is None or not len(rows):
+            return np.empty((len(rows), len(encoding.sources) if encoding else 0))
+        return encoding(_rows(dataset, rows))
+
+    return Split(
+        X=encoded(one_hot, train),
+        y=dataset.y[train],
+        X_test=encoded(one_hot, test),
+        y_test=dataset.y[test],
+        test_rows=test,
+        blocks=np.array(one_hot.blocks if one_hot else [], dtype=int).reshape(-1, 2),
+        groups=_at(groups, train),
+        time=_at(dataset.time, train),
+        native=encoded(ordinal, train),
+        native_test=encoded(ordinal, test),
+        categorical=np.array(ordinal.categorical, dtype=int),
+    )
+
+
+def make_splits(
+    dataset: Dataset, groups: np.ndarray | None, folds: list[Fold], seed: int = 0, **scaling: Any
 ) -> Iterator[Split]:
-    """Without `numeric`, that view, which can be far the larger, has no columns."""
-    for train, test in folds:
-        sides = [dataset.X if len(train) == len(dataset.y) else dataset.X.iloc[train]]
-        sides += [dataset.X.iloc[test]] if len(test) else []
-        view = preprocessor.fit(sides[0], numeric=numeric).view_
-        native, native_test = _pair([view.native(side) for side in sides])
-        X, X_test = _pair([view(side) if numeric else np.empty((len(side), 0)) for side in sides])
-        blocks = np.array(preprocessor.blocks_, dtype=int).reshape(-1, 2)
-        related = _at(groups, train), _at(dataset.time, train)
-        views = native, native_test, np.array(view.native.categorical, dtype=int)
-        yield Split(X, dataset.y[train], X_test, dataset.y[test], test, blocks, *related, *views)
+    """Learn the encodings on each fold's training rows. `scaling` goes to `OneHotEncoding.fit`."""
+    for fold in folds:
+        training = _rows(dataset, fold[0])
+        ordinal = OrdinalEncoding.fit(training, dataset.kinds, seed)
+        one_hot = OneHotEncoding.fit(ordinal, training, **scaling)
+        yield make_split(dataset, groups, fold, ordinal, one_hot)
 
 
-def sizes_of(y: np.ndarray) -> dict[str, Any]:
+def class_sizes(y: np.ndarray) -> dict[str, Any]:
     """With many classes, `classes` has each one's rows, and the positives are the rarest."""
     sizes = np.bincount(y).tolist()
     many = {"classes": sizes, "positives": min(sizes)} if len(sizes) > 2 else {}
     return {"rows": len(y), "positives": int(y.sum())} | many
 
 
-def facts_of(data: Dataset, folds: list[Fold], notes: list[str]) -> dict[str, Any]:
+def describe_dataset(data: Dataset, folds: list[Fold], notes: list[str]) -> dict[str, Any]:
     """What provenance.json says of a data set."""
     y = data.y if data.is_test is None else data.y[~data.is_test]
     by = {"time": data.time, "group": data.groups, "class": data.y}
     return {
-        **sizes_of(y),
+        **class_sizes(y),
         "features": len(data.kinds),
         "labels": data.labels,
         "n_splits": len(folds),
@@ -150,8 +170,8 @@ def fingerprint(dataset: Dataset, folds: list[Fold]) -> str:
     return digest.hexdigest()
 
 
-def _pair(sides: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    return sides[0], sides[1] if sides[1:] else sides[0][:0]
+def _rows(dataset: Dataset, rows: np.ndarray) -> pd.DataFrame:
+    return dataset.X if len(rows) == len(dataset.y) else dataset.X.iloc[rows]
 
 
 def _at(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:

@@ -6,19 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.clock import cpu_seconds
 from skewbench.errors import NotApplicable
-from skewbench.evaluate.memo import Memo
 from skewbench.evaluate.methods.method import Method
 from skewbench.evaluate.methods.task import Fitted, Setting, Task
-from skewbench.evaluate.records import Output, label
-from skewbench.metrics import Curve, Metric, threshold_on
-from skewbench.models.calibration import Calibration, Softmax
-from skewbench.models.offsets import OutOfFoldProbabilities, Rule
+from skewbench.evaluate.records import Output, cpu_seconds, label
+from skewbench.evaluate.store import FitStore
+from skewbench.metrics import Curve, Metric
+from skewbench.models.calibration import Calibration
+from skewbench.models.decision import DecisionRule, OutOfFold
 
 
 @dataclass(frozen=True)
-class Inner:
+class InnerFits:
     """One setting's outputs on the inner folds, and what they cost."""
 
     outputs: list[Output]
@@ -27,31 +26,36 @@ class Inner:
 
 
 @dataclass(frozen=True)
-class Final:
-    """One setting on all training rows. `product` is what the tuner's `examine` made of it."""
+class FinalFit:
+    """One setting, fitted on all training rows.
+
+    `product` is what the tuner's `examine` returned for the model, which itself is not kept.
+    `margin` says whether its scores are margins and not probabilities, and `facts` are columns for
+    its result row. `replayed` has a search's kept rows, fitted again within each inner fold.
+    """
 
     product: Any
     margin: bool
     facts: dict[str, Any]
     fits: int
     seconds: float
-    out_of_fold: Curve | OutOfFoldProbabilities | None
-    replayed: Inner | None
+    out_of_fold: OutOfFold | None
+    replayed: InnerFits | None
 
 
 @dataclass(frozen=True)
 class Tuned:
-    """The chosen setting, with all that tuning cost. `threshold` is None if it tunes its own.
+    """The chosen setting, with all that tuning cost.
 
-    `curve` and `calibration` come from scores of rows that had no part in the model, if it has any.
-    With many classes the threshold is a rule, and there is no curve.
+    `rule` is None if the method decides by its own. `calibration`, and for two classes `curve`,
+    come from scores of rows that had no part in the model, and are None if there are no such rows.
     """
 
-    final: Final
+    final: FinalFit
     setting: Setting
-    threshold: float | Rule | None
+    rule: DecisionRule | None
+    calibration: Calibration | None
     curve: Curve | None
-    calibration: Calibration | Softmax | None
     fits: int
     seconds: float
 
@@ -64,52 +68,58 @@ class Tuner:
     """
 
     def __init__(
-        self, method: Method, task: Task, examine: Callable[[Fitted], Any], memo: Memo | None = None
+        self,
+        method: Method,
+        task: Task,
+        examine: Callable[[Fitted], Any],
+        store: FitStore | None = None,
     ) -> None:
-        self._method, self._task, self._examine = method, task, examine
-        self._folds, self._memo = task.folds(), memo or Memo()
+        self._method = method
+        self._task = task
+        self._examine = examine
+        self._folds = task.folds()
+        self._store = store or FitStore()
         self._truth = np.concatenate([task.y[test] for _, test in self._folds])
 
     def tuned(self, metric: Metric) -> Tuned:
-        info, task = self._method.info, replace(self._task, metric=metric)
+        info = self._method.info
+        task = replace(self._task, metric=metric)
         metric.require(len(task.sizes))
         grid = self._method.grid(task)
         tried = self._tried(task, grid) if len(grid) > 1 else {}
         setting = grid[max(tried, key=lambda index: self._score(metric, tried[index]), default=0)]
         # A search for a metric of labels has chosen its rows to suit the default threshold.
-        own = (info.tunes_threshold and metric.cut is None) or (info.search and not metric.ranks)
-        final = self._recalled("final", task, setting, lambda: self._final(task, setting, own))
-        spent: list[Inner | Final] = [*tried.values(), final]
-        if len(task.sizes) > 2:
-            return self._of_many(task, setting, final, spent, own)
-        curve = final.out_of_fold
-        assert not isinstance(curve, OutOfFoldProbabilities)
-        calibration = curve and Calibration(slope=1, intercept=0)
-        if curve is None and not own:
+        own_rule = (info.tunes_threshold and metric.cut is None) or (
+            info.search and not metric.ranks
+        )
+        final = self._recalled("final", task, setting, lambda: self._final(task, setting, own_rule))
+        spent: list[InnerFits | FinalFit] = [*tried.values(), final]
+        rule = curve = None
+        calibrated = True
+        if final.out_of_fold is not None:
+            rule = DecisionRule.tuned(metric, final.out_of_fold)
+            curve = final.out_of_fold if isinstance(final.out_of_fold, Curve) else None
+        elif not own_rule:
             inner = final.replayed or self._inner(task, setting)
-            spent += [] if tried else [inner]
+            if not tried:
+                spent.append(inner)
             scores = np.concatenate([output.scores for output in inner.outputs])
-            curve = Curve.of(self._truth, scores)
-            if not (info.search and final.replayed):  # its subset was chosen with these rows
-                calibration = Calibration.fit(self._truth, scores, margin=final.margin)
-        costs = sum(part.fits for part in spent), sum(part.seconds for part in spent)
-        threshold = curve and threshold_on(metric, curve)
-        return Tuned(final, setting, threshold, curve if calibration else None, calibration, *costs)
+            rule = DecisionRule.fit(metric, self._truth, scores, margin=final.margin)
+            if scores.ndim == 1:
+                # A search chose its subset with these rows, so their scores are too good.
+                calibrated = not (info.search and final.replayed)
+                curve = Curve.of(self._truth, scores) if calibrated else None
+        return Tuned(
+            final,
+            setting,
+            rule,
+            rule.calibration if rule and calibrated else None,
+            curve,
+            fits=sum(part.fits for part in spent),
+            seconds=sum(part.seconds for part in spent),
+        )
 
-    def _of_many(
-        self, task: Task, setting: Setting, final: Final, spent: list[Inner | Final], own: bool
-    ) -> Tuned:
-        rule = None
-        if isinstance(final.out_of_fold, OutOfFoldProbabilities):
-            rule = Rule.on(task.metric, final.out_of_fold)
-        elif not own:
-            inner = final.replayed or self._inner(task, setting)
-            spent = spent if len(spent) > 1 else [*spent, inner]
-            rule = Rule.fit(task.metric, self._truth, np.vstack([o.scores for o in inner.outputs]))
-        costs = sum(part.fits for part in spent), sum(part.seconds for part in spent)
-        return Tuned(final, setting, rule, None, rule.calibration if rule else None, *costs)
-
-    def _tried(self, task: Task, grid: list[Setting]) -> dict[int, Inner]:
+    def _tried(self, task: Task, grid: list[Setting]) -> dict[int, InnerFits]:
         """Settings that do not apply to some inner fold drop out, unless all do."""
         tried, refusals = {}, []
         for index, setting in enumerate(grid):
@@ -121,11 +131,11 @@ class Tuner:
             raise NotApplicable(f"In an inner fold: {refusals[0]}")
         return tried
 
-    def _score(self, metric: Metric, inner: Inner) -> float:
+    def _score(self, metric: Metric, inner: InnerFits) -> float:
         pairs = zip(inner.outputs, self._folds, strict=True)
         return float(np.mean([out.score(metric, self._task.y[fold[1]]) for out, fold in pairs]))
 
-    def _final(self, task: Task, setting: Setting, own_threshold: bool) -> Final:
+    def _final(self, task: Task, setting: Setting, own_threshold: bool) -> FinalFit:
         started = cpu_seconds()
         fitted = self._method.fit(task, **setting)
         seconds, replayed = cpu_seconds() - started - fitted.others_seconds, None
@@ -133,23 +143,23 @@ class Tuner:
             replayed = self._on_folds(lambda rows: Fitted(replay(rows), fitted.replay_fits, 0))
         facts = {"message": fitted.message, "n_kept": fitted.n_kept} | fitted.columns
         product, margin = self._examine(fitted), hasattr(fitted.model, "decision_function")
-        return Final(product, margin, facts, fitted.fits, seconds, fitted.out_of_fold, replayed)
+        return FinalFit(product, margin, facts, fitted.fits, seconds, fitted.out_of_fold, replayed)
 
-    def _inner(self, task: Task, setting: Setting) -> Inner:
+    def _inner(self, task: Task, setting: Setting) -> InnerFits:
         def fit(rows: np.ndarray) -> Fitted:
             return self._method.fit(task.on(rows), **setting)
 
         return self._recalled("inner", task, setting, lambda: self._on_folds(fit))
 
-    def _on_folds(self, fit: Callable[[np.ndarray], Fitted]) -> Inner:
+    def _on_folds(self, fit: Callable[[np.ndarray], Fitted]) -> InnerFits:
         started, outputs, fits = cpu_seconds(), [], 0
         for train, test in self._folds:
-            self._memo.go_on()
+            self._store.checkpoint()
             fitted = fit(train)
             outputs.append(Output.of(fitted.model, self._task.X[test]))
             fits += fitted.fits
-        return Inner(outputs, fits, cpu_seconds() - started)
+        return InnerFits(outputs, fits, cpu_seconds() - started)
 
     def _recalled(self, part: str, task: Task, setting: Setting, work: Callable[[], Any]) -> Any:
         goal = "" if self._method.info.metric_free else task.metric.name
-        return self._memo.recall((part, goal, label(setting)), work)
+        return self._store.recall((part, goal, label(setting)), work)

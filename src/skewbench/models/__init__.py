@@ -1,1 +1,1 @@
-"""Preprocessing, classifier candidates and their cross-validated selection."""
+"""Encode a table, score its rows, and decide on their labels."""

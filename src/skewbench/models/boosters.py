@@ -1,6 +1,6 @@
 """LightGBM, XGBoost and CatBoost behind one interface, on one thread.
 
-Each reads the native view: a float array with gaps as NaN, and codes in the `categorical` columns.
+Each reads the ordinal encoding: floats with gaps as NaN, and codes in the `categorical` columns.
 """
 
 from abc import abstractmethod
@@ -12,7 +12,7 @@ from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from skewbench.errors import needed
-from skewbench.models.scorers.trees import with_whole_codes
+from skewbench.models.trees import with_whole_codes
 
 PATIENCE = 40
 Rows = tuple[np.ndarray, np.ndarray]
@@ -80,8 +80,7 @@ def objective(y: np.ndarray) -> dict[str, Any]:
 
 class LightGBM(Booster):
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: Any, validation: Rows | None) -> None:
-        import lightgbm
-
+        lightgbm = needed("lightgbm")
         params = objective(y) | {"verbose": -1, "n_jobs": 1}
         params |= {"seed": self.random_state, "deterministic": True, "force_row_wise": True}
         params |= self._params

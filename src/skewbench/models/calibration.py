@@ -11,7 +11,7 @@ from skewbench.classwise import one_hot
 _LEAST_SLOPE = 1e-3  # in log-odds for each standard deviation of the scores
 
 
-class Calibration(BaseModel):
+class Sigmoid(BaseModel):
     """Platt's sigmoid. It always rises, so a threshold on scores is one on probabilities.
 
     Scores that are probabilities themselves are turned to log-odds first, after `padding` has
@@ -44,10 +44,11 @@ class Calibration(BaseModel):
             slope=slope / spread, intercept=intercept - slope * centre / spread, padding=padding
         )
 
-    def averaging(self, share: float, scores: np.ndarray) -> Self:
-        """Shifted until the probabilities of these scores have that mean."""
+    def with_means(self, shares: np.ndarray, scores: np.ndarray) -> Self:
+        """Shifted until the probabilities of these scores average the classes' `shares`."""
         from scipy.optimize import brentq
 
+        share = shares[1]
         odds = self.slope * _linear(scores, self.padding)
         ends = logit(share) - odds.max() - 1, logit(share) - odds.min() + 1
         intercept = brentq(lambda shift: expit(odds + shift).mean() - share, *ends)
@@ -76,8 +77,9 @@ class Softmax(BaseModel):
         classes = scores.shape[1]
         sizes = np.bincount(y, minlength=classes)
         padding = float(sizes.min() / len(y) / 50)
-        logs, doubt = np.log(scores + padding), 1 / (sizes[y, None] + 2)
-        target = (1 - doubt) * one_hot(y, classes) + doubt * sizes / len(y)
+        logs = np.log(scores + padding)
+        smoothing = 1 / (sizes[y, None] + 2)
+        target = (1 - smoothing) * one_hot(y, classes) + smoothing * sizes / len(y)
 
         def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
             fitted = log_softmax(weights[0] * logs + weights[1:], axis=1)
@@ -88,8 +90,8 @@ class Softmax(BaseModel):
         slope, *intercepts = minimize(loss, np.eye(classes + 1)[0], jac=True, bounds=bounds).x
         return cls(slope=slope, intercepts=intercepts, padding=padding)
 
-    def averaging(self, shares: np.ndarray, scores: np.ndarray) -> Self:
-        """Shifted until the probabilities of these scores have those means."""
+    def with_means(self, shares: np.ndarray, scores: np.ndarray) -> Self:
+        """Shifted until the probabilities of these scores average the classes' `shares`."""
         from scipy.optimize import minimize
 
         logs = self.logs(scores)
@@ -108,3 +110,15 @@ class Softmax(BaseModel):
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         return softmax(self.logs(scores), axis=1)
+
+
+Calibration = Sigmoid | Softmax
+
+
+def calibrate(y: np.ndarray, scores: np.ndarray, *, margin: bool = True) -> Calibration:
+    """Fit on scores of rows that the model did not see.
+
+    Two classes have one score a row: a `margin`, or else a probability. More have a probability
+    for each class.
+    """
+    return Sigmoid.fit(y, scores, margin=margin) if scores.ndim == 1 else Softmax.fit(y, scores)

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.api.page.wording import Wording, percent
+from skewbench.api.page.wording import Wording
 from skewbench.render.document import Figure
 from skewbench.render.images import COLOURS
 from skewbench.render.plots import short
-from skewbench.render.words import capital
+from skewbench.render.words import capital, percent
 
 _GREY = "#777777"
 
@@ -74,6 +74,6 @@ def calibration_figure(wording: Wording) -> Figure:
         f"Held-out rows, grouped by the chosen pair's probability, with 95% intervals. The "
         f"probabilities average {given}, and {found} of the rows were positive."
     )
-    if wording.decision.chosen.confusion:
+    if wording.classes:
         caption = "Each held-out row's probability of each class, grouped, with 95% intervals."
     return Figure("calibration", "Calibration", caption, draw, (3.6, 3.2))

@@ -1,16 +1,16 @@
-"""The tables of thresholds and of pairs."""
+"""The tables of the page."""
 
 from statistics import fmean
 
 import numpy as np
 import pandas as pd
 
-from skewbench.advice.counts import Counts, levels
-from skewbench.advice.pairs import CandidateScore
-from skewbench.api.page.wording import Wording, amount, percent
+from skewbench.advice.candidates import CandidateScore
+from skewbench.advice.counts import Counts
+from skewbench.api.page.wording import Wording
 from skewbench.evaluate.classifiers import OWN
 from skewbench.render.document import Table, TableCell
-from skewbench.render.words import BLANK, capital, interval, listed, number, signed
+from skewbench.render.words import BLANK, amount, capital, interval, number, percent, signed
 
 _COUNTS = ("flagged", "caught", "missed", "false_alarms")
 _COUNT_TITLES = ("Flagged", "Caught", "Missed", "False alarms")
@@ -46,7 +46,7 @@ def gains_table(wording: Wording) -> list[Table]:
 
 
 def thresholds_table(wording: Wording) -> Table:
-    decision, costs = wording.decision, levels(wording.metric, "savings")
+    decision, costs = wording.decision, wording.metric.parameters("savings")
     rows, data = [], []
     entries = [(decision.threshold, decision.chosen.counts), *decision.thresholds]
     for index, (threshold, counts) in enumerate(entries):
@@ -133,12 +133,6 @@ def pairs_table(wording: Wording) -> Table:
             "Decisions are tuned inside each training fold, except where a row says otherwise. "
             "Average precision is the mean over the classes."
         ]
-    cells = wording.results.provenance["cells"]
-    if wording.results.provenance["config"]["grid_size"] > 1 and (
-        single := [key.split("/", 1)[1] for key, cell in cells.items() if cell["grid_size"] == 1]
-    ):
-        named = listed(key.replace("/", " with ") for key in single)
-        notes.append(f"To save time, {named} tried only equal classes.")
     if metric.cut is not None:
         notes.append(
             f"{capital(metric.title)} picks its point on each held-out curve. A threshold must be "
@@ -160,7 +154,7 @@ def _recall_and_precision(pair: CandidateScore) -> dict[str, float | None]:
     """With many classes, the means over them."""
     if pair.confusion is None:
         return {"recall": pair.counts.recall, "precision": pair.counts.precision}
-    each = Counts.of_each(np.array(pair.confusion))
+    each = Counts.per_class(np.array(pair.confusion))
     recalls, precisions = [own.recall for own in each], [own.precision or 0 for own in each]
     return {"recall": fmean(recalls), "precision": fmean(precisions)}
 
@@ -184,7 +178,7 @@ def _detail(pair: CandidateScore) -> str:
 
 def _verdict(wording: Wording, pair: CandidateScore) -> str:
     decision = wording.decision
-    wanted = levels(wording.metric, "recall_at_precision")
+    wanted = wording.metric.parameters("recall_at_precision")
     if wanted and pair.counts.reach(wanted[0]) == "out":
         verdict = "Misses the precision"
     elif pair == decision.chosen and pair.beats_no_skill:
@@ -196,3 +190,46 @@ def _verdict(wording: Wording, pair: CandidateScore) -> str:
     else:
         verdict = "Best" if pair == decision.best else ""
     return verdict + ("; the fallback" if pair == decision.chosen else "")
+
+
+def classes_table(wording: Wording) -> Table:
+    data = pd.DataFrame(
+        {"class": label, "rows": own.positives, "recall": own.recall, "precision": own.precision}
+        for label, own in wording.classes.items()
+    ).assign(offset=wording.decision.threshold)
+    rows = [
+        [
+            label,
+            f"{size:,}",
+            percent(recall),
+            percent(None if pd.isna(sure) else sure),
+            f"{offset:.2f}",
+        ]
+        for label, size, recall, sure, offset in data.itertuples(index=False)
+    ]
+    shown = 4 if wording.metric.costs else 5
+    caption = (
+        "Held-out rows. Recall is the share of a class that is found, and precision the share of "
+        "the rows given its label that are of it."
+    )
+    return Table(
+        "classes",
+        "Each class",
+        ["Class", "Rows", "Recall", "Precision", "Offset"][:shown],
+        [row[:shown] for row in rows],
+        caption,
+        data=data.iloc[:, :shown],
+    )
+
+
+def confusion_table(wording: Wording) -> Table:
+    labels = wording.about["labels"]
+    rows = [
+        [
+            TableCell(label),
+            *(TableCell(f"{n:,}", strong=given == true) for given, n in enumerate(counts)),
+        ]
+        for true, (label, counts) in enumerate(zip(labels, wording.confusion.tolist(), strict=True))
+    ]
+    caption = "Held-out rows, by their true class and by the label that they were given."
+    return Table("confusion", "Confusion matrix", ["True class", *labels], rows, caption)

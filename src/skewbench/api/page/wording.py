@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from skewbench.advice.counts import Counts, levels
+import numpy as np
+
+from skewbench.advice.candidates import CandidateScore
+from skewbench.advice.counts import Counts
 from skewbench.advice.decision import Decision
-from skewbench.advice.pairs import CandidateScore
 from skewbench.evaluate.classifiers import OWN
 from skewbench.evaluate.results import Results
 from skewbench.metrics import get_metric
-from skewbench.render.words import capital, listed, number
+from skewbench.render.words import amount, capital, listed, number, percent
 
 _REMEDIES = {
     "org": "no resampling",
@@ -17,25 +19,10 @@ _REMEDIES = {
     "rus": "random undersampling",
     "ros": "random oversampling",
 }
-FEW_POSITIVES, FEW_GROUPS = 50, 20
+FEW_POSITIVES = 50
+FEW_GROUPS = 20
+NAMED_CLASSES = 3  # in one sentence
 DOMINANT = 0.5  # of all contributions, among five columns or more
-
-
-def amount(value: float) -> str:
-    """A count for each 1,000 rows, which for a rare class is a small fraction.
-
-    >>> amount(123.4), amount(12.34), amount(0.0123), amount(0)
-    ('123', '12.3', '0.012', '0')
-    """
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2g}"
-
-
-def percent(share: float | None) -> str:
-    """
-    >>> percent(0.5), percent(0.8996), percent(0.0017), percent(1), percent(None)
-    ('50.0%', '90.0%', '0.17%', '100%', '–')
-    """
-    return number(None) if share is None else f"{amount(100 * share)}%"
 
 
 def promised_rows(counts: Counts) -> int:
@@ -45,17 +32,23 @@ def promised_rows(counts: Counts) -> int:
 
 class Wording:
     def __init__(self, decision: Decision, results: Results) -> None:
-        self.decision, self.results = decision, results
+        self.decision = decision
+        self.results = results
         self.metric = get_metric(decision.metric)
         ((self._dataset, about),) = results.provenance["datasets"].items()
         self.about: dict[str, Any] = about
+        self.confusion = np.array(decision.chosen.confusion or [])
+        # With many classes, the counts of each against the rest. Empty for two.
+        self.classes: dict[str, Counts] = {}
+        if self.confusion.size:
+            self.classes = dict(zip(about["labels"], Counts.per_class(self.confusion), strict=True))
 
     def classifier(self, name: str) -> str:
         titled = self.results.provenance["classifiers"].get(f"{self._dataset}/{name}")
         return titled["title"] if titled else name
 
     def remedy(self, name: str) -> str:
-        if name == "threshold" and self.decision.chosen.confusion:
+        if name == "threshold" and self.classes:
             return "tuned offsets"
         return _REMEDIES.get(name) or self.results.provenance["methods"][name]["title"]
 
@@ -76,19 +69,30 @@ class Wording:
             problems.append(f"A precision of {self._wanted()} is out of reach.")
         if problems:
             return f"{' '.join(problems)} If you need a model all the same, take {named}."
-        return f"Use {named}{self.instruction()}."
-
-    def instruction(self) -> str:
-        return f", and flag rows above a probability of {self.decision.threshold:.3g}"
+        if self.classes:
+            return f"Use {named}."
+        return f"Use {named}, and flag rows above a probability of {decision.threshold:.3g}."
 
     def rule(self) -> str:
+        if self.metric.costs:
+            return "It gives each row the label of least expected cost."
+        if self.classes:
+            return "It gives each row the class whose log-probability plus its offset is highest."
         return f"It flags rows whose probability is above {self.decision.threshold:.3g}."
 
     def shares(self) -> str:
+        if self.classes:
+            sizes, labels = self.about["classes"], self.about["labels"]
+            ends = (
+                f"{labels[k]!r} ({sizes[k]:,} rows)" for k in (np.argmax(sizes), np.argmin(sizes))
+            )
+            return f"{len(sizes)} classes, from {' to '.join(ends)}"
         positives, label = self.about["positives"], self.about["labels"][1]
         return f"{positives:,} rows ({percent(positives / self.about['rows'])}) are {label!r}"
 
     def findings(self) -> list[str]:
+        if self.classes:
+            return [self._class_outcome(), *self._class_cost(), self._standing()]
         return [self._outcome(), *self._promise(), *self._goal(), self._standing()]
 
     def warnings(self) -> list[str]:
@@ -116,21 +120,26 @@ class Wording:
             warnings.append(
                 f"Its probabilities are not reliable: of {worst.rows:,} held-out rows that were "
                 f"given about {percent(worst.predicted)}, {percent(worst.observed)} were "
-                + ("of the class in question." if decision.chosen.confusion else "positive.")
+                + ("of the class in question." if self.classes else "positive.")
             )
         if decision.holds_rows:
             warnings.append(
                 "This kind of model consists of training rows, so storing it stores them."
             )
-        return warnings + self.scarce(FEW_POSITIVES)
+        return warnings + self._scarce()
 
-    def scarce(self, fewest: int) -> list[str]:
+    def _scarce(self) -> list[str]:
+        if self.classes:
+            sizes = zip(self.about["labels"], self.about["classes"], strict=True)
+            names = listed(f"{label!r} ({size})" for label, size in sizes if size < FEW_POSITIVES)
+            text = f"These classes have few rows, so their figures are rough: {names}."
+            return [text] if names else []
         rarer = min(self.about["positives"], self.about["rows"] - self.about["positives"])
         text = (
             f"The rarer class has only {rarer} rows, so every figure is rough, and real "
             "differences may not show."
         )
-        return [text] if rarer < fewest else []
+        return [text] if rarer < FEW_POSITIVES else []
 
     def omissions(self) -> list[str]:
         """Each pair that has no score, or whose search was cut short, with the reason."""
@@ -161,7 +170,7 @@ class Wording:
         ]
 
     def _wanted(self) -> str:
-        return f"{100 * levels(self.metric, 'recall_at_precision')[0]:g}%"
+        return f"{100 * self.metric.parameters('recall_at_precision')[0]:g}%"
 
     def _outcome(self) -> str:
         counts = self.decision.chosen.counts
@@ -180,6 +189,22 @@ class Wording:
             )
         )
 
+    def _class_outcome(self) -> str:
+        hardest = sorted(self.classes.items(), key=lambda item: item[1].recall)[:NAMED_CLASSES]
+        found = listed(f"{percent(counts.recall)} of {label!r}" for label, counts in hardest)
+        right = percent(self.confusion.trace() / self.confusion.sum())
+        return f"It labels {right} of held-out rows rightly. Hardest first, it finds {found}."
+
+    def _class_cost(self) -> list[str]:
+        if not self.metric.costs:
+            return []
+        costs, shares = np.array(self.metric.costs), 1000 * self.confusion / self.confusion.sum()
+        blind = shares.sum(axis=1) @ costs
+        return [
+            f"At your costs that comes to {amount((shares * costs).sum())} per 1,000 rows, against "
+            f"{amount(blind.min())} for calling every row {self.about['labels'][blind.argmin()]!r}."
+        ]
+
     def _promise(self) -> list[str]:
         counts = self.decision.chosen.counts
         if not counts.flagged:
@@ -188,17 +213,20 @@ class Wording:
         recall, precision, _ = (
             " to ".join(map(percent, r)) for r in counts.expected(rows).values()
         )
-        return [
+        text = (
             f"On another {rows:,} rows like these, expect a recall of {recall} and a precision of "
             f"{precision}. These ranges allow for 95% of chance variation only: the final model "
             "learns from more rows than those tested did, and may do better."
-            + " Rows that share a group or a time succeed and fail together, which widens this."
-            * (self.about["split_by"] != "class")
-        ]
+        )
+        if self.about["split_by"] != "class":
+            text += (
+                " Rows that share a group or a time succeed and fail together, which widens this."
+            )
+        return [text]
 
     def _goal(self) -> list[str]:
         counts, reach = self.decision.chosen.counts, self.decision.reach
-        if costs := levels(self.metric, "savings"):
+        if costs := self.metric.parameters("savings"):
             alarm, miss, *capacity = costs
             ours, none, every = (
                 amount(counts.per_thousand(cost))
@@ -217,7 +245,7 @@ class Wording:
                     for share in capacity
                 )
             ]
-        if shares := levels(self.metric, "recall_at_top"):
+        if shares := self.metric.parameters("recall_at_top"):
             return [
                 f"It flagged {percent(counts.flagged / counts.rows)} of the rows, for a capacity "
                 f"of {100 * shares[0]:.3g}%. The threshold is fixed, so the share varies from file "
@@ -239,7 +267,7 @@ class Wording:
         decision, chosen, best = self.decision, self.decision.chosen, self.decision.best
         beside = ""
         if self.metric.name != "average_precision":
-            kind = "macro average" if chosen.confusion else "average"
+            kind = "macro average" if self.classes else "average"
             beside = f" Its {kind} precision is {number(chosen.average_precision)}."
         if self.metric.cut is not None:
             beside = f" That is read off each fold's own curve, not at the threshold.{beside}"

@@ -1,24 +1,30 @@
 """The making of provenance.json, and what a base already holds."""
 
-import platform
+import json
 import re
+import shutil
+import subprocess
+from importlib.metadata import distributions
 from typing import TYPE_CHECKING, Any
 
-from skewbench import __version__
 from skewbench.bench.config import Config, halves
 from skewbench.bench.layout import Layout
 from skewbench.bench.pipeline import code
 from skewbench.bench.pipeline.flags import as_keys
-from skewbench.bench.pipeline.machine import cores
 from skewbench.bench.settings import Settings
+from skewbench.config.catalogue import workflow_root
 from skewbench.config.entries import SCALING_KEYS
 from skewbench.errors import unknown
-from skewbench.evaluate.classifiers import CLASSIFIERS, GIVEN
+from skewbench.evaluate.classifiers import CLASSIFIERS
+from skewbench.evaluate.fingerprint import source_digest
 from skewbench.evaluate.methods.registry import describe
 from skewbench.evaluate.provenance import (
-    FORMAT_VERSION,
     check_compatible,
-    commit,
+    describe_budget,
+    describe_classifier,
+    describe_method,
+    describe_outcomes,
+    describe_software,
     edited_methods,
     package_versions,
     read_provenance,
@@ -42,28 +48,20 @@ _BUILT_IN = {entry.estimator for entry in CLASSIFIERS.values()}
 
 def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
     settings, half_of = config.settings, halves()
-    methods, classifiers = {}, {}
+    classifiers = {}
     for cell in layout.cells.values():
         entry = cell.classifier_entry
-        classifiers[f"{cell.dataset}/{cell.classifier}"] = (
-            entry.model_dump() if entry else {"title": f"{cell.classifier} classifier"}
-        )
-        if (
-            entry
-            and entry.estimator not in _BUILT_IN
-            and not str(entry.estimator).startswith(f"{GIVEN}.")
-        ):
-            classifiers[f"{cell.dataset}/{cell.classifier}"]["source"] = code.of_entry(entry)
+        is_users = entry and entry.estimator not in _BUILT_IN
+        source = {"source": code.of_entry(entry)} if entry and is_users else {}
+        classifiers[f"{cell.dataset}/{cell.classifier}"] = describe_classifier(cell) | source
+    methods = {}
     for name in settings.methods:
         own = settings.define.methods.get(name)
-        info = describe(name, own)
-        traits = ("title", "ensemble", "search", "deterministic")
-        methods[name] = {trait: getattr(info, trait) for trait in traits}
-        source = code.of_entry(own) if own else code.of_scores()
-        methods[name] |= {"entry": own and own.model_dump(), "source": source}
+        methods[name] = describe_method(describe(name, own)) | {
+            "entry": own and own.model_dump(),
+            "source": code.of_entry(own) if own else code.of_scores(),
+        }
     about = {
-        "format_version": FORMAT_VERSION,
-        "skewbench": __version__,
         "packages": package_versions(),
         "config": settings.model_dump(mode="json", exclude=_LOCAL),
         "datasets": {
@@ -74,7 +72,7 @@ def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
         },
         "classifiers": classifiers,
         "methods": methods,
-        "cells": layout.budgets,
+        "cells": {key: describe_budget(cell) for key, cell in layout.cells.items()},
         "left_out": layout.left_out,
     }
     return without_folders(about)
@@ -83,31 +81,28 @@ def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
 def completed_provenance(
     planned: dict[str, Any], datasets: dict[str, Any], rows: "pd.DataFrame", has_base: bool = False
 ) -> dict[str, Any]:
-    about: dict[str, Any] = planned | {
-        "python": platform.python_version(),
-        "packages": package_versions(),
-        "source_hash": code.of_source(),
-        "commit": commit(),
-        "machine": f"{platform.system()} {platform.machine()}, {cores()} cores",
-    }
+    about = planned | describe_software()
+    about |= {"source_hash": source_digest(), "commit": commit()}
     for name, facts in datasets.items():
         if "unavailable" in facts:
             about["unavailable"][name] = facts["unavailable"]
-            continue
-        if about["config"]["preset"] != "compare":
-            facts["notes"] = [as_keys(note) for note in facts["notes"]]
-        about["datasets"][name] |= facts
-    cells = {}
-    for names, cell in rows.groupby(["dataset", "classifier", "method"], sort=False):
-        failures = cell.message[cell.status.isin(["failed", "timeout"])]
-        cells["/".join(names)] = about["cells"]["/".join(names)] | {
-            "complete": bool(cell.status.isin(["ok", "not_applicable"]).all()),
-            "metrics": sorted(set(cell.metric)),
-            "failure": failures.iloc[0] if len(failures) else None,
-        }
+        else:
+            about["datasets"][name] |= facts | {"notes": list(map(as_keys, facts["notes"]))}
+    cells = describe_outcomes(rows, about["cells"])
     ran = {key.rpartition("/")[2] for key in cells}
     methods = {name: m for name, m in about["methods"].items() if name in ran or not has_base}
     return about | {"cells": cells, "methods": methods}
+
+
+def commit() -> str:
+    """The commit of a checkout, marked if files have changed since, or of an install from git."""
+    root = workflow_root()
+    if (root / ".git").exists() and shutil.which("git"):
+        command = ["git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]
+        return subprocess.run(command, cwd=root, capture_output=True, text=True).stdout.strip()
+    records = (found.read_text("direct_url.json") for found in distributions(name="skewbench"))
+    origin = json.loads(next(filter(None, records), "{}"))
+    return origin.get("vcs_info", {}).get("commit_id", "")[:12]
 
 
 def reused_cells(settings: Settings, about: dict[str, Any], layout: Layout) -> set[str]:

@@ -14,9 +14,9 @@ from skewbench.bench.pipeline.settings import About, Limits, Selection, Splittin
 from skewbench.config.entries import SCALING_KEYS, ClassifierEntry, DatasetEntry
 from skewbench.config.sources import Source
 from skewbench.errors import SkewbenchError, unknown
-from skewbench.evaluate.cell import RunSpec
 from skewbench.evaluate.classifiers import CANDIDATES, COSTLY, OWN, SELECTED
 from skewbench.evaluate.provenance import STORED_FILES
+from skewbench.evaluate.spec import RunSpec
 from skewbench.files import digest, sha256
 
 Wildcards = dict[str, str]
@@ -82,11 +82,10 @@ class Benchmark:
         ).model_dump_json()
 
     def cell(self, dataset: str, classifier: str, method: str) -> str:
-        untitled = {"classifier_entry": {"title"}, "method_entry": {"title"}}
-        return self._cell(dataset, classifier, method).model_dump_json(exclude=untitled)
+        return self._cell(dataset, classifier, method).job_json()
 
     def batches(self, dataset: str, classifier: str, method: str) -> dict[str, list[int]]:
-        runs = range(self.layout.budgets[self._cell(dataset, classifier, method).key]["runs"])
+        runs = range(self._cell(dataset, classifier, method).budget.runs)
         size = self.settings.batch_size
         return {str(first // size): list(runs[first : first + size]) for first in runs[::size]}
 

@@ -18,18 +18,13 @@ from pathlib import Path
 
 from skewbench.config.entries import Importable
 from skewbench.errors import SkewbenchError
-from skewbench.evaluate.provenance import PACKAGES
+from skewbench.evaluate.provenance import LIBRARIES
 from skewbench.files import digest, sha256
 
 PACKAGE = Path(__file__).resolve().parents[2]
 _AFTER_SCORES = ("results", "analysis", "advice", "report", "cli")
 _AFTER_DATA = ("models", "reward", "sampling", "classifiers", "methods", "experiment")
-_LIBRARIES = (
-    *PACKAGES,
-    *("llvmlite", "pyarrow", "openpyxl", "xlrd", "chardet", "pillow", "transformers"),
-    *("lightgbm", "xgboost", "xgboost-cpu", "catboost", "flaml", "rdata"),
-)
-_COVERED = {"skewbench", "sklearn", "imblearn", *_LIBRARIES, *sys.stdlib_module_names}
+_COVERED = {"skewbench", "sklearn", "imblearn", *LIBRARIES, *sys.stdlib_module_names}
 
 
 def of_data() -> str:
@@ -53,7 +48,7 @@ def of_source(*left_out: str) -> str:
 
 @cache
 def _ours(*left_out: str) -> str:
-    versions = [found.version for name in _LIBRARIES for found in distributions(name=name)]
+    versions = [found.version for name in LIBRARIES for found in distributions(name=name)]
     return digest(of_source(*left_out), versions)[:16]
 
 

@@ -1,11 +1,15 @@
-"""Weigh the members by their out-of-fold log loss."""
+"""Weigh the members by their out-of-fold log loss.
+
+Log-odds are one number a row for two classes, and a column for each class for more.
+"""
 
 from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import expit, logsumexp, softmax
 
-from skewbench.classifiers.rare.odds import chances_of, losses, targets
+from skewbench.classwise import one_hot
 
 PULL = 10.0  # towards equal weights, which matters where there are few positives
 LEAST_WEIGHT = 0.03
@@ -32,3 +36,18 @@ def blend(scores: np.ndarray, y: np.ndarray, weight: np.ndarray) -> tuple[np.nda
     bounds = [(LEAST_WEIGHT, None) if use else (0, 0) for use in used]
     found = minimize(loss, found, jac=True, bounds=[*bounds, *free]).x
     return found[:count], (found[count:] - centre @ found[:count]).squeeze().tolist()
+
+
+def chances_of(odds: np.ndarray) -> np.ndarray:
+    return expit(odds) if odds.ndim == 1 else softmax(odds, axis=1)
+
+
+def targets(y: np.ndarray) -> np.ndarray:
+    """The labels in the shape of their log-odds."""
+    return y if y.max() < 2 else one_hot(y, y.max() + 1)
+
+
+def losses(odds: np.ndarray, y: np.ndarray) -> np.ndarray:
+    if odds.ndim == 1:
+        return np.logaddexp(0, odds) - y * odds
+    return logsumexp(odds, axis=1) - odds[np.arange(len(y)), y]

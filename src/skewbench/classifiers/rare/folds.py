@@ -20,12 +20,12 @@ class Folds:
     weight: np.ndarray
     categorical: list[int]
     native: np.ndarray
-    tallies: TargetEncoder
+    rates_encoder: TargetEncoder
     sides: list[Fold]
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         for train, test in self.sides:
-            yield self.tallies.fit(self.native, train)[0], train, test
+            yield self.rates_encoder.fit(self.native, train)[0], train, test
 
     @property
     def tested(self) -> np.ndarray:

@@ -7,13 +7,15 @@ sampling (Wang, Zhang and Wang, 2021).
 from collections.abc import Callable
 from typing import Any
 
-import lightgbm
 import numpy as np
 from scipy.special import softmax
 
 from skewbench.classwise import PROBABILITY_EPSILON, one_hot
+from skewbench.errors import needed
 from skewbench.models.boosters import objective
-from skewbench.models.scorers.trees import LightGBMTrees
+from skewbench.models.trees import LightGBMTrees
+
+lightgbm = needed("lightgbm")
 
 FEWEST_KEPT, FEWEST_OF_MANY = 5000, 1500  # the latter for each of many classes
 UNIFORM_SHARE = 0.3  # of the kept rows, which bounds the weight of one that the pilot finds easy
@@ -54,7 +56,7 @@ def chances(odds: np.ndarray, wanted: float) -> np.ndarray:
     return np.minimum(root + UNIFORM_SHARE * wanted / len(odds), 1)
 
 
-def pilot_doubts(
+def pilot_errors(
     view: Callable[[Any], np.ndarray],
     y: np.ndarray,
     categorical: list[int],

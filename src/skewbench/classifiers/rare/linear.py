@@ -9,10 +9,10 @@ from scipy.special import ndtri
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
+from skewbench.classifiers.rare.blend import losses
 from skewbench.classifiers.rare.folds import Folds
-from skewbench.classifiers.rare.odds import losses
-from skewbench.models.scorers.combined import EachClass
-from skewbench.models.scorers.smooth import Additive
+from skewbench.models.encoding import sparse_one_hot
+from skewbench.models.portable import Additive, EachClass
 
 KNOTS = 64
 PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1, 3)  # as C, strongest first
@@ -24,12 +24,7 @@ class LinearMember:
         self._numeric = [place for place in range(X.shape[1]) if place not in folds.categorical]
         self._scales = [_normal_scores(X[:, place]) for place in self._numeric]
         self._gappy = np.flatnonzero(np.isnan(X).any(axis=0))
-        codes = np.nan_to_num(X[:, folds.categorical], nan=-1).astype(int)
-        self._edges = np.cumsum([0, *(codes.max(axis=0, initial=0) + 1)])
-        rows, columns = np.nonzero(codes >= 0)
-        places = rows.astype(np.int32), (codes + self._edges[:-1])[rows, columns].astype(np.int32)
-        shape = len(X), self._edges[-1]
-        self._one_hot = sparse.csr_array((np.ones(len(rows), np.float32), places), shape)
+        self._one_hot, self._edges = sparse_one_hot(X[:, folds.categorical])
 
     def out_of_fold(self) -> np.ndarray:
         """Weaken the penalty for as long as the folds' log loss falls."""
@@ -88,7 +83,7 @@ class LinearMember:
     def _fit(self, model: LogisticRegression, C: float, design: Any, rows: Any) -> Any:
         folds = self._folds
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # its weight follows its folds
+            warnings.simplefilter("ignore", ConvergenceWarning)  # the blend judges it anyway
             return model.set_params(C=C).fit(design[rows], folds.y[rows], folds.weight[rows])
 
 

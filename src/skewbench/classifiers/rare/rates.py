@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from skewbench.models.scorers.combined import Rates, keys_of
+from skewbench.models.portable import Rates, keys_of
 from skewbench.sampling.labels import rare_and_common
 
 MANY_LEVELS = 100
@@ -40,8 +40,8 @@ class TargetEncoder:
         parts: np.ndarray,
     ) -> Self:
         """`codes`, `y` and `weight` cover all rows; the codes start at column `first` of the
-        native view. Rows that share one of `parts` tell nothing about each other."""
-        tallies = cls([], [], [], [], [], y[kept], weight[kept], parts)
+        ordinal encoding. Rows that share one of `parts` tell nothing about each other."""
+        encoder = cls([], [], [], [], [], y[kept], weight[kept], parts)
         for columns in _combinations(codes.max(axis=0, initial=0) + 1):
             keys, levels, counts = np.unique(
                 keys_of(codes[:, columns]), return_inverse=True, return_counts=True
@@ -49,12 +49,12 @@ class TargetEncoder:
             if len(columns) > 1 and len(keys) > 0.8 * len(y):  # hardly any pair comes twice
                 continue
             own = np.bincount(levels[kept], weight[kept], len(keys))
-            tallies.columns.append([first + column for column in columns])
-            tallies.keys.append(keys)
-            tallies.levels.append(levels[kept])
-            tallies.dropped.append(np.bincount(levels, weight) - own)
-            tallies.counts.append(counts)
-        return tallies
+            encoder.columns.append([first + column for column in columns])
+            encoder.keys.append(keys)
+            encoder.levels.append(levels[kept])
+            encoder.dropped.append(np.bincount(levels, weight) - own)
+            encoder.counts.append(counts)
+        return encoder
 
     def fit(self, native: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, Rates]:
         """All kept rows with their rates, which come from `train` less a row's own part."""

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-import lightgbm
 import numpy as np
 
 from skewbench.classifiers.rare.folds import Folds
+from skewbench.errors import needed
 from skewbench.models.boosters import objective
-from skewbench.models.scorers.trees import LightGBMTrees
+from skewbench.models.trees import LightGBMTrees
+
+lightgbm = needed("lightgbm")
 
 _SHARED = {
     "feature_fraction": 0.7,
@@ -64,7 +66,7 @@ class TreesMember:
         booster = lightgbm.train(params, rows, round(self._rounds * SLOWER * LONGER))
         return LightGBMTrees.of(booster)
 
-    def _dataset(self, X: np.ndarray, rows: Any) -> lightgbm.Dataset:
+    def _dataset(self, X: np.ndarray, rows: Any) -> Any:
         folds = self._folds
         return lightgbm.Dataset(
             X[rows],

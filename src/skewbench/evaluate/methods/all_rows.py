@@ -1,19 +1,18 @@
-"""Methods that keep every row: no remedy, a threshold, or weights."""
+"""Methods that keep every row: no remedy, a threshold, weights, or a loss for the metric."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import TunedThresholdClassifierCV
 
 from skewbench.classifiers.cost_sensitive import CostSensitiveClassifier
+from skewbench.classifiers.reinforced import ReinforcedClassifier
 from skewbench.errors import NotApplicable
 from skewbench.evaluate.methods.task import Fitted, Task
 from skewbench.metrics import get_metric, ranking_scores
-from skewbench.models.offsets import Rule
+from skewbench.models.decision import DecisionRule
 from skewbench.reward.rows import weight_name
 
 FULL_GRID = 12
@@ -30,7 +29,7 @@ def cost_sensitive(task: Task) -> Fitted:
         task.classifier,
         scoring=task.metric,
         cv=None if task.protocol == "paper" else task.folds(),
-        n_weights=None if task.grid_size >= FULL_GRID else max(3, task.grid_size),
+        n_weights=None if task.budget.grid_size >= FULL_GRID else max(3, task.budget.grid_size),
         pos_label=1,
         random_state=task.seed,
     ).fit(task.X, task.y)
@@ -38,36 +37,15 @@ def cost_sensitive(task: Task) -> Fitted:
 
 
 def original(task: Task) -> Fitted:
-    return Fitted(task.plain(task.X, task.y), 1, len(task.y))
-
-
-@dataclass(eq=False, repr=False)
-class Plain(ClassifierMixin, BaseEstimator):
-    """A task's classifier, whose fits scikit-learn's tuner then shares with other methods."""
-
-    train: Callable[[np.ndarray, np.ndarray], Any]
-    estimator: Any
-
-    def __sklearn_clone__(self) -> Self:
-        return type(self)(self.train, self.estimator)
-
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        self.model_ = self.train(X, y)
-        self.classes_ = self.model_.classes_
-        return self
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("predict", "predict_proba", "decision_function"):
-            raise AttributeError(name)
-        return getattr(vars(self).get("model_", self.estimator), name)
+    return Fitted(task.train(task.X, task.y), 1, len(task.y))
 
 
 @dataclass(frozen=True)
-class Decided:
+class WithOffsets:
     """A model of many classes, with the rule that gives its labels."""
 
     model: Any
-    rule: Rule
+    rule: DecisionRule
 
     @property
     def classes_(self) -> np.ndarray:
@@ -77,14 +55,16 @@ class Decided:
         return ranking_scores(self.model, X)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.rule(self.predict_proba(X))
+        return self.rule.labels(self.predict_proba(X))
 
 
 def offsets(task: Task) -> Fitted:
     X, y, folds = task.X, task.y, task.folds()
-    scores = [ranking_scores(task.plain(X[train], y[train]), X[test]) for train, test in folds]
-    rule = Rule.fit(task.metric, np.concatenate([y[test] for _, test in folds]), np.vstack(scores))
-    return Fitted(Decided(task.plain(X, y), rule), len(folds) + 1, len(y))
+    scores = [ranking_scores(task.train(X[train], y[train]), X[test]) for train, test in folds]
+    rule = DecisionRule.fit(
+        task.metric, np.concatenate([y[test] for _, test in folds]), np.vstack(scores)
+    )
+    return Fitted(WithOffsets(task.train(X, y), rule), len(folds) + 1, len(y))
 
 
 def threshold(task: Task) -> Fitted:
@@ -94,7 +74,7 @@ def threshold(task: Task) -> Fitted:
     metric = get_metric("mcc") if task.metric.ranks else task.metric
     folds = task.folds()
     scorer = make_scorer(lambda y, predicted: metric(y, predicted))
-    model = TunedThresholdClassifierCV(Plain(task.plain, task.classifier), scoring=scorer, cv=folds)
+    model = TunedThresholdClassifierCV(task.classifier, scoring=scorer, cv=folds)
     try:
         model.fit(task.X, task.y)
     except ValueError as error:
@@ -107,7 +87,7 @@ def threshold(task: Task) -> Fitted:
         model,
         len(folds) + 1,
         len(task.y),
-        replay=lambda rows: task.plain(task.X[rows], task.y[rows]),
+        replay=lambda rows: task.train(task.X[rows], task.y[rows]),
     )
 
 
@@ -123,3 +103,15 @@ def class_weight(task: Task, ratio: float) -> Fitted:
     powers = rarity / rarity.max() if small < large else np.arange(len(rarity)) == 1
     weights = ((large / small / ratio) ** powers)[task.y]
     return Fitted(task.train(task.X, task.y, weights / weights.mean()), 1, len(task.y))
+
+
+STEPS = 500
+
+
+def reinforced(task: Task) -> Fitted:
+    """The paper's RL baseline. A budget below 500 fits shortens it to as many gradient steps."""
+    steps = min(STEPS, task.budget.max_fits)
+    model = ReinforcedClassifier(
+        task.classifier, scoring=task.metric, steps=steps, pos_label=1, random_state=task.seed
+    ).fit(task.X, task.y)
+    return Fitted(model, model.n_fits_, len(task.y), message=f"{steps} gradient steps.")

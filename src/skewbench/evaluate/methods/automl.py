@@ -12,7 +12,7 @@ from sklearn.metrics import log_loss
 from skewbench.errors import SkewbenchError, needed
 from skewbench.evaluate.methods import rare_event
 from skewbench.evaluate.methods.task import Fitted, Task
-from skewbench.models.scorers.trees import with_whole_codes
+from skewbench.models.trees import with_whole_codes
 
 TIMES_OURS = 5
 FOLDS = 5  # its default, where it cross-validates
@@ -20,7 +20,7 @@ FOLDS = 5  # its default, where it cross-validates
 
 @dataclass(frozen=True)
 class Found:
-    """FLAML's best model, reading the native view."""
+    """FLAML's best model, reading the ordinal encoding."""
 
     automl: Any
     categorical: tuple[int, ...]
@@ -42,7 +42,7 @@ def fit(task: Task) -> Fitted:
     It seeks average precision or, with many classes, log loss.
     """
     started, spent = time.monotonic(), time.process_time()
-    if (budget := task.max_seconds) is None:
+    if (budget := task.budget.max_seconds) is None:
         rare_event.fit(task)
         budget = TIMES_OURS * (time.monotonic() - started)
     spent = time.process_time() - spent

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import clone
 
 from skewbench.errors import SkewbenchError
-from skewbench.evaluate.methods.synthetic import round_to_categories
+from skewbench.evaluate.build import build, import_class
+from skewbench.evaluate.methods.resampling import round_to_categories
 from skewbench.evaluate.methods.task import Fitted, Task
-from skewbench.models.build import build, import_class
 
 
 def takes_classifier(path: str) -> bool:
@@ -28,7 +28,7 @@ def fit(task: Task, path: str, params: dict[str, Any]) -> Fitted:
     if hasattr(kind, "predict") or "max_fits" in inspect.signature(kind).parameters:
         # A plain sampler's `estimator` may mean something else, such as a clusterer.
         offered |= {"estimator": clone(task.classifier, safe=False), "pos_label": 1}
-        offered |= {"scoring": task.metric.name, "max_fits": task.max_fits}
+        offered |= {"scoring": task.metric.name, "max_fits": task.budget.max_fits}
     method = build(path, params, **offered)
     X, y = task.X.copy(), task.y.astype(int)
     if _is_sampler(kind):

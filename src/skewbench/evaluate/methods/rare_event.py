@@ -1,4 +1,4 @@
-"""`RareEventClassifier`, on the native view."""
+"""`RareEventClassifier`, on the ordinal encoding."""
 
 from dataclasses import dataclass
 

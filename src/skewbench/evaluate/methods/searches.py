@@ -7,8 +7,10 @@ from typing import Any, Literal
 import numpy as np
 
 from skewbench.classifiers.trainable_bagging import TrainableBaggingClassifier
-from skewbench.errors import SkewbenchError
+from skewbench.errors import NotApplicable, SkewbenchError
+from skewbench.evaluate.methods.resampling import oversampled
 from skewbench.evaluate.methods.task import Fitted, Task, of_ensemble, on_rows
+from skewbench.metrics import score_model
 from skewbench.sampling.evolutionary import EvolutionaryUnderSampler
 from skewbench.sampling.random_search import RandomSearchUnderSampler
 from skewbench.sampling.trainable import TrainableUnderSampler
@@ -20,13 +22,13 @@ def arguments(task: Task, models: int = 1, *, eq9: bool = False) -> dict[str, An
     With `eq9`, under the paper's protocol, one more fit is left for Eq. 9's subset.
     """
     reserved = models * task.refits + int(eq9 and task.protocol == "paper")
-    if task.max_fits < reserved + 5:
+    if task.budget.max_fits < reserved + 5:
         raise SkewbenchError(f"This method needs max_fits of at least {reserved + 5}.")
     return {
         "estimator": task.classifier,
         "scoring": task.metric,
-        "max_fits": task.max_fits - reserved,
-        "max_seconds": task.max_seconds,
+        "max_fits": task.budget.max_fits - reserved,
+        "max_seconds": task.budget.max_seconds,
         "pos_label": 1,
         "random_state": task.seed,
     }
@@ -37,7 +39,7 @@ def record(task: Task, search: Any) -> dict[str, Any]:
     if search.stop_reason_ == "interrupted":
         raise KeyboardInterrupt
     shortened = search.stop_reason_ == "max_seconds"
-    message = f"Shortened: time ran out after {search.n_fits_} of {task.max_fits} fits."
+    message = f"Shortened: time ran out after {search.n_fits_} of {task.budget.max_fits} fits."
     return {
         "history": search.history_,
         "columns": {"shortened": shortened},
@@ -81,16 +83,18 @@ def reward_of(task: Task) -> Literal["auto", "training"]:
 
 
 def tu_plus(task: Task) -> Fitted:
-    """Its reward blends rows, so it searches on the numeric view."""
+    """Its reward blends rows, so it searches on the one-hot encoding."""
     sampler = TrainableUnderSampler(reward=reward_of(task), **arguments(task.numeric, eq9=True))
     sampler.fit(task.numeric.X, task.y)
     return with_eq9(fitted(task, sampler), task, sampler, task.X, task.y)
 
 
 def tu_bagging(task: Task) -> Fitted:
-    budget = arguments(task, task.members)
-    budget["max_fits"] += task.members  # the classifier counts its own members
-    model = TrainableBaggingClassifier(n_estimators=task.members, reward=reward_of(task), **budget)
+    budget = arguments(task, task.budget.members)
+    budget["max_fits"] += task.budget.members  # the classifier counts its own members
+    model = TrainableBaggingClassifier(
+        n_estimators=task.budget.members, reward=reward_of(task), **budget
+    )
     model.fit(task.X, task.y)
 
     def replay(rows: np.ndarray) -> Any:
@@ -99,7 +103,7 @@ def tu_bagging(task: Task) -> Fitted:
         again.estimators_ = [on_rows(task, subset).model for subset in subsets]
         return again
 
-    return of_ensemble(model, replay=replay, replay_fits=task.members, **record(task, model))
+    return of_ensemble(model, replay=replay, replay_fits=task.budget.members, **record(task, model))
 
 
 def random_search(task: Task) -> Fitted:
@@ -115,3 +119,57 @@ def evolutionary(task: Task) -> Fitted:
     """
     sampler = EvolutionaryUnderSampler(drop_bias=False, **arguments(task))
     return fitted(task, sampler.fit(task.X, task.y))
+
+
+# Multiples of the minority, up to balance; 1 adds no row. A small budget tries only the first few.
+GROWTHS = (3, 1, 1.2, 2, 1.5, 5, 9)
+SWEEP_SHARE = 0.1
+FEWEST_FITS = 8
+
+
+def oversampled_tu(task: Task, kind: str) -> Fitted:
+    """TU on oversampled rows, rewarded on the original ones.
+
+    New rows derive from all the old ones, so tuning a threshold takes a search for each fold.
+    """
+    searches = task.refits if task.metric.ranks else 1  # else it keeps its own threshold
+    if task.budget.max_fits < (least := searches * FEWEST_FITS):
+        raise SkewbenchError(f"This method needs max_fits of at least {least}.")
+    share = replace(
+        task, budget=task.budget.but(max_fits=task.budget.max_fits // searches), protocol="paper"
+    )
+    X, y, swept = best_oversampled(share, kind)
+    share = replace(share, budget=share.budget.but(max_fits=share.budget.max_fits - swept))
+    sampler = TrainableUnderSampler(variant="published", **arguments(share, eq9=True))
+    kept = sampler.fit(X, y, reward_rows=np.arange(len(task.y))).sample_indices_
+    model = task.train(X[kept], y[kept])
+    result = Fitted(model, swept + sampler.n_fits_ + 1, len(kept), **record(task, sampler))
+    if len(y) == len(task.y):
+        result = replace(result, message=f"No oversampling scored best. {result.message}".strip())
+    return with_eq9(result, task, sampler, X, y)
+
+
+def best_oversampled(task: Task, kind: str) -> tuple[np.ndarray, np.ndarray, int]:
+    """The rows whose classifier scores best on the original ones, and the fits that this took.
+
+    The authors' code, too, gives TU the amount that suits the oversampler alone, which may be none.
+    A short search cannot undo too many made-up rows.
+    """
+    small, large = task.counts
+    growths = GROWTHS[: max(1, int(SWEEP_SHARE * task.budget.max_fits))]
+    scores: dict[float, float] = {}
+    refusals = []
+
+    def rows(ratio: float) -> tuple[np.ndarray, np.ndarray]:
+        return (task.X, task.y) if ratio == large / small else oversampled(task, kind, ratio)
+
+    for ratio in dict.fromkeys(max(1, large / small / growth) for growth in growths):
+        try:
+            model = task.train(*rows(ratio))
+        except NotApplicable as refusal:
+            refusals.append(refusal)
+        else:
+            scores[ratio] = score_model(task.metric, model, task.X, task.y)
+    if refusals and scores.keys() <= {large / small}:
+        raise refusals[0]
+    return *rows(max(scores, key=scores.__getitem__)), len(scores)

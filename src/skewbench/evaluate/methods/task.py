@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any
 
-import joblib
 import numpy as np
 from sklearn.base import clone
 
 from skewbench.errors import NotApplicable
-from skewbench.metrics import Curve, Metric
-from skewbench.models.offsets import OutOfFoldProbabilities
+from skewbench.evaluate.spec import Budget, Protocol
+from skewbench.metrics import Metric
+from skewbench.models.decision import OutOfFold
 from skewbench.reward.rows import fit_weighted
 from skewbench.splits import Fold, make_folds
 
@@ -22,10 +22,9 @@ class Task:
     """Training rows and the means to learn from them.
 
     The paper's protocol judges every choice on the training rows, and the held-out one on
-    `inner_folds` folds of them. `X` is in the classifier's encoding. If that is the native one,
-    `categorical` lists its columns of codes and `X_numeric` holds the numeric view. `blocks` are
-    the numeric view's column ranges of one-hot categories. Methods that get the same `models`
-    share their fits of the plain classifier.
+    `inner_folds` folds of them. `X` is in the classifier's encoding. If that is the ordinal one,
+    `categorical` lists its columns of codes and `X_numeric` holds the one-hot encoding, whose
+    categories span the column ranges in `blocks`.
     """
 
     X: np.ndarray
@@ -33,11 +32,8 @@ class Task:
     classifier: Any
     metric: Metric
     seed: int = 0
-    max_fits: int = 2000
-    max_seconds: float | None = None
-    grid_size: int = 12
-    members: int = 10
-    protocol: Literal["paper", "heldout"] = "paper"
+    budget: Budget = field(default_factory=Budget)
+    protocol: Protocol = "paper"
     inner_folds: int = 3
     inner_seed: int = 0
     groups: np.ndarray | None = None
@@ -45,11 +41,10 @@ class Task:
     blocks: tuple[tuple[int, int], ...] = ()
     categorical: tuple[int, ...] = ()
     X_numeric: np.ndarray | None = None
-    models: dict[str, Any] | None = None
 
     @property
     def numeric(self) -> "Task":
-        """The task on the view in which distances and blends of rows have a meaning."""
+        """The task in the one-hot encoding, where distances and blends of rows make sense."""
         if self.X_numeric is None:
             return self
         classifier = clone(self.classifier)
@@ -93,14 +88,6 @@ class Task:
             raise NotApplicable("The sampled rows lack a class.")
         return fit_weighted(clone(self.classifier), X, y, weights)
 
-    def plain(self, X: np.ndarray, y: np.ndarray) -> Any:
-        """As `train`, for rows that other methods will ask for too."""
-        if self.models is None:
-            return self.train(X, y)
-        if (key := str(joblib.hash((X, y)))) not in self.models:
-            self.models[key] = self.train(X, y)
-        return self.models[key]
-
 
 @dataclass(frozen=True)
 class Fitted:
@@ -121,7 +108,7 @@ class Fitted:
     history: dict[str, np.ndarray] | None = None
     replay: Callable[[np.ndarray], Any] | None = None
     replay_fits: int = 1
-    out_of_fold: Curve | OutOfFoldProbabilities | None = None
+    out_of_fold: OutOfFold | None = None
     eq9_model: Any = None
     others_seconds: float = 0.0
     columns: dict[str, Any] = field(default_factory=dict)
@@ -145,5 +132,5 @@ def no_grid(task: Task) -> list[Setting]:
 def ratio_grid(task: Task) -> list[Setting]:
     """The largest class over the smallest: log-spaced, from 1 to just short of the data's."""
     small, large = task.counts
-    ratios = np.geomspace(1, large / small, task.grid_size, endpoint=False)
+    ratios = np.geomspace(1, large / small, task.budget.grid_size, endpoint=False)
     return [{"ratio": ratio} for ratio in dict.fromkeys(float(f"{r:.3g}") for r in ratios)]

@@ -11,7 +11,7 @@ from skewbench.bench.pipeline.about import completed_provenance, without_folders
 from skewbench.bench.pipeline.settings import About
 from skewbench.evaluate.provenance import edited_methods
 from skewbench.evaluate.results import CELL_KEY, Results, as_table, read_predictions
-from skewbench.files import read_json
+from skewbench.files import read_json, write_text
 
 
 def aggregate(
@@ -27,7 +27,9 @@ def aggregate(
     details: Path,
 ) -> None:
     gathered = gather(about, splits, selections, cells, predictions, base)
-    gathered.write(results, summary, provenance, details)
+    files = gathered.files()
+    for path in (results, summary, provenance, details):
+        write_text(path, files[path.name].decode())
 
 
 def gather(

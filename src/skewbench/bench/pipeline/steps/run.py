@@ -5,11 +5,10 @@ from pathlib import Path
 from skewbench.bench.pipeline.isolation import Lost, isolated
 from skewbench.bench.pipeline.settings import Limits
 from skewbench.errors import SkewbenchError
-from skewbench.evaluate.cell import RunSpec
-from skewbench.evaluate.failures import failure
 from skewbench.evaluate.predictions import predictions_table
-from skewbench.evaluate.records import Outcome
-from skewbench.evaluate.run import run_once
+from skewbench.evaluate.records import Outcome, failure
+from skewbench.evaluate.run import evaluate
+from skewbench.evaluate.spec import RunSpec
 from skewbench.evaluate.split import Split
 from skewbench.files import atomic, read_json, write_json
 
@@ -54,7 +53,7 @@ def _outcomes(
             split = Split.load(splits / f"{index}.npz")
         except SkewbenchError as error:
             return Outcome(cell.blank_rows(run, **failure(error)))
-        return run_once(cell, run, split, tables[index][0] if tables else None)
+        return evaluate(cell, run, split, tables[index][0] if tables else None)
 
     outcomes: list[Outcome] = []
     try:

@@ -6,7 +6,8 @@ from typing import Any
 from skewbench.bench.pipeline.isolation import Lost, isolated
 from skewbench.bench.pipeline.settings import Limits, Selection
 from skewbench.errors import SkewbenchError
-from skewbench.evaluate.choosing import choices, failed
+from skewbench.evaluate.selection import failed
+from skewbench.evaluate.selection import select as select_settings
 from skewbench.evaluate.split import Split
 from skewbench.files import read_json, write_json
 from skewbench.seeds import derive_seed
@@ -22,7 +23,7 @@ def select(selection: Selection, limits: Limits, splits: Path, table: Path) -> N
             split = Split.load(splits / f"{index}.npz")
         except SkewbenchError as error:
             return failed(str(error))
-        return choices(selection.candidates, split, metric, seed, selection.rows)
+        return select_settings(selection.candidates, split, metric, seed, selection.rows)
 
     tables = []
     try:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from skewbench.bench.pipeline.settings import Splitting
+from skewbench.config.entries import SCALING_KEYS
 from skewbench.data.dataset import Dataset
-from skewbench.evaluate.split import facts_of, make_splits, outer_folds, related_rows
+from skewbench.evaluate.split import describe_dataset, make_splits, outer_folds, related_rows
 from skewbench.files import read_json, write_json
-from skewbench.models.preprocess import Preprocessor
 from skewbench.seeds import derive_seed
 
 
@@ -19,9 +19,9 @@ def split(splitting: Splitting, dataset: Path, manifest: Path, splits: Path) -> 
     data, seed = Dataset.load(dataset), derive_seed(how.seed, how.dataset, "split")
     groups, notes = related_rows(data)
     folds = outer_folds(data, groups, how.protocol, how.folds, how.repeats, seed)
-    preprocessor = Preprocessor(data.kinds, how.scaling, how.limits, seed, how.standardise)
-    for index, made in enumerate(make_splits(data, groups, folds, preprocessor)):
+    scaling = how.model_dump(include=set(SCALING_KEYS))
+    for index, made in enumerate(make_splits(data, groups, folds, seed, **scaling)):
         made.save(splits / f"{index}.npz")
         print(f"split {index + 1} of {len(folds)}", flush=True)
-    facts = facts_of(data, folds, notes if how.protocol == "heldout" else [])
+    facts = describe_dataset(data, folds, notes if how.protocol == "heldout" else [])
     write_json(splits / "about.json", facts | {"checksums": found["checksums"]})

@@ -1,19 +1,14 @@
 """The decision first, then the evidence for it."""
 
-from pathlib import Path
-
-from skewbench.advice.decision import DECISION, FOLDER, Decision
-from skewbench.api.page.classes import (
-    ClassWording,
+from skewbench.api.page.figures import calibration_figure, curve_figure, scores_figure
+from skewbench.api.page.tables import (
     classes_table,
     confusion_table,
-    wording_of,
+    gains_table,
+    pairs_table,
+    thresholds_table,
 )
-from skewbench.api.page.figures import calibration_figure, curve_figure, scores_figure
-from skewbench.api.page.tables import gains_table, pairs_table, thresholds_table
-from skewbench.api.page.wording import Wording, percent
-from skewbench.errors import SkewbenchError
-from skewbench.evaluate.results import Results
+from skewbench.api.page.wording import Wording
 from skewbench.render.document import (
     Block,
     Bullets,
@@ -24,7 +19,7 @@ from skewbench.render.document import (
     Section,
     Table,
 )
-from skewbench.render.words import count
+from skewbench.render.words import count, percent
 
 _SPLITS = {
     "class": "with equal shares of each class",
@@ -33,25 +28,13 @@ _SPLITS = {
 }
 
 
-def stored_decision(results: Results, folder: Path) -> Document:
-    """`compare` keeps its decision in the folder itself, and the workflow in advice/."""
-    place = folder if (folder / DECISION).is_file() else folder / FOLDER
-    if not (place / DECISION).is_file():
-        raise SkewbenchError(f"{folder} has no {DECISION}. Run `skewbench compare` again.")
-    return decision_document(wording_of(Decision.load(place), results))
-
-
 def decision_document(wording: Wording) -> Document:
     about = wording.about
     opening: list[Block] = [
         Paragraph(wording.headline(), lead=True),
         *(Note(f"Warning: {warning}") for warning in wording.warnings()),
         *map(Paragraph, wording.findings()),
-        *(
-            [classes_table(wording), confusion_table(wording)]
-            if isinstance(wording, ClassWording)
-            else []
-        ),
+        *([classes_table(wording), confusion_table(wording)] if wording.classes else []),
         *gains_table(wording),
         *curve_figure(wording),
     ]
@@ -89,7 +72,7 @@ def _drivers(wording: Wording) -> list[Block]:
         "This describes the model, and need not be a cause."
     )
     header = ["Column", "Raises the score most at", "Share"]
-    if decision.chosen.confusion:  # what raises one class's score lowers another's
+    if wording.classes:  # what raises one class's score lowers another's
         header, rows = header[::2], [row[::2] for row in rows]
     return [
         Table(
@@ -113,8 +96,8 @@ def _model(wording: Wording) -> list[Block]:
         "skewbench predict THIS_FOLDER NEW_FILE --top 200 --reasons 3 --out scored.csv\n"
         "skewbench check THIS_FOLDER NEW_FILE"
     )
-    blocks: list[Block] = [Paragraph(text), *([use] if decision.stored else [])]
-    blocks += [] if decision.chosen.confusion else [thresholds_table(wording)]
+    blocks: list[Block] = [Paragraph(text), use]
+    blocks += [] if wording.classes else [thresholds_table(wording)]
     return [*blocks, calibration_figure(wording)]
 
 

@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 
 from skewbench.errors import needed
-from skewbench.models.scorers import columns
-from skewbench.models.scorers.base import PortableModel, as_bytes, single
+from skewbench.models.portable import PortableModel, as_bytes, single
 
 MANY_ROWS, FEW_THREADS = 20_000, 3  # where scoring by columns is the faster way
+BLOCK = 50_000  # rows, so that the columns in use stay in the processor's cache
+MOST_LEAVES = 64  # every node is tested for every row, which larger trees make too dear
+
+Node = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -50,17 +53,15 @@ class LightGBMTrees(PortableModel):
 
     @cached_property
     def booster(self) -> Any:
-        import lightgbm
-
-        return lightgbm.Booster(model_str=self.text.tobytes().decode())
+        return needed("lightgbm").Booster(model_str=self.text.tobytes().decode())
 
     @cached_property
-    def _trees(self) -> list[columns.Node] | None:
-        return columns.plain_trees(self.booster)
+    def _trees(self) -> list[Node] | None:
+        return plain_trees(self.booster)
 
     def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
         if len(X) >= MANY_ROWS and threads <= FEW_THREADS and self._trees is not None:
-            return columns.summed(self._trees, X)
+            return summed(self._trees, X)
         return np.asarray(self.booster.predict(X, raw_score=True, num_threads=threads))
 
     def contributions(self, X: np.ndarray) -> np.ndarray:
@@ -111,3 +112,50 @@ def with_whole_codes(X: np.ndarray, categorical: Any) -> pd.DataFrame:
     """For libraries that take categories as whole numbers. A gap becomes one more."""
     frame = pd.DataFrame(X).fillna(dict.fromkeys(categorical, -1))
     return frame.astype(dict.fromkeys(categorical, int))
+
+
+def plain_trees(booster: Any) -> list[Node] | None:
+    """The trees, if `summed` can score them: small, constant in each leaf, only NaN as a gap."""
+    params = booster.params
+    if (
+        params.get("linear_tree")
+        or params.get("zero_as_missing")
+        or booster.num_model_per_iteration() > 1
+    ):
+        return None
+    model = booster.dump_model()
+    if model["average_output"] or any(t["num_leaves"] > MOST_LEAVES for t in model["tree_info"]):
+        return None
+    return [tree["tree_structure"] for tree in model["tree_info"]]
+
+
+def summed(trees: list[Node], X: np.ndarray) -> np.ndarray:
+    """LightGBM's raw scores to the last bit, a column at a time, which is faster for many rows."""
+    total = np.zeros(len(X))
+    for start in range(0, len(X), BLOCK):
+        columns, part = np.ascontiguousarray(X[start : start + BLOCK].T), total[start:][:BLOCK]
+        for tree in trees:
+            values: list[float] = []
+            leaves = _leaves(tree, columns, values)
+            part += np.take(values, leaves)
+    return total
+
+
+def _leaves(node: Node, columns: np.ndarray, values: list[float]) -> Any:
+    """Each row's place in `values`, to which this node's leaves are added."""
+    if "leaf_value" in node:
+        values.append(node["leaf_value"])
+        return np.int8(len(values) - 1)
+    left, right = (_leaves(node[f"{side}_child"], columns, values) for side in ("left", "right"))
+    return right + _goes_left(node, columns[node["split_feature"]]).view(np.int8) * (left - right)
+
+
+def _goes_left(node: Node, column: np.ndarray) -> np.ndarray:
+    if node["decision_type"] == "==":
+        return np.isin(column, np.array(node["threshold"].split("||"), column.dtype))
+    threshold = min(node["threshold"], float(np.finfo(column.dtype).max))
+    limit = column.dtype.type(threshold)
+    if float(limit) > threshold:
+        limit = np.nextafter(limit, -np.inf)
+    gaps_left = node["default_left"] if node["missing_type"] == "NaN" else threshold >= 0
+    return ~(column > limit) if gaps_left else column <= limit

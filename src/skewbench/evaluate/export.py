@@ -1,4 +1,4 @@
-"""From any method's fitted model to a scorer that can be stored."""
+"""From any method's fitted model to a portable one, which can be stored."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,14 +16,20 @@ from skewbench.classifiers.differentiable import Network
 from skewbench.classifiers.ensemble import SubsetEnsemble
 from skewbench.classwise import one_hot
 from skewbench.errors import NotApplicable
-from skewbench.evaluate.methods.all_rows import Decided, Plain
+from skewbench.evaluate.methods.all_rows import WithOffsets
 from skewbench.evaluate.methods.rare_event import LogOdds
 from skewbench.metrics import ranking_scores
 from skewbench.models.boosters import Booster
-from skewbench.models.scorers.base import PortableModel, as_bytes
-from skewbench.models.scorers.combined import EachClass, Sum
-from skewbench.models.scorers.smooth import Kernel, Layers, Neighbours
-from skewbench.models.scorers.trees import CatBoostTrees, Forest, LightGBMTrees, XGBoostTrees
+from skewbench.models.portable import (
+    EachClass,
+    Kernel,
+    Layers,
+    Neighbours,
+    PortableModel,
+    Sum,
+    as_bytes,
+)
+from skewbench.models.trees import CatBoostTrees, Forest, LightGBMTrees, XGBoostTrees
 
 _CHECKED_ROWS = 2000
 
@@ -53,12 +59,10 @@ def _scorer(model: Any, means: np.ndarray) -> PortableModel:
     match model:
         case LogOdds():
             return squashed(model.model.scorer_)
-        case Decided():
+        case WithOffsets():
             return _scorer(model.model, means)
         case TunedThresholdClassifierCV():
             return _scorer(model.estimator_, means)
-        case Plain():
-            return _scorer(model.model_, means)
         case Booster() if trees := _booster(model.model_):
             return squashed(trees)
         case CostSensitiveClassifier():

@@ -1,0 +1,312 @@
+"""Turn a table's columns into the matrix that a model reads.
+
+All that is learned comes from training rows, and is held as arrays and names. A table is anything
+that gives a column for its name. scikit-learn is imported only to fit, and to read text.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from skewbench.errors import SkewbenchError, unknown
+
+GAP, UNSEEN = -1, -2
+TEXT_COMPONENTS = 100
+MAX_CATEGORIES = 50
+_DATE_FIELDS = 4
+_LARGEST = np.finfo(np.float32).max
+_IDENTITY_STEP = np.array([[0.0], [1.0], [1.0], [0.0]])
+
+
+@dataclass(frozen=True)
+class Words:
+    """TF-IDF, and then its leading `components` if there are any."""
+
+    name: Any
+    vocabulary: list[str]
+    idf: np.ndarray
+    components: np.ndarray | None
+
+    @classmethod
+    def fit(cls, name: Any, column: Any, seed: int) -> Self | None:
+        """None if the training rows hold no word at all."""
+        from sklearn.decomposition import TruncatedSVD
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        documents = _strings(column)
+        vectorizer = TfidfVectorizer()
+        if not any(map(vectorizer.build_analyzer(), documents)):
+            return None
+        words = vectorizer.fit_transform(documents)
+        components = None
+        if words.shape[1] > TEXT_COMPONENTS:
+            svd = TruncatedSVD(min(TEXT_COMPONENTS, len(documents)), random_state=seed)
+            components = svd.fit(words).components_
+        return cls(name, vectorizer.get_feature_names_out().tolist(), vectorizer.idf_, components)
+
+    @property
+    def width(self) -> int:
+        return len(self.vocabulary if self.components is None else self.components)
+
+    @cached_property
+    def _vectorizer(self) -> Any:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        vectorizer = TfidfVectorizer(vocabulary=self.vocabulary)
+        vectorizer.idf_ = self.idf
+        return vectorizer
+
+    def __call__(self, column: Any) -> np.ndarray:
+        words = self._vectorizer.transform(_strings(column))
+        return words.toarray() if self.components is None else words @ self.components.T
+
+
+@dataclass(frozen=True)
+class OrdinalEncoding:
+    """For models that handle gaps and categories themselves.
+
+    Numbers stay as they are, a date becomes four numbers, and text its leading components.
+    Categories come last, as places in their `levels`. A gap or an unseen one is NaN.
+    """
+
+    numeric: list[Any]
+    dates: list[Any]
+    texts: list[Words]
+    coded: list[Any]
+    levels: list[list[str]]
+
+    @classmethod
+    def fit(cls, table: pd.DataFrame, kinds: Mapping[Any, str], seed: int = 0) -> Self:
+        def named(kind: str) -> list[Any]:
+            return [name for name in kinds if kinds[name] == kind]
+
+        texts = [words for name in named("text") if (words := Words.fit(name, table[name], seed))]
+        levels = [_levels(table[name]) for name in named("categorical")]
+        encoding = cls(named("numeric"), named("date"), texts, named("categorical"), levels)
+        if not encoding.sources:
+            raise SkewbenchError("No column holds anything to learn from; add feature columns.")
+        return encoding
+
+    @cached_property
+    def sources(self) -> list[Any]:
+        """The table's column behind each of the matrix's."""
+        dates = [name for name in self.dates for _ in range(_DATE_FIELDS)]
+        words = [text.name for text in self.texts for _ in range(text.width)]
+        return [*self.numeric, *dates, *words, *self.coded]
+
+    @property
+    def categorical(self) -> tuple[int, ...]:
+        return tuple(range(len(self.sources) - len(self.coded), len(self.sources)))
+
+    def __call__(self, table: Any) -> np.ndarray:
+        codes = [np.where(column < 0, np.nan, column) for column in self.codes(table)]
+        with np.errstate(over="ignore"):  # trees need only the order
+            columns = np.array([*self.numbers(table), *codes], dtype=np.float32)
+        return np.ascontiguousarray(columns.clip(-_LARGEST, _LARGEST, out=columns).T)
+
+    def numbers(self, table: Any) -> list[np.ndarray]:
+        columns = [_floats(name, table[name]) for name in self.numeric]
+        columns += [field for name in self.dates for field in _date_fields(name, table[name])]
+        return columns + [part for text in self.texts for part in text(table[text.name]).T]
+
+    def codes(self, table: Any) -> list[np.ndarray]:
+        columns = []
+        for name, known in zip(self.coded, self._places, strict=True):
+            own, distinct = _factorized(table[name])
+            places = [*(known.get(level, UNSEEN) for level in distinct), GAP]
+            columns.append(np.array(places, dtype=np.int32)[own])
+        return columns
+
+    @cached_property
+    def _places(self) -> list[dict[str, int]]:
+        return [{level: place for place, level in enumerate(own)} for own in self.levels]
+
+
+@dataclass(frozen=True)
+class OneHotEncoding:
+    """For models that need plain numbers: no gaps and no codes.
+
+    The matrix has the scaled numbers, then an indicator for each that had gaps in training, then a
+    one-hot block for each category. A gap is a category, and the rarest and unseen ones are merged.
+
+    Attributes
+    ----------
+    native : OrdinalEncoding
+        Gives the numbers and the codes.
+    fills : ndarray
+        The median of each number, which takes the place of a gap.
+    steps : ndarray
+        Scalings to apply in turn. Each has four rows: subtract, divide by, multiply by, add.
+    gappy : ndarray
+        The places of the numbers that get an indicator.
+    hot : list of ndarray
+        For each category, the column in its block of each level, then of an unseen level, then
+        of a gap. -1 stands for no column.
+    """
+
+    native: OrdinalEncoding
+    fills: np.ndarray
+    steps: np.ndarray
+    gappy: np.ndarray
+    hot: list[np.ndarray]
+
+    @classmethod
+    def fit(
+        cls,
+        ordinal: OrdinalEncoding,
+        table: pd.DataFrame,
+        scaling: str = "standard",
+        limits: tuple[float, float] = (0.0, 1.0),
+        standardise: Sequence[str] = (),
+    ) -> Self:
+        """`limits` are those of `range` scaling. The columns in `standardise` are standardised
+        first, for data whose other columns are already on the scale that they should have."""
+        from sklearn.impute import SimpleImputer
+
+        for name in set(standardise) - set(ordinal.numeric):
+            raise unknown("numeric column in `standardise`", name, ordinal.numeric)
+        numbers = np.array(ordinal.numbers(table), dtype=float).reshape(-1, len(table)).T
+        gappy = np.flatnonzero(np.isnan(numbers).any(axis=0))
+        hot = list(map(_one_hot_columns, ordinal.levels, ordinal.codes(table)))
+        if not numbers.size:
+            return cls(ordinal, np.empty(0), np.empty(0), gappy, hot)
+        imputer = SimpleImputer(strategy="median", keep_empty_features=True)
+        filled = imputer.fit_transform(numbers)
+        steps = []
+        if places := [ordinal.numeric.index(name) for name in standardise]:
+            first = np.tile(_IDENTITY_STEP, filled.shape[1])
+            first[:, places] = _scaling_step(filled[:, places], "standard", limits)
+            filled = _scaled(filled, first)
+            steps.append(first)
+        steps.append(_scaling_step(filled, scaling, limits))
+        return cls(ordinal, imputer.statistics_, np.array(steps), gappy, hot)
+
+    @property
+    def blocks(self) -> list[tuple[int, int]]:
+        """The range of columns of each indicator and category. Oversamplers must not blend them."""
+        widths = [1] * len(self.gappy) + [int(places.max()) + 1 for places in self.hot]
+        return list(pairwise(np.cumsum([len(self.fills), *widths]).tolist()))
+
+    @cached_property
+    def sources(self) -> list[Any]:
+        numbers = self.native.sources[: len(self.fills)]
+        widths = zip(self.native.coded, self.hot, strict=True)
+        blocks = [name for name, hot in widths for _ in range(hot.max() + 1)]
+        return [*numbers, *(numbers[place] for place in self.gappy), *blocks]
+
+    def __call__(self, table: Any) -> np.ndarray:
+        parts: list[np.ndarray] = []
+        if len(self.fills):
+            numbers = np.array(self.native.numbers(table), dtype=float).T
+            gaps = np.isnan(numbers)
+            numbers = np.where(gaps, self.fills, numbers)
+            for step in self.steps:
+                numbers = _scaled(numbers, step)
+            parts = [numbers, gaps[:, self.gappy]]
+        for codes, hot in zip(self.native.codes(table), self.hot, strict=True):
+            parts.append(hot[codes][:, None] == np.arange(hot.max() + 1))
+        return np.ascontiguousarray(np.hstack(parts), dtype=float)
+
+
+Encoding = OrdinalEncoding | OneHotEncoding
+
+
+def _scaling_step(numbers: np.ndarray, scaling: str, limits: tuple[float, float]) -> np.ndarray:
+    from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
+
+    step = np.tile(_IDENTITY_STEP, numbers.shape[1])
+    if scaling == "standard":
+        scaler = StandardScaler().fit(numbers)
+        step[:2] = scaler.mean_, scaler.scale_
+    elif scaling == "robust":
+        scaler = RobustScaler().fit(numbers)
+        step[:2] = scaler.center_, scaler.scale_
+    elif scaling == "range":
+        scaler = MinMaxScaler(limits).fit(numbers)
+        step[2:] = scaler.scale_, scaler.min_
+    elif scaling != "none":
+        raise unknown("scaling", scaling, ("standard", "range", "robust", "none"))
+    return step
+
+
+def _scaled(numbers: np.ndarray, step: np.ndarray) -> np.ndarray:
+    centre, spread, factor, shift = step
+    return (numbers - centre) / spread * factor + shift
+
+
+def _one_hot_columns(levels: list[str], codes: np.ndarray) -> np.ndarray:
+    """Where scikit-learn's encoder puts each level, an unseen one and a gap."""
+    from sklearn.preprocessing import OneHotEncoder
+
+    alphabetical = np.argsort(np.argsort(np.array([*levels, ""], dtype=object)))
+    encoder = OneHotEncoder(max_categories=MAX_CATEGORIES, handle_unknown="infrequent_if_exist")
+    encoder.fit(alphabetical[codes][:, None])
+    hot = encoder.transform(np.insert(alphabetical, -1, -1)[:, None])
+    return (hot @ (1 + np.arange(hot.shape[1]))).astype(int) - 1
+
+
+def sparse_one_hot(codes: np.ndarray) -> tuple[Any, np.ndarray]:
+    """A column for every level of these ordinal codes, and the edges of each category's block."""
+    from scipy.sparse import csr_array
+
+    codes = np.nan_to_num(codes, nan=GAP).astype(int)
+    edges = np.cumsum([0, *(codes.max(axis=0, initial=0) + 1)])
+    rows, columns = np.nonzero(codes >= 0)
+    places = rows.astype(np.int32), (codes + edges[:-1])[rows, columns].astype(np.int32)
+    return csr_array((np.ones(len(rows), np.float32), places), (len(codes), edges[-1])), edges
+
+
+def _levels(column: pd.Series) -> list[str]:
+    """From the commonest down, so that encoding a column of codes again leaves them as they are."""
+    codes, distinct = _factorized(column)
+    order = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
+    return list(dict.fromkeys(distinct[place] for place in order))
+
+
+def _strings(column: Any) -> list[str]:
+    return ["" if pd.isna(text) else str(text) for text in column]
+
+
+def _factorized(column: Any) -> tuple[np.ndarray, list[str]]:
+    """Codes and their values as strings, so that 7, 7.0 and "7" are one category."""
+    codes, distinct = pd.factorize(column)
+    whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in distinct.tolist())
+    return codes, list(map(str, whole))
+
+
+def _floats(name: Any, column: Any) -> np.ndarray:
+    if column.dtype.kind == "m":
+        return np.asarray(column / np.timedelta64(1, "s"))
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return np.asarray(column)
+    column = pd.Series(column, dtype=object)
+    numbers = _all_converted(name, pd.to_numeric(column, errors="coerce"), column, "numbers")
+    return numbers.to_numpy(float, na_value=np.nan)
+
+
+def _date_fields(name: Any, column: Any) -> np.ndarray:
+    """Days since 1970, the month, the day of the week and the hour, in UTC."""
+    if not (isinstance(column.dtype, np.dtype) and column.dtype.kind == "M"):
+        column = pd.Series(column)
+        parsed = pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
+        column = _all_converted(name, parsed, column, "dates such as 2024-01-31").dt.tz_localize(
+            None
+        )
+    moments = np.asarray(column)
+    months, days, hours = (moments.astype(f"M8[{unit}]").astype(np.int64) for unit in "MDh")
+    since = (moments - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+    return np.where(np.isnat(moments), np.nan, [since, months % 12 + 1, (days + 3) % 7, hours % 24])
+
+
+def _all_converted(name: Any, converted: pd.Series, column: pd.Series, what: str) -> pd.Series:
+    if len(lost := column[converted.isna() & column.notna()]):
+        raise SkewbenchError(
+            f"Column {name!r} is read as {what}, but holds {lost.iloc[0]!r}. "
+            "Correct that value, or make it missing."
+        )
+    return converted
