@@ -1,4 +1,4 @@
-"""Sphinx's settings. `make site` builds the README, these pages and the reports into build/site."""
+"""Sphinx's settings. `make site` builds the manual and the reports into build/site."""
 
 import re
 import shutil
@@ -12,7 +12,7 @@ import skewbench
 project, release = "skewbench", skewbench.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "README"
-include_patterns = ["README.md", "docs/*.md", "reports/**.md"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "reports/**.md"]
 default_role = "literal"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
@@ -26,7 +26,7 @@ html_show_copyright = html_copy_source = False
 def _complete(_: Any, page: str, source: list[str]) -> None:
     """The README's table of pages gives the menu, and the commands' own help their reference."""
     if page == root_doc:
-        pages = re.findall(r"(?m)^\| \[.+?\]\((docs/.+?)\.md\)", source[0])
+        pages = re.findall(r"(?m)^\| \[.+?\]\((.+?)\.md\)", source[0])
         source[0] += "\n".join(["", "```{toctree}", ":hidden:", *pages, "```"])
     elif page == "docs/api":
         command = ["-m", "typer", "skewbench.cli.app", "utils", "docs", "--name", "skewbench"]
