@@ -1,5 +1,6 @@
 # Targets set up .venv on first use. ARGS goes to Snakemake: make report ARGS="--config preset=paper"
 PYTHON ?= python3
+DIST ?= dist
 BIN := .venv/bin
 READY := .venv/.ready
 
@@ -28,7 +29,7 @@ bench: $(READY)
 setup: $(READY)
 
 core:
-	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir dist ./core
+	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir $(DIST) ./core
 
 $(READY): envs/requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "skewbench needs Python 3.11 or later: make PYTHON=/path/to/python3.11")'

@@ -8,10 +8,6 @@ dependencies:
   - pip
   - pip:
       - accessible-pygments==0.0.5
-      - aiofiles==25.1.0
-      - aiohappyeyeballs==2.7.1
-      - aiohttp==3.14.5
-      - aiosignal==1.4.0
       - alabaster==1.0.0
       - annotated-doc==0.0.7
       - annotated-types==0.8.0
@@ -24,7 +20,6 @@ dependencies:
       - beautifulsoup4==4.15.0
       - black==26.12.0
       - bleach==6.4.0
-      - build==1.6.1
       - catboost==1.2.10
       - certifi==2026.10.19.post1
       - chardet==7.8.0
@@ -47,7 +42,6 @@ dependencies:
       - flaml==2.8.0
       - fonttools==4.69.1
       - formulaic==1.2.2
-      - frozenlist==1.8.0
       - fsspec==2026.9.0
       - furo==2025.12.19
       - gitdb==4.0.12
@@ -89,7 +83,6 @@ dependencies:
       - mdit-py-plugins==0.8.0
       - mdurl==0.1.2
       - mpmath==1.3.0
-      - multidict==7.3.0
       - mypy==2.5.0
       - mypy-extensions==1.2.0
       - myst-parser==5.2.1
@@ -109,7 +102,6 @@ dependencies:
       - pluggy==1.7.0
       - polars==2.2.0
       - polars-runtime-32==2.2.0
-      - propcache==0.5.4
       - protobuf==7.37.1
       - psutil==7.2.2
       - pulp==3.3.2
@@ -118,8 +110,6 @@ dependencies:
       - pydantic-core==2.50.5
       - pygments==2.21.1
       - pyparsing==3.3.4
-      - pypdl==1.5.7
-      - pyproject-hooks==1.3.3
       - pytest==9.2.0
       - pytest-xdist==3.9.0
       - python-dateutil==4.0.0
@@ -199,6 +189,5 @@ dependencies:
       - xgboost-cpu==3.2.0
       - xlrd==2.0.2
       - xopen==2.1.0
-      - yarl==1.25.1
       - yte==1.9.4
       - zlib-ng==1.1.0
