@@ -15,10 +15,10 @@ import skewbench
 PACKAGE = Path(skewbench.__file__).parent
 SCRIPT = """
 import numpy as np
-from skewbench.reward.fast.knn import __file__, vote_by_list as vote
-lists, tied = np.array([[0, 1], [1, 0]], np.uint32), np.zeros((2, 2), bool)
-assert vote(np.ones(2, bool), np.array([0, 1], np.int8), lists, tied, 1).tolist() == [0, 1]
-print(__file__, "loaded" if vote.stats.cache_hits else "compiled")
+from skewbench.reward.fast.tree_kernel import __file__, spread
+leaves = np.array([[0.0, 0, 1], [1.0, 1, 0]])
+assert spread(leaves, np.array([1, 0], np.uint32)).tolist() == [1, 0]
+print(__file__, "loaded" if spread.stats.cache_hits else "compiled")
 """
 
 

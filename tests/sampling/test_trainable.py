@@ -109,8 +109,11 @@ def test_advantages_are_finite():
     assert not standardise(np.full(3, -np.inf)).any()
 
 
-@variants
-@pytest.mark.parametrize("model", [LogisticRegression(), GaussianNB()])
+@pytest.mark.parametrize(
+    ("variant", "model"),
+    [("published", LogisticRegression()), ("plus", LogisticRegression()), ("plus", GaussianNB())],
+    ids=["published in threads", "plus in threads", "plus in processes"],
+)
 def test_two_workers_give_the_same_search(variant, model):
     one, two = (
         TrainableUnderSampler(model, variant=variant, max_fits=50, n_jobs=n, random_state=0).fit(

@@ -148,7 +148,8 @@ class TrainableUnderSampler(RowSampler):
         check_limits(self)
         search, policy = _VARIANTS[self.variant](self, problem, groups)
         final = reinforce(policy, search, self.episodes)
-        likeliest, self.likeliest_score_ = final or (None, None)
+        likeliest, score = final or (None, None)
+        self.likeliest_score_: float | None = score
         self.likeliest_indices_ = None if likeliest is None else np.flatnonzero(likeliest)
         self.likeliest_usable_ = likeliest is not None and search.reward.can_fit(likeliest)
         best = search.record(self)
