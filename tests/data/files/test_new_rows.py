@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -117,3 +119,18 @@ def test_a_long_tail_gets_a_note_and_another_unit_a_warning(frame, load, read):
     new = read(dataset, many.assign(age=many.age * 365, joined="2099-01-31"))
     assert list(new.far) == ["age", "joined"] and "as with 2099-01-31" in new.far["joined"]
     assert "A few values lie far outside the training range of 'amount'." in new.notes
+
+
+def test_reading_a_row_to_score_loads_nothing_of_the_benchmark(frame, load):
+    code = """
+import json, sys
+from skewbench.data.files.load import load_new_rows
+assert len(load_new_rows(*json.load(sys.stdin)).X) == 1
+print(*sys.modules)
+"""
+    row = frame.astype({"joined": str}).iloc[0].to_dict()
+    given = json.dumps([row, load(frame).details["schema"]])
+    loaded = subprocess.check_output([sys.executable, "-c", code], input=given, text=True).split()
+    benchmark = {"skewbench.config.catalogue", "skewbench.config.sources", "skewbench.data.sources"}
+    assert "skewbench.data.files.new_rows" in loaded
+    assert not {*benchmark, "yaml", "sklearn", "openpyxl", "requests"}.intersection(loaded)

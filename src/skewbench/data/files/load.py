@@ -12,7 +12,7 @@ from skewbench.data.files.features import GROUP, IDENTIFIER, TIME, Features, rea
 from skewbench.data.files.formats import read_raw
 from skewbench.data.files.habits import FormatResolver
 from skewbench.data.files.leaks import leak_warning
-from skewbench.data.files.new_rows import NewRows, read_new_rows
+from skewbench.data.files.new_rows import NewRows, apply_schema
 from skewbench.data.files.raw import Expected, RawTable, is_text
 from skewbench.data.files.roles import Roles, read_groups, read_target, read_time
 from skewbench.data.files.schema import Schema
@@ -117,7 +117,15 @@ def load_new_rows(
     """Read rows to score, by the `schema` in the training set's `details`."""
     if not isinstance(schema, Schema):
         schema = Schema.stored(schema)
-    return read_new_rows(path, schema, options)
+    options = options or TableOptions()
+    expected = Expected(
+        names=(*schema.columns, *schema.identifiers, schema.target),
+        headerless=bool(schema.positions),
+        may_have_units=schema.has_units,
+        separator=schema.separator,
+        categories=schema.categories,
+    )
+    return apply_schema(read_raw(path, options, expected), schema, options)
 
 
 def _label_type(table: RawTable, target: str, labels: tuple[str, ...]) -> Any:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,10 +12,9 @@ from skewbench.config.tables import TableOptions
 from skewbench.data.files.cells import matching
 from skewbench.data.files.convert import convert
 from skewbench.data.files.features import as_series
-from skewbench.data.files.formats import read_raw
 from skewbench.data.files.habits import FormatResolver
 from skewbench.data.files.numbers import CLOCK, CURRENCY
-from skewbench.data.files.raw import Expected, RawTable
+from skewbench.data.files.raw import RawTable
 from skewbench.data.files.schema import Column, Schema, measured
 from skewbench.data.words import NO, YES, counted, find_name, listing
 from skewbench.errors import SkewbenchError
@@ -60,28 +58,24 @@ class NewRows:
         return pd.DataFrame(written, index=pd.RangeIndex(len(self.lines)))
 
 
-def read_new_rows(source: Any, schema: Schema, options: TableOptions | None = None) -> NewRows:
-    options = options or TableOptions()
-    trained = schema.columns
-    expected = Expected(
-        names=(*trained, *schema.identifiers, schema.target),
-        headerless=bool(schema.positions),
-        may_have_units=schema.has_units,
-        separator=schema.separator,
-        categories=schema.categories,
-    )
-    table = _with_training_names(read_raw(source, options, expected), schema)
-    habits = FormatResolver(table, options, schema)
-    columns = {name: _column(name, about, habits) for name, about in trained.items()}
-    outside = {name: _outside(columns[name], trained[name]) for name in trained}
-    far = {
-        n: _far(n, v, trained[n])
-        for n, v in outside.items()
-        if len(v) > _OUTLIER_SHARE * len(table.lines)
-    }
-    if strays := [name for name, values in outside.items() if len(values) and name not in far]:
-        table.notes.append(f"A few values lie far outside the training range of {listing(strays)}.")
-    return NewRows(columns, table.notes, table.lines, far, habits)
+def apply_schema(table: RawTable, schema: Schema, options: TableOptions) -> NewRows:
+    """Parse each column as it was parsed in training, and note values far from that range."""
+    table = _with_training_names(table, schema)
+    resolver = FormatResolver(table, options, schema)
+    columns = {name: _column(name, about, resolver) for name, about in schema.columns.items()}
+    far = {}
+    with_outliers = []
+    for name, about in schema.columns.items():
+        outside = _outside(columns[name], about)
+        if len(outside) > _OUTLIER_SHARE * len(table.lines):
+            far[name] = _far(name, outside, about)
+        elif len(outside):
+            with_outliers.append(name)
+    if with_outliers:
+        table.notes.append(
+            f"A few values lie far outside the training range of {listing(with_outliers)}."
+        )
+    return NewRows(columns, table.notes, table.lines, far, resolver)
 
 
 def _with_training_names(table: RawTable, schema: Schema) -> RawTable:
@@ -119,17 +113,17 @@ def _by_position(found: list[str], positions: list[str], target: str) -> dict[st
     )
 
 
-def _column(name: str, trained: Column, habits: FormatResolver) -> np.ndarray:
+def _column(name: str, trained: Column, resolver: FormatResolver) -> np.ndarray:
     remedy = f"The column was {trained.kind} in training: correct the value or empty the cell."
-    values, written = convert(name, trained, habits, remedy)
+    values, written = convert(name, trained, resolver, remedy)
     if len(values) > 1 and pd.isna(values).all():
-        habits.table.notes.append(f"{name!r} is missing in every row.")
+        resolver.table.notes.append(f"{name!r} is missing in every row.")
     elif trained.kind == "numeric":
         _check_unit(name, trained, str(written.get("unit", "")), values)
     elif trained.categories is not None and (new := set(values) - {None, *trained.categories}):
         values = _with_training_answers(values, trained.categories)
         if unseen := [value for value in values if value in new]:
-            habits.table.notes.append(
+            resolver.table.notes.append(
                 f"{name!r} has categories not seen in training, in {counted(len(unseen), 'row')}: "
                 f"{listing(dict.fromkeys(unseen), 5)}."
             )
