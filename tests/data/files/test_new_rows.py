@@ -132,5 +132,5 @@ print(*sys.modules)
     given = json.dumps([row, load(frame).details["schema"]])
     loaded = subprocess.check_output([sys.executable, "-c", code], input=given, text=True).split()
     benchmark = {"skewbench.config.catalogue", "skewbench.config.sources", "skewbench.data.sources"}
-    assert "skewbench.data.files.new_rows" in loaded
+    assert "skewbench.data.files.load" in loaded
     assert not {*benchmark, "yaml", "sklearn", "openpyxl", "requests"}.intersection(loaded)
