@@ -1,6 +1,7 @@
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
@@ -160,6 +161,21 @@ def test_reward_rows_are_the_only_rows_scored():
 def test_the_policy_reads_principal_components_of_wide_rows():
     features = policy_features(np.random.default_rng(0).normal(size=(150, 400)), 100, 0)
     assert np.allclose(np.corrcoef(features.T), np.eye(100), atol=1e-4)
+
+
+def test_the_policy_reads_categories_dates_and_gaps():
+    frame = pd.DataFrame(
+        {
+            "size": [1.0, np.nan, 3.0, np.inf] * 10,
+            "day": pd.date_range("2024-01-01", periods=40),
+            "kind": ["a", "b", "a", None] * 10,
+        }
+    )
+    features = policy_features(frame, 100, 0, scaled=False)
+    columns = features.T.tolist()
+    assert [1, 2, 3, 2] * 10 in columns
+    assert [1, 0, 1, 0] * 10 in columns
+    assert list(range(19723, 19763)) in columns  # days since 1970
 
 
 def test_the_out_of_fold_reward_never_fits_on_the_rows_that_it_scores():

@@ -9,9 +9,9 @@ import pandas as pd
 import torch
 from scipy import sparse
 from sklearn.decomposition import PCA, TruncatedSVD
-from sklearn.preprocessing import OneHotEncoder
 
-from skewbench.models.frames import as_frame
+from skewbench.models.encoding import OneHotEncoding, OrdinalEncoding
+from skewbench.models.frames import as_frame, kinds_of
 from skewbench.sampling.labels import rare_and_common
 from skewbench.sampling.policies.form import FORMS, Form
 from skewbench.sampling.policies.gru import GatedPolicy, Rollout, UngatedPolicy, logistic_noise
@@ -240,7 +240,7 @@ def stages(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def policy_features(X: Any, n_components: int, seed: int, *, scaled: bool = True) -> np.ndarray:
-    """One-hot categories, mean-filled gaps, and principal components if there are too many."""
+    """The rows as dense numbers without gaps, or their principal components if they are wide."""
     finish = _standardised if scaled else _filled
     if sparse.issparse(X):
         X = X.astype(float)
@@ -249,22 +249,21 @@ def policy_features(X: Any, n_components: int, seed: int, *, scaled: bool = True
             return finish(X.toarray())
         svd = TruncatedSVD(min(n_components, X.shape[0]), random_state=seed)
         return finish(svd.fit_transform(X))
-    table = finish(_numeric(X))
+    table = finish(_numeric(X, seed))
     if table.shape[1] <= n_components:
         return table
     pca = PCA(min(n_components, len(table)), random_state=seed)
     return finish(pca.fit_transform(table))
 
 
-def _numeric(X: Any) -> np.ndarray:
+def _numeric(X: Any, seed: int) -> np.ndarray:
+    """A table of numbers stays as it is. Any other goes through the package's encoder."""
     frame = (as_frame(X) if len(X.shape) == 2 else pd.DataFrame(X)).infer_objects()
-    numbers = frame.select_dtypes(["number", "bool"], exclude="timedelta")
-    table = numbers.to_numpy(np.float64, na_value=np.nan)
-    if numbers.shape[1] == frame.shape[1]:
-        return table
-    others = frame.drop(columns=numbers.columns).astype(str).to_numpy(object, na_value="")
-    encoder = OneHotEncoder(max_categories=20, sparse_output=False)
-    return np.hstack([table, encoder.fit_transform(others)])
+    if all(dtype.kind in "biuf" for dtype in frame.dtypes):
+        return frame.to_numpy(np.float64, na_value=np.nan)
+    frame = frame.replace([np.inf, -np.inf], np.nan)  # the encoder fills only gaps
+    ordinal = OrdinalEncoding.fit(frame, kinds_of(frame), seed)
+    return OneHotEncoding.fit(ordinal, frame, scaling="none")(frame)
 
 
 def _filled(table: np.ndarray) -> np.ndarray:
