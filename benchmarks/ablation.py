@@ -11,11 +11,10 @@ from threadpoolctl import threadpool_limits
 
 from skewbench import TrainableBaggingClassifier, TrainableUnderSampler
 from skewbench.data.load import load_dataset
+from skewbench.evaluate.build import build
 from skewbench.evaluate.classifiers import CLASSIFIERS
 from skewbench.evaluate.split import Split, make_splits, outer_folds, related_rows
 from skewbench.metrics import get_metric, score_model
-from skewbench.models.build import build
-from skewbench.models.preprocess import Preprocessor
 
 DATASETS = (
     *("cleveland-0_vs_4", "ecoli1", "glass2", "haberman", "led7digit-0-2-4-5-6-7-8-9_vs_1"),
@@ -43,7 +42,7 @@ def _splits(name: str) -> list[Split]:
     dataset = load_dataset(name)
     groups, _ = related_rows(dataset)
     folds = outer_folds(dataset, groups, "heldout", 5, 1, seed=0)
-    return list(make_splits(dataset, groups, folds, Preprocessor(dataset.kinds)))
+    return list(make_splits(dataset, groups, folds))
 
 
 def _score(split: Split, classifier: str, metric: str, variant: Any, seed: int) -> float:

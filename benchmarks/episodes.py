@@ -25,8 +25,8 @@ from benchmarks.timing import GROWTH, Row, compare
 from skewbench.data.load import load_dataset
 from skewbench.errors import Unavailable
 from skewbench.metrics import get_metric, ranking_scores
+from skewbench.models.encoding import OneHotEncoding, OrdinalEncoding
 from skewbench.models.head import TwoLayerHead
-from skewbench.models.preprocess import Preprocessor
 from skewbench.reward.fast import memo
 from skewbench.reward.pool import RewardPool
 from skewbench.reward.subset import SubsetReward
@@ -97,8 +97,9 @@ def load(name: str, mirror: Path | None = None) -> Data:
     with patch.dict(os.environ, {"SKEWBENCH_MIRROR": str(mirror)} if mirror else {}):
         dataset = load_dataset(name)
     train = np.ones(len(dataset.y), bool) if dataset.is_test is None else ~dataset.is_test
-    X = Preprocessor(dataset.kinds, scaling=RECIPES[name][0]).fit_transform(dataset.X[train])
-    return np.ascontiguousarray(X), dataset.y[train]
+    table = dataset.X[train]
+    ordinal = OrdinalEncoding.fit(table, dataset.kinds)
+    return OneHotEncoding.fit(ordinal, table, scaling=RECIPES[name][0])(table), dataset.y[train]
 
 
 def subsets(y: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:

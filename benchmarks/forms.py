@@ -26,7 +26,6 @@ from skewbench.data.load import load_dataset
 from skewbench.evaluate.run import make_classifier
 from skewbench.evaluate.split import make_splits, outer_folds
 from skewbench.files import read_json, write_json
-from skewbench.models.preprocess import Preprocessor
 from skewbench.seeds import derive_seed
 
 # The classifier, the paper's score, and the rate to which the authors pre-train the majority.
@@ -68,8 +67,10 @@ def task(dataset: str) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
         config.datasets[dataset],
     )
     data, seed = load_dataset(dataset), derive_seed(cell.seed, dataset, "split")
-    preprocessor = Preprocessor(data.kinds, entry.scaling, seed=seed, standardise=entry.standardise)
-    (split,) = make_splits(data, None, outer_folds(data, None, "paper", 1, 1, seed), preprocessor)
+    folds = outer_folds(data, None, "paper", 1, 1, seed)
+    (split,) = make_splits(
+        data, None, folds, seed, scaling=entry.scaling, standardise=entry.standardise
+    )
     return split.X, split.y, {"estimator": make_classifier(cell, split), "scoring": cell.metrics[0]}
 
 
