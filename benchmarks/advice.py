@@ -24,7 +24,7 @@ from sklearn.metrics import average_precision_score
 import skewbench
 from benchmarks import generated
 from skewbench.advice.counts import Counts
-from skewbench.advice.predictor import RangeWarning
+from skewbench.advice.model import RangeWarning
 from skewbench.bench.config import load_config
 from skewbench.data.load import load_dataset
 from skewbench.evaluate.split import related_rows

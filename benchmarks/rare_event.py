@@ -23,7 +23,7 @@ from skewbench.bench.config import load_config
 from skewbench.data.load import load_dataset
 from skewbench.evaluate.split import related_rows
 from skewbench.models.boosters import CatBoost
-from skewbench.models.native import native_view
+from skewbench.models.encoding import OrdinalEncoding
 from skewbench.splits import make_folds
 
 SAMPLINGS = {"Random negatives": {"sampling": "random"}, "All negatives": {"sampling": "none"}}
@@ -80,7 +80,7 @@ def codes(_: list[str]) -> Iterator[Any]:
     for seed, paired in enumerate((0, 0.5, 1, 1.5), 100):
         X, y = generated.codes(24_000, seed, paired=paired)
         kinds = {name: "categorical" if X[name].dtype == "str" else "numeric" for name in X}
-        view = native_view(X[:16_000], kinds)
+        view = OrdinalEncoding.fit(X[:16_000], kinds)
         coded, native = view.categorical, view(X)
         for title, model in {
             "Ours": ours(categorical=coded),

@@ -8,13 +8,13 @@ from imblearn.metrics import geometric_mean_score
 from scipy.special import softmax
 from sklearn import metrics
 
-from skewbench.advice.skill import no_skill_of
+from skewbench.advice.skill import no_skill
 from skewbench.classwise import matrix_of, one_hot
 from skewbench.costs import in_order
 from skewbench.errors import NotApplicable, SkewbenchError
 from skewbench.metrics import cost_metric, get_metric
 from skewbench.models.calibration import Softmax
-from skewbench.models.decision import MOVES, Rule, _moved
+from skewbench.models.decision import MOVES, DecisionRule, _moved
 from skewbench.splits import make_folds, with_class_names
 
 OF_LABELS = {
@@ -85,7 +85,7 @@ def test_a_metric_of_two_classes_says_so(name):
 
 def test_no_skill():
     names = ("f1_macro", "balanced_accuracy", "gmean", "average_precision", "roc_auc", "mcc")
-    found = [no_skill_of(get_metric(name), np.array([900, 90, 10])) for name in names]
+    found = [no_skill(get_metric(name), np.array([900, 90, 10])) for name in names]
     assert found == pytest.approx([1 / 3, 1 / 3, 1 / 3, 1 / 3, 0.5, 0], abs=1e-9)
 
 
@@ -102,9 +102,9 @@ def test_calibration_undoes_a_wrong_prior_and_overconfidence():
     scores = softmax(2 * np.log(chances) + [0, 2, 3], axis=1)
     calibration = Softmax.fit(y, scores)
     assert np.abs(calibration(scores) - chances).mean() < 0.015
-    shifted = calibration.averaging(np.array([0.2, 0.3, 0.5]), scores)
+    shifted = calibration.with_means(np.array([0.2, 0.3, 0.5]), scores)
     assert shifted(scores).mean(axis=0) == pytest.approx([0.2, 0.3, 0.5], abs=1e-5)
-    assert np.array_equal(Rule.plain(shifted)(scores), scores.argmax(axis=1))
+    assert np.array_equal(DecisionRule.untuned(shifted, 0).labels(scores), scores.argmax(axis=1))
 
 
 def test_each_move_of_an_offset_has_its_confusion_matrix():
@@ -121,6 +121,12 @@ def test_tuned_rules_come_close_to_the_bayes_rules_on_new_rows():
         cost_metric(COSTS): (new @ COSTS).argmin(axis=1),
     }
     for metric, bayes in best.items():
-        assert metric(later, Rule.fit(metric, y, chances)(new)) > metric(later, bayes) - 0.01
+        assert (
+            metric(later, DecisionRule.fit(metric, y, chances).labels(new))
+            > metric(later, bayes) - 0.01
+        )
     f1 = get_metric("f1_macro")
-    assert f1(later, Rule.fit(f1, y, chances)(new)) > f1(later, new.argmax(axis=1)) + 0.03
+    assert (
+        f1(later, DecisionRule.fit(f1, y, chances).labels(new))
+        > f1(later, new.argmax(axis=1)) + 0.03
+    )

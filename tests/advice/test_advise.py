@@ -2,15 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import TunedThresholdClassifierCV
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from skewbench.advice.counts import Counts
-from skewbench.advice.final import own_threshold
 from skewbench.advice.thresholds import Bin, held_out_probabilities
 from skewbench.errors import SkewbenchError
-from skewbench.metrics import ranking_scores
 
 
 @pytest.mark.parametrize("method", ["rus", "smote", "tu_plus"])
@@ -34,7 +33,7 @@ def test_a_trees_probabilities_stay_true(advised):
 def test_the_promised_counts_hold_on_new_rows(advised, draw, metric):
     result, new = advised(draw(8000), "org,class_weight", metric=metric), draw(40_000, seed=1)
     for threshold, promised in [(None, result.decision.chosen.counts), *result.decision.thresholds]:
-        found = Counts.of(new.y.to_numpy(), result.model.predictor.predict(new, threshold)[1])
+        found = Counts.of(new.y.to_numpy(), result.model.score_rows(new, threshold=threshold).label)
         for name in ("caught", "missed", "false_alarms"):
             ours, true = (c.per_thousand(getattr(c, name)) for c in (promised, found))
             assert ours == pytest.approx(true, rel=0.3 if threshold is None else 0.15, abs=4)
@@ -122,8 +121,15 @@ def test_probabilities_that_do_not_hold_are_not_called_reliable(advised, draw):
 
 
 @pytest.mark.parametrize("model", [LogisticRegression(), LinearSVC(), KNeighborsClassifier()])
-def test_own_threshold_is_the_models_own_rule(model, draw):
-    old, new = draw(300), draw(2000, seed=1)[list("abc")]
-    for each in (model, TunedThresholdClassifierCV(model, cv=2)):
-        each.fit(old[list("abc")], old.y)
-        assert ((ranking_scores(each, new) > own_threshold(each)) == each.predict(new)).all()
+def test_an_untuned_pair_labels_as_scikit_learn_does(advised, model, draw):
+    old, new = draw(300, 3, -2), draw(2000, seed=1)
+    result = advised(old, "org,threshold", {"mine": model}, pick="mine:org")
+    theirs = make_pipeline(StandardScaler(), model).fit(old[list("abc")], old.y)
+    assert (result.model.predict(new) == theirs.predict(new[list("abc")])).all()
+
+
+@pytest.mark.parametrize("classifier", ["logistic", "svm_linear", "knn"])
+def test_a_stored_tuner_flags_what_its_folds_did(advised, classifier, draw):
+    result = advised(draw(1500, 3, -2), "threshold", classifier)
+    flagged = result.model.predict(draw(5000, 3, -2, seed=1)).mean()
+    assert flagged == pytest.approx(result.decision.chosen.counts.flagged / 1500, rel=0.25)

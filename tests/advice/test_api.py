@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 import skewbench
-from skewbench.advice.goal import Goal
-from skewbench.api import experiment
+from skewbench.api import comparison
+from skewbench.api.goal import Goal
 from skewbench.errors import SkewbenchError
 
 
@@ -43,13 +43,6 @@ def test_containers_and_cores_change_nothing(advised, claims, tmp_path):
         pd.testing.assert_frame_equal(
             advised(table, "org,rus", target="outcome", cores=2).table, expected
         )
-
-
-def test_methods_share_their_fits(advised, draw, fits):
-    advised(draw(400), "org", capacity="10%")
-    alone = len(fits)
-    advised(draw(400), "org,threshold", capacity="10%", pick="logistic:org")
-    assert len(fits) == 2 * alone
 
 
 def test_another_goal_or_call_fits_only_the_final_model(advised, draw, fits, tmp_path, undrawn):
@@ -95,7 +88,7 @@ class Endless(GaussianNB):
 
 
 def test_what_time_does_not_allow_is_left_out_and_said(advised, draw, monkeypatch):
-    monkeypatch.setattr(experiment, "_PAGE_SECONDS", 0)
+    monkeypatch.setattr(comparison, "_PAGE_SECONDS", 0)
     result = advised(draw(300), "org", ["logistic", Endless()], minutes=0.02)
     assert result.table.classifier.tolist() == ["logistic"]
     assert "Left out: Endless with org. Time ran out" in repr(result)

@@ -23,6 +23,7 @@ from skewbench.evaluate.export import export
 from skewbench.evaluate.methods.method import load_method
 from skewbench.evaluate.methods.registry import METHODS
 from skewbench.evaluate.methods.task import Task
+from skewbench.evaluate.spec import Budget
 from skewbench.metrics import get_metric, ranking_scores
 
 LABELS = ("<b>leak</b>", "jam", "none", "wear")
@@ -195,7 +196,9 @@ def task_of(classifier):
     y = np.searchsorted(LABELS, table.fault)
     model = build(entry.estimator, params, random_state=0)
     X = table[["heat", "load"]].to_numpy()
-    return Task(X, y, model, get_metric("f1_macro"), max_fits=40, grid_size=1, members=3)
+    return Task(
+        X, y, model, get_metric("f1_macro"), budget=Budget(max_fits=40, grid_size=1, members=3)
+    )
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,12 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
-from skewbench.advice.choice import choose
+from skewbench.advice.candidates import CandidateScore, choose
 from skewbench.advice.counts import Counts
-from skewbench.advice.pairs import CandidateScore
 from skewbench.advice.skill import has_signal, no_skill
 from skewbench.errors import SkewbenchError
 from skewbench.metrics import get_metric
-from skewbench.models.calibration import Calibration
+from skewbench.models.calibration import calibrate
 
 MCC = get_metric("mcc")
 WOBBLE = np.array([0.03, -0.03, 0.02, -0.02, 0.0])
@@ -35,13 +34,13 @@ def test_calibration_agrees_with_logistic_regression():
     y = (rng.random(len(scores)) < expit(0.5 * scores - 6)).astype(int)
     theirs = LogisticRegression(C=1e9, tol=1e-8).fit(scores[:, None], y)
     expected = theirs.predict_proba(scores[:, None])[:, 1]
-    assert Calibration.fit(y, scores)(scores) == pytest.approx(expected, abs=2e-3)
+    assert calibrate(y, scores)(scores) == pytest.approx(expected, abs=2e-3)
 
 
 @pytest.mark.parametrize("scores", [np.zeros(200), -np.arange(200.0)])
 def test_useless_scores_get_the_share_of_positives(scores):
     y = (np.arange(200) >= 180).astype(int)
-    assert Calibration.fit(y, scores)(scores) == pytest.approx(0.1, abs=0.005)
+    assert calibrate(y, scores)(scores) == pytest.approx(0.1, abs=0.005)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +57,7 @@ def test_useless_scores_get_the_share_of_positives(scores):
     ],
 )
 def test_no_skill(metric, expected):
-    assert no_skill(get_metric(metric), 100, 900) == pytest.approx(expected)
+    assert no_skill(get_metric(metric), np.array([900, 100])) == pytest.approx(expected)
 
 
 def cross_validated(X, y):

@@ -1,3 +1,6 @@
+import hashlib
+import json
+import shutil
 import subprocess
 import sys
 
@@ -6,13 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from scipy.special import logit
+from scipy.stats import betabinom
 from sklearn.metrics import roc_auc_score
 
 import skewbench
 from skewbench.advice.counts import share_range
-from skewbench.advice.fitted import FittedModel
-from skewbench.advice.predictor import Predictor, RangeWarning
-from skewbench.advice.recipe import Recipe
+from skewbench.advice.model import RangeWarning
+from skewbench.advice.recipe import STORED_CLASSES
+from skewbench.data.files.load import load_new_rows
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.build import build
 from skewbench.evaluate.classifiers import CLASSIFIERS
@@ -20,8 +24,9 @@ from skewbench.evaluate.export import export
 from skewbench.evaluate.methods.method import load_method
 from skewbench.evaluate.methods.registry import METHODS
 from skewbench.evaluate.methods.task import Task
+from skewbench.evaluate.spec import Budget
 from skewbench.metrics import get_metric, ranking_scores
-from skewbench.models.packing import pack
+from skewbench.models.packing import pack, unpack
 
 
 @pytest.fixture(scope="module")
@@ -43,15 +48,20 @@ PAIRS += [("tree", name) for name in ("threshold", "easy_ensemble", "balance_cas
 
 
 @pytest.mark.parametrize(("classifier", "method"), PAIRS)
-def test_every_pair_is_stored_with_its_scores(draw, tmp_path, classifier, method):
+def test_every_pair_is_stored_with_its_scores(draw, classifier, method):
     X, new = (draw(200, 3, -2, seed).to_numpy() for seed in (0, 1))
     entry, chosen = CLASSIFIERS[classifier], load_method(method)
     small = {"n_estimators": 20} if entry.encoding == "native" else {}
     estimator = build(entry.estimator, entry.params | small, random_state=0)
-    task = Task(X[:, :3], X[:, 3].astype(int), estimator, get_metric("mcc"), max_fits=30, members=2)
+    task = Task(
+        X[:, :3],
+        X[:, 3].astype(int),
+        estimator,
+        get_metric("mcc"),
+        budget=Budget(max_fits=30, members=2),
+    )
     fitted = chosen.fit(task, **chosen.grid(task)[0]).model
-    pack(tmp_path / "model.npz", [None, export(fitted, task.X)])
-    scorer = FittedModel.load(tmp_path / "model.npz").scorer
+    scorer = unpack(pack(export(fitted, task.X), STORED_CLASSES), STORED_CLASSES)
     assert scorer.scores(new[:, :3]) == pytest.approx(ranking_scores(fitted, new[:, :3]), abs=1e-5)
     assert scorer.holds_rows == (classifier in ("knn", "svm_rbf"))
     if (parts := scorer.contributions(new[:, :3])) is not None and not METHODS[method].ensemble:
@@ -84,7 +94,6 @@ def test_every_way_to_pass_rows_gives_the_same(model, stored, claims, tmp_path):
         assert np.array_equal(model.predict_proba(rows), expected)
     for row in (read.iloc[7].to_dict(), new.iloc[7], new[7:8]):
         assert model.predict_proba(row) == pytest.approx(expected[7:8])
-    assert np.array_equal(Predictor(Recipe.load(stored), stored).predict(read)[0], expected[:, 0])
     with pytest.raises(SkewbenchError, match="no column names"):
         model.predict(new.to_numpy())
 
@@ -98,15 +107,27 @@ def test_the_folder_has_no_rows_and_needs_no_heavy_library(stored):
         f"import sys, skewbench; model = skewbench.load({str(stored)!r})\n"
         "light = 'sklearn' not in sys.modules\n"
         "model.predict({'amount': 900, 'shop': 'North', 'opened': '2024-03-01', 'age': 30})\n"
-        "print(light, *(name for name in ('torch', 'snakemake', 'numba') if name in sys.modules))"
+        "heavy = 'torch snakemake numba yaml skewbench.evaluate skewbench.bench skewbench.api'\n"
+        "print(light, *(name for name in heavy.split() if name in sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "True"
 
 
-def test_a_model_file_makes_nothing_but_our_own_parts(tmp_path):
-    pack(tmp_path / "model.npz", [{"$": "UnexportedModel", "model": "os.system"}, None])
+def test_a_model_file_makes_nothing_but_our_own_parts(stored, tmp_path):
+    folder = shutil.copytree(stored, tmp_path / "model")
+    content = pack([{"$": "UnexportedModel", "model": "os.system"}, None], {})
+    checksum = hashlib.sha256(content).hexdigest()
+    (folder / f"model-{checksum[:16]}.npz").write_bytes(content)
+    recipe = json.loads((folder / "recipe.json").read_text(encoding="utf-8"))
+    (folder / "recipe.json").write_text(json.dumps(recipe | {"model_sha256": checksum}))
     with pytest.raises(SkewbenchError, match="damaged"):
-        FittedModel.load(tmp_path / "model.npz")
+        skewbench.load(folder)
+
+
+@pytest.mark.parametrize(("hits", "tries", "new"), [(0, 9, 5), (40, 50, 300), (7, 7, 1)])
+def test_a_stated_range_is_scipys(hits, tries, new):
+    ends = betabinom.interval(0.95, new, hits + 0.5, tries - hits + 0.5)
+    assert share_range(hits, tries, new, 0.95) == pytest.approx(np.divide(ends, new))
 
 
 def test_the_top_rows_come_with_reasons_in_the_users_words(model, claims):
@@ -120,8 +141,8 @@ def test_the_top_rows_come_with_reasons_in_the_users_words(model, claims):
 
 
 def test_contributions_add_up_to_the_log_odds(model, claims):
-    rows = model.predictor.read(claims(200, 1))
-    parts = model.predictor.fitted.contributions(rows.columns)
+    rows = load_new_rows(claims(200, 1), model.recipe.table)
+    parts = model.column_effects(rows.columns)
     assert np.ptp(parts.sum(axis=1) - logit(model.predict_proba(rows)[:, 0])) < 1e-6
 
 

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skewbench.advice.recipe import Recipe
-from skewbench.api.folder import claimed, default_folder
+import skewbench
+from skewbench.api.folder import default_folder
 from skewbench.cli import main
 from skewbench.cli.report import report
 from skewbench.errors import SkewbenchError
+from skewbench.folder import OutputFolder
 
 FLAGS = ["--target", "outcome", "--cores", "1"]
 POSITIVE = "<b>fraud</b>"
@@ -91,7 +92,7 @@ def test_one_folder_through_a_first_run_a_failure_and_a_changed_file(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "for a capacity of 20%" in done.stdout
     assert set(pd.read_csv(out / "results.csv").metric) == {"recall_at_top:0.2"}
-    assert Recipe.load(out).promised.rows == 300
+    assert skewbench.load(out).recipe.promised.rows == 300
     assert len(list(out.glob("model-*"))) == 1
 
     page = (out / "report.html").read_bytes()
@@ -137,18 +138,31 @@ def test_bad_files_get_one_line_and_leave_nothing(refusal, content):
 
 def test_the_users_own_files_are_safe(refusal):
     shutil.copy("claims.csv", "results.csv")
-    assert "would be overwritten" in refusal("results.csv", "--out", ".")
+    assert "did not write it" in refusal("results.csv", "--out", ".")
     assert "did not write it" in refusal("claims.csv", "--out", ".")
 
 
 def test_one_folder_takes_one_run_at_a_time(refusal):
-    with claimed(Path("out"), "key"):
-        assert "Another `compare`" in refusal("claims.csv", "--out", "out")
+    with OutputFolder(Path("out")).locked():
+        assert "Another run" in refusal("claims.csv", "--out", "out")
 
 
-def test_files_of_one_name_do_not_share_a_folder(refusal):
+def test_a_default_folder_keeps_the_model_of_another_file_or_target(refusal, undrawn):
+    quick = {"classifier": "logistic", "methods": "org", "progress": False}
     assert default_folder(Path("claims.north.csv.gz")) == Path("results/claims.north")
     Path("old").mkdir()
-    with claimed(Path("results/claims"), "key", write_claims(Path("old/claims.csv"), rows=300)):
-        pass
-    assert "holds the model of" in refusal("claims.csv")
+    old = write_claims(Path("old/claims.csv"), rows=300)
+    skewbench.compare(old, "outcome", out=default_folder(old), **quick)
+    before = answer(Path("results/claims"))
+    assert "model of another table" in refusal("claims.csv")
+    assert "model of the target 'outcome'" in refusal(old, "--target", "shop")
+    assert "would be overwritten" in refusal(
+        "results/claims/results.csv", "--out", "results/claims"
+    )
+    assert answer(Path("results/claims")) == before
+    assert default_folder(write_claims(old, rows=200)) == Path("results/claims")
+    old.unlink()
+    assert "model of another table" in refusal("claims.csv")
+    assert default_folder(Path("claims.csv"), replace=True) == Path("results/claims")
+    stored = (path.read_bytes() for path in Path("results").rglob("*") if path.is_file())
+    assert not any(str(Path.cwd()).encode() in content for content in stored)

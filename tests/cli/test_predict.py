@@ -12,7 +12,6 @@ import pandas as pd
 import pytest
 
 import skewbench
-from skewbench.advice.recipe import Recipe
 from skewbench.cli import main
 from skewbench.cli.report import report
 
@@ -184,7 +183,7 @@ def test_a_column_renamed_in_the_recipe_is_named(predict, upgraded):
 
 
 def test_check_exits_with_3_when_a_column_has_shifted(predict):
-    known = Recipe.load(Path("model")).reading.columns["shop"].categories
+    known = skewbench.load("model").recipe.reading.columns["shop"].categories
     new_rows().loc[lambda rows: rows.shop.str.lower().isin(known)].to_csv("new.csv", index=False)
     code, out, _ = predict("--json", command="check")
     assert (code, json.loads(out)["ok"], json.loads(out)["shifted"]) == (0, True, [])

@@ -6,26 +6,26 @@ import pytest
 from scipy.special import expit
 from sklearn.datasets import make_classification
 
-from skewbench.evaluate.classifiers import CLASSIFIERS
 from skewbench.evaluate.methods import automl
 from skewbench.evaluate.methods.method import load_method
 from skewbench.evaluate.methods.task import Task
+from skewbench.evaluate.spec import Budget
 from skewbench.metrics import get_metric, ranking_scores
 from skewbench.models.boosters import CatBoost, LightGBM, XGBoost
-from skewbench.models.preprocess import Preprocessor
-from skewbench.models.search import random_search
+from skewbench.models.encoding import OneHotEncoding, OrdinalEncoding
 
 AP = get_metric("average_precision")
 rng = np.random.default_rng(0)
 FRAME = pd.DataFrame({"size": rng.normal(size=900), "shop": rng.choice(list("abcdef"), 900)})
 y = (rng.random(900) < expit(2 * FRAME["size"] + 2 * FRAME.shop.isin(["b", "e"]) - 4)).to_numpy(int)
 FRAME.loc[::9, ["size", "shop"]] = None
-PREPARED = Preprocessor({"size": "numeric", "shop": "categorical"}).fit(FRAME)
-X = PREPARED.view_.native(FRAME)
+ORDINAL = OrdinalEncoding.fit(FRAME, {"size": "numeric", "shop": "categorical"})
+ONE_HOT = OneHotEncoding.fit(ORDINAL, FRAME)
+X = ORDINAL(FRAME)
 
 
-def test_the_native_view_keeps_gaps_and_codes():
-    assert PREPARED.view_.native.categorical == (1,)
+def test_the_ordinal_encoding_keeps_gaps_and_codes():
+    assert ORDINAL.categorical == (1,)
     assert np.array_equal(np.isnan(X), FRAME.isna())
     assert pd.crosstab(X[:, 1], FRAME.shop).gt(0).sum().eq(1).all()
 
@@ -46,20 +46,12 @@ def test_a_booster_stops_early_and_ranks(kind):
     assert AP(y[600:], model.decision_function(X[600:])) > 3 * y.mean()
 
 
-def test_the_search_gives_its_best_setting_with_its_rounds():
-    entry = CLASSIFIERS["lightgbm"].model_copy(update={"trials": 3})
-    table = random_search(entry, X, y, 0, categorical=(1,))
-    assert len({str(row["setting"]) for row in table}) == 3
-    assert [row["score"] for row in table] == sorted((row["score"] for row in table), reverse=True)
-    assert all(row["params"]["n_estimators"] < 1000 for row in table)
-
-
 TASK = Task(X, y, LightGBM((1,), n_estimators=20), AP, protocol="heldout", categorical=(1,))
-TASK = replace(TASK, X_numeric=PREPARED.transform(FRAME), blocks=tuple(PREPARED.blocks_))
+TASK = replace(TASK, X_numeric=ONE_HOT(FRAME), blocks=tuple(ONE_HOT.blocks))
 
 
 @pytest.mark.parametrize("name", ["rus", "nearmiss", "tomek", "enn"])
-def test_samplers_that_pick_rows_hand_on_the_native_view(name):
+def test_samplers_that_pick_rows_hand_on_the_ordinal_encoding(name):
     method = load_method(name)
     fitted = method.fit(TASK, **method.grid(TASK)[0])
     theirs = LightGBM((1,), n_estimators=20).fit(X[fitted.kept], y[fitted.kept])
@@ -75,7 +67,7 @@ def test_the_rivals_have_skill(name):
         pytest.importorskip("flaml")
     method = load_method(name)
     task = TASK if method.info.own_model == "native" else TASK.numeric
-    part = replace(task.on(np.arange(600)), max_seconds=1)
+    part = replace(task.on(np.arange(600)), budget=Budget(max_seconds=1))
     fitted = method.fit(part, **method.grid(part)[0])
     models = [fitted.model, *([fitted.replay(np.arange(500))] if fitted.replay else [])]
     assert all(AP(y[600:], ranking_scores(model, task.X[600:])) > 2 * y.mean() for model in models)

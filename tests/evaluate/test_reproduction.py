@@ -8,7 +8,7 @@ import pytest
 from skewbench.bench.config import load_config
 from skewbench.bench.layout import lay_out
 from skewbench.data.load import load_dataset
-from skewbench.evaluate.run import run_once
+from skewbench.evaluate.run import evaluate
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def scores(splits_of):
         config = load_config({"preset": "paper", "datasets": dataset, "methods": method}, Path())
         cell = lay_out(config).cells[key]
         entry = config.datasets[dataset]
-        rows = run_once(cell, 0, split(dataset, entry.scaling, *entry.standardise)).rows
+        rows = evaluate(cell, 0, split(dataset, entry.scaling, *entry.standardise)).rows
         return [row for row in rows if row["metric"] == cell.metrics[0]]
 
     return of

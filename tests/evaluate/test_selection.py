@@ -4,18 +4,20 @@ from sklearn.datasets import make_classification
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
-from skewbench.evaluate.classifiers import CANDIDATES
+from skewbench.evaluate.classifiers import CANDIDATES, CLASSIFIERS
+from skewbench.evaluate.selection import select, subsample
+from skewbench.evaluate.split import Split
 from skewbench.metrics import get_metric
-from skewbench.models.selection import cross_validate, subsample
 from skewbench.splits import make_folds
 
 X, y = make_classification(300, 6, weights=[0.8], random_state=0)
 FOLDS, MCC = make_folds(y, 5, 0), get_metric("mcc")
+SPLIT = Split(X, y, X[:0], y[:0], y[:0], np.empty((0, 2)), native=X, native_test=X[:0])
 
 
 def test_scores_agree_with_grid_search():
     entry = CANDIDATES["svm_rbf"]
-    table = cross_validate({"svm_rbf": entry}, X, y, FOLDS, MCC, {}, 0)
+    table = select({"svm_rbf": entry}, SPLIT, "mcc", 0, {})
     search = GridSearchCV(SVC(), entry.grid, scoring="matthews_corrcoef", cv=FOLDS).fit(X, y)
     expected = sorted(search.cv_results_["mean_test_score"], reverse=True)
     assert [row["score"] for row in table] == pytest.approx(expected)
@@ -23,7 +25,7 @@ def test_scores_agree_with_grid_search():
 
 
 def test_a_subsample_is_stated_and_a_setting_that_cannot_fit_has_no_score():
-    table = cross_validate({"knn": CANDIDATES["knn"]}, X, y, FOLDS, MCC, {"knn": 10}, 0)
+    table = select({"knn": CANDIDATES["knn"]}, SPLIT, "mcc", 0, {"knn": 10})
     assert {(row["rows"], row["subsampled"]) for row in table} == {(10, True)}
     assert table[-1]["score"] is None
     assert "n_neighbors" in table[-1]["message"]
@@ -34,3 +36,11 @@ def test_only_a_ranking_metric_may_shift_the_prior():
     rows = np.arange(10_000)
     assert labels[subsample(rows, labels, 1000, MCC, rng)].sum() == 10
     assert labels[subsample(rows, labels, 1000, get_metric("roc_auc"), rng)].sum() == 100
+
+
+def test_the_search_gives_its_best_setting_with_its_rounds():
+    entry = CLASSIFIERS["lightgbm"].model_copy(update={"trials": 3})
+    table = select({"lightgbm": entry}, SPLIT, "mcc", 0, {})
+    assert len({str(row["setting"]) for row in table}) == 3
+    assert [row["score"] for row in table] == sorted((row["score"] for row in table), reverse=True)
+    assert all(row["params"]["n_estimators"] < 1000 for row in table)

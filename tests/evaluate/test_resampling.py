@@ -6,6 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from skewbench.evaluate.methods import all_rows, clean, undersample
 from skewbench.evaluate.methods.resampling import oversampled
 from skewbench.evaluate.methods.task import Task, ratio_grid
+from skewbench.evaluate.spec import Budget
 from skewbench.metrics import get_metric
 
 
@@ -30,7 +31,12 @@ def test_cleaning_of_large_data_is_imbalanced_learns(kind, sampler, positives, n
 
 
 def test_ratios_are_log_spaced_from_balance_to_short_of_the_data():
-    assert [s["ratio"] for s in ratio_grid(task_of(10, 160, grid_size=4))] == [1, 2, 4, 8]
+    assert [s["ratio"] for s in ratio_grid(task_of(10, 160, budget=Budget(grid_size=4)))] == [
+        1,
+        2,
+        4,
+        8,
+    ]
     assert ratio_grid(task_of(10, 10)) == [{"ratio": 1}]
 
 

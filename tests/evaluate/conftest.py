@@ -4,10 +4,9 @@ import pytest
 
 from skewbench.data.dataset import Dataset
 from skewbench.evaluate.classifiers import CLASSIFIERS
-from skewbench.evaluate.run import run_once
-from skewbench.evaluate.spec import RunSpec
+from skewbench.evaluate.run import evaluate
+from skewbench.evaluate.spec import Budget, RunSpec
 from skewbench.evaluate.split import make_splits, outer_folds, related_rows
-from skewbench.models.preprocess import Preprocessor
 
 
 @pytest.fixture(scope="session")
@@ -16,8 +15,7 @@ def splits_of():
         data = data if isinstance(data, Dataset) else Dataset.from_arrays(*data)
         groups, _ = related_rows(data)
         folds = outer_folds(data, groups, protocol, 5, 1, 0)
-        preprocessor = Preprocessor(data.kinds, scaling, standardise=standardise)
-        return list(make_splits(data, groups, folds, preprocessor))
+        return list(make_splits(data, groups, folds, scaling=scaling, standardise=standardise))
 
     return make
 
@@ -25,19 +23,18 @@ def splits_of():
 @pytest.fixture(scope="session")
 def run():
     def run_cell(method, split, classifier="logistic", index=0, **changes):
+        budget = {key: changes.pop(key) for key in Budget.model_fields if key in changes}
         fields = {
             "protocol": "heldout" if len(split.y_test) else "paper",
             "metrics": ["mcc"],
-            "max_fits": 60,
-            "grid_size": 2,
-            "members": 3,
+            "budget": Budget(max_fits=60, grid_size=2, members=3).but(**budget),
             "inner_folds": 3,
             "classifier_entry": CLASSIFIERS[classifier],
         }
         cell = RunSpec(
             dataset="d", classifier=classifier, method=method, seed=0, **fields | changes
         )
-        return pd.DataFrame(run_once(cell, index, split).rows)
+        return pd.DataFrame(evaluate(cell, index, split).rows)
 
     return run_cell
 
