@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from skewbench.advice.counts import Counts
-from skewbench.advice.thresholds import Bin, held_out_probabilities
+from skewbench.advice.decision import Bin, held_out_probabilities
 from skewbench.errors import SkewbenchError
 
 

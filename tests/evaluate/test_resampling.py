@@ -3,7 +3,7 @@ import pytest
 from imblearn.under_sampling import AllKNN, EditedNearestNeighbours, TomekLinks
 from sklearn.linear_model import LogisticRegression
 
-from skewbench.evaluate.methods import all_rows, clean, undersample
+from skewbench.evaluate.methods import all_rows, clean, resampling
 from skewbench.evaluate.methods.resampling import oversampled
 from skewbench.evaluate.methods.task import Task, ratio_grid
 from skewbench.evaluate.spec import Budget
@@ -44,7 +44,7 @@ def test_ratios_are_log_spaced_from_balance_to_short_of_the_data():
 @pytest.mark.parametrize("counts", [(20, 200), (200, 20)])
 def test_undersampling_shrinks_the_larger_class(kind, counts):
     task = task_of(*counts)
-    assert sorted(np.bincount(task.y[undersample.choose(task, kind, 2.5).kept])) == [20, 50]
+    assert sorted(np.bincount(task.y[resampling.undersample(task, kind, 2.5).kept])) == [20, 50]
 
 
 def test_weights_at_ratio_one_are_scikit_learns_balanced_ones():

@@ -6,9 +6,15 @@ from typing import Any
 import numpy as np
 
 from skewbench import __version__
-from skewbench.advice import thresholds
 from skewbench.advice.candidates import Candidate, CandidateScore, Pair, choose, judge
-from skewbench.advice.decision import Decision
+from skewbench.advice.decision import (
+    Decision,
+    by_share,
+    by_threshold,
+    held_out_probabilities,
+    precision_recall,
+    reliability,
+)
 from skewbench.advice.final import FinalModel, fit_final
 from skewbench.advice.model import Model
 from skewbench.advice.reasons import Driver, main_drivers
@@ -106,13 +112,13 @@ def _model(final: FinalModel, chosen: CandidateScore, rows: Dataset) -> Model:
 def _held_out_tables(candidate: Candidate, metric: Metric, margin: bool) -> dict[str, Any]:
     tested = candidate.predictions
     y = tested.y.to_numpy()
-    probabilities = thresholds.held_out_probabilities(tested, margin)
-    tables: dict[str, Any] = {"reliability": thresholds.reliability(y, probabilities)}
+    probabilities = held_out_probabilities(tested, margin)
+    tables: dict[str, Any] = {"reliability": reliability(y, probabilities)}
     if probabilities.ndim == 1:
         capacity = metric.parameters("recall_at_top") + metric.parameters("savings")[2:]
-        tables["thresholds"] = thresholds.by_threshold(y, probabilities)
-        tables["gains"] = thresholds.by_share(tested, capacity)
-        tables["curve"] = thresholds.precision_recall(y, probabilities)
+        tables["thresholds"] = by_threshold(y, probabilities)
+        tables["gains"] = by_share(tested, capacity)
+        tables["curve"] = precision_recall(y, probabilities)
     return tables
 
 

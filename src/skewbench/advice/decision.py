@@ -3,13 +3,85 @@
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+import pandas as pd
 from pydantic import BaseModel
+from scipy.special import logit
+from scipy.stats import binomtest
 
 from skewbench.advice.candidates import CandidateScore
 from skewbench.advice.counts import Counts, Reach
 from skewbench.advice.reasons import Driver
-from skewbench.advice.thresholds import Bin
+from skewbench.classwise import one_hot
+from skewbench.evaluate.predictions import columns_named
 from skewbench.files import read_json, report_corruption
+from skewbench.metrics import Curve
+from skewbench.models.calibration import calibrate
+
+_THRESHOLDS = (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
+_SHARES = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
+_FEWEST_REVIEWED = 10
+_TOLERANCE = 1.3  # on the odds
+_CURVE_POINTS = 200
+
+
+class Bin(BaseModel):
+    """Rows of similar probability: its mean, and their share of positives."""
+
+    rows: int
+    predicted: float
+    observed: float
+
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        test = binomtest(round(self.observed * self.rows), self.rows)
+        low, high = test.proportion_ci(level, method="exact")
+        return float(low), float(high)
+
+    @property
+    def is_off(self) -> bool:
+        """By more than chance explains, and by enough to matter."""
+        low, high = logit(self.interval(0.99))
+        return not low - np.log(_TOLERANCE) <= logit(self.predicted) <= high + np.log(_TOLERANCE)
+
+
+def held_out_probabilities(predictions: pd.DataFrame, margin: bool) -> np.ndarray:
+    """As calibrated inside each fold's training rows or, failing that, on the other folds."""
+    y, scores = predictions.y.to_numpy(), columns_named(predictions, "score")
+    probabilities = columns_named(predictions, "calibrated")
+    for run in predictions.run[np.isnan(probabilities).reshape(len(y), -1)[:, 0]].unique():
+        own = (predictions.run == run).to_numpy()
+        probabilities[own] = calibrate(y[~own], scores[~own], margin=margin)(scores[own])
+    return probabilities
+
+
+def by_threshold(y: np.ndarray, probabilities: np.ndarray) -> list[tuple[float, Counts]]:
+    """Round thresholds, from somewhat below the share of positives."""
+    return [(t, Counts.of(y, probabilities >= t)) for t in _THRESHOLDS if t >= y.mean() / 5]
+
+
+def by_share(predictions: pd.DataFrame, wanted: list[float]) -> list[tuple[float, Counts]]:
+    """Reviewing the highest scores of each fold. Ties are broken at random."""
+    shuffled = predictions.sample(frac=1, random_state=0)
+    place = shuffled.groupby("run").score.rank(method="first", ascending=False, pct=True).to_numpy()
+    shares = {share for share in _SHARES if share * len(place) >= _FEWEST_REVIEWED} | {*wanted}
+    return [(share, Counts.of(shuffled.y.to_numpy(), place <= share)) for share in sorted(shares)]
+
+
+def precision_recall(y: np.ndarray, probabilities: np.ndarray) -> list[tuple[float, float]]:
+    curve = Curve.of(y, probabilities)
+    places = np.unique(np.searchsorted(curve.recall, np.linspace(0, 1, _CURVE_POINTS + 1)[1:]))
+    return list(zip(curve.recall[places].tolist(), curve.precision[places].tolist(), strict=True))
+
+
+def reliability(y: np.ndarray, probabilities: np.ndarray) -> list[Bin]:
+    """With many classes, each row counts once for each."""
+    if probabilities.ndim == 2:
+        y, probabilities = one_hot(y, probabilities.shape[1]).ravel(), probabilities.ravel()
+    edges = [threshold for threshold in _THRESHOLDS if threshold >= y.mean() / 5]
+    table = pd.DataFrame({"predicted": probabilities, "observed": y})
+    groups = table.groupby(np.digitize(probabilities, edges))
+    return [Bin(rows=len(group), **group.mean().to_dict()) for _, group in groups]
+
 
 DECISION = "decision.json"
 

@@ -27,7 +27,7 @@ from skewbench.config.tables import TableOptions
 from skewbench.data.files.load import load_table
 from skewbench.data.files.schema import Schema
 from skewbench.errors import SkewbenchError, printable
-from skewbench.evaluate.heldout import STORED_FITS
+from skewbench.evaluate.run import STORED_FITS
 from skewbench.evaluate.store import FitStore
 from skewbench.files import sha256
 from skewbench.folder import OutputFolder

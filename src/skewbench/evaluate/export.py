@@ -17,7 +17,7 @@ from skewbench.classifiers.ensemble import SubsetEnsemble
 from skewbench.classwise import one_hot
 from skewbench.errors import NotApplicable
 from skewbench.evaluate.methods.all_rows import WithOffsets
-from skewbench.evaluate.methods.rare_event import LogOdds
+from skewbench.evaluate.methods.own_models import LogOdds
 from skewbench.metrics import ranking_scores
 from skewbench.models.boosters import Booster
 from skewbench.models.portable import (

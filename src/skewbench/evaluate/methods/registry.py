@@ -110,9 +110,15 @@ METHODS = {
     ),
     "balanced_forest": MethodInfo("Balanced forest", "ensembles.balanced", "forest", **_BALANCED),
     "rusboost": MethodInfo("RUSBoost", "ensembles.balanced", "boost", **_BALANCED),
-    "flaml": MethodInfo("FLAML", "automl.fit", limited=True, metric_free=True, own_model="native"),
+    "flaml": MethodInfo(
+        "FLAML", "own_models.flaml", limited=True, metric_free=True, own_model="native"
+    ),
     "rare_event": MethodInfo(
-        "RareEventClassifier", "rare_event.fit", metric_free=True, ensemble=True, own_model="native"
+        "RareEventClassifier",
+        "own_models.rare_event",
+        metric_free=True,
+        ensemble=True,
+        own_model="native",
     ),
 }
 

@@ -1,4 +1,4 @@
-"""FLAML's search over learners and settings. It runs by the clock, so its scores vary."""
+"""Methods that bring their own model and read the ordinal encoding: ours, and FLAML's search."""
 
 import time
 from dataclasses import dataclass
@@ -7,19 +7,52 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, softmax
 from sklearn.metrics import log_loss
 
+from skewbench.classifiers.rare_event import RareEventClassifier
 from skewbench.errors import SkewbenchError, needed
-from skewbench.evaluate.methods import rare_event
 from skewbench.evaluate.methods.task import Fitted, Task
 from skewbench.models.trees import with_whole_codes
 
+
+@dataclass(frozen=True)
+class LogOdds:
+    """Its scores before any threshold, so that one fit serves every metric."""
+
+    model: RareEventClassifier
+    flags_above_zero = True
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.model.classes_
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return self.model._log_odds(X)
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        odds = self.decision_function(X)
+        return softmax(odds, axis=1) if odds.ndim == 2 else expit(odds[:, None] * [-1, 1])
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        odds = self.decision_function(X)
+        return odds.argmax(axis=1) if odds.ndim == 2 else (odds > 0).astype(int)
+
+
+def rare_event(task: Task) -> Fitted:
+    model = RareEventClassifier(
+        categorical=task.categorical, pos_label=1, verbose=False, random_state=task.seed
+    ).fit(task.X, task.y, groups=task.groups, time=task.time)
+    kept = len(model.sample_indices_)
+    return Fitted(LogOdds(model), model.n_fits_, kept, out_of_fold=model.out_of_fold_)
+
+
 TIMES_OURS = 5
-FOLDS = 5  # its default, where it cross-validates
+FLAML_FOLDS = 5  # its default, where it cross-validates
 
 
 @dataclass(frozen=True)
-class Found:
+class FlamlModel:
     """FLAML's best model, reading the ordinal encoding."""
 
     automl: Any
@@ -36,14 +69,14 @@ class Found:
         return self.predict_proba(X).argmax(axis=1)
 
 
-def fit(task: Task) -> Fitted:
-    """It searches for `max_seconds`, or else five times as long as `rare_event` takes.
+def flaml(task: Task) -> Fitted:
+    """It searches by the clock: for `max_seconds`, or five times as long as `rare_event` takes.
 
     It seeks average precision or, with many classes, log loss.
     """
     started, spent = time.monotonic(), time.process_time()
     if (budget := task.budget.max_seconds) is None:
-        rare_event.fit(task)
+        rare_event(task)
         budget = TIMES_OURS * (time.monotonic() - started)
     spent = time.process_time() - spent
     found = _search(task, time_budget=budget)
@@ -51,16 +84,16 @@ def fit(task: Task) -> Fitted:
     if learner is None:
         raise SkewbenchError(f"FLAML fitted no model in {budget:.2g} seconds. Raise max_seconds.")
 
-    def replay(rows: np.ndarray) -> Found:
+    def replay(rows: np.ndarray) -> FlamlModel:
         start = {"estimator_list": [learner], "starting_points": {learner: best}}
         return _search(task.on(rows), max_iter=1, **start)
 
     trials, way = found.automl._track_iter + 1, found.automl._state.eval_method  # neither is public
-    fits = 1 + trials * (FOLDS if way == "cv" else 1)
+    fits = 1 + trials * (FLAML_FOLDS if way == "cv" else 1)
     return Fitted(found, fits, len(task.y), replay=replay, others_seconds=spent)
 
 
-def _search(task: Task, **limits: Any) -> Found:
+def _search(task: Task, **limits: Any) -> FlamlModel:
     related: dict[str, Any] = {}
     if task.time is not None:
         task, related = task.on(np.argsort(task.time, kind="stable")), {"split_type": "time"}
@@ -71,7 +104,7 @@ def _search(task: Task, **limits: Any) -> Found:
     goal = "ap" if len(task.sizes) == 2 else partial(_log_loss, range(len(task.sizes)))
     automl = needed("flaml").AutoML(metric=goal, n_jobs=1, seed=task.seed, verbose=0)
     automl.fit(_frame(task.X, task.categorical), task.y, task="classification", **related, **limits)
-    return Found(automl, task.categorical)
+    return FlamlModel(automl, task.categorical)
 
 
 def _log_loss(
