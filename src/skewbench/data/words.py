@@ -7,6 +7,9 @@ from functools import lru_cache
 
 from skewbench.errors import SkewbenchError, unknown
 
+# A stored model holds no category or word that fewer rows have: it could name a person.
+MIN_ROWS = 5
+
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "\\n"}
     | {"?", "-", "--", "---", ".", "<na>", "<null>", "(null)", "(blank)", "#na", "#n/a"}
