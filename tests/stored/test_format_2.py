@@ -1,5 +1,6 @@
 """Release 0.2.0 stored these models and wrote these scores. Never make them anew."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -29,6 +30,8 @@ def test_a_model_gives_its_scores_labels_and_reasons(name):
 def test_a_model_that_is_saved_again_is_the_same(name, tmp_path):
     skewbench.load(STORED / name).save(tmp_path)
     assert_scores_as_stored(tmp_path, name)
+    # Release 0.2.0 asks for an upgrade when it meets a format above 2.
+    assert json.loads((tmp_path / "recipe.json").read_bytes())["format_version"] > 2
 
 
 @pytest.mark.parametrize("name", ["booster", "many_classes"])

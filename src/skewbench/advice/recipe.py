@@ -1,7 +1,8 @@
 """The files of a stored model: recipe.json, and one more that it names by its checksum.
 
-In format 2 that file is the fitted model, as arrays. Format 1 has a module of its own. Nothing in
-either is ever imported or run.
+From format 2 on that file is the fitted model, as arrays. A later format adds parts, and fields
+whose defaults do what the earlier one did. Format 1 has a module of its own. Nothing in any of
+them is ever imported or run.
 """
 
 import hashlib
@@ -33,7 +34,7 @@ from skewbench.models.encoding import Encoding, OneHotEncoding, OrdinalEncoding,
 from skewbench.models.packing import pack, unpack
 from skewbench.models.portable import PortableModel
 
-FORMAT = 2
+FORMAT = 3
 RESTORE = "Restore it, or run `skewbench compare` again."
 # The names in a model's file, and the classes that they stand for. The names, and the fields of
 # these classes, are part of the format.
@@ -186,7 +187,9 @@ def read_arrays(recipe: Recipe, folder: Path) -> tuple[Encoding, PortableModel]:
 def model_files(recipe: Recipe, encoding: Encoding, scorer: PortableModel) -> dict[str, bytes]:
     arrays = pack([encoding, scorer], STORED_CLASSES)
     checksum = hashlib.sha256(arrays).hexdigest()
-    stored = recipe.model_dump(mode="json", exclude_none=True) | {"model_sha256": checksum}
+    stored = recipe.model_dump(mode="json", exclude_none=True)
+    # A model of an earlier format is written with today's fields, which its release cannot read.
+    stored |= {"format_version": FORMAT, "model_sha256": checksum}
     return {_arrays_name(checksum): arrays, RECIPE: json_text(stored).encode()}
 
 
