@@ -10,44 +10,50 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.field import CATBOOST, OURS, time_share
-from skewbench.bench.analysis.leaderboard import Board, fold_means
-from skewbench.bench.report.field.entries import Entries, measure, scopes
+from benchmarks.field import CATBOOST, OURS, fold_means, runs, time_share
+from skewbench.bench.analysis.ranking import Ranking, Scores
+from skewbench.bench.report.heldout.grouping import LOG_LOSS, ByPair, Measure, Scope, method_name
 from skewbench.bench.report.view import View
 from skewbench.evaluate.results import Results
 
 
-def against_rivals(entries: Entries) -> Iterator[str]:
-    for metric in entries.metrics:
-        rows = entries.rows(metric)
-        plain = rows[rows.method != OURS[1]].assign(value=rows.score)
-        tuned = rows.assign(method=rows.method + ", offsets", value=rows.score_tuned)
-        both = pd.concat([plain, tuned], ignore_index=True)
-        board = Board.of(both, both.value, {name: name for name in entries.datasets})
-        table = board.table()[["rank"]].join(board.scores.T)
-        yield f"By {measure(metric)}, of {len(table)}:\n{table.head(8).round(3).to_string()}"
+def metrics(scope: Scope) -> list[Measure]:
+    return [measure for measure in scope.measures if measure.name != LOG_LOSS]
+
+
+def against_rivals(models: ByPair, scope: Scope) -> Iterator[str]:
+    for measure in metrics(scope):
+        cells = models.select(scope, measure)
+        tuned = cells.assign(entrant=cells.entrant + ", offsets", score=cells.score_tuned)
+        both = pd.concat([cells[cells.entrant != OURS], tuned])
+        scores = Scores.from_cells(both, "score", {name: name for name in scope.datasets})
+        ranking = Ranking(scores.by_family(scores.penalised))
+        table = ranking.table[["rank"]].join(ranking.scores.T)
+        yield f"By {measure.title}, of {len(table)}:\n{table.head(8).round(3).to_string()}"
+    rows = runs(models, scope, measure.name)
     seconds = fold_means(rows, rows.fit_seconds + rows.predict_seconds)
     yield seconds[[OURS, CATBOOST]].round(1).to_string()
     yield time_share(seconds)
 
 
-def against_no_sampling(entries: Entries) -> Iterator[str]:
-    for metric in entries.metrics:
-        rows = entries.rows(metric)
-        scores = fold_means(rows, rows.score).T.sort_index()
-        scores = scores[scores.index.isin(scores.xs("tu_plus", level=1).index, level=0)]
+def against_no_sampling(models: ByPair, scope: Scope) -> Iterator[str]:
+    for measure in metrics(scope):
+        rows = runs(models, scope, measure.name)
+        rows = rows[rows.classifier.isin(rows.classifier[rows.method == "tu_plus"])]
+        scores = fold_means(rows, rows.score).T
         table = scores.assign(mean=scores.mean(axis=1)).round(3)
-        yield f"By {measure(metric)}:\n{table.to_string()}"
+        yield f"By {measure.title}:\n{table.to_string()}"
 
 
 def main(folders: list[str]) -> None:
     for folder in folders:
-        for entries in scopes(View(Results.load(Path(folder)))):
-            if entries.many:
-                methods = set(entries.rows(entries.metrics[0]).method)
-                print(f"On {entries.title}")
-                print(*against_rivals(entries) if OURS[1] in methods else (), sep="\n")
-                print(*against_no_sampling(entries) if "tu_plus" in methods else (), sep="\n")
+        models = ByPair(View(Results.load(Path(folder))))
+        for scope in (scope for scope in models.scopes if scope.multiclass):
+            print(f"On {scope.title}")
+            if OURS in scope.entrants:
+                print(*against_rivals(models, scope), sep="\n")
+            if "tu_plus" in map(method_name, scope.entrants):
+                print(*against_no_sampling(models, scope), sep="\n")
 
 
 if __name__ == "__main__":

@@ -12,14 +12,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from skewbench.bench.analysis.leaderboard import fold_means
-from skewbench.bench.report.field.entries import Entries, measure, scopes
+from skewbench.bench.report.heldout.grouping import ByPair, Scope
+from skewbench.bench.report.heldout.leaderboard import model_ranking
 from skewbench.bench.report.view import View
 from skewbench.cli.run import snakemake_command
 from skewbench.evaluate.results import Results
 
-OURS, CATBOOST, SPE = ("own", "rare_event"), ("catboost_default", "org"), ("full_tree", "spe")
-FLAML = ("own", "flaml")
+OURS = "own/rare_event"
+CATBOOST = "catboost_default/org"
+SPE = "full_tree/spe"
+FLAML = "own/flaml"
 OUT = Path("results/field-binary")
 ENOUGH_POSITIVES = 200
 
@@ -29,20 +31,34 @@ def time_share(seconds: pd.DataFrame) -> str:
     return f"CPU time: {share:.3f} of CatBoost's (geometric mean)"
 
 
-def lines(entries: Entries) -> Iterator[str]:
-    for metric, table in entries.tables.items():
-        rival = table.drop([OURS]).index[0]
+def runs(models: ByPair, scope: Scope, metric: str) -> pd.DataFrame:
+    rows = models.view.results.rows
+    return rows[rows.dataset.isin(scope.datasets) & (rows.metric == metric)]
+
+
+def fold_means(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
+    """Data sets × models. A model that lacks a value in any fold has none."""
+    known = values.astype(float).where(rows.status == "ok")
+    model = rows.classifier + "/" + rows.method
+    return known.groupby([rows.dataset, model]).mean(skipna=False).unstack()
+
+
+def lines(models: ByPair, scope: Scope) -> Iterator[str]:
+    for measure in scope.measures:
+        ranks = model_ranking(models, scope, measure).ranks
+        rival = ranks.drop(OURS).index[0]
         yield (
-            f"Mean rank by {measure(metric)}, of {len(table)}: {table['rank'][OURS]:.2f}; "
-            f"the best rival is {entries.entry(rival)}, {table['rank'][rival]:.2f}"
+            f"Mean rank by {measure.title}, of {len(ranks)}: {ranks[OURS]:.2f}; "
+            f"the best rival is {models.title(rival)}, {ranks[rival]:.2f}"
         )
-    rows = entries.rows("average_precision")
-    scores, fit = fold_means(rows, rows.score), fold_means(rows, rows.fit_seconds)
+    rows = runs(models, scope, "average_precision")
+    scores = fold_means(rows, rows.score)
+    fit = fold_means(rows, rows.fit_seconds)
     seconds = fit + fold_means(rows, rows.predict_seconds)
     rates = fold_means(rows, rows.mean_probability * rows.n_scored / (rows.tp + rows.fn))[OURS]
     each = pd.DataFrame(
         {
-            "positives": {name: entries.view.datasets[name]["positives"] for name in scores.index},
+            "positives": {name: models.view.datasets[name]["positives"] for name in scores.index},
             "ours": scores[OURS],
             "CatBoost": scores[CATBOOST],
             "change": scores[OURS] / scores[CATBOOST] - 1,
@@ -71,9 +87,10 @@ def main(folder: Path | None) -> None:
     if folder is None:
         settings = ["preset=field", "datasets=field_binary", "batch_size=1"]
         subprocess.run(snakemake_command(["--config", *settings, f"outdir={OUT}"]), check=True)
-    for entries in scopes(View(Results.load(folder or OUT))):
-        if not entries.many:
-            print(f"On {entries.title}", *lines(entries), sep="\n")
+    models = ByPair(View(Results.load(folder or OUT)))
+    for scope in models.scopes:
+        if not scope.multiclass:
+            print(f"On {scope.title}", *lines(models, scope), sep="\n")
 
 
 if __name__ == "__main__":

@@ -3,15 +3,20 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scikit_posthocs import posthoc_wilcoxon
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from skewbench.bench.analysis.paired import compare, mean_interval, over_folds
-from skewbench.bench.analysis.panel import Panel
-from skewbench.bench.analysis.ranks import Ranking
-from skewbench.bench.analysis.scaling_demo import scaling_demo
-from skewbench.bench.analysis.significance import FEWEST_UNITS, friedman, holm, wilcoxon
+from skewbench.bench.analysis.ranking import Ranking, Scores
+from skewbench.bench.analysis.significance import (
+    FEWEST_UNITS,
+    compare,
+    friedman,
+    holm,
+    mean_interval,
+    over_folds,
+    wilcoxon,
+)
+from skewbench.bench.report.paper.synthetic import scaling_demo
 
 
 def table(units, gains, seed=0):
@@ -59,21 +64,56 @@ def test_holm_equals_statsmodels(p_values):
     assert holm(np.array(p_values)) == pytest.approx(expected)
 
 
-def test_ranks_and_pairs_equal_scipy_and_scikit_posthocs():
+def test_ranks_and_pairs_equal_scipy_and_statsmodels():
     scores = table(14, [0, 0.5, 1, 3])
     ranking = Ranking(scores)
     assert ranking.ranks[scores.columns].tolist() == pytest.approx(
         stats.rankdata(-scores, axis=1).mean(axis=0)
     )
-    expected = posthoc_wilcoxon(scores.melt(), "value", "variable", p_adjust="holm")
-    for (a, b), p in ranking.pairs.p_holm.items():
-        assert p == pytest.approx(expected.loc[a, b])
+    raw = [stats.wilcoxon(scores[a], scores[b]).pvalue for a, b in ranking.pairs.index]
+    assert len(raw) == 6
+    assert ranking.pairs.p_holm.tolist() == pytest.approx(multipletests(raw, method="holm")[1])
     assert (ranking.verdict("d", "a"), ranking.verdict("a", "d")) == (1, -1)
 
 
 @pytest.mark.parametrize(("units", "significant"), [(10, False), (11, True)])
 def test_36_pairs_need_11_units(units, significant):
     assert Ranking(table(units, np.arange(9) * 100)).pairs.verdict.any() == significant
+
+
+def test_mean_ranks_are_scipys_and_their_intervals_hold_them():
+    scores = pd.DataFrame(np.random.default_rng(0).random((12, 5)).round(1) + 0.1)
+    table = Ranking(scores).table.sort_index()
+    assert table["rank"].tolist() == pytest.approx(stats.rankdata(-scores, axis=1).mean(axis=0))
+    assert table.win_rate.mean() == pytest.approx(0.5)
+    assert (table.rank_low < table["rank"]).all() and (table["rank"] < table.rank_high).all()
+
+
+@pytest.mark.parametrize("known", [1, 2, 4])
+def test_too_few_data_sets_give_no_interval(known):
+    scores = pd.DataFrame(np.random.default_rng(0).random((5, 2)), columns=["whole", "part"])
+    scores.loc[known:, "part"] = np.nan
+    ends = Ranking(scores).table.filter(regex="_low|_high")
+    assert ends.loc["part"].isna().all() and ends.loc["whole"].notna().all()
+
+
+def test_missing_the_hard_data_sets_is_no_advantage():
+    scores = pd.DataFrame({"whole": [0.9, 0.2, 0.1], "part": [0.8, np.nan, np.nan]})
+    assert Ranking(scores).table["rank"].to_dict() == {"whole": 1, "part": 2}
+
+
+def test_nemenyis_least_difference_is_demsars():
+    ranking = Ranking(pd.DataFrame(np.zeros((14, 4))))
+    assert ranking.critical_difference == pytest.approx(1.25, abs=0.005)  # his section 3.2.2
+
+
+@pytest.mark.parametrize(
+    ("values", "shares"), [([0.8, 0.4], [1, 0.5]), ([-0.2, -0.8], [1, 0.25]), ([0, -0.1], [1, 0.9])]
+)
+def test_the_best_has_a_relative_score_of_one_whatever_its_sign(values, shares):
+    names = {"dataset": "x", "task": "x", "entrant": ["a", "b"], "status": "ok"}
+    found = Scores.from_cells(pd.DataFrame(names | {"score": values}), "score", {"x": "x"})
+    assert found.relative().observed.iloc[0].tolist() == pytest.approx(shares)
 
 
 def test_intervals_are_students_over_families_and_wider_over_folds():
@@ -90,7 +130,7 @@ def test_intervals_are_students_over_families_and_wider_over_folds():
 
 
 @pytest.fixture
-def panel():
+def scores():
     cells = {
         "x1": {"a": 0.5, "b": 0.4, "c": 0.3},
         "x2": {"a": 0.7, "b": "timeout", "c": 0.1},
@@ -98,30 +138,32 @@ def panel():
         "z": {"a": "failed", "b": "failed", "c": "not_applicable"},
     }
     rows = [
-        {"dataset": dataset, "classifier": "tree", "metric": "mcc", "method": method}
+        {"dataset": dataset, "task": dataset, "entrant": method}
         | ({"status": cell} if isinstance(cell, str) else {"status": "ok", "score": cell})
         for dataset, own in cells.items()
         for method, cell in own.items()
     ]
-    return Panel.of(pd.DataFrame(rows), {"x1": "x", "x2": "x", "y": "y", "z": "z"}, "score")
+    return Scores.from_cells(
+        pd.DataFrame(rows), "score", {"x1": "x", "x2": "x", "y": "y", "z": "z"}
+    )
 
 
-def test_a_family_counts_once_and_a_lost_cell_comes_last(panel):
-    means = panel.means(["a", "b"])
+def test_a_family_counts_once_and_a_lost_cell_comes_last(scores):
+    means = scores.complete(["a", "b"])
     assert means.to_dict("index") == {
         "x": pytest.approx({"a": 0.6, "b": 0.25}, abs=1e-5),
         "y": pytest.approx({"a": 0.2, "b": 0.6}),
     }
-    assert list(Ranking(panel.where(dataset=["x2"]).means("abc")).ranks.index) == ["a", "c", "b"]
+    assert list(Ranking(scores.penalised.loc["x2"]).ranks.index) == ["a", "c", "b"]
 
 
-def test_a_cell_that_never_ran_is_not_a_failure(panel):
-    assert list(panel.means("abc").index) == ["x"]
+def test_a_cell_that_never_ran_is_not_a_failure(scores):
+    assert list(scores.complete("abc").index) == ["x"]
 
 
-def test_no_claim_rests_on_a_rivals_failure(panel):
-    assert panel.differences("a", "b")["x"] == pytest.approx(0.1)
-    assert panel.differences("b", "a")["x"] == pytest.approx(-0.35, abs=1e-5)
+def test_no_claim_rests_on_a_rivals_failure(scores):
+    assert scores.differences("a", "b")["x"] == pytest.approx(0.1)
+    assert scores.differences("b", "a")["x"] == pytest.approx(-0.35, abs=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -6,7 +6,6 @@ from typer.testing import CliRunner
 
 from skewbench.cli.app import app
 from skewbench.errors import SkewbenchError
-from tests.report.conftest import build_report
 
 NAMES = ("dataset", "classifier", "method", "metric")
 
@@ -16,7 +15,8 @@ def skewbench(*arguments):
 
 
 def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+    paths = (path for path in folder.rglob("*") if ".skewbench" not in path.parts)
+    return {p.relative_to(folder): p.read_bytes() for p in paths if p.is_file()}
 
 
 def test_a_rebuild_gives_the_same_bytes(make_results, tmp_path):
@@ -28,7 +28,7 @@ def test_a_rebuild_gives_the_same_bytes(make_results, tmp_path):
     trace |= {"score": 0.8, "history": history, "picture": picture}
     results = make_results("paper", cells, details={"traces": [trace]})
     results.save(tmp_path / "run")
-    build_report(results, tmp_path / "run")
+    skewbench("report", tmp_path / "run")
     skewbench("report", tmp_path / "run", "--out", tmp_path / "again")
     first, again = contents(tmp_path / "run"), contents(tmp_path / "again")
     assert {path.name for path in first.keys() - again.keys()} == {
@@ -52,11 +52,14 @@ def test_parts_merge_into_one_report(make_results, make_cells, tmp_path):
     skewbench("merge", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "all")
     assert pd.read_csv(tmp_path / "all/summary.csv").dataset.nunique() == 6
     assert "&lt;b&gt; has the best mean rank" in (tmp_path / "all/report.html").read_text("utf-8")
-    assert {path.stem for path in (tmp_path / "all/figures").iterdir()} == {
-        *("critical_difference-all", "gain_against_cost", "training_gap"),
+    pictures = {path.stem: Image.open(path) for path in tmp_path.glob("all/figures/*.png")}
+    assert pictures.keys() == {
+        *("critical_difference-all-logistic_mcc", "score_against_time-all-logistic_mcc"),
         *("precision_recall", "calibration"),
-        *(f"critical_difference-all-single-logistic-mcc-{at}" for at in ("score", "score_tuned")),
     }
+    for picture in pictures.values():
+        with picture:
+            assert np.asarray(picture.convert("L")).std() > 10  # it is not blank
 
 
 @pytest.fixture
@@ -102,11 +105,35 @@ def test_a_part_that_standardises_other_columns_refuses_to_merge(run, make_resul
         skewbench("merge", run("a"), tmp_path / "other", "--out", tmp_path / "all")
 
 
-def test_other_peoples_files_are_safe(run, tmp_path):
-    (tmp_path / "thesis/figures").mkdir(parents=True)
-    (tmp_path / "thesis/figures/mine.pdf").write_text("mine")
-    with pytest.raises(SkewbenchError, match="no report wrote"):
-        skewbench("report", run("a"), "--out", tmp_path / "thesis")
+@pytest.mark.parametrize("command", ["report", "merge"])
+def test_a_users_own_files_survive_and_stale_ones_go(command, run, tmp_path):
+    out = tmp_path / "thesis"
+    mine = [out / name for name in ("tables/mine.csv", "tables/mine.tex", "figures/mine.pdf")]
+    for path in mine:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("mine")
+    skewbench(command, run("vehicle"), "--out", out)
+    assert (out / "tables/table3.tex").is_file()
+    if command == "merge":  # it replaces results only if they are among its parts
+        skewbench(command, out, run("other"), "--out", out)
+    else:
+        skewbench(command, run("other"), "--out", out)
+        assert not (out / "tables/table3.tex").exists()
+    assert (out / "tables/other_datasets.tex").is_file()
+    assert [path.read_text() for path in mine] == ["mine"] * 3
+
+
+@pytest.mark.parametrize("command", ["report", "merge"])
+def test_a_users_file_is_not_replaced_by_one_of_the_same_name(command, run, tmp_path):
+    mine = tmp_path / "thesis/tables/datasets.csv"
+    mine.parent.mkdir(parents=True)
+    mine.write_text("mine")
+    with pytest.raises(SkewbenchError, match="skewbench did not write it"):
+        skewbench(command, run("a"), "--out", tmp_path / "thesis")
+    assert list(contents(tmp_path / "thesis").values()) == [b"mine"]
+
+
+def test_other_results_are_not_replaced(run):
     with pytest.raises(SkewbenchError, match="holds other results"):
         skewbench("report", run("a"), "--out", run("b"))
     with pytest.raises(SkewbenchError, match="holds other results"):

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import pytest
-from matplotlib.image import imread
 
-from skewbench.evaluate.results import Results, write_csv
-from tests.report.conftest import build_report
+from skewbench.bench.report.build import report_files
+from skewbench.evaluate.results import Results
+from skewbench.files import sha256
+from skewbench.folder import OutputFolder
 
 REPORTS = Path(__file__).parents[2] / "reports"
 
@@ -14,20 +15,17 @@ REPORTS = Path(__file__).parents[2] / "reports"
 @pytest.mark.parametrize(
     "folder", sorted(REPORTS.glob("*/results.csv")), ids=lambda p: p.parent.name
 )
-def test_a_rebuild_agrees(folder, tmp_path):
-    committed, results = folder.parent, Results.load(folder.parent)
-    build_report(results, tmp_path)
-    write_csv(tmp_path / "summary.csv", results.summary())
-    for name in ("tables", "figures"):
-        names = ({path.name for path in (side / name).iterdir()} for side in (committed, tmp_path))
-        assert next(names) == next(names)
-    for path in [tmp_path / "summary.csv", tmp_path / "report.md", *tmp_path.glob("tables/*")]:
-        assert path.read_bytes() == (committed / path.relative_to(tmp_path)).read_bytes(), path.name
-    for path in tmp_path.glob("figures/*.png"):
-        ours, theirs = imread(path), imread(committed / "figures" / path.name)
-        assert ours.shape == theirs.shape, path.name
-        # Another processor may round an edge's shading differently.
-        assert (abs(ours - theirs) > 0.1).mean() < 1e-5, path.name
+def test_a_rebuild_gives_the_same_words_and_numbers(folder, undrawn):
+    committed = folder.parent
+    results = Results.load(committed)
+    files = report_files(results) | {"summary.csv": results.files()["summary.csv"]}
+    present = {f"{path.parent.name}/{path.name}" for path in committed.glob("[tf]*/*")}
+    assert present == {name for name in files if "/" in name}
+    for name, content in files.items():
+        if not name.endswith((".png", ".pdf", ".html")):
+            assert content == (committed / name).read_bytes(), name
+    written = OutputFolder(committed).written()
+    assert {name: written[name] for name in files} == {n: sha256(committed / n) for n in files}
 
 
 def test_the_reports_are_small():

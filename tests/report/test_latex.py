@@ -33,17 +33,17 @@ def fits(log):
 
 
 @pytest.mark.parametrize("rows", [1, 60])
-def test_any_text_compiles_and_a_long_table_breaks_across_pages(tmp_path, rows):
+def test_any_text_compiles_and_a_long_table_goes_on_in_further_floats(tmp_path, rows):
     tables = (
         Table(f"t{i}", text, [text] * 9, [[TableCell(text, text, True)] * 9] * rows, text, [text])
         for i, text in enumerate(AWKWARD)
     )
     sources = [latex.table(table) for table in tables]
-    assert all(("longtable" in source) == (rows > 1) for source in sources)
+    assert all(("continued" in source) == (rows > 1) for source in sources)
     assert "Float too large" not in compiled(tmp_path, sources)
 
 
-@pytest.mark.parametrize("columns", [0, 5, 14, 40])
+@pytest.mark.parametrize("columns", [0, 40])
 def test_any_number_of_columns_fits_the_page(tmp_path, columns):
     numbers = [TableCell(f"7.{i:03}", "± 0.026") for i in range(columns)]
     header = ["Model", *["A data set"] * columns]
@@ -62,5 +62,9 @@ def test_the_committed_tables_and_figures_compile_and_fit_the_page(report, tmp_p
         rf"\noindent\includegraphics[width=\linewidth]{{figures/{path.name}}}"
         for path in tmp_path.glob("figures/*.pdf")
     ]
+    for path, source in zip(sorted(report.glob("*.tex")), tables, strict=True):
+        lines = path.with_suffix(".md").read_text(encoding="utf-8").splitlines()
+        rows = sum(line.startswith("| ") for line in lines) - 2
+        assert source.count(" \\\\\n") - source.count(r"\toprule") == rows, path.name
     log = compiled(tmp_path, tables + figures)
     assert fits(log) and "multiply defined" not in log

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from matplotlib.figure import Figure as Canvas
 from PIL import Image
 
-from skewbench.render import html, latex, markdown, plots, spreadsheet
+from skewbench.render import latex, markdown, plots
 from skewbench.render.document import (
     Bullets,
     Document,
@@ -18,7 +18,7 @@ from skewbench.render.document import (
     Table,
     TableCell,
 )
-from skewbench.render.files import write_document
+from skewbench.render.files import document_files, html_page
 from skewbench.render.words import stem
 
 AWKWARD = [
@@ -55,14 +55,15 @@ def test_text_stays_text_in_html_and_markdown(text):
     blocks = [Paragraph(text), Note(text), Bullets([text]), table_of(text)]
     document = Document("Report", text, [Section(text, blocks)])
     converter = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    for source in (html.page(document, {}), converter.render(markdown.page(document))):
+    for source in (html_page(document), converter.render(markdown.page(document))):
         page = Page(source)
         assert page.texts.count(text) == 9
         assert not page.tags & {"script", "a", "img", "em", "code", "ol", "hr", "s"}
 
 
 def test_csv_has_no_formulas_and_keeps_negative_numbers():
-    rows = list(csv.reader(io.StringIO(spreadsheet.table(table_of("=A1")))))
+    files = document_files(Document("R", "", [Section("S", [table_of("=A1")])]))
+    rows = list(csv.reader(io.StringIO(files["tables/t.csv"].decode())))
     assert rows == [["'=A1", "n"], ["'=A1; =A1", "-1.5"]]
 
 
@@ -72,15 +73,12 @@ def test_latex_is_escaped():
     assert r"\input" not in source
 
 
-def test_figures_take_any_text_and_stale_files_go(tmp_path):
+def test_figures_take_any_text():
     figure = Figure("f", "F", "", lambda canvas: canvas.text(0, 0, AWKWARD[3] + "数据"), (1, 1))
-    write_document(Document("R", "", [Section("S", [figure, table_of("x")])]), tmp_path)
-    assert Image.open(tmp_path / "figures/f.png").size == (150, 150)
-    assert b"CreationDate" not in (tmp_path / "figures/f.pdf").read_bytes()
-    assert 'src="data:image/png;base64,' in (tmp_path / "report.html").read_text(encoding="utf-8")
-    write_document(Document("R", "", []), tmp_path)
-    left = {path.name for path in tmp_path.rglob("*")}
-    assert left == {"report.html", "report.md", "tables", "figures"}
+    files = document_files(Document("R", "", [Section("S", [figure])]))
+    assert Image.open(io.BytesIO(files["figures/f.png"])).size == (150, 150)
+    assert b"CreationDate" not in files["figures/f.pdf"]
+    assert b'src="data:image/png;base64,' in files["report.html"]
 
 
 def test_file_names_are_safe_and_distinct():

@@ -51,10 +51,12 @@ def _joined(first: dict[str, Any], second: dict[str, Any], rows: pd.DataFrame) -
         values = origins(first, key) + origins(second, key)
         joined[key] = BETWEEN_ORIGINS.join(dict.fromkeys(values))
     for section in ("datasets", "classifiers", "methods", "cells"):
-        one, other = first[section], second[section]
+        one = first[section]
+        other = second[section]
         joined[section] = {name: one.get(name, {}) | other.get(name, {}) for name in one | other}
     for name in first["methods"].keys() & second["methods"].keys():
-        one, other = first["methods"][name], second["methods"][name]
+        one = first["methods"][name]
+        other = second["methods"][name]
         sources = [*one.get("base_sources", []), *other.get("base_sources", [])]
         if "source" in one and one["source"] != joined["methods"][name]["source"]:
             sources.append(one["source"])

@@ -36,7 +36,7 @@ def page(document: Document) -> str:
 
 def table(table: Table) -> str:
     rules = [":--" if i < table.labels else "--:" for i in range(len(table.header))]
-    lines = [[*map(escape, table.header)], rules, *([*map(_entry, row)] for row in table.entries)]
+    lines = [[*map(escape, table.header)], rules, *([*map(_cell, row)] for row in table.entries)]
     parts = [
         f"**{escape(table.title)}.** {escape(table.caption)}".rstrip(),
         "\n".join(f"| {' | '.join(line)} |" for line in lines),
@@ -45,9 +45,9 @@ def table(table: Table) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _entry(entry: TableCell) -> str:
-    text = f"**{escape(entry.text)}**" if entry.strong and entry.text else escape(entry.text)
-    return f"{text}<br><sub>{escape(entry.detail)}</sub>" if entry.detail else text
+def _cell(cell: TableCell) -> str:
+    text = f"**{escape(cell.text)}**" if cell.strong and cell.text else escape(cell.text)
+    return f"{text}<br><sub>{escape(cell.detail)}</sub>" if cell.detail else text
 
 
 def _bullets(bullets: Bullets) -> str:

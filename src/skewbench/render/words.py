@@ -35,12 +35,16 @@ def percent(share: float | None) -> str:
     >>> percent(0.5), percent(0.8996), percent(0.0017), percent(1), percent(None)
     ('50.0%', '90.0%', '0.17%', '100%', '–')
     """
-    return BLANK if share is None else f"{amount(100 * share)}%"
+    return BLANK if share is None or pd.isna(share) else f"{amount(100 * share)}%"
 
 
-def interval(low: float, high: float) -> str:
+def seconds(value: float) -> str:
+    return number(value, 2 if value < 1 else 1 if value < 100 else 0)
+
+
+def interval(low: float, high: float, digits: int = 3) -> str:
     """The interval of a difference, or nothing if there is none."""
-    return "" if pd.isna(low) else f"{signed(low)} to {signed(high)}"
+    return "" if pd.isna(low) else f"{signed(low, digits)} to {signed(high, digits)}"
 
 
 def p_value(p: float) -> str:

@@ -1,12 +1,19 @@
-"""Tests over independent units, which for a suite are its families of data sets."""
+"""Tests and intervals over independent units: families of data sets, or one task's folds."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import stats
+
+from skewbench.evaluate.intervals import corrected_interval
 
 ALPHA = 0.05
 # The smallest two-sided p of Wilcoxon's test on n units is 2^(1-n).
 FEWEST_UNITS = 6
 DIGITS = 9  # scores that agree to this many decimals are tied
+_COLUMNS = ("units", "difference", "ci_low", "ci_high", "wins", "ties", "losses", "p", "side")
 
 
 def friedman(scores: np.ndarray) -> float:
@@ -35,7 +42,7 @@ def wilcoxon(differences: np.ndarray) -> tuple[float, int]:
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
-    """Holm's step-down adjustment. statsmodels' collects garbage on every call, which is slow.
+    """Holm's step-down adjustment. The tests hold it to statsmodels' `multipletests`.
 
     >>> holm(np.array([0.04, 0.01, 0.03]))
     array([0.06, 0.03, 0.06])
@@ -43,3 +50,44 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     order = np.argsort(p_values)
     steps = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(steps, 1)[np.argsort(order)]
+
+
+class Difference(NamedTuple):
+    mean: float
+    low: float
+    high: float
+
+    @property
+    def side(self) -> int:
+        """1 or -1 if the interval excludes zero, else 0."""
+        return int(self.low > 0) - int(self.high < 0)
+
+
+def mean_interval(values: np.ndarray, test_over_train: float = 0) -> Difference:
+    """Student's 95% interval; for folds, give their test rows over their training rows."""
+    if len(values) < 2:
+        return Difference(float(values[0]), np.nan, np.nan)
+    return Difference(float(np.mean(values)), *corrected_interval(values, test_over_train))
+
+
+def over_folds(ours: pd.DataFrame, theirs: pd.DataFrame, column: str) -> Difference:
+    """The paired difference between two cells' rows of results.csv."""
+    differences = ours.set_index("run")[column] - theirs.set_index("run")[column]
+    return mean_interval(differences.dropna().to_numpy(), ours.n_scored.sum() / ours.n_train.sum())
+
+
+def compare(differences: Mapping[Any, pd.Series]) -> pd.DataFrame:
+    """A row for each comparison that has any units, with Holm's correction over just these.
+
+    `verdict` is 1 or -1 where `p_holm` is significant, and 0 elsewhere.
+    """
+    rows = {key: _test(values.to_numpy()) for key, values in differences.items() if len(values)}
+    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows)), list(_COLUMNS))
+    table["p_holm"] = holm(table.p.to_numpy(float))
+    table["verdict"] = table.pop("side").where(table.p_holm < ALPHA, 0)
+    return table
+
+
+def _test(values: np.ndarray) -> tuple[float, ...]:
+    record = (int(np.sum(np.sign(values) == sign)) for sign in (1, 0, -1))
+    return len(values), *mean_interval(values), *record, *wilcoxon(values)

@@ -29,12 +29,15 @@ class TaskKey(NamedTuple):
 
 class View:
     def __init__(self, results: Results) -> None:
-        self.results, self.provenance = results, results.provenance
-        self.config, self.datasets = self.provenance["config"], self.provenance["datasets"]
+        self.results = results
+        self.provenance = results.provenance
+        self.config = self.provenance["config"]
+        self.datasets = self.provenance["datasets"]
         self.summary = results.summary()
         self.side = "train" if self.config["protocol"] == "paper" else "test"
         self._cells = {
-            (task_of(cell), cell.method, cell.scored_on): cell for cell in self.summary.itertuples()
+            (task_key(cell), cell.method, cell.scored_on): cell
+            for cell in self.summary.itertuples()
         }
         self._left_out = {
             (TaskKey(*(cell[name] for name in TaskKey._fields)), cell["method"])
@@ -124,7 +127,7 @@ class View:
         return sorted(tasks, key=place)
 
 
-def task_of(row: Any) -> TaskKey:
+def task_key(row: Any) -> TaskKey:
     return TaskKey(row.dataset, row.classifier, row.metric)
 
 

@@ -1,150 +1,277 @@
-"""Tables of single tasks, where the folds are the only evidence."""
+"""Single tasks, where the folds are the only evidence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
-from skewbench.bench.analysis.paired import Difference, over_folds
-from skewbench.bench.analysis.panel import Panel
-from skewbench.bench.analysis.ranks import Ranking
-from skewbench.bench.report.heldout.suite import THRESHOLDS, columns_of
-from skewbench.bench.report.view import TaskKey, View
-from skewbench.render.document import Table, TableCell
-from skewbench.render.words import BLANK, capital, interval, number, signed, stem
+from skewbench.bench.analysis.significance import Difference, over_folds
+from skewbench.bench.report.heldout.grouping import (
+    LOG_LOSS,
+    OURS,
+    THRESHOLDS,
+    Grouping,
+    at_threshold,
+    method_name,
+)
+from skewbench.bench.report.heldout.leaderboard import by_threshold, verdict_sentence
+from skewbench.bench.report.view import STATUS, task_key
+from skewbench.metrics import get_metric
+from skewbench.render.document import Block, Bullets, Paragraph, Table, TableCell
+from skewbench.render.words import BLANK, capital, count, interval, number, seconds, signed, stem
 
+MOST_TASKS = 8
+RARE_EVENTS = ("credit_fraud", "mammography")
 CORRECTED = (
     "Intervals are 95%, widened by Nadeau and Bengio's correction because folds share training "
     "rows. They are not corrected for the number of comparisons."
 )
-_DATA = (
+_CSV_COLUMNS = [
     *("dataset", "classifier", "metric", "method", "status", "setting", "score", "ci_low"),
-    *("ci_high", "score_tuned", "ci_low_tuned", "ci_high_tuned", "train_score", "fits", "seconds"),
-)
+    *("ci_high", "score_tuned", "ci_low_tuned", "ci_high_tuned", LOG_LOSS, "train_score"),
+    *("fits", "seconds"),
+]
 
 
-def difference(view: View, task: TaskKey, method: str, rival: str, column: str) -> Difference:
-    return over_folds(view.runs(task, method), view.runs(task, rival), column)
+@dataclass(frozen=True)
+class Task:
+    """The cells that compete on one task, of which at least one has a score."""
+
+    grouping: Grouping
+    cells: pd.DataFrame
+
+    @cached_property
+    def scored(self) -> dict[str, Any]:
+        return {cell.entrant: cell for cell in self.cells.itertuples() if cell.status == "ok"}
+
+    @property
+    def first(self) -> Any:
+        return next(iter(self.scored.values()))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.grouping.columns([self.first.metric])
+
+    @property
+    def label(self) -> TableCell:
+        dataset = self.grouping.view.dataset(self.first.dataset)
+        return TableCell(dataset, self.grouping.setup(self.first))
+
+    @property
+    def title(self) -> str:
+        return f"{self.label.text} ({self.label.detail})"
+
+    @cached_property
+    def baseline(self) -> str:
+        """The best entrant without a remedy, or else the first."""
+        scores = self.scores(self.columns[-1])
+        plain = [entrant for entrant in scores if method_name(entrant) == "org"]
+        return max(plain, key=scores.__getitem__, default=self.first.entrant)
+
+    def scores(self, column: str) -> dict[str, float]:
+        return {entrant: getattr(cell, column) for entrant, cell in self.scored.items()}
+
+    def difference(self, entrant: str, rival: str, column: str) -> Difference:
+        cells = self.scored[entrant], self.scored[rival]
+        ours, theirs = (self.grouping.view.runs(task_key(cell), cell.method) for cell in cells)
+        return over_folds(ours, theirs, column)
+
+    @cached_property
+    def has_clear_gain(self) -> bool:
+        return any(
+            self.difference(entrant, self.baseline, column).side > 0
+            for entrant in self.scored.keys() - {self.baseline}
+            for column in self.columns
+        )
 
 
-def baseline(view: View, task: TaskKey) -> str:
-    """What the other methods on a scored task are set against."""
-    scores = view.scores(task)
-    return "org" if "org" in scores else next(iter(scores))
+def scored_tasks(grouping: Grouping) -> list[Task]:
+    groups = grouping.cells.groupby("task", sort=False)
+    return [Task(grouping, cells) for _, cells in groups if (cells.status == "ok").any()]
 
 
-def task_table(view: View, task: TaskKey, *, folded: bool) -> Table:
-    columns, scores, base = columns_of([task.metric]), view.scores(task), baseline(view, task)
-    at = {column: (f", {THRESHOLDS[column]}" if len(columns) > 1 else "") for column in columns}
-    compared = columns if len(scores) > 1 else []
-    header = ["Method", *(f"Held out{at[column]}" for column in columns)]
-    header += [f"Less {view.method(base)}{at[column]}" for column in compared]
-    header += ["Training score", "Gap", "Fits", "CPU seconds"]
-    rows = []
-    for method in (method for method in view.methods if view.status(task, method)):
-        row = [TableCell(view.method(method))]
-        if method in scores:
-            cell = view.cell(task, method)
-            row += [_score(view, task, method, column) for column in columns]
-            row += [
-                TableCell(BLANK)
-                if method == base
-                else _entry(difference(view, task, method, base, c))
-                for c in compared
-            ]
-            row += [
-                TableCell(number(cell.train_score)),
-                TableCell(signed(cell.train_score - cell.score)),
-            ]
-            row += [TableCell(number(cell.fits, 0)), TableCell(number(cell.seconds, 2))]
-        else:
-            row += [view.unscored(task, method), *[TableCell("")] * (len(header) - 2)]
-        rows.append(row)
-    caption = (
-        f"Means over folds. {CORRECTED} The gap is the training score less the held-out one, at "
-        "the default threshold. Fits and seconds are for one fold, tuning included."
+def task_finding(tasks: list[Task]) -> list[Block]:
+    """For too few data sets to rank: each task speaks for itself."""
+    if not tasks:
+        return [Paragraph("No cell has a score, so there is nothing to compare.", lead=True)]
+    if len(tasks) == 1 and len(tasks[0].scored) > 1:
+        return [Paragraph(_summary(tasks[0]), lead=True)]
+    noun = tasks[0].grouping.noun
+    compared = sum(len(task.scored) > 1 for task in tasks)
+    clear = sum(task.has_clear_gain for task in tasks)
+    if not compared:
+        lead = f"Only one {noun} has a score on each task, so there is nothing to compare."
+    elif clear:
+        lead = (
+            f"On {clear} of {count(compared, 'task')}, a {noun} is clearly ahead of the baseline "
+            "when both have the same kind of threshold."
+        )
+    else:
+        lead = f"There is no clear difference in favour of any {noun} over the baseline."
+    shown = sorted(tasks, key=lambda task: not task.has_clear_gain)[:MOST_TASKS]
+    lines = [_summary(task) for task in shown]
+    if len(tasks) > MOST_TASKS:
+        lines.append(f"And {len(tasks) - MOST_TASKS} more, in the tables.")
+    return [Paragraph(lead, lead=True), Bullets(lines)]
+
+
+def _summary(task: Task) -> str:
+    return f"{task.title}. {by_threshold({c: _highest(task, c) for c in task.columns})}"
+
+
+def _highest(task: Task, column: str) -> str:
+    scores = task.scores(column)
+    title = task.grouping.title
+    if len(scores) == 1:
+        return f"{title(task.baseline)} scores {number(scores[task.baseline])}."
+    order = sorted(scores, key=lambda entrant: (-scores[entrant], entrant != task.baseline))
+    best = order[0]
+    rival = order[1] if best == task.baseline else task.baseline
+    gap = task.difference(best, rival, column)
+    verdict = "clearly ahead of" if gap.side > 0 else "with no clear difference from"
+    role = "the next" if best == task.baseline else "the baseline"
+    text = (
+        f"{title(best)} is highest ({number(scores[best])}), {verdict} {role}, {title(rival)} "
+        f"({signed(gap.mean)}, {interval(gap.low, gap.high)})."
     )
-    name, data = stem("task", *task), _data(view, [task])
-    return Table(name, view.title(task), header, rows, caption, data=data, folded=folded)
+    for ours in (entrant for entrant in scores if method_name(entrant) in OURS):
+        rivals = (entrant for entrant in scores if entrant != ours)
+        losses = {title(r): -1 for r in rivals if task.difference(ours, r, column).side < 0}
+        if losses:
+            text += f" {verdict_sentence(title(ours), losses)}."
+    return text
+
+
+def task_table(task: Task, *, folded: bool) -> Table:
+    grouping = task.grouping
+    compared = task.columns if len(task.scored) > 1 else ()
+    losses = [LOG_LOSS] if task.cells.log_loss.notna().any() else []
+    decides = not get_metric(task.first.metric).ranks
+    at = {column: f", {name}" for column, name in THRESHOLDS.items() if decides}
+    header = [
+        capital(grouping.noun),
+        *(f"Held out{at.get(column, '')}" for column in task.columns),
+        *(f"Less {grouping.title(task.baseline)}{at_threshold(c, compared)}" for c in compared),
+        *("Log loss" for _ in losses),
+        f"Training score{at.get('score', '')}",
+        *("Gap", "Fits", "CPU seconds"),
+    ]
+    best = {column: _best(task.cells, column) for column in (*task.columns, *losses)}
+    rows = []
+    for cell in task.cells.itertuples():
+        row: list[str | TableCell] = [grouping.title(cell.entrant)]
+        if cell.status != "ok":
+            rows.append([*row, STATUS[cell.status], *[""] * (len(header) - 2)])
+            continue
+        row += [_score_cell(cell, column, best[column]) for column in task.columns]
+        for column in compared:
+            gap = task.difference(cell.entrant, task.baseline, column)
+            row.append(BLANK if cell.entrant == task.baseline else _difference_cell(gap))
+        row += [_score_cell(cell, column, best[column]) for column in losses]
+        row += [number(cell.train_score), signed(cell.train_score - cell.score)]
+        rows.append([*row, number(cell.fits, 0), seconds(getattr(cell, grouping.seconds_column))])
+    caption = (
+        f"Means over folds; bold is best, or a clear difference. {CORRECTED} The gap is the "
+        "training score less the held-out one, at the default threshold. Fits and seconds are for "
+        "one fold."
+    )
+    name = stem("task", *(getattr(task.first, key) for key in grouping.task_keys))
+    data = task.cells[_CSV_COLUMNS]
+    return Table(name, task.title, header, rows, caption, data=data, folded=folded)
 
 
 def score_grid(
-    view: View,
-    name: str,
-    title: str,
-    tasks: Sequence[TaskKey],
-    families: Mapping[str, str] | None = None,
-) -> list[Table]:
-    """Tasks down and methods across, for each threshold.
-
-    `families` are for tasks of one classifier and metric, and add a row of mean ranks.
-    """
-    methods = [m for m in view.methods if any(view.status(task, m) for task in tasks)]
-    header, data = ["Data set", *map(view.method, methods)], _data(view, tasks)
-    columns, tables = columns_of([task.metric for task in tasks]), []
-    for column in columns if tasks else []:
-        rows = [
-            [TableCell(view.dataset(task.dataset)) if families else view.label(task)]
-            + [_score(view, task, method, column) for method in methods]
-            for task in tasks
-        ]
-        if families:
-            rows += _rank_row(Panel.of(data, families, column), methods)
-        tables.append(
-            Table(
-                name + column.removeprefix("score").replace("_", "-"),
-                f"{title}, at the {THRESHOLDS[column]}" if len(columns) > 1 else title,
-                header,
-                rows,
-                f"Mean held-out scores; bold is the highest in its row. {CORRECTED}",
-                data=data,
-                folded=bool(families) or column != "score",
-            )
-        )
-    return tables
-
-
-def _rank_row(panel: Panel, methods: Sequence[str]) -> list[list[TableCell]]:
-    """Among the methods that were run on every task."""
-    ranks = Ranking(panel.means(panel.charged.dropna(axis=1).columns)).ranks
-    entries = [
-        TableCell(number(ranks.get(m), 2), strong=ranks.get(m) == ranks.min()) for m in methods
+    grouping: Grouping, name: str, title: str, cells: pd.DataFrame, column: str
+) -> Table:
+    """Every entrant on every task. Whichever there are more of go down the page."""
+    labels = {}
+    grid = {}
+    for task, own in cells.groupby("task", sort=False):
+        best = _best(own, column)
+        for cell in own.itertuples():
+            grid[task, cell.entrant] = _score_cell(cell, column, best)
+        labels[task] = TableCell(grouping.view.dataset(cell.dataset), grouping.setup(cell))
+    if len({label.detail for label in labels.values()}) == 1:  # the title has said it
+        labels = {task: TableCell(label.text) for task, label in labels.items()}
+    entrants = cells.entrant.unique()
+    lines = [
+        [TableCell("Data set"), *(TableCell(grouping.title(entrant)) for entrant in entrants)],
+        *(
+            [label, *(grid.get((task, entrant), TableCell(BLANK)) for entrant in entrants)]
+            for task, label in labels.items()
+        ),
     ]
-    return [[TableCell("Mean rank", "over families"), *entries]] if ranks.count() > 1 else []
+    if len(entrants) > len(labels):
+        lines[0][0] = TableCell(capital(grouping.noun))
+        lines = [list(line) for line in zip(*lines, strict=True)]
+    header = [f"{cell.text} ({cell.detail})" if cell.detail else cell.text for cell in lines[0]]
+    caption = "Mean held-out scores; bold is the best on its task."
+    if column in THRESHOLDS:
+        caption += f" Decisions are at the {THRESHOLDS[column]}. {CORRECTED}"
+    return Table(name, title, header, lines[1:], caption, data=cells[_CSV_COLUMNS], folded=True)
 
 
 def fold_table(
-    view: View, name: str, title: str, tasks: Sequence[TaskKey], method: str, rivals: Sequence[str]
+    name: str, title: str, tasks: list[Task], method: str, rivals: Collection[str]
 ) -> list[Table]:
-    """One method's paired differences from its rivals, on each task where both scored."""
-    pairs = [(t, r) for t in tasks for r in rivals if {method, r} <= view.scores(t).keys()]
-    columns = columns_of([task.metric for task, _ in pairs])
-    header = ["Data set", "Rival"]
+    """A method's paired differences from some rival methods, on each task where both scored.
+
+    If it competes with several classifiers, its best on the task stands for it.
+    """
+    pairs = []
+    for task in tasks:
+        scores = task.scores(task.columns[-1])
+        if own := [entrant for entrant in scores if method_name(entrant) == method]:
+            ours = max(own, key=scores.__getitem__)
+            pairs += [(task, ours, e) for e in scores if e != ours and method_name(e) in rivals]
+    if not pairs:
+        return []
+    grouping = tasks[0].grouping
+    columns = grouping.columns(task.first.metric for task, _, _ in pairs)
+    header = ["Data set", capital(grouping.noun), "Rival"]
     for column in columns:
-        at = f", {THRESHOLDS[column]}" if len(columns) > 1 else ""
-        header += [f"{view.method(method)}{at}", f"Rival{at}", capital(f"difference{at}")]
+        header += [h + at_threshold(column, columns) for h in ("Score", "Rival's", "Difference")]
     rows = []
-    for task, rival in pairs:
-        rows.append([view.label(task), TableCell(view.method(rival))])
+    for task, ours, rival in pairs:
+        row: list[str | TableCell] = [task.label, grouping.title(ours), grouping.title(rival)]
         for column in columns:
-            rows[-1] += [TableCell(number(view.scores(task, column)[m])) for m in (method, rival)]
-            rows[-1].append(_entry(difference(view, task, method, rival, column)))
+            row += [number(task.scores(column)[entrant]) for entrant in (ours, rival)]
+            row.append(_difference_cell(task.difference(ours, rival, column)))
+        rows.append(row)
     caption = f"Held-out scores and their paired differences over folds. {CORRECTED}"
-    return [Table(name, title, header, rows, caption, labels=2)] if rows else []
+    return [Table(name, title, header, rows, caption, labels=3)]
 
 
-def _score(view: View, task: TaskKey, method: str, column: str) -> TableCell:
-    scores, cell = view.scores(task, column), view.cell(task, method)
-    if method not in scores:
-        return view.unscored(task, method)
-    half = getattr(cell, column.replace("score", "ci_high")) - scores[method]
-    best = len(scores) > 1 and number(scores[method]) == number(max(scores.values()))
-    return TableCell(number(scores[method]), f"± {number(half)}", best)
+def rare_event_table(grouping: Grouping, tasks: list[Task]) -> list[Table]:
+    """A comparison that was planned before it was run."""
+    view = grouping.view
+    rare = [
+        task
+        for task in tasks
+        if task.first.dataset in RARE_EVENTS and task.first.metric == "average_precision"
+    ]
+    ensembles = [method for method in view.methods if view.trait(method, "ensemble")]
+    title = f"{view.method('tu_bagging')} against the other ensembles, on rare events"
+    return fold_table("planned_rare_events", title, rare, "tu_bagging", ensembles)
 
 
-def _entry(gap: Difference) -> TableCell:
+def _best(cells: pd.DataFrame, column: str) -> float | None:
+    """None if there is no rival to be better than."""
+    if cells[column].count() < 2:
+        return None
+    return cells[column].min() if column == LOG_LOSS else cells[column].max()
+
+
+def _score_cell(cell: Any, column: str, best: float | None) -> TableCell:
+    score = getattr(cell, column)
+    if pd.isna(score):
+        return TableCell(STATUS.get(cell.status, BLANK))
+    high = {"score": cell.ci_high, "score_tuned": cell.ci_high_tuned}.get(column)
+    margin = "" if pd.isna(high) else f"± {number(high - score)}"
+    return TableCell(number(score), margin, number(score) == number(best))
+
+
+def _difference_cell(gap: Difference) -> TableCell:
     return TableCell(signed(gap.mean), interval(gap.low, gap.high), gap.side != 0)
-
-
-def _data(view: View, tasks: Sequence[TaskKey]) -> pd.DataFrame:
-    cells = (view.cell(task, method) for task in tasks for method in view.methods)
-    return pd.DataFrame([c._asdict() for c in cells if c is not None], columns=list(_DATA))

@@ -1,16 +1,26 @@
-"""A table of training-set scores, each beside its published value."""
+"""A table of training-set scores, each beside its published value, with its budgets."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import cache
+from importlib.resources import files
+from typing import Any
 
 import pandas as pd
+import yaml
 
-from skewbench.bench.report.budgets import budget_note
-from skewbench.bench.report.paper.sentences import say
 from skewbench.bench.report.view import TaskKey, View
 from skewbench.evaluate.published import published_scores
 from skewbench.render.document import Table, TableCell
-from skewbench.render.words import number, signed
+from skewbench.render.words import count, listed, number, signed
+
+_TEMPLATES = yaml.safe_load(files(__package__).joinpath("sentences.yaml").read_text("utf-8"))
+
+
+def say(name: str, **values: object) -> str:
+    """Fill in a template of sentences.yaml."""
+    return _TEMPLATES[name].format(**values)
+
 
 REAL = ("vehicle", "page_blocks", "credit_fraud", "sms_spam", "retinopathy")
 SATURATED = 0.995
@@ -53,7 +63,7 @@ def beside(task: TaskKey, score: float | None, value: float) -> str:
     return f"paper {text}" if score is None else f"{text} ({signed(score - value)})"
 
 
-def entry(
+def _score_cell(
     view: View, task: TaskKey, method: str, side: str, paper: Published | None, best: float | None
 ) -> TableCell:
     """With `paper`, a score that has no published value is marked as ours."""
@@ -68,7 +78,9 @@ def entry(
     return TableCell(flagged(cell.score), detail, number(cell.score) == number(best))
 
 
-def best_of(view: View, task: TaskKey, methods: Sequence[str], side: str = "train") -> float | None:
+def best_score(
+    view: View, task: TaskKey, methods: Sequence[str], side: str = "train"
+) -> float | None:
     """The score to print in bold; none if it has nothing to be compared with."""
     cells = [view.cell(task, method, side) for method in methods]
     scores = [cell.score for cell in cells if cell is not None and cell.status == "ok"]
@@ -93,7 +105,10 @@ def score_table(
     header = [view.method(m) + (f", {side}" if len(sides) > 1 else "") for m, side in columns]
     rows = [
         [view.label(task)]
-        + [entry(view, task, m, s, paper, best_of(view, task, methods, s)) for m, s in columns]
+        + [
+            _score_cell(view, task, m, s, paper, best_score(view, task, methods, s))
+            for m, s in columns
+        ]
         for task in tasks
     ]
     caption = TRAINING
@@ -115,7 +130,7 @@ def notes_for(
 ) -> list[str]:
     """The budgets, and the meaning of each mark that the rows use."""
     text = "".join(cell.text + cell.detail for row in rows for cell in row)
-    notes = [budget_note(view, tasks, methods), *(n for mark, n in _MARKS.items() if mark in text)]
+    notes = [_budget_note(view, tasks, methods), *(n for mark, n in _MARKS.items() if mark in text)]
     if any(task.dataset == "retinopathy" and view.scores(task) for task in tasks):
         notes.append(say("other_network"))
     return notes
@@ -135,3 +150,69 @@ def cell_data(
     data = pd.DataFrame(records).reindex(columns=list(_DATA))
     data = data.astype({"runs": "Int64", "top": "Int64"})
     return data.assign(difference=data.score - data.published)
+
+
+def _budget_note(view: View, tasks: Sequence[TaskKey], methods: Sequence[str]) -> str:
+    """Data sets that share their budgets are named together."""
+    groups: dict[str, list[TaskKey]] = defaultdict(list)
+    for task in {task[:2]: task for task in reversed(tasks)}.values():
+        if text := _task_budget(view, task, methods):
+            groups[text].insert(0, task)
+    if not groups:
+        return "No cell here has a score."
+    if len(groups) == 1:
+        return f"Budget: {next(iter(groups))}."
+    parts = [
+        f"{_group_names(view, group, groups)}: {text}." for text, group in reversed(groups.items())
+    ]
+    return " ".join(["Budgets.", *parts])
+
+
+def _group_names(view: View, group: list[TaskKey], groups: dict[str, list[TaskKey]]) -> str:
+    elsewhere = {task.dataset for other in groups.values() if other is not group for task in other}
+    names = [
+        view.dataset(task.dataset)
+        + (f" ({view.classifier(task)})" if task.dataset in elsewhere else "")
+        for task in group
+    ]
+    return listed(names, most=6)
+
+
+def _task_budget(view: View, task: TaskKey, methods: Sequence[str]) -> str:
+    budgets = {m: view.budget(task, m) for m in methods if view.status(task, m) == "ok"}
+    if not budgets:
+        return ""
+    random = {m: budget for m, budget in budgets.items() if not view.trait(m, "deterministic")}
+    searches = {m: budget for m, budget in budgets.items() if budget["max_fits"]}
+    runs = _with_exceptions(view, random or budgets, _runs)
+    fits = (
+        _with_exceptions(view, searches, lambda b: f"up to {b['max_fits']:,} fits")
+        if searches
+        else ""
+    )
+    gridded = {m: budget for m, budget in budgets.items() if budget.get("grid_size")}
+    parts = [runs, f"{fits} in a search" if fits else "no search"]
+    return ", ".join([*parts, _with_exceptions(view, gridded, _grid)] if gridded else parts)
+
+
+def _runs(budget: dict[str, Any]) -> str:
+    runs = count(budget["runs"], "run")
+    return f"top {budget['top']} of {runs}"
+
+
+def _grid(budget: dict[str, Any]) -> str:
+    if ratios := [f"{ratio:g}" for ratio in budget.get("ratios", [])]:
+        return f"ratio{('s' if len(ratios) > 1 else '')} {listed(ratios)}"
+    return f"a grid of {budget['grid_size']}"
+
+
+def _with_exceptions(
+    view: View, budgets: dict[str, dict[str, Any]], word: Callable[[dict[str, Any]], str]
+) -> str:
+    """The commonest wording, then the exceptions."""
+    users = defaultdict(list)
+    for method, budget in budgets.items():
+        users[word(budget)].append(view.method(method))
+    usual, *rare = sorted(users, key=lambda text: -len(users[text]))
+    exceptions = "; ".join(f"{listed(users[text])}: {text}" for text in rare)
+    return f"{usual} ({exceptions})" if rare else usual

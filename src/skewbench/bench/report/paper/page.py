@@ -2,17 +2,13 @@
 
 from dataclasses import replace
 
-from skewbench.bench.report.gaps import gaps_note, gaps_section
-from skewbench.bench.report.origin import extent, origin_section
-from skewbench.bench.report.paper.agreement import agreement_section
-from skewbench.bench.report.paper.cells import REAL, TRAINING, flagged, notes_for, score_table
-from skewbench.bench.report.paper.finding import finding
+from skewbench.bench.report.appendix import gaps_note, gaps_section, origin_section, subtitle
+from skewbench.bench.report.paper.cells import REAL, TRAINING, flagged, notes_for, say, score_table
+from skewbench.bench.report.paper.finding import agreement_section, finding
 from skewbench.bench.report.paper.real import further_tables, real_section
 from skewbench.bench.report.paper.searches import against_random, reward_figure, search_table
-from skewbench.bench.report.paper.sentences import say
 from skewbench.bench.report.paper.setup import setup_section
-from skewbench.bench.report.paper.svm_notes import svm_notes_section
-from skewbench.bench.report.paper.synthetic import SYNTHETIC, synthetic_section
+from skewbench.bench.report.paper.synthetic import SYNTHETIC, svm_notes_section, synthetic_section
 from skewbench.bench.report.view import View
 from skewbench.render.document import Block, Document, Paragraph, Section, Table, TableCell
 from skewbench.render.words import number, signed
@@ -35,9 +31,8 @@ def paper_document(view: View) -> Document:
         gaps_section(view),
         _with_settings(view, origin_section(view)),
     ]
-    subtitle = say("subtitle")
     return Document(
-        "Trainable Undersampling and its rivals", f"{subtitle} {extent(view)}", sections
+        "Trainable Undersampling and its rivals", f"{say('subtitle')} {subtitle(view)}", sections
     )
 
 
@@ -45,7 +40,8 @@ def _focus(view: View) -> Section:
     focus = view.config["focus"]
     if focus is None:
         return Section("", [])
-    name, title = view.method(focus), f"{view.method(focus)} against the rest"
+    name = view.method(focus)
+    title = f"{name} against the rest"
     tasks = [t for t in view.tasks if focus in view.scores(t) and len(view.scores(t)) > 1]
     if not tasks:
         return Section(title, [Paragraph(f"{name} has no score beside another method's.")])

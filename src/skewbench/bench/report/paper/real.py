@@ -1,17 +1,19 @@
 """Tables 3 to 5, on the paper's real data sets, and the methods that it does not have."""
 
-from skewbench.bench.report.paper import caveats
+from collections.abc import Sequence
+
 from skewbench.bench.report.paper.cells import (
     REAL,
     TRAINING,
     flagged,
     notes_for,
     published,
+    say,
     score_table,
 )
-from skewbench.bench.report.paper.sentences import say
 from skewbench.bench.report.view import TaskKey, View
 from skewbench.render.document import Block, Note, Section, Table, TableCell
+from skewbench.render.words import listed, number
 
 SAMPLERS = ("org", "rus", "nearmiss", "cluster", "tomek", "allknn", "smote", "adasyn", "tu")
 LEARNERS = ("cost_sensitive", "easy_ensemble", "balance_cascade", "eus", "rl")
@@ -37,7 +39,7 @@ def real_section(view: View) -> Section:
         return any(view.status(task, method) for task in tasks for method in methods)
 
     blocks: list[Block] = [*table(3, "TU against other samplers", SAMPLERS)]
-    blocks += [*caveats.near_miss(view, tasks), *caveats.about_rows(view, tasks)]
+    blocks += [*_near_miss_note(view, tasks), *_dataset_notes(view, tasks)]
     if has(LEARNERS):
         blocks += table(4, "TU against other ways to learn from imbalance", (*LEARNERS, "tu"))
         blocks += [Note(say("cascade"))] if has(("balance_cascade",)) else []
@@ -89,3 +91,43 @@ def _area(view: View, task: TaskKey, method: str, area: str) -> TableCell:
     return TableCell(
         flagged(runs[runs.setting == cell.setting].nlargest(cell.top, "score")[area].mean())
     )
+
+
+def _dataset_notes(view: View, tasks: Sequence[TaskKey]) -> list[Note]:
+    scored = {task.dataset for task in tasks if view.scores(task)}
+    found = [Note(say(name)) for name in ("page_blocks", "sms_spam") if name in scored]
+    return found + retinopathy_note(view) if "retinopathy" in scored else found
+
+
+def _near_miss_note(view: View, tasks: Sequence[TaskKey]) -> list[Note]:
+    affected = [
+        TaskKey("vehicle", "svm_rbf", "gmean"),
+        TaskKey("page_blocks", "svm_rbf", "mcc"),
+        TaskKey("credit_fraud", "tree", "auprc_trapezoid"),
+    ]
+    scores = {task: view.scores(task) for task in affected if task in tasks}
+    if not any("nearmiss" in own for own in scores.values()):
+        return []
+    ours = listed(
+        f"{number(own['enn'])} on {view.dataset(task.dataset)}"
+        for task, own in scores.items()
+        if "enn" in own
+    )
+    text = say("near_miss")
+    return [Note(text + (f" Our ENN scores {ours}." if ours else ""))]
+
+
+def retinopathy_note(view: View) -> list[Note]:
+    details = view.datasets.get("retinopathy", {}).get("details")
+    if not details:
+        return []
+    text = say("retinopathy", images=details["images"], backbone=details["backbone"])
+    if view.provenance["classifiers"].get("retinopathy/mlp", {}).get("warm"):
+        text += " " + say("warm_head")
+    selection = view.results.details["selection"].get("retinopathy/mlp")
+    if view.side == "train" and selection and "error" not in (best := selection["splits"][0][0]):
+        metric = view.metric(TaskKey("retinopathy", "mlp", selection["metric"]))
+        text += " " + say(
+            "by_patient", metric=metric, score=number(best["score"]), spread=number(best["spread"])
+        )
+    return [Note(text)]

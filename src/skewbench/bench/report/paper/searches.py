@@ -10,13 +10,13 @@ from skewbench.bench.report.paper.cells import (
     REAL,
     TRAINING,
     beside,
-    best_of,
+    best_score,
     cell_data,
     flagged,
     notes_for,
     published,
+    say,
 )
-from skewbench.bench.report.paper.sentences import say
 from skewbench.bench.report.view import TaskKey, View
 from skewbench.render import plots
 from skewbench.render.document import Block, Figure, Note, Table, TableCell
@@ -40,7 +40,7 @@ def search_table(view: View) -> list[Block]:
             [f"{view.method(method)}, Eq. 9"] if method in with_eq9 else []
         )
         for task, row in zip(tasks, rows, strict=True):
-            row.append(_searched(view, task, method, best_of(view, task, methods)))
+            row.append(_searched(view, task, method, best_score(view, task, methods)))
             if method in with_eq9:
                 row.append(TableCell(number(getattr(view.cell(task, method), "eq9_score", None))))
     for task, row in zip(tasks, rows, strict=True):

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from skewbench.bench.report.paper.cells import REAL
-from skewbench.bench.report.paper.sentences import say
+from skewbench.bench.report.paper.cells import REAL, say
 from skewbench.bench.report.view import TaskKey, View
 from skewbench.evaluate.classifiers import CLASSIFIERS, SELECTED
 from skewbench.evaluate.records import label

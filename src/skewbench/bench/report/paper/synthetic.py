@@ -1,21 +1,26 @@
-"""Table 1, on two Gaussians, and Figure 1, on the checkerboards."""
+"""Generated data: Table 1's two Gaussians, Figure 1's checkerboards, and the SVM notes' demo."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skewbench.bench.report.paper.cells import published, score_table
-from skewbench.bench.report.paper.sentences import say
+from skewbench.bench.report.paper.cells import published, say, score_table
 from skewbench.bench.report.view import TaskKey, View
-from skewbench.render.document import Block, Figure, Note, Section
+from skewbench.render.document import Block, Figure, Note, Paragraph, Section
 from skewbench.render.images import COLOURS
-from skewbench.render.words import number
+from skewbench.render.words import listed, number
 
 BOARDS = tuple(f"checkerboard_{ratio}" for ratio in (5, 10, 25, 50))
 SYNTHETIC = ("two_gaussians", *BOARDS)
 _PICTURED = ("org", "tu", "tu_plus")
 Pictures = dict[tuple[TaskKey, str], dict[str, Any]]
+POINTS = 200
+CENTRES = ((2.0, 20.0), (6.0, 60.0))
+SPREAD = (0.8, 8.0)
+_ABOUT = Paragraph(say("svm_notes"))
+_REMEDIES = ("rus", "class_weight", "hard_mining")
+_WAYS = {"raw": "As drawn", "together": "Scaled together", "separately": "Each class on its own"}
 
 
 def synthetic_section(view: View) -> Section:
@@ -85,3 +90,79 @@ def _board(axes: Any, picture: dict[str, Any]) -> None:
     axes.scatter(*points[positive].T, s=9, color=COLOURS[1], marker="^", linewidths=0)
     (left, *_, right), (bottom, *_, top) = picture["axes"]
     axes.set(xlim=(left, right), ylim=(bottom, top))
+
+
+class Scaled(NamedTuple):
+    """Training points, and the accuracy on fresh points of a linear SVM fitted to them."""
+
+    X: np.ndarray
+    y: np.ndarray
+    accuracy: float
+
+
+def scaling_demo(seed: int) -> dict[str, Scaled]:
+    """Two separable clouds: `raw`, standardised `together`, and standardised `separately`.
+
+    Test points are scaled with the training points' means and spreads. Doing that for each class
+    separately needs the test labels, which no real use has; it fails even so.
+    """
+    from sklearn.svm import SVC
+
+    y = np.repeat([0, 1], POINTS)
+    train, test = np.random.RandomState(seed).normal(np.array(CENTRES)[y], SPREAD, (2, len(y), 2))
+    classes = train.reshape(2, POINTS, 2)
+    ways = {
+        "raw": (0, 1),
+        "together": (train.mean(axis=0), train.std(axis=0)),
+        "separately": (classes.mean(axis=1)[y], classes.std(axis=1)[y]),
+    }
+    demo = {}
+    for way, (mean, spread) in ways.items():
+        X = (train - mean) / spread
+        accuracy = SVC(kernel="linear").fit(X, y).score((test - mean) / spread, y)
+        demo[way] = Scaled(X, y, float(accuracy))
+    return demo
+
+
+def svm_notes_section(view: View) -> Section:
+    """Shown when the run has one of the notes' own methods."""
+    blocks: list[Block] = []
+    if {"class_weight", "hard_mining"} & set(view.methods):
+        blocks.append(_ABOUT)
+        tasks = [t for t in view.tasks if t.metric == "gmean" and t.classifier.startswith("svm")]
+        title = "Undersampling, class weights and hard-example mining, by G-mean"
+        blocks += score_table(view, "svm_remedies", title, tasks, ["org", *_REMEDIES])
+        if leads := " ".join(_svm_lead(view, task) for task in tasks).strip():
+            claim = say("svm_notes_claim")
+            blocks.append(Paragraph(f"{claim} {leads}"))
+        blocks.append(_scaling(view.config["seed"]))
+    return Section("The SVM notes", blocks)
+
+
+def _svm_lead(view: View, task: TaskKey) -> str:
+    scores = {m: round(score, 3) for m, score in view.scores(task).items() if m in _REMEDIES}
+    if len(scores) < 2:
+        return ""
+    top = max(scores.values())
+    best = listed(view.method(m) for m, score in scores.items() if score == top)
+    return f"On {view.dataset(task.dataset)}, the highest training score is {number(top)}: {best}."
+
+
+def _scaling(seed: int) -> Figure:
+    demo = scaling_demo(seed % 2**32)
+    caption = say(
+        "scaling", together=demo["together"].accuracy, separately=demo["separately"].accuracy
+    )
+    return Figure(
+        "scaling", "Scale both classes together", caption, partial(_draw_scaling, demo), (7, 2.6)
+    )
+
+
+def _draw_scaling(demo: dict[str, Scaled], canvas: Any) -> None:
+    for axes, (way, (X, y, accuracy)) in zip(canvas.subplots(1, 3), demo.items(), strict=True):
+        for label, (name, marker) in enumerate([("Negative", "o"), ("Positive", "^")]):
+            style = {"color": COLOURS[label], "marker": marker, "linewidths": 0, "alpha": 0.7}
+            axes.scatter(*X[y == label].T, s=9, label=name, **style)
+        axes.set(title=f"{_WAYS[way]}\naccuracy {accuracy:.1%}", xlabel="Feature 1")
+    canvas.axes[0].set_ylabel("Feature 2")
+    canvas.axes[0].legend(loc="upper left", handletextpad=0, borderaxespad=0)

@@ -1,1 +1,0 @@
-"""The leaderboard: whole entries, each a classifier with a method, against each other."""

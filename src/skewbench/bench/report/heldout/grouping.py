@@ -1,0 +1,418 @@
+"""What a held-out report ranks: methods within a classifier, or whole classifier-method pairs.
+
+A grouping says which entrants meet on which data sets, and by which measures. Every table, figure
+and sentence of the report is made from that, in the same way for both groupings.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skewbench.bench.analysis.ranking import NOT_RUN, Ranking, Scores, by_task
+from skewbench.bench.analysis.significance import FEWEST_UNITS
+from skewbench.bench.report.view import TaskKey, View, task_key
+from skewbench.evaluate.classifiers import OWN
+from skewbench.evaluate.published import published_scores
+from skewbench.evaluate.results import CELL_KEY
+from skewbench.metrics import get_metric
+from skewbench.render.words import capital, count, listed, stem
+
+OURS = ("rare_event", "tu_plus", "tu_bagging")
+LOG_LOSS = "log_loss"
+THRESHOLDS = {"score": "default threshold", "score_tuned": "tuned threshold"}
+_REFERENCES = ("boosting", "forest", "lightgbm")
+_SHORTEST = 1e-4  # seconds; results.csv rounds less to zero, which has no logarithm
+_HALVES = {
+    "evaluation": " that played no part in the design of our methods",
+    "development": " on which our methods were designed",
+}
+_REMEDIES = {
+    "rus": "random undersampling",
+    "ros": "random oversampling",
+    "class_weight": "class weights",
+}
+
+
+class Measure(NamedTuple):
+    """The tasks of these metrics and classifiers, judged by each of some columns of results.csv."""
+
+    name: str
+    title: str
+    metrics: tuple[str, ...]
+    classifiers: tuple[str, ...]
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Data sets that are ranked together. The first of its measures gives the headline.
+
+    `groups` maps a plural noun to entrants that are ranked among themselves.
+    """
+
+    half: str
+    datasets: tuple[str, ...]
+    measures: Sequence[Measure]
+    groups: Mapping[str, list[str]]
+    multiclass: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"multiclass_{self.half}" if self.multiclass else self.half
+
+    @property
+    def title(self) -> str:
+        noun = "multi-class data set" if self.multiclass else "data set"
+        return count(len(self.datasets), noun) + _HALVES.get(self.half, "")
+
+    @property
+    def entrants(self) -> list[str]:
+        return [entrant for group in self.groups.values() for entrant in group]
+
+
+def at_threshold(column: str, columns: Sequence[str]) -> str:
+    """The end of a heading, which names the threshold only if there are two."""
+    return f", {THRESHOLDS[column]}" if len(columns) > 1 else ""
+
+
+def method_name(entrant: str) -> str:
+    return entrant.rpartition("/")[2]
+
+
+class Grouping(ABC):
+    """`cells` has a row for each cell, with its `entrant` and the `task` on which that competes."""
+
+    noun: str
+    entrant_keys: tuple[str, ...]
+    task_keys: tuple[str, ...]
+    relative: bool  # whether scores are shares of each task's best
+    seconds_column: str
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.families = {name: facts["family"] for name, facts in view.datasets.items()}
+        cells = _cells(view)
+        self.cells = cells.assign(
+            entrant=[*map("/".join, cells[list(self.entrant_keys)].to_numpy())],
+            task=[*map("/".join, cells[list(self.task_keys)].to_numpy())],
+        )
+        self._scores: dict[object, Scores] = {}
+        self._rankings: dict[object, Ranking | None] = {}
+
+    @property
+    @abstractmethod
+    def scopes(self) -> list[Scope]:
+        """The first gives the headline."""
+
+    @abstractmethod
+    def title(self, entrant: str) -> str: ...
+
+    @abstractmethod
+    def setup(self, cell: Any) -> str:
+        """What tells a cell's task from the others of its data set."""
+
+    @abstractmethod
+    def columns(self, metrics: Iterable[str]) -> tuple[str, ...]:
+        """The columns of scores that are shown for these metrics."""
+
+    @abstractmethod
+    def score_grids(self) -> Iterator[tuple[str, str, pd.DataFrame, str]]:
+        """For each table of scores by data set: its file name, title, cells and column."""
+
+    @abstractmethod
+    def _family_means(self, scores: Scores, entrants: list[str]) -> pd.DataFrame | None:
+        """What is ranked, or None if it is too little."""
+
+    def select(self, scope: Scope, measure: Measure) -> pd.DataFrame:
+        cells = self.cells
+        cells = cells[cells.dataset.isin(scope.datasets) & cells.metric.isin(measure.metrics)]
+        cells = cells[cells.classifier.isin(measure.classifiers)]
+        if measure.name == LOG_LOSS:  # a model without probabilities has not failed
+            return cells[cells.groupby("entrant").log_loss.transform("count") > 0]
+        return cells
+
+    def scores(self, scope: Scope, measure: Measure, column: str) -> Scores:
+        key = scope.datasets, measure, column
+        if key not in self._scores:
+            cells = self.select(scope, measure)
+            negated = cells.assign(log_loss=-cells.log_loss)
+            scores = Scores.from_cells(negated, column, self.families)
+            self._scores[key] = scores.relative() if self.relative else scores
+        return self._scores[key]
+
+    def rankings(self, scope: Scope, measure: Measure, group: str) -> dict[str, Ranking]:
+        """By column. It is empty if the group has too few entrants or data sets."""
+        found = {}
+        for column in measure.columns:
+            key = scope.datasets, measure, group, column
+            if key not in self._rankings:
+                means = self._family_means(self.scores(scope, measure, column), scope.groups[group])
+                self._rankings[key] = None if means is None else Ranking(means)
+            if ranking := self._rankings[key]:
+                found[column] = ranking
+        return found
+
+    def seconds(self, scope: Scope, measure: Measure) -> pd.Series:
+        """Each entrant's geometric mean over tasks.
+
+        One with gaps keeps its ratio to those without, so that missing a large set saves nothing.
+        """
+        seconds = by_task(self.select(scope, measure), self.seconds_column)
+        logs = np.log(seconds.clip(lower=_SHORTEST))
+        usual = logs.loc[:, logs.count() == logs.count().max()].mean(axis=1)
+        return np.exp(logs.sub(usual, axis=0).mean() + usual.mean())
+
+    def count_families(self, datasets: Iterable[str]) -> int:
+        return len({self.families[name] for name in datasets})
+
+    def where_run(self, scope: Scope, entrants: Sequence[str]) -> Scope:
+        """The part of a scope on which all of these entrants were run."""
+        cells = self.select(scope, scope.measures[0])
+        run = cells[cells.entrant.isin(entrants) & ~cells.status.isin(NOT_RUN)]
+        present = run.groupby("dataset").entrant.nunique()
+        names = (name for name in scope.datasets if present.get(name) == len(entrants))
+        return replace(scope, datasets=tuple(names))
+
+    def references(self, scope: Scope, measure: Measure, column: str) -> dict[str, float]:
+        """The mean scores of models that stand beside the ranks, by title."""
+        return {}
+
+
+class ByPair(Grouping):
+    """Each classifier with each method, at the tuned threshold: the leaderboard of whole models."""
+
+    noun = "model"
+    entrant_keys = ("classifier", "method")
+    task_keys = ("dataset", "metric")
+    relative = True
+    seconds_column = "model_seconds"
+
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        """Each half apart, and other data sets apart from both, with two classes and with many."""
+        scored = self.cells.dataset[self.cells.status == "ok"].unique()
+        scopes = []
+        for half, multiclass in product(("evaluation", "other", "development"), (False, True)):
+            names = tuple(
+                name
+                for name in scored
+                if (self.view.datasets[name]["half"] or "other") == half
+                and ("classes" in self.view.datasets[name]) == multiclass
+            )
+            if names:
+                cells = self.cells[self.cells.dataset.isin(names)]
+                groups = {"models": sorted(set(cells.entrant))}
+                scopes.append(Scope(half, names, self._measures(cells), groups, multiclass))
+        return scopes
+
+    def title(self, entrant: str) -> str:
+        classifier, _, method = entrant.rpartition("/")
+        if classifier == OWN:
+            return self.view.method(method)
+        task = next(task for task in self.view.tasks if task.classifier == classifier)
+        title = capital(self.view.classifier(task))
+        return title if method == "org" else f"{title} + {self.remedy(entrant)}"
+
+    def remedy(self, entrant: str) -> str:
+        method = method_name(entrant)
+        return _REMEDIES.get(method) or self.view.method(method)
+
+    def setup(self, cell: Any) -> str:
+        return self.view.metric(task_key(cell))
+
+    def columns(self, metrics: Iterable[str]) -> tuple[str, ...]:
+        return ("score_tuned",)
+
+    def seconds(self, scope: Scope, measure: Measure) -> pd.Series:
+        """A model has one time, on the leaderboard of every measure."""
+        return super().seconds(scope, scope.measures[0])
+
+    def score_grids(self) -> Iterator[tuple[str, str, pd.DataFrame, str]]:
+        for scope in self.scopes:
+            for measure in scope.measures:
+                name = stem("scores", scope.name, measure.name)
+                title = f"Scores by {measure.title}, on {scope.title}"
+                yield name, title, self.select(scope, measure), measure.columns[0]
+
+    def _family_means(self, scores: Scores, entrants: list[str]) -> pd.DataFrame | None:
+        return scores.by_family(scores.penalised.dropna(axis=1, how="all"))
+
+    def _measures(self, cells: pd.DataFrame) -> list[Measure]:
+        """Each metric, and then log loss if there are probabilities."""
+        classifiers = tuple(cells.classifier.unique())
+        metrics = cells.metric[cells.status == "ok"].unique()
+        measures = [
+            Measure(name, get_metric(name).title, (name,), classifiers, self.columns([name]))
+            for name in metrics
+        ]
+        if cells.log_loss[cells.metric == metrics[0]].notna().any():
+            measures.append(Measure(LOG_LOSS, "log loss", (metrics[0],), classifiers, (LOG_LOSS,)))
+        return measures
+
+
+class ByMethod(Grouping):
+    """Methods within each classifier and metric, at both thresholds."""
+
+    noun = "method"
+    entrant_keys = ("method",)
+    task_keys = ("dataset", "classifier", "metric")
+    relative = False
+    seconds_column = "seconds"
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        common = _common_tasks(view)
+        self._references = _references(view, common)
+        self._beside = [task for task in common if task.classifier in self._references]
+        self._ranked = [task for task in common if task.classifier not in self._references]
+
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        """Each half, and all data sets together, where there are enough families for a test."""
+        scopes: dict[tuple[str, ...], Scope] = {}
+        for half in ("evaluation", "all", "development"):
+            tasks = [task for task in self._ranked if half in ("all", self._half(task))]
+            names = tuple(dict.fromkeys(task.dataset for task in tasks))
+            methods = [method for method in self.view.methods if self._mostly_run(method, tasks)]
+            enough = len(methods) > 1 and self.count_families(names) >= FEWEST_UNITS
+            if not enough or (half == "all" and names in scopes):
+                continue
+            ensembles = [method for method in methods if self.view.trait(method, "ensemble")]
+            single = [method for method in methods if method not in ensembles]
+            if len(single) == len(ensembles) == 1:
+                groups = {"methods": methods}
+            else:
+                groups = {"single-model methods": single, "ensembles": ensembles}
+            measures = self._measures if not scopes else self._measures[:1]
+            scopes[names] = Scope(half, names, measures, groups)
+        return list(scopes.values())
+
+    def title(self, entrant: str) -> str:
+        return self.view.method(entrant)
+
+    def setup(self, cell: Any) -> str:
+        return self.view.setup(task_key(cell))
+
+    def columns(self, metrics: Iterable[str]) -> tuple[str, ...]:
+        """A metric of the ranking of rows is the same at every threshold."""
+        return ("score",) if all(get_metric(name).ranks for name in metrics) else tuple(THRESHOLDS)
+
+    def score_grids(self) -> Iterator[tuple[str, str, pd.DataFrame, str]]:
+        grids: dict[tuple[str, str], list[str]] = {}
+        ranked = set(self._ranked) if self.scopes else set()
+        beside = set(self._beside) if self.scopes else set()
+        for task in filter(self.view.scores, self.view.tasks):
+            if task in ranked:
+                grid = stem("scores", *task[1:]), f"Scores with {self.view.setup(task)}"
+            elif task in beside:
+                grid = "scores-references", "Scores of the classifiers that stand beside the ranks"
+            else:
+                grid = "scores-unranked", "Scores on data sets that are not ranked"
+            grids.setdefault(grid, []).append("/".join(task))
+        for (name, title), tasks in grids.items():
+            yield name, title, self.cells[self.cells.task.isin(tasks)], "score_tuned"
+
+    def references(self, scope: Scope, measure: Measure, column: str) -> dict[str, float]:
+        """Each strong learner with each method that it has on all of the scope."""
+        means: dict[str, float] = {}
+        for name, title in self._references.items():
+            scores = self.scores(scope, measure._replace(classifiers=(name,)), column)
+            if len(scores.observed) == len(scope.datasets) * len(measure.metrics):
+                whole = scores.by_family(scores.penalised.dropna(axis=1)).mean()
+                means |= {f"{title} with {self.title(m)}": mean for m, mean in whole.items()}
+        return means
+
+    def pooled(self, metrics: Sequence[str] = ()) -> Measure | None:
+        """The mean over the ranked classifiers and metrics, or over just these metrics."""
+        tasks = [task for task in self._ranked if not metrics or task.metric in metrics]
+        return self._measure(tasks) if tasks else None
+
+    @cached_property
+    def _measures(self) -> list[Measure]:
+        each = [self._measure([task]) for task in {t[1:]: t for t in self._ranked}.values()]
+        return each if len(each) == 1 else [self._measure(self._ranked), *each]
+
+    def _measure(self, tasks: Sequence[TaskKey]) -> Measure:
+        classifiers = {task.classifier: self.view.classifier(task) for task in tasks}
+        metrics = {task.metric: self.view.metric(task) for task in tasks}
+        single = len(classifiers) == len(metrics) == 1
+        return Measure(
+            f"{tasks[0].classifier}_{tasks[0].metric}" if single else "pooled",
+            f"{listed(metrics.values())} with {listed(classifiers.values())}",
+            tuple(metrics),
+            tuple(classifiers),
+            self.columns(metrics),
+        )
+
+    def _family_means(self, scores: Scores, entrants: list[str]) -> pd.DataFrame | None:
+        means = scores.complete(entrants)
+        return means if len(entrants) > 1 and len(means) >= FEWEST_UNITS else None
+
+    def _half(self, task: TaskKey) -> str | None:
+        return self.view.datasets[task.dataset]["half"]
+
+    def _mostly_run(self, method: str, tasks: Sequence[TaskKey]) -> bool:
+        """On most data sets of each half, so that one half cannot stand in for both."""
+        run = [task for task in tasks if self.view.status(task, method) not in (None, *NOT_RUN)]
+        asked = Counter((self._half(task), task[1:]) for task in tasks)
+        done = Counter((self._half(task), task[1:]) for task in run)
+        return all(2 * done[key] > size for key, size in asked.items())
+
+
+def choose_grouping(view: View) -> Grouping:
+    """A method with its own model can be ranked only against whole pairs."""
+    by_pair = view.config["preset"] == "field" or any(t.classifier == OWN for t in view.tasks)
+    return ByPair(view) if by_pair else ByMethod(view)
+
+
+def _cells(view: View) -> pd.DataFrame:
+    """summary.csv in the report's order, with the cells that were left out and two more means."""
+    rows = view.results.rows
+    folds = pd.DataFrame(
+        {LOG_LOSS: rows.log_loss, "model_seconds": rows.fit_seconds + rows.predict_seconds}
+    )
+    means = folds.where(rows.status == "ok").groupby([rows[k] for k in CELL_KEY]).mean(skipna=False)
+    asked = [
+        {**task._asdict(), "method": method, "status": status}
+        for task in view.tasks
+        for method in view.methods
+        if (status := view.status(task, method))
+    ]
+    summary = view.summary.drop(columns="status")
+    return pd.DataFrame(asked).merge(summary, how="left", on=CELL_KEY).join(means, on=CELL_KEY)
+
+
+def _common_tasks(view: View) -> list[TaskKey]:
+    """Those of the classifiers and metrics that most data sets have, on the sets that have all.
+
+    The paper's own data sets stay out.
+    """
+    papers = set(published_scores().dataset)
+    papers |= {f"{name}_uci" for name in papers}
+    scored = {task.dataset for task in view.tasks if view.scores(task)} - papers
+    tasks = [task for task in view.tasks if task.dataset in scored]
+    setups = Counter(task[1:] for task in tasks)
+    common = {setup for setup, datasets in setups.items() if 2 * datasets > len(scored)}
+    tasks = [task for task in tasks if task[1:] in common]
+    per_dataset = Counter(task.dataset for task in tasks)
+    return [task for task in tasks if per_dataset[task.dataset] == len(common)]
+
+
+def _references(view: View, tasks: list[TaskKey]) -> dict[str, str]:
+    """The titles of the strong learners that ran with only some of the others' methods."""
+    run: dict[str, set[str]] = {task.classifier: set() for task in tasks}
+    for task in tasks:
+        run[task.classifier] |= {m for m in view.methods if view.status(task, m)}
+    others = set().union(*(run[name] for name in run if name not in _REFERENCES))
+    return {
+        task.classifier: view.classifier(task)
+        for task in tasks
+        if task.classifier in _REFERENCES and run[task.classifier] < others
+    }

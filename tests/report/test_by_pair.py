@@ -1,0 +1,120 @@
+"""The held-out report, grouped by whole pair."""
+
+import pandas as pd
+import pytest
+
+from tests.report.conftest import build_report
+
+NAMES = [f"set{i}" for i in range(9)]
+GAINS = {
+    ("own", "rare_event"): 0.05,
+    ("lightgbm", "org"): 0.1,
+    ("lightgbm", "rus"): 0.0,
+    ("lightgbm", "smote"): -0.1,
+}
+
+
+@pytest.fixture
+def cells():
+    def runs(score):
+        times = {"fit_seconds": 1.0, "predict_seconds": 0.5}
+        return [{"score": score, "log_loss": 1 - score} | times] * 3
+
+    return {
+        (name, *key, "average_precision"): runs(0.3 + 0.05 * place + gain)
+        for place, name in enumerate(NAMES)
+        for key, gain in GAINS.items()
+    }
+
+
+def test_the_page_says_who_won_although_it_is_a_rival(make_results, cells, tmp_path, undrawn):
+    build_report(make_results("heldout", cells), tmp_path)
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "Tuned LightGBM ranks first of 4 models by average precision" in page
+    assert "RareEventClassifier, which ranks second" in page
+    assert "none clearly helps. These clearly do harm: random undersampling and SMOTE." in page
+    for metric in ("average_precision", "log_loss"):
+        table = pd.read_csv(tmp_path / f"tables/leaderboard-other-{metric}.csv")
+        assert table.method.tolist() == ["org", "rare_event", "rus", "smote"]
+        assert table.relative[0] == 1 > table.relative[1] and (table.seconds == 1.5).all()
+    assert (tmp_path / "figures/score_against_time-other-average_precision.png").is_file()
+
+
+def test_the_page_explains_the_names_that_it_uses_and_no_others(
+    make_results, cells, tmp_path, undrawn
+):
+    build_report(make_results("heldout", cells), tmp_path)
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    lines = page.partition("## What the names mean")[2].strip().splitlines()
+    names = [line.removeprefix("- ").partition(" is ")[0] for line in lines]
+    assert names == ["RareEventClassifier", "SMOTE", "Average precision", "Log loss"]
+
+
+def test_a_limit_on_time_is_stated(make_results, cells, tmp_path, undrawn):
+    results = make_results("heldout", cells)
+    results.provenance["cells"]["set2/lightgbm/rus"] |= {"max_fits": 640, "max_seconds": 180.0}
+    build_report(results, tmp_path)
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "Searches on set2 may be stopped after 180 seconds." in page
+
+
+def test_missing_a_large_data_set_saves_no_time_and_is_said(make_results, cells, tmp_path, undrawn):
+    for (name, _, method, _), runs in cells.items():
+        fit = (512 if name == NAMES[0] else 1) * (3 if method == "org" else 1)
+        runs[0].update(fit_seconds=fit, predict_seconds=0)
+    del cells[NAMES[0], "lightgbm", "org", "average_precision"]
+    build_report(make_results("heldout", cells), tmp_path)
+    table = pd.read_csv(tmp_path / "tables/leaderboard-other-average_precision.csv")
+    assert table.seconds.tolist() == pytest.approx([6, 2, 2, 2])
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "Tuned LightGBM (run on 8 only) ranks first" in page
+
+
+def test_a_failure_takes_last_place_and_is_shown(make_results, cells, tmp_path, undrawn):
+    for name in NAMES[:3]:
+        cells[name, "lightgbm", "org", "average_precision"] = ("failed", "It broke.")
+    build_report(make_results("heldout", cells), tmp_path)
+    table = pd.read_csv(tmp_path / "tables/leaderboard-other-average_precision.csv")
+    assert table.set_index("method")["rank"]["org"] == pytest.approx((3 * 4 + 6) / 9)
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "no score on 3 tasks" in page and "It broke." in page
+
+
+def test_the_method_in_focus_is_set_against_each_rival(make_results, cells, tmp_path, undrawn):
+    build_report(make_results("heldout", cells, focus="rus"), tmp_path)
+    assert "random undersampling is number 3 of 4" in (tmp_path / "report.md").read_text("utf-8")
+    table = pd.read_csv(tmp_path / "tables/focus-other-average_precision.csv")
+    assert dict(zip(table.method, table.verdict, strict=True)) == {
+        "org": -1,
+        "rare_event": -1,
+        "smote": 1,
+    }
+
+
+def test_the_evaluation_half_gives_the_headline(make_results, cells, tmp_path, undrawn):
+    halves = {n: {"half": "evaluation" if i < 4 else "development"} for i, n in enumerate(NAMES)}
+    build_report(make_results("heldout", cells, datasets=halves), tmp_path)
+    assert "On 4 data sets that played no part" in (tmp_path / "report.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("gain", "verdict"), [(0.1, "clearly ahead of"), (0.001, "with no clear")])
+def test_one_data_set_is_judged_by_its_folds(
+    gain, verdict, make_results, make_cells, tmp_path, undrawn
+):
+    metrics = ("average_precision",)
+    cells = make_cells({"org": 0, "rus": -0.05}, ["mine"], ("logistic", "lightgbm"), metrics)
+    plain = cells["mine", "lightgbm", "org", *metrics]
+    for run in plain:
+        run["score"] = run["score_tuned"] = run["score"] + 0.05
+    noise = [0.01, -0.01, 0.02, -0.02, 0]
+    ours = [run["score"] + gain + own for run, own in zip(plain, noise, strict=True)]
+    cells["mine", "own", "rare_event", *metrics] = ours
+    build_report(make_results("heldout", cells, focus="rare_event"), tmp_path)
+    finding = (tmp_path / "report.md").read_text("utf-8").split("\n## ")[1]
+    assert f"RareEventClassifier is highest ({sum(ours) / 5:.3f}), {verdict}" in finding
+    assert f"the baseline, Tuned LightGBM ({gain:+.3f}," in finding
+    assert "rank" not in finding
+    assert len(pd.read_csv(tmp_path / "tables/task-mine-average_precision.csv")) == 5
+    assert len(pd.read_csv(tmp_path / "tables/focus.csv")) == 4
+    board = pd.read_csv(tmp_path / "tables/leaderboard-other-average_precision.csv")
+    assert board.method[0] == "rare_event"
