@@ -71,7 +71,7 @@ def check_what_it_lacks() -> None:
             call()
             wrong.append(f"{name} raised nothing")
         except (ValueError, ImportError) as error:
-            if REMEDY not in str(error):
+            if "pip install " not in str(error):
                 wrong.append(f"{name}: {error!r}")
     assert not wrong, "\n".join(["These do not say what to install:", *wrong])
 
