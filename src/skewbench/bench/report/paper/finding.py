@@ -90,7 +90,8 @@ def _reach(view: View, tasks: list[TaskKey]) -> str:
     reached: list[str] = []
     short: list[str] = []
     for task in tasks:
-        score, value = view.scores(task).get("tu_plus"), published().get((task, "tu", "train"))
+        score = view.scores(task).get("tu_plus")
+        value = published().get((task, "tu", "train"))
         if score is not None and value is not None and task.dataset not in OTHER_DATA:
             text = f"{view.dataset(task.dataset)} ({number(score)} against {number(value)})"
             (reached if round(score, 3) >= value else short).append(text)

@@ -87,7 +87,8 @@ def _fraud(view: View) -> list[Block]:
 def _area(view: View, task: TaskKey, method: str, area: str) -> TableCell:
     if view.status(task, method) != "ok":
         return view.unscored(task, method)
-    cell, runs = view.cell(task, method), view.runs(task, method)
+    cell = view.cell(task, method)
+    runs = view.runs(task, method)
     return TableCell(
         flagged(runs[runs.setting == cell.setting].nlargest(cell.top, "score")[area].mean())
     )

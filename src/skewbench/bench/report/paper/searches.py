@@ -34,7 +34,8 @@ def search_table(view: View) -> list[Block]:
         return []
     methods = [m for m in ("org", *SEARCHES) if any(view.status(task, m) for task in tasks)]
     with_eq9 = set(view.summary.method[view.summary.eq9_score.notna()])
-    header, rows = ["Data set"], [[view.label(task)] for task in tasks]
+    header = ["Data set"]
+    rows = [[view.label(task)] for task in tasks]
     for method in methods:
         header += [view.method(method)] + (
             [f"{view.method(method)}, Eq. 9"] if method in with_eq9 else []
@@ -66,7 +67,8 @@ def _searched(view: View, task: TaskKey, method: str, best: float | None) -> Tab
 
 def against_random(view: View) -> list[Table]:
     """Whether learning beats merely trying as many subsets."""
-    rows, methods = [], SEARCHES[1::-1]
+    rows = []
+    methods = ("tu", "random_search")
     for task in (task for task in view.tasks if view.scores(task).keys() >= set(methods)):
         ours, theirs = (view.training_scores(task, m) for m in methods)
         fits, *others = {view.budget(task, method)["max_fits"] for method in methods}
@@ -99,25 +101,29 @@ def reward_figure(view: View) -> list[Figure]:
     if not (panels := dict(list(panels.items())[:MOST_PANELS])):
         return []
     caption = say("figure2")
-    draw, size = partial(_draw, view, panels), plots.grid_size(len(panels))
+    draw = partial(_draw, view, panels)
+    size = plots.grid_size(len(panels))
     return [Figure("figure2", "Figure 2: reward against time", caption, draw, size)]
 
 
 def _without_set_up(history: dict[str, list[float]]) -> list[float]:
     """Start the clock one typical batch before the first reward."""
-    seconds, fits = history["seconds"], history["fits"]
+    seconds = history["seconds"]
+    fits = history["fits"]
     batch = 10 * (seconds[-1] - seconds[0]) / max(fits[-1] - fits[0], 1)
     return [moment - seconds[0] + max(batch, 1e-4) for moment in seconds]
 
 
 def _draw(view: View, panels: Histories, canvas: Any) -> None:
-    styles, lines = plots.line_styles(SEARCHES), {}
+    styles = plots.line_styles(SEARCHES)
+    lines = {}
     for axes, (task, histories) in zip(
         plots.grid(canvas, len(panels)), panels.items(), strict=True
     ):
         levels = []
         for method, history in histories.items():
-            seconds, style = _without_set_up(history), styles[method]
+            seconds = _without_set_up(history)
+            style = styles[method]
             # The last entry may be Eq. 9's subset, which is not sampled.
             axes.plot(seconds[:-1], history["reward"][:-1], linewidth=0.7, alpha=0.35, **style)
             (lines[view.method(method)],) = axes.plot(

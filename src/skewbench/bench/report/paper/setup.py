@@ -33,7 +33,8 @@ def _table2(view: View) -> list[Block]:
     names = [name for name in REAL if name in view.datasets]
     rows = []
     for name in names:
-        facts, tasks = view.datasets[name], [t for t in view.tasks if t.dataset == name]
+        facts = view.datasets[name]
+        tasks = [t for t in view.tasks if t.dataset == name]
         features, examples, share, metric, classifier = _PUBLISHED[name]
         ours = 100 * facts["positives"] / facts["rows"] if "rows" in facts else None
         rows.append(
@@ -63,12 +64,15 @@ def _fact(ours: float | None, value: float, digits: int, *, alike: bool = True) 
 
 def _selection(view: View) -> list[Block]:
     selections = view.results.details["selection"]
-    rows, candidates, notes = [], [], []
+    rows = []
+    candidates = []
+    notes = []
     for task in {task[:2]: task for task in view.tasks}.values():
         selection = selections.get(f"{task.dataset}/{SELECTED}")
         if not selection or not selection["splits"]:
             continue
-        table, task = selection["splits"][0], task._replace(metric=selection["metric"])
+        table = selection["splits"][0]
+        task = task._replace(metric=selection["metric"])
         name = TableCell(view.dataset(task.dataset), view.metric(task))
         if "error" in table[0]:
             notes.append(f"{name.text}: {table[0]['error']}")
@@ -113,7 +117,8 @@ def _selection(view: View) -> list[Block]:
 
 def _pinned(view: View, task: TaskKey, table: list[dict[str, Any]]) -> tuple[TableCell, Any]:
     """The classifier in use, and its row of a selection if it has one."""
-    key, title = f"{task.dataset}/{task.classifier}", view.classifier(task)
+    key = f"{task.dataset}/{task.classifier}"
+    title = view.classifier(task)
     if own := view.results.details["selection"].get(key):
         best = own["splits"][0][0]
         return TableCell(title, label(best.get("setting", {}))), best if "spread" in best else None

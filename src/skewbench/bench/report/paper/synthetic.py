@@ -26,7 +26,8 @@ _WAYS = {"raw": "As drawn", "together": "Scaled together", "separately": "Each c
 def synthetic_section(view: View) -> Section:
     clouds = [task for task in view.tasks if task.dataset == "two_gaussians"]
     boards = [task for task in view.tasks if task.dataset in BOARDS]
-    title, sides = "Table 1: two Gaussian clouds", ("train", "test")
+    title = "Table 1: two Gaussian clouds"
+    sides = ("train", "test")
     blocks: list[Block] = []
     blocks += score_table(view, "table1", title, clouds, view.methods, published("table1"), sides)
     if any(task.metric == "f1" for task in clouds):
@@ -45,7 +46,8 @@ def _figure(view: View, boards: list[TaskKey]) -> list[Figure]:
     first = {task.dataset: task for task in reversed(boards)}.values()
     pictures: Pictures = {}
     for trace in view.results.details["traces"]:
-        task, method = TaskKey(*(trace[name] for name in TaskKey._fields)), trace["method"]
+        task = TaskKey(*(trace[name] for name in TaskKey._fields))
+        method = trace["method"]
         if "picture" in trace and task in first and method in _PICTURED:
             pictures[task, method] = trace
     tasks = [task for task in boards if any((task, m) in pictures for m in _PICTURED)]
@@ -63,7 +65,8 @@ def _draw(
 ) -> None:
     grid = canvas.subplots(len(methods), len(tasks), squeeze=False)
     for (row, column), axes in np.ndenumerate(grid):
-        task, method = tasks[column], methods[row]
+        task = tasks[column]
+        method = methods[row]
         axes.set(xticks=[], yticks=[], box_aspect=1)
         axes.spines[:].set_visible(True)
         if row == 0:
@@ -80,7 +83,8 @@ def _draw(
 
 
 def _board(axes: Any, picture: dict[str, Any]) -> None:
-    surface, points = np.array(picture["surface"]), np.array(picture["points"])
+    surface = np.array(picture["surface"])
+    points = np.array(picture["points"])
     positive = np.array(picture["labels"]) == 1
     if surface.max() > 0:
         axes.contourf(*picture["axes"], surface, [0, np.inf], colors=["#FBE3CF"])
