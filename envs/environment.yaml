@@ -128,9 +128,7 @@ dependencies:
       - ruff==0.17.8
       - safetensors==0.8.0
       - scikit-learn==1.9.1
-      - scikit-posthocs==0.19.0
       - scipy==1.17.1
-      - seaborn==0.13.2
       - setuptools==84.2.1
       - shellingham==1.5.4
       - shfmt-py==4.2.0
