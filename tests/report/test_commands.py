@@ -6,12 +6,17 @@ from typer.testing import CliRunner
 
 from skewbench.cli.app import app
 from skewbench.errors import SkewbenchError
+from skewbench.folder import OutputFolder
 
 NAMES = ("dataset", "classifier", "method", "metric")
 
 
 def skewbench(*arguments):
     return CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)
+
+
+def store(results, folder):
+    OutputFolder(folder).publish(results.files())
 
 
 def contents(folder):
@@ -27,7 +32,7 @@ def test_a_rebuild_gives_the_same_bytes(make_results, tmp_path):
     trace = dict(zip(NAMES, list(cells)[1], strict=True))
     trace |= {"score": 0.8, "history": history, "picture": picture}
     results = make_results("paper", cells, details={"traces": [trace]})
-    results.save(tmp_path / "run")
+    store(results, tmp_path / "run")
     skewbench("report", tmp_path / "run")
     skewbench("report", tmp_path / "run", "--out", tmp_path / "again")
     first, again = contents(tmp_path / "run"), contents(tmp_path / "again")
@@ -48,7 +53,7 @@ def test_parts_merge_into_one_report(make_results, make_cells, tmp_path):
         curves = [dict(zip(NAMES, cell, strict=True)) | curve for cell in cells]
         results = make_results("heldout", cells, details={"curves": curves})
         results.provenance["methods"]["mine"]["title"] = r"$\bad{ <b>"
-        results.save(tmp_path / part)
+        store(results, tmp_path / part)
     skewbench("merge", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "all")
     assert pd.read_csv(tmp_path / "all/summary.csv").dataset.nunique() == 6
     assert "&lt;b&gt; has the best mean rank" in (tmp_path / "all/report.html").read_text("utf-8")
@@ -66,7 +71,7 @@ def test_parts_merge_into_one_report(make_results, make_cells, tmp_path):
 def run(make_results, tmp_path):
     def save(name, **config):
         cells = {(name, "tree", "org", "mcc"): [0.5]}
-        make_results("paper", cells, **config).save(tmp_path / name)
+        store(make_results("paper", cells, **config), tmp_path / name)
         return tmp_path / name
 
     return save
@@ -82,7 +87,7 @@ def test_a_merged_report_names_each_parts_source(make_results, tmp_path):
     for name, source in {"a": "s1", "b": "s2", "c": "s1"}.items():
         part = make_results("paper", {(name, "tree", "org", "mcc"): [0.5]})
         part.provenance.update(source_hash=source, commit=name if name == "a" else "")
-        part.save(tmp_path / name)
+        store(part, tmp_path / name)
     skewbench("merge", *(tmp_path / name for name in "abc"), "--out", tmp_path / "all")
     assert "(source s1 and s2, commit a and unknown)" in (tmp_path / "all/report.md").read_text(
         "utf-8"
@@ -92,7 +97,7 @@ def test_a_merged_report_names_each_parts_source(make_results, tmp_path):
 def test_a_cell_with_another_grid_refuses_to_merge(run, make_results, tmp_path):
     narrow = make_results("paper", {("a", "tree", "org", "mcc"): [0.5]})
     narrow.provenance["cells"]["a/tree/org"]["ratios"] = [64]
-    narrow.save(tmp_path / "narrow")
+    store(narrow, tmp_path / "narrow")
     with pytest.raises(SkewbenchError, match=r"`ratios` of a/tree/org is \[\] in one and \[64"):
         skewbench("merge", run("a"), tmp_path / "narrow", "--out", tmp_path / "all")
 
@@ -100,7 +105,7 @@ def test_a_cell_with_another_grid_refuses_to_merge(run, make_results, tmp_path):
 def test_a_part_that_standardises_other_columns_refuses_to_merge(run, make_results, tmp_path):
     other = make_results("paper", {("a", "tree", "rus", "mcc"): [0.5]})
     other.provenance["datasets"]["a"]["standardise"] = ["Amount"]
-    other.save(tmp_path / "other")
+    store(other, tmp_path / "other")
     with pytest.raises(SkewbenchError, match="`standardise` of a"):
         skewbench("merge", run("a"), tmp_path / "other", "--out", tmp_path / "all")
 

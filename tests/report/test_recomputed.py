@@ -11,7 +11,7 @@ from skewbench.bench.pipeline.settings import Splitting
 from skewbench.bench.pipeline.steps.split import split
 from skewbench.data.load import load_dataset
 from skewbench.evaluate.results import Results
-from skewbench.evaluate.run import run_once
+from skewbench.evaluate.run import evaluate
 from skewbench.evaluate.split import Split
 from skewbench.files import read_json, write_json
 
@@ -45,7 +45,7 @@ def first_runs(preset, dataset, names, folder):
     how = Splitting.model_validate_json(bench.splitting(dataset))
     split(how, folder / "data.parquet", folder / "manifest.json", folder)
     cells = {name: bench.layout.cells[f"{dataset}/{name}"] for name in names}
-    return {name: run_once(c, 0, Split.load(folder / "0.npz")).rows for name, c in cells.items()}
+    return {name: evaluate(c, 0, Split.load(folder / "0.npz")).rows for name, c in cells.items()}
 
 
 @pytest.mark.parametrize(("preset", "dataset"), SAMPLE)
