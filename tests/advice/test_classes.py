@@ -228,7 +228,7 @@ def test_a_sampler_that_loses_a_class_gives_no_score():
 
 
 def test_flaml_takes_many_classes():
-    task = replace(task_of("tree"), max_seconds=0.5)
+    task = replace(task_of("tree"), budget=Budget(max_seconds=0.5))
     assert ranking_scores(load_method("flaml").fit(task).model, task.X).shape == (500, 4)
 
 

@@ -14,7 +14,7 @@ from skewbench.metrics import get_metric
 X, y = make_classification(600, weights=[0.93], class_sep=0.8, flip_y=0, random_state=0)
 
 
-def task(metric="mcc", max_fits=2000, **others):
+def task(metric="mcc", y=y, max_fits=2000, **others):
     return Task(
         X,
         y,
