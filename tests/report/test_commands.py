@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from skewbench.cli.app import app
 from skewbench.errors import SkewbenchError
-from tests.report.conftest import build_report
+from skewbench.folder import OutputFolder
 
 NAMES = ("dataset", "classifier", "method", "metric")
 
@@ -15,8 +15,13 @@ def skewbench(*arguments):
     return CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)
 
 
+def store(results, folder):
+    OutputFolder(folder).publish(results.files())
+
+
 def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+    paths = (path for path in folder.rglob("*") if ".skewbench" not in path.parts)
+    return {p.relative_to(folder): p.read_bytes() for p in paths if p.is_file()}
 
 
 def test_a_rebuild_gives_the_same_bytes(make_results, tmp_path):
@@ -27,8 +32,8 @@ def test_a_rebuild_gives_the_same_bytes(make_results, tmp_path):
     trace = dict(zip(NAMES, list(cells)[1], strict=True))
     trace |= {"score": 0.8, "history": history, "picture": picture}
     results = make_results("paper", cells, details={"traces": [trace]})
-    results.save(tmp_path / "run")
-    build_report(results, tmp_path / "run")
+    store(results, tmp_path / "run")
+    skewbench("report", tmp_path / "run")
     skewbench("report", tmp_path / "run", "--out", tmp_path / "again")
     first, again = contents(tmp_path / "run"), contents(tmp_path / "again")
     assert {path.name for path in first.keys() - again.keys()} == {
@@ -48,22 +53,25 @@ def test_parts_merge_into_one_report(make_results, make_cells, tmp_path):
         curves = [dict(zip(NAMES, cell, strict=True)) | curve for cell in cells]
         results = make_results("heldout", cells, details={"curves": curves})
         results.provenance["methods"]["mine"]["title"] = r"$\bad{ <b>"
-        results.save(tmp_path / part)
+        store(results, tmp_path / part)
     skewbench("merge", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "all")
     assert pd.read_csv(tmp_path / "all/summary.csv").dataset.nunique() == 6
     assert "&lt;b&gt; has the best mean rank" in (tmp_path / "all/report.html").read_text("utf-8")
-    assert {path.stem for path in (tmp_path / "all/figures").iterdir()} == {
-        *("critical_difference-all", "gain_against_cost", "training_gap"),
+    pictures = {path.stem: Image.open(path) for path in tmp_path.glob("all/figures/*.png")}
+    assert pictures.keys() == {
+        *("critical_difference-all-logistic_mcc", "score_against_time-all-logistic_mcc"),
         *("precision_recall", "calibration"),
-        *(f"critical_difference-all-single-logistic-mcc-{at}" for at in ("score", "score_tuned")),
     }
+    for picture in pictures.values():
+        with picture:
+            assert np.asarray(picture.convert("L")).std() > 10  # it is not blank
 
 
 @pytest.fixture
 def run(make_results, tmp_path):
     def save(name, **config):
         cells = {(name, "tree", "org", "mcc"): [0.5]}
-        make_results("paper", cells, **config).save(tmp_path / name)
+        store(make_results("paper", cells, **config), tmp_path / name)
         return tmp_path / name
 
     return save
@@ -79,7 +87,7 @@ def test_a_merged_report_names_each_parts_source(make_results, tmp_path):
     for name, source in {"a": "s1", "b": "s2", "c": "s1"}.items():
         part = make_results("paper", {(name, "tree", "org", "mcc"): [0.5]})
         part.provenance.update(source_hash=source, commit=name if name == "a" else "")
-        part.save(tmp_path / name)
+        store(part, tmp_path / name)
     skewbench("merge", *(tmp_path / name for name in "abc"), "--out", tmp_path / "all")
     assert "(source s1 and s2, commit a and unknown)" in (tmp_path / "all/report.md").read_text(
         "utf-8"
@@ -89,7 +97,7 @@ def test_a_merged_report_names_each_parts_source(make_results, tmp_path):
 def test_a_cell_with_another_grid_refuses_to_merge(run, make_results, tmp_path):
     narrow = make_results("paper", {("a", "tree", "org", "mcc"): [0.5]})
     narrow.provenance["cells"]["a/tree/org"]["ratios"] = [64]
-    narrow.save(tmp_path / "narrow")
+    store(narrow, tmp_path / "narrow")
     with pytest.raises(SkewbenchError, match=r"`ratios` of a/tree/org is \[\] in one and \[64"):
         skewbench("merge", run("a"), tmp_path / "narrow", "--out", tmp_path / "all")
 
@@ -97,16 +105,40 @@ def test_a_cell_with_another_grid_refuses_to_merge(run, make_results, tmp_path):
 def test_a_part_that_standardises_other_columns_refuses_to_merge(run, make_results, tmp_path):
     other = make_results("paper", {("a", "tree", "rus", "mcc"): [0.5]})
     other.provenance["datasets"]["a"]["standardise"] = ["Amount"]
-    other.save(tmp_path / "other")
+    store(other, tmp_path / "other")
     with pytest.raises(SkewbenchError, match="`standardise` of a"):
         skewbench("merge", run("a"), tmp_path / "other", "--out", tmp_path / "all")
 
 
-def test_other_peoples_files_are_safe(run, tmp_path):
-    (tmp_path / "thesis/figures").mkdir(parents=True)
-    (tmp_path / "thesis/figures/mine.pdf").write_text("mine")
-    with pytest.raises(SkewbenchError, match="no report wrote"):
-        skewbench("report", run("a"), "--out", tmp_path / "thesis")
+@pytest.mark.parametrize("command", ["report", "merge"])
+def test_a_users_own_files_survive_and_stale_ones_go(command, run, tmp_path):
+    out = tmp_path / "thesis"
+    mine = [out / name for name in ("tables/mine.csv", "tables/mine.tex", "figures/mine.pdf")]
+    for path in mine:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("mine")
+    skewbench(command, run("vehicle"), "--out", out)
+    assert (out / "tables/table3.tex").is_file()
+    if command == "merge":  # it replaces results only if they are among its parts
+        skewbench(command, out, run("other"), "--out", out)
+    else:
+        skewbench(command, run("other"), "--out", out)
+        assert not (out / "tables/table3.tex").exists()
+    assert (out / "tables/other_datasets.tex").is_file()
+    assert [path.read_text() for path in mine] == ["mine"] * 3
+
+
+@pytest.mark.parametrize("command", ["report", "merge"])
+def test_a_users_file_is_not_replaced_by_one_of_the_same_name(command, run, tmp_path):
+    mine = tmp_path / "thesis/tables/datasets.csv"
+    mine.parent.mkdir(parents=True)
+    mine.write_text("mine")
+    with pytest.raises(SkewbenchError, match="skewbench did not write it"):
+        skewbench(command, run("a"), "--out", tmp_path / "thesis")
+    assert list(contents(tmp_path / "thesis").values()) == [b"mine"]
+
+
+def test_other_results_are_not_replaced(run):
     with pytest.raises(SkewbenchError, match="holds other results"):
         skewbench("report", run("a"), "--out", run("b"))
     with pytest.raises(SkewbenchError, match="holds other results"):
