@@ -48,7 +48,9 @@ def has_signal(predictions: pd.DataFrame, tried: int) -> bool:
     cross-validated statistic. Of many classes, it is enough that one can be told from the rest.
     """
     if "score_0" in predictions:
-        y, flag, classes = predictions.y, predictions.flag, predictions.y.max() + 1
+        y = predictions.y
+        flag = predictions.flag
+        classes = int(y.max()) + 1  # labels are int8, which the count of tests would overflow
         each = (
             predictions[["run", "unit"]].assign(
                 y=1 * (y == k), flag=flag == k, score=predictions[f"score_{k}"]

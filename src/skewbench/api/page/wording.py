@@ -92,8 +92,11 @@ class Wording:
 
     def findings(self) -> list[str]:
         if self.classes:
-            return [self._class_outcome(), *self._class_cost(), self._standing()]
-        return [self._outcome(), *self._promise(), *self._goal(), self._standing()]
+            outcome = [self._class_outcome(), *self._class_cost()]
+        else:
+            outcome = [self._outcome(), *self._promise(), *self._goal()]
+        folds = [self.about["folds_reason"]] if self.about.get("folds_reason") else []
+        return [*outcome, self._standing(), *folds]
 
     def warnings(self) -> list[str]:
         """The worst comes first."""
