@@ -1,124 +1,135 @@
-"""How good, fast and truthful `skewbench compare` is.
+"""How well `skewbench compare` chooses, and what it costs.
 
 python -m benchmarks.advice quality [DATA SET ...]   by default field_development; or a group
-python -m benchmarks.advice speed [SRC]              SRC is the src/ of a release to time too
+python -m benchmarks.advice speed
 python -m benchmarks.advice large
 """
 
+import argparse
+import json
 import os
 import subprocess
 import sys
 import time
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from timeit import repeat
 from typing import Any
 
-import lightgbm
+import joblib
 import numpy as np
 import pandas as pd
-from sklearn.metrics import average_precision_score
 
 import skewbench
 from benchmarks import generated
-from skewbench.advice.counts import Counts
-from skewbench.advice.model import RangeWarning
 from skewbench.bench.config import load_config
 from skewbench.data.load import load_dataset
 from skewbench.evaluate.split import related_rows
+from skewbench.files import digest
 from skewbench.splits import make_folds
 
-PLAIN = {"n_estimators": 200, "learning_rate": 0.03, "num_leaves": 12}
-PLAIN |= {"colsample_bytree": 0.6, "min_child_samples": 30, "verbose": -1, "random_state": 0}
+SOURCE = Path(skewbench.__file__).parents[1]
+TRIAL = Path(__file__).with_name("advice_trial.py")
 
 
-def quality(names: list[str]) -> Iterator[Any]:
-    """Average precision on a third of the rows that `compare` never saw."""
-    config = load_config({"preset": "field", "datasets": names or "field_development"}, Path.cwd())
-    rows = {}
-    for name in config.datasets:
-        rows[name] = _held_back(name)
-        yield name, rows[name]
-    table = pd.DataFrame(rows).T.infer_objects()
-    yield table.round(3).to_string()
-    for other in ("best pair", "LightGBM"):
-        gains = (table.recommended / table[other] - 1).agg(["mean", "median", "min"])
-        yield f"Recommended against {other}: {gains.map('{:+.1%}'.format).to_dict()}"
-    below, above = table.below.sum(), table.above.sum()
-    yield f"Of {2 * len(table)} recalls and precisions, {below} below their range and {above} above"
+def quality(options: argparse.Namespace) -> Iterator[Any]:
+    """The recommendation against always taking RareEventClassifier, on rows that neither saw."""
+    wanted = options.datasets or "field_development"
+    names = load_config({"preset": "field", "datasets": wanted}, Path.cwd()).datasets
+    trial = joblib.Memory(options.cache, verbose=0).cache(_trial)
+    for source in [*options.beside, SOURCE]:
+        code = digest([path.read_bytes() for path in sorted(source.rglob("*.py"))])
+        rows = {}
+        for name in names:
+            rows[name] = trial(name, options.rows, source, code)
+            yield name, rows[name]
+        table = pd.DataFrame(rows).T.infer_objects()
+        yield f"{source}, {table.seconds.sum():.0f} CPU seconds\n{table.round(3).to_string()}"
+        for metric in ("AP", "MCC"):
+            gains = table[metric] / table[f"rare_event {metric}"] - 1
+            summary = gains.agg(["mean", "median", "min"]).map("{:+.1%}".format).to_dict()
+            yield f"{metric} against RareEventClassifier: {summary}"
 
 
-def _held_back(name: str) -> dict[str, Any]:
+def _trial(name: str, most_rows: int | None, source: Path, code: str) -> dict[str, Any]:
+    """`code` only tells the cache that the source has changed."""
     data = load_dataset(name, allow_large=True)
-    train, test = make_folds(data.y, 3, 2, related_rows(data)[0])[0]
+    groups = related_rows(data)[0]
+    train, test = make_folds(data.y, 3, 2, groups)[0]
+    if most_rows:  # whole groups stay or go
+        units = train if groups is None else groups[train]
+        draws = np.random.default_rng(2).random(units.max() + 1)[units]
+        train = train[draws < most_rows / len(train)]
     roles = {} if data.groups is None else {"group": "related"}
     frame = data.X.copy().assign(label=data.y, **dict.fromkeys(roles.values(), data.groups))
-    started, new, y = time.monotonic(), frame.iloc[test], data.y[test]
-    result = skewbench.compare(
-        frame.iloc[train], "label", positive="1", kinds=data.kinds, progress=False, **roles
-    )
-    seconds, chosen, scores = time.monotonic() - started, result.decision.chosen, {}
-    for pair in result.decision.pairs:
-        model = (result if pair == chosen else result.decide(pick=":".join(pair.key))).model
-        scores[pair.key] = average_precision_score(y, model.predict_proba(new)[:, 1])
-    found, ranges = Counts.of(y, result.model.predict(new)), chosen.counts.expected(len(y))
-    achieved = {"recall": found.recall, "precision": found.precision or 0}
-    X = data.X.astype({n: "category" for n, kind in data.kinds.items() if kind == "categorical"})
-    X = X.set_axis(range(X.shape[1]), axis=1)
-    plain = lightgbm.LGBMClassifier(**PLAIN).fit(X.iloc[train], data.y[train])
-    return {
-        "pair": ":".join(chosen.key),
-        "recommended": scores[chosen.key],
-        "best pair": max(scores.values()),
-        "rare_event": scores.get(("own", "rare_event")),
-        "LightGBM": average_precision_score(y, plain.predict_proba(X.iloc[test])[:, 1]),
-        "below": sum(value < ranges[name][0] for name, value in achieved.items()),
-        "above": sum(value > ranges[name][1] for name, value in achieved.items()),
-        "seconds": seconds,
-    }
-
-
-def speed(releases: list[str]) -> Iterator[str]:
     with TemporaryDirectory() as folder:
-        generated.mixed(10_000, 0).to_csv(file := Path(folder, "rows.csv"), index=False)
-        for place, source in enumerate([None, *releases]):
+        file = Path(folder, "trial.pickle")
+        pd.to_pickle((frame.iloc[train], frame.iloc[test], {"kinds": data.kinds, **roles}), file)
+        command = [sys.executable, "-P", TRIAL, file]
+        found = json.loads(subprocess.check_output(command, env=_importing(source)))
+    return {"rows": len(train), "positives": int(data.y[train].sum())} | found
+
+
+def speed(options: argparse.Namespace) -> Iterator[str]:
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "rows.csv")
+        generated.mixed(10_000, 0).to_csv(file, index=False)
+        for place, source in enumerate([SOURCE, *options.beside]):
             command = ["compare", file, "--target", "label", "--out", Path(folder, str(place))]
-            yield f"compare, 10,000 × 30, {source or 'now'}: {_measured(command, source)}"
+            yield f"compare, 10,000 × 30, {source}: {_measured(command, source)}"
         code = "import sys, skewbench; skewbench.load(sys.argv[1])"
         command = [sys.executable, "-c", code, Path(folder, "0")]
         loads = repeat(lambda: subprocess.run(command, check=True), number=1, repeat=5)
         yield f"Starting Python and loading the model: {np.median(loads):.2f} s"
-        model, row = skewbench.load(Path(folder, "0")), pd.read_csv(file).iloc[7].to_dict()
+        model = skewbench.load(Path(folder, "0"))
+        row = pd.read_csv(file).iloc[7].to_dict()
         calls = repeat(lambda: model.predict_proba(row), number=1, repeat=300)
         yield f"One row, {model}: {1000 * np.median(calls):.1f} ms"
 
 
-def large(_: list[str]) -> Iterator[str]:
+def large(options: argparse.Namespace) -> Iterator[str]:
+    rows = options.rows or 10**6
     with TemporaryDirectory() as folder:
-        generated.mixed(10**6, 0).to_csv(file := Path(folder, "rows.csv"), index=False)
+        file = Path(folder, "rows.csv")
+        generated.mixed(rows, 0).to_csv(file, index=False)
         out = Path(folder, "out")
         for command in (
             ["compare", file, "--target", "label", "--out", out],
             ["predict", out, file, "--out", Path(folder, "scored.csv")],
         ):
-            yield f"{command[0]}, a million × 30: {_measured(command)}"
+            yield f"{command[0]}, {rows:,} × 30: {_measured(command, SOURCE)}"
 
 
-def _measured(arguments: list[Any], source: str | None = None) -> str:
-    started, env = time.monotonic(), os.environ | ({"PYTHONPATH": source} if source else {})
-    process = subprocess.Popen([sys.executable, "-m", "skewbench", *arguments], env=env)
+def _importing(source: Path) -> dict[str, str]:
+    return os.environ | {"PYTHONPATH": str(source)}
+
+
+def _measured(arguments: list[Any], source: Path) -> str:
+    started = time.monotonic()
+    command = [sys.executable, "-m", "skewbench", *arguments]
+    process = subprocess.Popen(command, env=_importing(source))
     _, status, used = os.wait4(process.pid, 0)
     if status:
         raise subprocess.CalledProcessError(status, process.args)
-    return f"{time.monotonic() - started:.0f} s, at most {used.ru_maxrss / 2**20:.1f} GiB"
+    return (
+        f"{used.ru_utime + used.ru_stime:.1f} CPU seconds, {time.monotonic() - started:.0f} s, "
+        f"at most {used.ru_maxrss / 2**20:.1f} GiB"
+    )
 
 
 if __name__ == "__main__":
-    part = {"quality": quality, "speed": speed, "large": large}.get("".join(sys.argv[1:2]))
-    if part is None:
-        sys.exit(__doc__)
-    warnings.simplefilter("ignore", RangeWarning)
-    for block in part(sys.argv[2:]):
+    parts = {"quality": quality, "speed": speed, "large": large}
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("datasets", nargs="*")
+    parser.add_argument(
+        "--beside", type=Path, action="append", default=[], help="the src/ of a release to run too"
+    )
+    parser.add_argument("--rows", type=int, help="about the most rows that `compare` gets")
+    parser.add_argument(
+        "--cache", type=Path, help="keeps finished data sets, so that a run resumes"
+    )
+    chosen = parser.parse_args()
+    for block in parts[chosen.part](chosen):
         print(block, flush=True)
