@@ -17,11 +17,11 @@ def test_folds_partition_the_rows_and_share_out_each_class(seed, positives):
     assert np.ptp([len(test) for _, test in folds]) <= 2
 
 
-@given(seed=st.integers(0, 999))
-def test_no_training_row_is_as_late_as_a_test_row_or_in_its_group(seed):
+@given(seed=st.integers(0, 999), count=st.sampled_from([20, 100, 500]))
+def test_no_training_row_is_as_late_as_a_test_row_or_in_its_group(seed, count):
     rng = np.random.default_rng(seed)
     y, time = (rng.random(600) < 0.2).astype(int), rng.integers(0, 90, 600)
-    groups = rng.integers(0, 500, 600)
+    groups = rng.integers(0, count, 600)
     for train, test in make_folds(y, 4, seed, groups, time):
         assert time[train].max() < time[test].min()
         assert not set(groups[train]) & set(groups[test])

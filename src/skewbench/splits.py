@@ -73,11 +73,10 @@ def make_folds(
     if not held.all():
         label = 1 if len(sizes) == 2 else int(np.where(held, len(y), sizes).argmin())
         positives = y == label
-        spread = (
-            f"at {len(np.unique(time[positives]))} times"
-            if time is not None
-            else f"in {len(np.unique(groups[positives]))} groups of related or identical rows"
-        )
+        spread = f"in {len(np.unique(groups[positives]))} groups of related or identical rows"
+        if time is not None:
+            at_times = f"at {len(np.unique(time[positives]))} times"
+            spread = f"{at_times} and {spread}" if groups.max() + 1 < len(y) else at_times
         if len(sizes) > 2:
             raise ScarceClass(label, f"{sizes[label]:,} ({spread}), too few for {n_folds} folds")
         raise SkewbenchError(
@@ -121,14 +120,17 @@ def _stratified(y: np.ndarray, n_folds: int, seed: int, groups: np.ndarray) -> l
 def _forward(y: np.ndarray, n_folds: int, groups: np.ndarray, time: np.ndarray) -> list[Fold]:
     """Cut time into periods with equal shares of the rarer class, and test all but the first.
 
-    A group that occurs in the test period is left out of that fold's training rows.
+    A group that is tested is left out of that fold's training rows. Where groups recur so much that
+    this would take most of them, only every other group is tested.
     """
     rare = y == np.bincount(y, minlength=2).argmin()
     shares = np.arange(1, n_folds + 1) / (n_folds + 1)
     period = np.searchsorted(np.quantile(time[rare], shares, method="higher"), time, side="right")
     folds = []
     for k in range(1, n_folds + 1):
-        test = period == k
-        train = (period < k) & ~np.isin(groups, groups[test])
+        test, earlier = period == k, period < k
+        if np.count_nonzero(np.isin(groups[earlier], groups[test])) > earlier.sum() / 2:
+            test &= groups % 2 == k % 2
+        train = earlier & ~np.isin(groups, groups[test])
         folds.append((np.flatnonzero(train), np.flatnonzero(test)))
     return folds
