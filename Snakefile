@@ -20,6 +20,8 @@ include: "workflow/rules/run.smk"
 include: "workflow/rules/report.smk"
 
 
+hooks.check(bench, rules)
+
 for own_rules in bench.settings.rules:
 
     include: own_rules
@@ -28,20 +30,19 @@ for own_rules in bench.settings.rules:
 rule all:
     default_target: True
     input:
-        rules.report.output,
-        rules.aggregate.output,
         unpack(measurements),
-        tables_and_figures,
+        answer=rules.report.output.receipt,
+        advice=expand(rules.advise.output.receipt, dataset=bench.own_tables),
 
 
 # `snakemake summary.csv` is short for its path under OUT.
-for product in [*rules.aggregate.output, *rules.report.output]:
+for product in hooks.ANSWER:
 
     rule:
         name:
-            Path(product).name
+            product
         input:
-            product,
+            rules.report.output.receipt,
 
 
 onstart:

@@ -20,7 +20,7 @@ WAYS = {
 
 def seconds(settings: list[str]) -> float:
     with TemporaryDirectory() as folder:
-        command = snakemake_command(["results.csv", "--cores", "2", "--config", *settings])
+        command = snakemake_command(["aggregate", "--cores", "2", "--config", *settings])
         started = time.perf_counter()
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         return time.perf_counter() - started

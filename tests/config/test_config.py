@@ -117,11 +117,11 @@ def test_a_presets_ratios_give_way_to_the_users_grid_and_to_held_out_tuning():
 def test_the_field_has_three_folds_just_on_the_largest_data_sets(tmp_path):
     settings = load_config({"preset": "field"}, tmp_path).settings
     stored = read_json(Path(__file__).parents[2] / "reports/field/provenance.json")["datasets"]
-    assert {name: settings.folds_of(name) for name in stored} == {
+    assert {name: settings.dataset_folds(name) for name in stored} == {
         name: 3 if facts["rows"] > 50_000 or name == "portal_rodent_species" else 5
         for name, facts in stored.items()
     }
-    assert load_config({"preset": "field", "folds": 2}, tmp_path).settings.folds_of("shuttle") == 2
+    assert load_config({"preset": "field", "folds": 2}, tmp_path).settings.dataset_folds("shuttle") == 2
 
 
 def test_cells_of_one_data_set_cannot_have_different_folds(tmp_path):

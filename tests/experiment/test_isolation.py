@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from skewbench.bench.pipeline.isolation import Lost, isolated
+from skewbench.bench.pipeline.worker import ChildLost, isolated
 
 
 def hog():
@@ -26,6 +26,6 @@ def hog():
 def test_results_before_a_fault_survive_it(fault, seconds, status, message):
     results = isolated(lambda item: fault() if item else "first", [0, 1], seconds, 2.5)
     assert next(results) == "first"
-    with pytest.raises(Lost, match=message) as caught:
+    with pytest.raises(ChildLost, match=message) as caught:
         next(results)
     assert caught.value.status == status

@@ -14,7 +14,8 @@ class Project:
     """A user's folder, from which the real workflow is run with an empty home."""
 
     def __init__(self, folder):
-        self.folder, self.out = folder, folder / "my {results}"
+        self.folder = folder
+        self.out = folder / "my {results}"
         self.env = os.environ | {"HOME": str(folder), "MPLCONFIGDIR": self._fonts()}
 
     @staticmethod
@@ -30,9 +31,8 @@ class Project:
         return snakemake_command([*arguments, *limit, "--configfile", "mine.yaml"])
 
     def call(self, command, fails=False):
-        # A group of its own: one test's job kills its whole group, which must never hold pytest.
         done = subprocess.run(
-            command, cwd=self.folder, env=self.env, text=True, capture_output=True, process_group=0
+            command, cwd=self.folder, env=self.env, text=True, capture_output=True
         )
         self.output = done.stdout + done.stderr
         assert (done.returncode != 0) == fails, self.output
@@ -41,6 +41,16 @@ class Project:
     def run(self, *arguments, fails=False, **config):
         """Return the jobs that ran."""
         return self.call(self.command(*arguments, **config), fails)
+
+    def plan(self, *arguments, **config):
+        """The number of jobs of each rule that a dry run lists."""
+        self.run(*arguments, "--dry-run", **config)
+        counts = dict(re.findall(r"(?m)^(\w+) +(\d+)$", self.output))
+        return {rule: int(count) for rule, count in counts.items() if rule not in ("all", "total")}
+
+    def answer(self):
+        files = [*self.out.glob("[!.]*.*"), *self.out.glob("tables/*"), *self.out.glob("figures/*")]
+        return {file.relative_to(self.out).as_posix(): file.read_bytes() for file in files}
 
     def write(self, name, text):
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -55,7 +65,8 @@ class Project:
         return {"datasets": "churn", "methods": "org", "define": {"datasets": {"churn": entry}}}
 
     def table(self, name="results.csv"):
-        return pd.read_csv(self.out / name).filter(regex="(?<!seconds)$")
+        """A result file as `aggregate` wrote it, so that a test need not draw the report."""
+        return pd.read_csv(self.out / ".skewbench/gathered" / name).filter(regex="(?<!seconds)$")
 
 
 @pytest.fixture

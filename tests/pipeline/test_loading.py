@@ -10,7 +10,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from skewbench.bench.pipeline.code import _imports
+from skewbench.bench.pipeline.reruns import imported_names
 
 ROOT = Path(__file__).parents[2]
 
@@ -33,9 +33,10 @@ def test_light_modules_stay_light(module, absent):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the worker")
 def test_the_worker_has_no_threads_when_it_forks():
     code = (
-        "import psutil; from skewbench.bench.pipeline import job, worker\n"
-        "for step in ('prepare', 'split', 'run', 'aggregate', 'draw'): job.find_step(step)\n"
-        "import skewbench.evaluate.methods.searches, torch, torch._dynamo; worker._start_numba()\n"
+        "import psutil; from skewbench.bench.pipeline import worker\n"
+        "for step in worker.STEP_MODULES: worker.find_step(step)\n"
+        "import skewbench.evaluate.methods.searches, torch, torch._dynamo, numba\n"
+        "numba.njit(lambda: 0)()\n"
         "print(psutil.Process().num_threads())"
     )
     plain = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
@@ -49,6 +50,6 @@ def test_every_imported_package_is_declared():
         canonicalize_name(Requirement(r).name) for r in chain(project["dependencies"], *extras)
     }
     owners = packages_distributions() | {"kagglesdk": ["kaggle"]}  # which pins it
-    imported = {name for file in ROOT.glob("src/**/*.py") for name in _imports(file)}
+    imported = {name for file in ROOT.glob("src/**/*.py") for name in imported_names(file)}
     foreign = imported - sys.stdlib_module_names - {"skewbench"}
     assert {n for n in foreign if not declared & set(map(canonicalize_name, owners[n]))} == set()

@@ -30,19 +30,29 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("text", blocks("docs/extending.md", "yaml"), ids=lambda t: t.split()[-1])
-def test_each_example_of_extending_runs(project, text):
+@pytest.mark.parametrize("protocol", ["paper", "heldout"])
+def test_the_examples_of_extending_run(project, protocol):
+    """Those of one protocol share a run."""
     for code in blocks("docs/extending.md", "python"):
-        (project.folder / re.match(r"# file: (\S+)", code)[1]).write_text(code)
+        project.write(re.match(r"# file: (\S+)", code)[1], code)
     project.write_churn()
-    config = yaml.safe_load(text)
+    config = {"protocol": protocol, "define": {}}
+    for example in map(yaml.safe_load, blocks("docs/extending.md", "yaml")):
+        assert lay_out(load_config(example, project.folder)).cells
+        if example.pop("protocol", "paper") != protocol:
+            continue
+        for kind, entries in example.pop("define").items():
+            config["define"].setdefault(kind, {}).update(entries)
+        for key, value in example.items():
+            is_list = isinstance(value, list)
+            config[key] = sorted({*config.get(key, []), *value}) if is_list else value
     project.out = project.folder / "results/quick"
-    targets = ["summary.csv", *(["worst_rows"] if "worst.smk" in text else [])]
-    project.run(*targets, **config, grid_size=2, outdir="results/quick")
-    if "worst_rows" in targets:
+    target = "worst_rows" if protocol == "heldout" else "results/quick/tables/focus.tex"
+    project.run(target, **config, grid_size=2, outdir="results/quick")
+    if protocol == "heldout":
         assert len(pd.read_csv(project.folder / "worst.csv").query("y == 1 and not flagged")) == 5
-    summary = project.table("summary.csv")
-    assert sorted(summary.method) == sorted(config["methods"])
+    summary = pd.read_csv(project.out / "summary.csv")
+    assert set(summary.method) == set(config["methods"])
     assert set(summary.dataset) == set(config["datasets"])
     assert (summary.score > 0.4).all()
 
@@ -88,7 +98,7 @@ def test_the_calls_for_a_table_run(claims):
 
 
 def test_parts_are_merged_and_rebuilt(project):
-    run_shell(project, blocks("docs/reports.md", "sh")[0].replace("run ", "run summary.csv "))
+    run_shell(project, blocks("docs/reports.md", "sh")[0])
     assert set(pd.read_csv(project.folder / "rebuilt/summary.csv").method) == {"org", "enn"}
 
 
@@ -103,17 +113,25 @@ def test_parts_are_merged_and_rebuilt(project):
     ],
     ids=lambda settings: settings["preset"],
 )
-def test_each_long_command_has_cells_to_run(settings):
+def test_each_long_command_plans_what_it_names(settings):
     ours = {key: value for key, value in settings.items() if not key.startswith("slurm_")}
-    assert lay_out(load_config(ours, ROOT)).cells
+    config = load_config(ours, ROOT)
+    cells = lay_out(config).cells.values()
+    preset = yaml.safe_load((ROOT / f"workflow/presets/{ours['preset']}.yaml").read_text())
+    methods = ours["methods"].split(",") if "methods" in ours else preset["methods"]
+    assert {cell.protocol for cell in cells} == {ours.get("protocol", preset["protocol"])}
+    assert {cell.dataset for cell in cells} == set(config.datasets)
+    planned = {cell.method for cell in cells}
+    is_narrowed = "datasets" in ours and "methods" not in ours  # a preset limits some methods
+    assert planned <= set(methods) if is_narrowed else planned == set(methods)
 
 
-def test_the_readmes_sampler_drops_rows_and_keeps_the_skill():
+def test_the_readmes_sampler_drops_rows_and_beats_no_sampling():
     names = run_example("README.md")
     X, y, kept = names["X"], names["y"], names["sampler"].sample_indices_
     assert np.array_equal(names["X_kept"], X[kept]) and len(kept) < len(y)
     plain, sampled = (LogisticRegression().fit(X[rows], y[rows]) for rows in (slice(None), kept))
-    assert matthews_corrcoef(y, sampled.predict(X)) >= matthews_corrcoef(y, plain.predict(X)) - 0.02
+    assert matthews_corrcoef(y, sampled.predict(X)) > matthews_corrcoef(y, plain.predict(X))
 
 
 def test_the_pipeline_of_the_methods_page_has_skill(capsys):

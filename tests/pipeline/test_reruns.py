@@ -1,126 +1,157 @@
-"""No change leaves an old score in place. The package under test is a copy that gets edited."""
+"""No change leaves an old score in place, and a change that cannot move one reruns nothing."""
 
 import os
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
+import grimp
 import pytest
 
-from skewbench.bench.pipeline import code
+from skewbench.bench.config import load_config
+from skewbench.bench.pipeline import hooks, machine
+from skewbench.bench.pipeline.benchmark import Benchmark
+from skewbench.bench.pipeline.data_steps import fetch, prepare
+from skewbench.bench.pipeline.reruns import (
+    IGNORED_BY,
+    entry_digest,
+    history,
+    is_sound,
+    record_history,
+)
+from skewbench.bench.pipeline.settings import Access
 from skewbench.config.entries import MethodEntry
+from skewbench.config.sources import Source
+from skewbench.errors import SkewbenchError
+from skewbench.evaluate.fingerprint import PACKAGE
+from skewbench.evaluate.methods.registry import METHODS
+from skewbench.files import write_json
+from skewbench.folder import OutputFolder
 
-ROOT = Path(__file__).parents[2]
-KEEP = """
-import importlib
-from helper import ROWS
-
-class Keep:
-    def fit_resample(self, X, y):
-        rows = ROWS - importlib.import_module("tools.less").ROWS
-        return X[:rows], y[:rows]
-"""
+OPTIONAL = Access(mirror=None, allow_large=False, required=False)
 
 
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
-def cells(jobs):
-    return {job.split("/")[2] for job in jobs if job.startswith("run ")}
+def test_no_stage_ignores_a_module_that_it_imports():
+    graph = grimp.build_graph("skewbench", cache_dir=None, exclude_type_checking_imports=True)
+    named = {method.module for method in METHODS.values()}
+    named |= {"skewbench.models.boosters", "skewbench.models.head"}
+    starts = {
+        "data": {m for m in graph.modules if m.startswith("skewbench.data.")},
+        "scores": {"skewbench.bench.pipeline.run_steps", *named} & graph.modules,
+        "results": {"skewbench.bench.curves", "skewbench.bench.merge"},
+        "report": {"skewbench.bench.pipeline.report_steps"},
+    }
+    # The worker imports steps by name, and the package's __init__ its public names on first use.
+    for module in graph.find_modules_directly_imported_by("skewbench"):
+        graph.remove_import(importer="skewbench", imported=module)
+    for stage, modules in starts.items():
+        assert all((PACKAGE / part).exists() for part in IGNORED_BY[stage])
+        parts = (part.removesuffix(".py").replace("/", ".") for part in IGNORED_BY[stage])
+        ignored = tuple(f"skewbench.{part}." for part in parts)
+        imported = modules.union(*map(graph.find_upstream_modules, modules))
+        assert [module for module in imported if f"{module}.".startswith(ignored)] == [], stage
 
 
-def test_editing_the_package_or_a_helper_reruns_the_cells(project):
-    copy = project.folder / "copy"
-    for name in ("src", "workflow"):
-        shutil.copytree(ROOT / name, copy / name)
-    package = copy / "src/skewbench"
-    project.env |= {"PYTHONPATH": str(copy / "src"), "PYTHONDONTWRITEBYTECODE": "1"}
-    project.write("mine/keep.py", KEEP)
-    project.write("mine/helper.py", "ROWS = 800")
-    project.write("mine/tools/less.py", "ROWS = 0")
-    methods = {"keep": {"estimator": "mine/keep.py:Keep"}}
-    config = {"datasets": "vehicle", "classifiers": "tree", "define": {"methods": methods}}
-    config |= {"methods": "easy_ensemble,random_search,keep", "grid_size": 1, "members": 4}
+@pytest.mark.parametrize(
+    ("file", "text", "matters"),
+    [
+        ("lib/far.py", "x = 1", True),
+        ("lib/pack/deep/inner.py", "x = 1", True),
+        ("own/tools/less.py", "x = 1", True),
+        ("weights.txt", "# 1", True),
+        ("lib/other.py", "x = 1", False),
+        ("own/method.py", "# a comment", False),
+        ("lib/pack/deep/inner.py", '"""A docstring."""', False),
+    ],
+)
+def test_a_users_digest_follows_imports_and_arguments(project, monkeypatch, file, text, matters):
+    files = {
+        "own/method.py": "def f():\n    import far\n    importlib.import_module('tools.less')",
+        "lib/far.py": "from pack.deep import inner",
+    }
+    empty = ("lib/pack/__init__.py", "lib/pack/deep/inner.py", "lib/other.py", "own/tools/less.py")
+    files |= dict.fromkeys([*empty, "weights.txt"], "")
 
-    def run():
-        jobs = project.run("summary.csv", **config)
-        return cells(jobs), project.table("summary.csv").set_index("method")
+    def digest(folder, contents):
+        for name, content in contents.items():
+            project.write(f"{folder}/{name}", content)
+        root = project.folder / folder
+        monkeypatch.syspath_prepend(root / "lib")
+        params = {"table": str(root / "weights.txt")}
+        return entry_digest(MethodEntry(estimator="own/method.py:A", params=params).resolved(root))
 
-    _, first = run()
-    assert first.n_kept["keep"] == 800
-    project.write("mine/helper.py", "ROWS = 700")
-    project.write("mine/tools/less.py", "ROWS = 10")
-    edit(package / "report/words.py", "Numbers and lists", "Words")
-    ran, summary = run()
-    assert (ran, summary.n_kept["keep"]) == ({"keep"}, 690)
-
-    edit(package / "methods/registry.py", 'bagging", "hard"', 'bagging", "soft"')
-    assert run()[1].score["easy_ensemble"] != first.score["easy_ensemble"]
-    (package / "reward/fast/tree.py").write_text("raise RuntimeError('broken')")
-    assert run()[1].status["random_search"] == "failed"
-
-
-def test_every_file_that_a_score_can_depend_on_is_in_its_digest(tmp_path, monkeypatch):
-    script = (
-        "import sys, skewbench.bench.pipeline.steps as steps\n"
-        "from importlib import import_module\n"
-        "from skewbench.evaluate.methods.registry import METHODS\n"
-        "for step in ('fetch', 'prepare', 'split', 'select', 'run'):\n"
-        "    import_module(f'{steps.__name__}.{step}')\n"
-        "for method in METHODS.values(): import_module(method.module)\n"
-        "print(*{name.split('.')[1] for name in sys.modules if name.startswith('skewbench.')})"
-    )
-    parts = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert {"reward", "methods", "data", "config"} <= set(parts)
-    package = shutil.copytree(code.PACKAGE, tmp_path / "p", ignore=shutil.ignore_patterns("*.nb?"))
-    monkeypatch.setattr(code, "PACKAGE", package)
-    files = [
-        p for part in parts for p in [*package.glob(f"{part}/**/*.py"), *package.glob(f"{part}.py")]
-    ]
-    seen = set()
-    for file in files:
-        file.write_bytes(file.read_bytes() + b"\n0")
-        seen.add(code.of_source.__wrapped__(*code._AFTER_SCORES))
-    assert len(seen) == len(files) > 150
+    edited = files | {file: f"{files[file]}\n{text}"}
+    assert (digest("before", files) != digest("after", edited)) == matters
 
 
-@pytest.mark.parametrize("changed", ["lib/far.py", "lib/pack/deep/inner.py", "weights.txt"])
-def test_a_users_digest_follows_imports_and_arguments(project, monkeypatch, changed):
-    project.write("own/method.py", "def f():\n    import far")
-    project.write("lib/far.py", "from pack.deep import inner")
-    for name in ("lib/pack/__init__.py", "lib/pack/deep/inner.py", "weights.txt", "lib/other.py"):
-        project.write(name, "")
-    monkeypatch.syspath_prepend(project.folder / "lib")
-    monkeypatch.chdir(project.folder)
-    entry = MethodEntry(estimator="own/method.py:Mine", params={"table": "weights.txt"})
-
-    def digest_after(name):
-        with (project.folder / name).open("a") as stream:
-            stream.write("\n1")
-        code._of_class.cache_clear()
-        return code.of_entry(entry.resolved(project.folder))
-
-    assert digest_after("lib/other.py") == digest_after("lib/other.py") != digest_after(changed)
+def test_a_budget_reruns_only_the_methods_that_read_it(tmp_path):
+    config = {"datasets": "vehicle", "methods": "org,eus"}
+    few, many = (Benchmark(load_config(config | {"max_fits": n}, tmp_path)) for n in (30, 40))
+    assert few.cell("vehicle", "svm_rbf", "org") == many.cell("vehicle", "svm_rbf", "org")
+    assert few.cell("vehicle", "svm_rbf", "eus") != many.cell("vehicle", "svm_rbf", "eus")
+    with pytest.raises(SkewbenchError, match="does not ask for the cell vehicle/svm_rbf/smote"):
+        few.cell("vehicle", "svm_rbf", "smote")
 
 
-def test_a_new_file_with_an_old_date_and_a_run_from_another_folder(project):
-    config = project.write_churn()
-    project.run("summary.csv", **config)
+def test_a_new_file_with_an_old_date_is_read_again(project):
+    project.write_churn()
+    source = Source(file=project.folder / "churn.csv", target="left")
+    manifest = Path("manifest.json")
+    fetch(source, OPTIONAL, manifest)
+    prepare(source, manifest, Path("dataset.parquet"))
+    assert is_sound(manifest)
     project.write_churn(200)
-    os.utime(project.folder / "churn.csv", (1, 1))
-    project.run("summary.csv", **config)
-    assert set(project.table().n_train) == {200}
+    os.utime(source.file, (1, 1))
+    assert not is_sound(manifest)
 
-    config["define"]["datasets"]["churn"]["file"] = str(project.folder / "churn.csv")
-    project.out, here = project.folder / "shared", project.folder
-    (here / "elsewhere").mkdir()
-    scores = []
-    for folder, depth in ((here, 1), (here / "elsewhere", 9), (here, 1)):
-        project.folder, pin = folder, {"tree": {"params": {"max_depth": depth}}}
-        config["define"]["datasets"]["churn"]["classifier"] = pin
-        project.run("summary.csv", **config)
-        scores.append(project.table().score.item())
-    assert scores[0] == scores[2] < scores[1]
+
+def test_a_default_data_set_that_cannot_be_had_is_tried_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("SKEWBENCH_OFFLINE", "1")
+    monkeypatch.setenv("SKEWBENCH_CACHE", str(tmp_path))
+    manifest = Path("manifest.json")
+    fetch(Source(url="http://127.0.0.1:9/absent.csv", target="y"), OPTIONAL, manifest)
+    assert "unavailable" in manifest.read_text()
+    assert not is_sound(manifest)
+
+
+def test_a_run_from_another_folder_makes_everything_again(tmp_path, monkeypatch):
+    out = tmp_path / "out"
+
+    def start_in(name):
+        (tmp_path / name).mkdir(exist_ok=True)
+        monkeypatch.chdir(tmp_path / name)
+        token = history(out).read_text()
+        record_history(out)
+        return token
+
+    first = start_in("here")
+    assert start_in("here") == first
+    start_in("elsewhere")
+    assert start_in("here") != first
+
+
+def test_a_deleted_or_replaced_answer_is_published_again(tmp_path):
+    folder = OutputFolder(tmp_path / "out")
+    receipt = tmp_path / "receipt.json"
+    folder.publish({"tables/a.tex": b"a"})
+    write_json(receipt, folder.written())
+    assert hooks.is_published(folder.path, receipt)
+    (folder.path / "tables/a.tex").unlink()
+    assert not hooks.is_published(folder.path, receipt)
+    folder.publish({"tables/a.tex": b"b"})
+    assert not hooks.is_published(folder.path, receipt)
+
+
+def test_a_folder_with_a_model_is_no_outdir():
+    with pytest.raises(SkewbenchError, match="holds a model"):
+        hooks.require_no_model(Path(__file__).parents[1] / "stored/format_1")
+
+
+@pytest.mark.parametrize(("flags", "cores"), [(["-j", "1"], None), (["-nj1"], None), ([], "all")])
+def test_the_default_cores_give_way_to_a_limit_on_jobs(monkeypatch, flags, cores):
+    monkeypatch.setattr(sys, "argv", ["snakemake", *flags])
+    assert machine.default_cores() == cores

@@ -7,8 +7,8 @@ import pytest
 
 from skewbench.bench.config import load_config
 from skewbench.bench.pipeline.benchmark import Benchmark
+from skewbench.bench.pipeline.run_steps import split
 from skewbench.bench.pipeline.settings import Splitting
-from skewbench.bench.pipeline.steps.split import split
 from skewbench.data.load import load_dataset
 from skewbench.evaluate.results import Results
 from skewbench.evaluate.run import evaluate

@@ -1,4 +1,4 @@
-# What `skewbench compare` runs on a user's table.
+# The pairs of `skewbench compare`. The rule `advise` also calls that command for a user's table.
 protocol: heldout
 methods: [org, class_weight, rus, rare_event]
 default_classifiers: [logistic, lightgbm]

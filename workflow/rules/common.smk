@@ -1,13 +1,13 @@
 import re
 
-from skewbench.bench.pipeline import code
 from skewbench.bench.pipeline.machine import megabytes
-from skewbench.bench.pipeline.reruns import history, retry
+from skewbench.bench.pipeline.reruns import history, retry, stage_digest
 
-# `STEP name --key value` calls the function skewbench.bench.pipeline.steps.name with those arguments.
-STEP = '"$SKEWBENCH_PYTHON" -P "$SKEWBENCH_STEP"'
+# `STEP name --key value` calls the function of that name in skewbench/bench/pipeline/*_steps.py.
+STEP = '"$SKEWBENCH_PYTHON" -P "$SKEWBENCH_STEP" {OUT:q} {log:q}'
 ENVIRONMENT = ROOT / "envs/environment.yaml"
 HISTORY = history(OUT)
+STATE = OUT / ".skewbench"
 
 
 wildcard_constraints:
@@ -48,16 +48,5 @@ def each(pattern, combinations):
     return [str(pattern).format(**wildcards) for wildcards in combinations]
 
 
-def drawn(wildcards):
-    """Which tables and figures there are depends on the results, hence the checkpoint."""
-    return Path(checkpoints.draw.get().output.pages)
-
-
-def tables_and_figures(wildcards):
-    pages = drawn(wildcards)
-    return sorted(OUT / path.relative_to(pages) for path in pages.glob("[tf]*/*.*"))
-
-
-def draft(path):
-    """The drawn file from which a table or figure is copied."""
-    return lambda wildcards: drawn(wildcards) / path.format(**wildcards)
+def advice_is_published(receipt):
+    return hooks.is_published(bench.advice_folder(receipt.stem), receipt)

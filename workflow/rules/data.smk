@@ -15,12 +15,12 @@ rule fetch:
     params:
         source=lambda w: bench.source(w.dataset),
         origin=lambda w: bench.origin(w.dataset),
-        code=code.of_data(),
+        code=stage_digest("data"),
         retry=retry(OUT / "data/{dataset}/manifest.json"),
     shell:
         f"{STEP} fetch"
         " --source {params.source:q} --access {resources.access:q}"
-        " --manifest {output.manifest:q} --log {log:q}"
+        " --manifest {output.manifest:q}"
 
 
 rule prepare:
@@ -40,11 +40,11 @@ rule prepare:
         runtime=60,
     params:
         source=lambda w: bench.source(w.dataset),
-        code=code.of_data(),
+        code=stage_digest("data"),
     shell:
         f"{STEP} prepare"
         " --source {params.source:q} --manifest {input.manifest:q}"
-        " --dataset {output.dataset:q} --log {log:q}"
+        " --dataset {output.dataset:q}"
 
 
 # Images are prepared by a neural network. The SLURM profile gives this rule a GPU.
@@ -78,8 +78,8 @@ rule split:
         runtime=60,
     params:
         splitting=lambda w: bench.splitting(w.dataset),
-        code=code.of_scores(),
+        code=stage_digest("scores"),
     shell:
         f"{STEP} split"
         " --splitting {params.splitting:q} --dataset {input.dataset:q}"
-        " --manifest {input.manifest:q} --splits {output.splits:q} --log {log:q}"
+        " --manifest {input.manifest:q} --splits {output.splits:q}"

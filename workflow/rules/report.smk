@@ -1,3 +1,7 @@
+# Snakemake deletes a job's outputs before it runs, and again if it fails. So the jobs here declare
+# only files under STATE, and the answer is replaced as a whole by skewbench.folder.
+
+
 rule aggregate:
     """Gather every cell into the result files."""
     input:
@@ -5,10 +9,10 @@ rule aggregate:
         base=bench.base_files,
         history=HISTORY,
     output:
-        results=report(OUT / "results.csv", category="Results"),
-        summary=report(OUT / "summary.csv", category="Results"),
-        provenance=OUT / "provenance.json",
-        details=OUT / "details.json",
+        results=report(STATE / "gathered/results.csv", category="Results"),
+        summary=report(STATE / "gathered/summary.csv", category="Results"),
+        provenance=STATE / "gathered/provenance.json",
+        details=STATE / "gathered/details.json",
     log:
         OUT / "logs/aggregate.log",
     localrule: True
@@ -16,82 +20,72 @@ rule aggregate:
         ENVIRONMENT
     params:
         about=lambda w: bench.about,
-        code=code.of_everything(),
+        code=stage_digest("results"),
     shell:
         f"{STEP} aggregate"
         " --splits {input.splits:q} --selections {input.selections:q} --cells {input.cells:q}"
-        " --predictions {input.predictions:q} --base {input.base:q} --results {output.results:q}"
-        " --summary {output.summary:q} --provenance {output.provenance:q}"
-        " --details {output.details:q} --log {log:q} --about - <<< {params.about:q}"
-
-
-checkpoint draw:
-    """Draw the page with all its tables and figures."""
-    input:
-        results=[OUT / "results.csv", OUT / "provenance.json", OUT / "details.json"],
-    output:
-        pages=directory(OUT / ".drawn"),
-    log:
-        OUT / "logs/draw.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        code=code.of_everything(),
-    shell:
-        f"{STEP} draw"
-        " --results {input.results:q}"
-        " --pages {output.pages:q} --log {log:q}"
-
-
-rule table:
-    input:
-        csv=draft("tables/{name}.csv"),
-        md=draft("tables/{name}.md"),
-        tex=draft("tables/{name}.tex"),
-    output:
-        csv=report(OUT / "tables/{name}.csv", category="Tables"),
-        md=OUT / "tables/{name}.md",
-        tex=OUT / "tables/{name}.tex",
-    log:
-        OUT / "logs/table/{name}.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    shell:
-        'cp {input:q} "$(dirname {output.csv:q})" 2> {log:q}'
-
-
-rule figure:
-    input:
-        png=draft("figures/{name}.png"),
-        pdf=draft("figures/{name}.pdf"),
-    output:
-        png=report(OUT / "figures/{name}.png", category="Figures"),
-        pdf=OUT / "figures/{name}.pdf",
-    log:
-        OUT / "logs/figure/{name}.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    shell:
-        'cp {input:q} "$(dirname {output.png:q})" 2> {log:q}'
+        " --predictions {input.predictions:q} --base {input.base:q} --gathered {output:q}"
+        " --about - <<< {params.about:q}"
 
 
 rule report:
-    """Put the page beside its tables and figures, and remove those of earlier pages."""
+    """Draw the page, tables and figures, and publish them with the result files."""
     input:
-        pages=rules.draw.output.pages,
-        parts=tables_and_figures,
+        rules.aggregate.output,
     output:
-        html=report(OUT / "report.html", category="Report"),
-        markdown=OUT / "report.md",
+        receipt=OUT / hooks.RECEIPT,
+        page=report(STATE / "preview/report.html", category="Report"),
+        tables=report(
+            directory(STATE / "preview/tables"), patterns=["{name}.csv"], category="Tables"
+        ),
+        figures=report(
+            directory(STATE / "preview/figures"), patterns=["{name}.png"], category="Figures"
+        ),
     log:
         OUT / "logs/report.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        code=stage_digest("report"),
+        retry=retry(OUT / hooks.RECEIPT, lambda receipt: hooks.is_published(OUT, receipt)),
     shell:
         f"{STEP} report"
-        " --pages {input.pages:q} --html {output.html:q} --markdown {output.markdown:q}"
-        " --log {log:q}"
+        " --gathered {input:q} --out {OUT:q} --preview {STATE:q}/preview"
+        " --receipt {output.receipt:q}"
+
+
+rule published:
+    """Make each file of the answer a target. Snakemake deletes nothing for a rule with no command."""
+    input:
+        rules.report.output.receipt,
+    output:
+        OUT / "{file}",
+    wildcard_constraints:
+        file=one_of(hooks.ANSWER) + r"|tables/[\w-]+\.(csv|md|tex)|figures/[\w-]+\.(png|pdf)",
+    localrule: True
+
+
+rule advise:
+    """Under the preset `compare`: have that command choose a model for a user's table."""
+    input:
+        table=lambda w: bench.local_files(w.dataset),
+        manifest=OUT / "data/{dataset}/manifest.json",
+    output:
+        receipt=STATE / "advice/{dataset}.json",
+    log:
+        OUT / "logs/advise/{dataset}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        processes=1,
+        mem_mb=lambda w, input: megabytes(input.manifest),
+        runtime=bench.minutes(2),
+    params:
+        advice=lambda w: bench.advice(w.dataset),
+        out=lambda w: str(bench.advice_folder(w.dataset)),
+        code=stage_digest("scores"),
+        retry=retry(STATE / "advice/{dataset}.json", advice_is_published),
+    shell:
+        f"{STEP} advise"
+        " --advice {params.advice:q} --out {params.out:q} --receipt {output.receipt:q}"

@@ -11,7 +11,9 @@ rule select:
     resources:
         processes=1,
         mem_mb=lambda w, input: megabytes(input.splits),
-        runtime=lambda w: bench.minutes(bench.settings.folds_of(w.dataset) * bench.settings.repeats),
+        runtime=lambda w: bench.minutes(
+            bench.settings.dataset_folds(w.dataset) * bench.settings.repeats
+        ),
         limits=bench.limits,
     params:
         selection=lambda w: bench.selection(w.dataset, w.classifier),
@@ -20,7 +22,7 @@ rule select:
     shell:
         f"{STEP} select"
         " --selection {params.selection:q} --limits {resources.limits:q}"
-        " --splits {input.splits:q} --table {output.table:q} --log {log:q}"
+        " --splits {input.splits:q} --table {output.table:q}"
 
 
 rule run_cell:
@@ -47,6 +49,6 @@ rule run_cell:
         retry=retry(OUT / "cells/{dataset}/{classifier}/{method}/{batch}.json"),
     shell:
         f"{STEP} run"
-        " --cell {params.cell:q} --runs {params.runs} --code {params.code}"
+        " --cell {params.cell:q} --runs {params.runs}"
         " --limits {resources.limits:q} --splits {input.splits:q} --selection {input.selection:q}"
-        " --scores {output.cell:q} --predictions {output.predictions:q} --log {log:q}"
+        " --scores {output.cell:q} --predictions {output.predictions:q}"

@@ -65,14 +65,16 @@ def load_config(raw: dict[str, Any], launched_in: Path) -> Config:
         rule.datasets = _expanded(rule.datasets)
         rule.only += [*user.define.methods] if YOURS in rule.only else []
         rule.classifiers += [*user.define.classifiers] if YOURS in rule.classifiers else []
-    adjust = [_yielding(rule, named) for rule in settings.adjust] + user.adjust
+    adjust = [_overridden(rule, named) for rule in settings.adjust] + user.adjust
     settings = settings.model_copy(
         update={key: getattr(user, key) for key in {*named, "define"}} | {"adjust": adjust}
     )
     if "top" in named and "runs" in named and settings.top > settings.runs:
         raise SkewbenchError(f"top={settings.top} exceeds runs={settings.runs}; lower `top`.")
     settings.datasets = _expanded(settings.datasets)
-    built_in = catalogue().keys() - {n for n in field_names() if _is_whole(own_datasets.get(n, {}))}
+    built_in = catalogue().keys() - {
+        n for n in field_names() if _names_own_data(own_datasets.get(n, {}))
+    }
     new_datasets = [name for name in own_datasets if name not in built_in]
     if "datasets" not in named:
         settings.datasets = list(dict.fromkeys([*settings.datasets, *own_datasets]))
@@ -103,13 +105,13 @@ def _known_datasets(*overlays: Any) -> dict[str, Any]:
         known[name]["metrics"] = ["f1_macro", "balanced_accuracy"]
     for overlay in (read_workflow_file("recipes.yaml"), *overlays):
         for name, entry in overlay.items():
-            if name in field_names() and isinstance(entry, dict) and _is_whole(entry):
+            if name in field_names() and isinstance(entry, dict) and _names_own_data(entry):
                 known[name] = {}  # the user's own data, under a name that is also built in
             known[name] = known.get(name, {}) | plurals(entry) if isinstance(entry, dict) else entry
     return known
 
 
-def _is_whole(entry: dict[str, Any]) -> bool:
+def _names_own_data(entry: dict[str, Any]) -> bool:
     return bool(entry.keys() & {"file", "url", "kaggle", "openml", "images"}) and "target" in entry
 
 
@@ -120,7 +122,8 @@ def _expanded(names: list[str]) -> list[str]:
 
 @cache
 def _groups() -> dict[str, list[str]]:
-    entries, half_of = catalogue(), halves()
+    entries = catalogue()
+    half_of = halves()
     groups = {"suite": suite_names(), "further_suite": further_suite_names()}
     groups["field_multiclass"] = many = multiclass_names()
     groups["field_binary"] = [*(name for name in field_names() if name not in many), "credit_fraud"]
@@ -135,7 +138,7 @@ def _groups() -> dict[str, list[str]]:
     return groups
 
 
-def _yielding(rule: Adjustment, named: frozenset[str]) -> Adjustment:
+def _overridden(rule: Adjustment, named: frozenset[str]) -> Adjustment:
     """A preset's adjustment gives way to the user's budgets, and to cells that they named."""
     changes: dict[str, Any] = dict.fromkeys(named & {*Budget.model_fields, "folds"})
     if "grid_size" in named:

@@ -21,15 +21,16 @@ class Layout:
     left_out: list[dict[str, str]] = field(default_factory=list)
 
 
-def metrics_of(config: Config, dataset: str) -> list[str]:
+def dataset_metrics(config: Config, dataset: str) -> list[str]:
     settings = config.settings
     names = settings.metrics or config.datasets[dataset].metrics or settings.default_metrics
     return [get_metric(name).name for name in names]
 
 
-def classifiers_of(config: Config, dataset: str) -> dict[str, ClassifierEntry | None]:
+def dataset_classifiers(config: Config, dataset: str) -> dict[str, ClassifierEntry | None]:
     """None stands for the choice of selection. A data set's pin wins over a definition."""
-    settings, pinned = config.settings, config.datasets[dataset].classifiers
+    settings = config.settings
+    pinned = config.datasets[dataset].classifiers
     defined = settings.define.classifiers
     names = settings.classifiers or [*(pinned or settings.default_classifiers), *defined]
     entries: dict[str, ClassifierEntry | None] = {}
@@ -44,7 +45,8 @@ def classifiers_of(config: Config, dataset: str) -> dict[str, ClassifierEntry | 
 
 
 def lay_out(config: Config) -> Layout:
-    settings, layout = config.settings, Layout()
+    settings = config.settings
+    layout = Layout()
     known = [*METHODS, *settings.define.methods]
     for name in [
         *settings.methods,
@@ -52,13 +54,13 @@ def lay_out(config: Config) -> Layout:
     ]:
         if name not in known:
             raise unknown("method", name, known)
-    alone = [method for method in settings.methods if _stands_alone(settings, method)]
+    alone = [method for method in settings.methods if _has_own_model(settings, method)]
     for dataset in config.datasets:
-        pairs = product(classifiers_of(config, dataset).items(), settings.methods)
+        pairs = product(dataset_classifiers(config, dataset).items(), settings.methods)
         cells = [(name, entry, method) for (name, entry), method in pairs if method not in alone]
         for classifier, entry, method in [*cells, *((OWN, None, method) for method in alone)]:
             names = {"dataset": dataset, "classifier": classifier, "method": method}
-            _add(layout, config, names, entry)
+            _add_cell(layout, config, names, entry)
     if not layout.cells:
         raise SkewbenchError(
             "The preset runs none of these methods on these data sets. Name `datasets`, "
@@ -67,7 +69,7 @@ def lay_out(config: Config) -> Layout:
     return layout
 
 
-def _stands_alone(settings: Settings, method: str) -> bool:
+def _has_own_model(settings: Settings, method: str) -> bool:
     """A leaderboard must not put a classifier's name on a user's model that ignores it."""
     entry = settings.define.methods.get(method)
     if entry and settings.preset == "field":
@@ -77,13 +79,14 @@ def _stands_alone(settings: Settings, method: str) -> bool:
     return bool(describe(method, entry).own_model)
 
 
-def _add(
+def _add_cell(
     layout: Layout, config: Config, names: dict[str, str], entry: ClassifierEntry | None
 ) -> None:
-    settings, method = config.settings, names["method"]
+    settings = config.settings
+    method = names["method"]
     rules = [rule for rule in settings.adjust if _matches(rule, names)]
     metrics = []
-    for metric in metrics_of(config, names["dataset"]):
+    for metric in dataset_metrics(config, names["dataset"]):
         own = [rule for rule in rules if not rule.metrics or metric in rule.metrics]
         if any(rule.only and method not in rule.only for rule in own):
             continue
@@ -100,7 +103,7 @@ def _add(
     method_entry = settings.define.methods.get(method)
     info = describe(method, method_entry)
     if settings.protocol == "heldout":
-        budget["runs"] = budget["top"] = settings.folds_of(names["dataset"]) * settings.repeats
+        budget["runs"] = budget["top"] = settings.dataset_folds(names["dataset"]) * settings.repeats
     elif info.deterministic:
         budget["runs"] = 1
     budget["top"] = min(budget["top"], budget["runs"])

@@ -128,6 +128,6 @@ class Settings(Budget):
         True, description="On Linux, import the libraries once and fork for each local job."
     )
 
-    def folds_of(self, dataset: str) -> int:
+    def dataset_folds(self, dataset: str) -> int:
         rules = (rule for rule in self.adjust if not rule.datasets or dataset in rule.datasets)
         return [self.folds, *(rule.folds for rule in rules if rule.folds)][-1]

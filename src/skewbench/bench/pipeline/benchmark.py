@@ -1,43 +1,73 @@
 """The config as the rules look it up: by data set, classifier, method and batch."""
 
 import os
+import re
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from skewbench.bench.config import Config
-from skewbench.bench.layout import classifiers_of, lay_out, metrics_of
-from skewbench.bench.pipeline import code
-from skewbench.bench.pipeline.about import describe_run, reused_cells
+from skewbench.bench.config import Config, halves
+from skewbench.bench.layout import Layout, dataset_classifiers, dataset_metrics, lay_out
 from skewbench.bench.pipeline.availability import access, unavailable
-from skewbench.bench.pipeline.reruns import plain
-from skewbench.bench.pipeline.settings import About, Limits, Selection, Splitting
-from skewbench.config.entries import SCALING_KEYS, ClassifierEntry, DatasetEntry
+from skewbench.bench.pipeline.reruns import (
+    entry_digest,
+    source_digests,
+    stage_digest,
+    without_wildcards,
+)
+from skewbench.bench.pipeline.settings import About, Advice, Limits, Selection, Splitting, as_flags
+from skewbench.bench.settings import Settings
+from skewbench.config.entries import SCALING_KEYS, ClassifierEntry, DatasetEntry, Importable
 from skewbench.config.sources import Source
+from skewbench.config.tables import TableOptions
 from skewbench.errors import SkewbenchError, unknown
-from skewbench.evaluate.classifiers import CANDIDATES, COSTLY, OWN, SELECTED
-from skewbench.evaluate.provenance import STORED_FILES
+from skewbench.evaluate.classifiers import CANDIDATES, CLASSIFIERS, COSTLY, OWN, SELECTED, completed
+from skewbench.evaluate.methods.registry import describe
+from skewbench.evaluate.provenance import (
+    STORED_FILES,
+    check_compatible,
+    describe_budget,
+    describe_classifier,
+    describe_method,
+    edited_methods,
+    package_versions,
+    read_provenance,
+)
 from skewbench.evaluate.spec import RunSpec
 from skewbench.files import digest, sha256
 
 Wildcards = dict[str, str]
+
+# The settings that provenance.json leaves out, since they concern only this machine.
+_LOCAL = {
+    "outdir",
+    "mirror",
+    "rules",
+    "base",
+    "timeout_minutes",
+    "memory_gb",
+    "batch_size",
+    "worker",
+}
+_BUILT_IN = {entry.estimator for entry in CLASSIFIERS.values()}
 
 
 class Benchmark:
     """Settings come back as JSON, which Snakemake compares with those of a job's last run."""
 
     def __init__(self, config: Config) -> None:
-        self.config, self.settings = config, config.settings
+        self.config = config
+        self.settings = config.settings
         self.layout = lay_out(config)
-        self.out = plain(config.outdir)
+        self.out = without_wildcards(config.outdir)
         base = self.settings.base
-        self.base_files = [plain(base / name) for name in STORED_FILES] if base else []
+        self.base_files = [without_wildcards(base / name) for name in STORED_FILES] if base else []
         seconds = 60 * self.settings.timeout_minutes
         self.limits = Limits(seconds=seconds, memory_gb=self.settings.memory_gb).model_dump_json()
-        self._codes: dict[tuple[str, ...], str] = {}
 
     def local_files(self, dataset: str) -> list[Path]:
         self._entry(dataset)
-        return [plain(path) for path in self.config.inputs[dataset]]
+        return [without_wildcards(path) for path in self.config.inputs[dataset]]
 
     def source(self, dataset: str) -> str:
         keys = set(Source.model_fields) - {"title", "credit", "family"}
@@ -55,7 +85,7 @@ class Benchmark:
         return str(self.settings.mirror) if unpinned else ""
 
     def splitting(self, dataset: str) -> str:
-        folds = {"folds": self.settings.folds_of(dataset), "repeats": self.settings.repeats}
+        folds = {"folds": self.settings.dataset_folds(dataset), "repeats": self.settings.repeats}
         return Splitting(
             dataset=dataset,
             **self.settings.model_dump(include={"protocol", "seed"}),
@@ -68,7 +98,8 @@ class Benchmark:
         return bool(entry.grid) if entry else classifier == SELECTED
 
     def selection(self, dataset: str, classifier: str) -> str:
-        settings, entry = self.settings, self._classifier(dataset, classifier)
+        settings = self.settings
+        entry = self._classifier(dataset, classifier)
         rows = {
             name: settings.costly_selection_rows if name in COSTLY else settings.selection_rows
             for name in CANDIDATES
@@ -77,7 +108,7 @@ class Benchmark:
             dataset=dataset,
             candidates={classifier: entry} if entry else CANDIDATES,
             rows={} if entry else rows,
-            metric=metrics_of(self.config, dataset)[0],
+            metric=dataset_metrics(self.config, dataset)[0],
             seed=settings.seed,
         ).model_dump_json()
 
@@ -95,23 +126,37 @@ class Benchmark:
             raise unknown("batch", batch, batches)
         return batches[batch]
 
-    def code(self, *names: str) -> str:
-        """A digest of our code and the user's behind a data set, classifier and, if given, method.
+    def code(self, dataset: str, classifier: str, method: str | None = None) -> str:
+        """A digest of our code and the user's behind a classifier and, if given, a method."""
+        entries: list[Importable | None] = [self._classifier(dataset, classifier)]
+        if method:
+            entries.append(self._cell(dataset, classifier, method).method_entry)
+        own = [entry_digest(entry) for entry in entries if entry]
+        return digest(stage_digest("scores"), own)[:16]
 
-        It covers the earlier jobs' settings too, so that a cell's file tells whether it is current.
-        """
-        if names not in self._codes:
-            dataset, classifier, *method = names
-            entries = (
-                self._classifier(dataset, classifier),
-                *(self._cell(*names).method_entry for _ in method),
-            )
-            earlier = [self.source(dataset), self.splitting(dataset)]
-            if self.needs_selection(dataset, classifier):
-                earlier.append(self.selection(dataset, classifier))
-            own = [code.of_entry(entry) for entry in entries if entry]
-            self._codes[names] = digest(code.of_scores(), own, earlier)[:16]
-        return self._codes[names]
+    def advice(self, dataset: str) -> str:
+        """The arguments of `skewbench compare` for this table and the run's built-in pairs."""
+        settings = self.settings
+        entry = self._entry(dataset)
+        classifiers = [
+            name
+            for name, classifier in dataset_classifiers(self.config, dataset).items()
+            if name in CLASSIFIERS and classifier == completed(name, ClassifierEntry())
+        ]
+        options = {
+            "classifier": classifiers,
+            "methods": [name for name in settings.methods if name not in settings.define.methods],
+            "metric": dataset_metrics(self.config, dataset)[0],
+            "seed": settings.seed,
+            "max_fits": settings.max_fits,
+            "minutes": settings.timeout_minutes,
+            "cores": 1,
+        }
+        options |= entry.model_dump(include=set(TableOptions.model_fields), exclude_defaults=True)
+        return Advice(arguments=[str(entry.file), *as_flags(options)]).model_dump_json()
+
+    def advice_folder(self, dataset: str) -> Path:
+        return self.out / "advice" / (dataset if len(self.own_tables) > 1 else "")
 
     def minutes(self, runs: int) -> int:
         return round(runs * self.settings.timeout_minutes) + 5
@@ -152,21 +197,18 @@ class Benchmark:
         only = list(self.config.datasets) if "datasets" in self.config.named else None
         return About(provenance=provenance, rows=rows, only=only).model_dump_json()
 
-    def check(self) -> None:
-        """Raise what would otherwise come up only while Snakemake builds its graph."""
-        settings = self.settings
-        for job in self.jobs:
-            self.code(job["dataset"], job["classifier"], job["method"])
-        if settings.preset == "compare" and (
-            len({(c.dataset, metric) for c in self._wanted for metric in c.metrics}) != 1
-            or settings.protocol != "heldout"
-            or settings.base
-            or not self.jobs
-        ):
-            raise SkewbenchError(
-                "The preset `compare` takes one available data set, one metric, the held-out "
-                "protocol and no `base`. For anything else use preset=suite."
-            )
+    @cached_property
+    def own_tables(self) -> list[str]:
+        """The data sets that get advice: under the preset `compare`, the user's own files."""
+        return [
+            name
+            for name, entry in self.config.datasets.items()
+            if self.settings.preset == "compare"
+            and name in self.settings.define.datasets
+            and entry.file
+            and entry.format == "table"
+            and not entry.preparation
+        ]
 
     @cached_property
     def _provenance(self) -> dict[str, object]:
@@ -192,7 +234,7 @@ class Benchmark:
 
     def _classifier(self, dataset: str, classifier: str) -> ClassifierEntry | None:
         self._entry(dataset)
-        entries = dict.fromkeys((SELECTED, OWN)) | classifiers_of(self.config, dataset)
+        entries = dict.fromkeys((SELECTED, OWN)) | dataset_classifiers(self.config, dataset)
         if classifier not in entries:
             raise _outside(f"{classifier} on {dataset}", "`classifiers`")
         return entries[classifier]
@@ -205,3 +247,68 @@ class Benchmark:
 
 def _outside(what: str, keys: str) -> SkewbenchError:
     return SkewbenchError(f"The config does not ask for {what}. Name it in {keys}.")
+
+
+def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
+    """What the config alone decides of provenance.json."""
+    settings = config.settings
+    half_of = halves()
+    classifiers = {}
+    for cell in layout.cells.values():
+        entry = cell.classifier_entry
+        is_users = entry and entry.estimator not in _BUILT_IN
+        source = {"source": entry_digest(entry)} if entry and is_users else {}
+        classifiers[f"{cell.dataset}/{cell.classifier}"] = describe_classifier(cell) | source
+    methods = {}
+    for name in settings.methods:
+        own = settings.define.methods.get(name)
+        methods[name] = describe_method(describe(name, own)) | {
+            "entry": own and own.model_dump(),
+            "source": entry_digest(own) if own else stage_digest("scores"),
+        }
+    about = {
+        "packages": package_versions(),
+        "source_hash": source_digests()["results"],
+        "config": settings.model_dump(mode="json", exclude=_LOCAL),
+        "datasets": {
+            name: entry.model_dump(mode="json", include={"credit", *SCALING_KEYS})
+            | {"title": entry.title or name, "family": entry.family or name}
+            | {"half": half_of.get(entry.family or "")}
+            for name, entry in config.datasets.items()
+        },
+        "classifiers": classifiers,
+        "methods": methods,
+        "cells": {key: describe_budget(cell) for key, cell in layout.cells.items()},
+        "left_out": layout.left_out,
+    }
+    return without_folders(about)
+
+
+def reused_cells(settings: Settings, about: dict[str, Any], layout: Layout) -> set[str]:
+    """A user's edited method runs again. Ours stay as they were when the base was made."""
+    methods = dict(about["methods"])
+    reused = set()
+    if settings.base is not None:
+        earlier = read_provenance(settings.base)
+        edited = edited_methods(about, earlier)
+        check_compatible(earlier, about | {"methods": {}})
+        reused = {
+            key
+            for key, cell in layout.cells.items()
+            if (before := earlier["cells"].get(key, {})).get("complete")
+            and set(cell.metrics) <= set(before["metrics"])
+            and cell.method not in edited
+        }
+        methods |= earlier["methods"]
+    if settings.focus is not None and settings.focus not in methods:
+        raise unknown("method in `focus`", settings.focus, methods)
+    return reused
+
+
+def without_folders(value: Any) -> Any:
+    """Results get shared, so they name files but not where they lay."""
+    if isinstance(value, dict):
+        return {key: without_folders(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [without_folders(item) for item in value]
+    return re.sub(r"^/.*/(?=.)", "", value) if isinstance(value, str) else value

@@ -4,47 +4,116 @@ import os
 import sys
 import threading
 import time
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from skewbench.bench.config import load_config
 from skewbench.bench.pipeline import worker
+from skewbench.bench.pipeline.__main__ import job_record
 from skewbench.bench.pipeline.benchmark import Benchmark
-from skewbench.bench.pipeline.reruns import claim
+from skewbench.bench.pipeline.reruns import HISTORY, record_history
 from skewbench.errors import SkewbenchError
+from skewbench.evaluate.provenance import RESULT_FILES
 from skewbench.files import read_json
+from skewbench.folder import RECIPE, STATE, OutputFolder
 
-# Set for a run's jobs. On a cluster each loads the Snakefile again, and need not probe the data.
-_RUNNING = "SKEWBENCH_RUNNING"
+# The outdir whose lock a run holds, for its jobs. On a cluster each loads the Snakefile again, and
+# need not repeat the checks.
+RUNNING = "SKEWBENCH_RUNNING"
+# The Python that has skewbench installed. A conda environment replaces only SKEWBENCH_PYTHON.
+LAUNCHER = "SKEWBENCH_LAUNCHER"
+ANSWER = (*RESULT_FILES, "report.html", "report.md")
+RECEIPT = f"{STATE}/published.json"
 _held = ExitStack()
+
+
+@contextmanager
+def _one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except SkewbenchError as error:
+        sys.exit(f"Error: {error}")
 
 
 def load(config: dict[str, Any]) -> Benchmark:
     # The rules read these from there: as parameters, another path would rerun every job.
     os.environ["SKEWBENCH_PYTHON"] = sys.executable
     os.environ["SKEWBENCH_STEP"] = str(Path(__file__).with_name("__main__.py"))
+    os.environ[LAUNCHER] = sys.executable
+    with _one_line_errors():
+        return Benchmark(load_config(dict(config), Path.cwd()))
+
+
+def check(bench: Benchmark, rules: Any) -> None:
+    """Refuse a run that would replace a file of the user's, before Snakemake deletes any."""
+    if RUNNING in os.environ:
+        return
+    out = bench.config.outdir
+    datasets = [{"dataset": name} for name in bench.config.datasets]
+    with _one_line_errors():
+        require_no_model(out)
+        OutputFolder(out).require_free(ANSWER)
+        planned = [
+            *((rule, datasets) for rule in (rules.fetch, rules.prepare, rules.split)),
+            (rules.advise, [{"dataset": name} for name in bench.own_tables]),
+            (rules.select, bench.selections),
+            (rules.run_cell, bench.jobs),
+            (rules.aggregate, [{}]),
+            (rules.report, [{}]),
+        ]
+        if not _is_from_earlier_release(out):
+            for rule, jobs in planned:
+                _require_free(bench.out, rule, jobs)
+
+
+def require_no_model(out: Path) -> None:
+    if (out / RECIPE).exists():
+        raise SkewbenchError(f"{out} holds a model of `skewbench compare`. Choose another outdir.")
+
+
+def _require_free(out: Path, rule: Any, jobs: Iterable[Mapping[str, str]]) -> None:
+    for wildcards in jobs:
+        log, *outputs = (Path(str(path).format(**wildcards)) for path in (*rule.log, *rule.output))
+        if job_record(out, log).exists():
+            continue
+        for path in (log, *outputs):
+            if os.path.lexists(path) and not path.is_relative_to(out / STATE):
+                raise SkewbenchError(
+                    f"{path} exists, and skewbench did not write it. "
+                    "Move it, or choose another outdir."
+                )
+
+
+def _is_from_earlier_release(out: Path) -> bool:
+    """Releases 0.1 and 0.2 kept no record of their jobs, but each left a mark of its own."""
+    history = out / ".history"
+    by_0_2 = history.is_file() and history.stat().st_size == 32
+    by_0_1 = all((out / name).exists() for name in ("plan.json", ".lock", ".snakemake"))
+    return by_0_1 or by_0_2
+
+
+def is_published(folder: Path, receipt: Path) -> bool:
+    """The answer that the receipt lists is still the folder's, and no file of it is missing."""
     try:
-        bench = Benchmark(load_config(dict(config), Path.cwd()))
-        if _RUNNING not in os.environ:
-            bench.check()
-    except SkewbenchError as error:
-        sys.exit(f"Error: {error}")
-    return bench
+        files = read_json(receipt)
+    except SkewbenchError:
+        return False
+    return files == OutputFolder(folder).written() and all((folder / n).exists() for n in files)
 
 
 def start(bench: Benchmark) -> None:
     out = bench.config.outdir
-    try:
-        _held.enter_context(FileLock(out / ".lock").acquire(timeout=0))
-        claim(bench.out)
-    except Timeout:
-        sys.exit(f"Error: Another run is writing to {out}. Wait for it, or choose another outdir.")
-    except OSError as error:
-        sys.exit(f"Error: Cannot write to {out} ({error.strerror}); choose another outdir.")
-    os.environ[_RUNNING] = "1"
+    with _one_line_errors():
+        try:
+            _held.enter_context(OutputFolder(out).locked())
+            record_history(bench.out)
+        except OSError as error:
+            raise SkewbenchError(
+                f"Cannot write to {out} ({error.strerror}); choose another outdir."
+            ) from None
+    os.environ[RUNNING] = str(out.resolve())
     threading.Thread(target=_thin_wake_ups, daemon=True).start()
     if bench.settings.worker and (process := worker.launch()):
         _held.callback(process.communicate)
@@ -66,8 +135,8 @@ def _thin_wake_ups() -> None:
 def finish(bench: Benchmark) -> None:
     """Say what has no score, if this run wrote the report."""
     out = bench.config.outdir
-    page, started = out / "report.html", (out / ".history").stat().st_mtime
-    if page.is_file() and page.stat().st_mtime >= started:
+    receipt = out / RECEIPT
+    if receipt.is_file() and receipt.stat().st_mtime >= (out / HISTORY).stat().st_mtime:
         provenance = read_json(out / "provenance.json")
         reasons = provenance["unavailable"]
         for reason in dict.fromkeys(reasons.values()):
@@ -78,5 +147,5 @@ def finish(bench: Benchmark) -> None:
                 print(f"No score for {key}: {cell['failure']}", file=sys.stderr)
         if any(cell.get("failure") for cell in provenance["cells"].values()):
             print(f"The logs are under {out / 'logs'}.", file=sys.stderr)
-        print(f"Report: {page}", file=sys.stderr)
+        print(f"Report: {out / 'report.html'}", file=sys.stderr)
     _held.close()

@@ -1,13 +1,14 @@
-"""Bring a data set's files to this machine."""
+"""The steps that bring a data set to this machine and parse it."""
 
 from pathlib import Path
 
 from skewbench.bench.pipeline.reruns import stamps
-from skewbench.bench.pipeline.settings import Access
+from skewbench.bench.pipeline.settings import Access, as_keys
 from skewbench.config.sources import Source
 from skewbench.data import fetch as fetching
-from skewbench.errors import Unavailable
-from skewbench.files import write_json
+from skewbench.data import prepare as preparing
+from skewbench.errors import SkewbenchError, Unavailable
+from skewbench.files import read_json, write_json
 
 
 def fetch(source: Source, access: Access, manifest: Path) -> None:
@@ -24,3 +25,14 @@ def fetch(source: Source, access: Access, manifest: Path) -> None:
     if source.has_images:
         read += [*found["images"], found["labels"], found["backbone"]["folder"]]
     write_json(manifest, found | {"watched": stamps(read), "retry": False})
+
+
+def prepare(source: Source, manifest: Path, dataset: Path) -> None:
+    found = read_json(manifest)
+    if "unavailable" in found:
+        dataset.touch()
+        return
+    try:
+        preparing.prepare(source, found).save(dataset)
+    except SkewbenchError as error:
+        raise SkewbenchError(as_keys(str(error))) from error
