@@ -1,4 +1,4 @@
-"""Results that releases 0.1 (21f679b) and 0.2 (7dd19af) wrote still open, merge and serve as base."""
+"""Results of releases 0.1 (21f679b) and 0.2 (7dd19af) still open, merge and serve as a base."""
 
 import shutil
 from pathlib import Path
