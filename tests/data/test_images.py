@@ -176,7 +176,7 @@ def test_a_backbone_that_cannot_be_had_is_reported(retinopathy, folder, monkeypa
     assert "SKEWBENCH_OFFLINE" in reason("nobody/nothing")
     assert "lacks config.json" in reason(str(folder))
     monkeypatch.setattr("skewbench.data.sources.images.backbone.find_spec", lambda name: None)
-    assert "skewbench[images]" in reason("nobody/nothing")
+    assert ".[images]" in reason("nobody/nothing")
 
 
 def test_a_hub_name_is_served_by_the_hubs_own_cache(

@@ -1,5 +1,7 @@
 """The decision first, then the evidence for it."""
 
+from importlib.util import find_spec
+
 from skewbench.api.page.figures import calibration_figure, curve_figure, scores_figure
 from skewbench.api.page.tables import (
     classes_table,
@@ -9,11 +11,13 @@ from skewbench.api.page.tables import (
     thresholds_table,
 )
 from skewbench.api.page.wording import Wording
+from skewbench.errors import missing_package
 from skewbench.render.document import (
     Block,
     Bullets,
     Code,
     Document,
+    Figure,
     Note,
     Paragraph,
     Section,
@@ -51,11 +55,19 @@ def decision_document(wording: Wording) -> Document:
         Section("The table", _file(wording)),
         Section("How this was judged", [Bullets(_rules(wording))]),
     ]
+    if find_spec("matplotlib") is None:  # as in skewbench-core
+        sections = [Section(part.title, list(map(_undrawn, part.blocks))) for part in sections]
     subtitle = (
         f"{count(about['rows'], 'row')} and {count(about['features'], 'column')} to predict from; "
         f"{wording.shares()}."
     )
     return Document(about["title"], subtitle, sections)
+
+
+def _undrawn(block: Block) -> Block:
+    if not isinstance(block, Figure):
+        return block
+    return Note(f"The figure “{block.title}” is left out. {missing_package('matplotlib')}")
 
 
 def _drivers(wording: Wording) -> list[Block]:

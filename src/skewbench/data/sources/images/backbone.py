@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skewbench.config.sources import DEFAULT_BACKBONE
 from skewbench.data.sources import web
-from skewbench.errors import Unavailable, needed
+from skewbench.errors import Unavailable, missing_package, needed
 from skewbench.files import sha256
 
 DEFAULT_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
@@ -32,7 +32,7 @@ def _name_and_revision(backbone: str) -> tuple[str, str]:
 def find_backbone(backbone: str, mirror: Path | None) -> tuple[str, Path] | None:
     """Find the model on this machine. None means that it may be downloaded."""
     if find_spec("transformers") is None:
-        raise Unavailable("Images need an optional extra: pip install 'skewbench[images]'")
+        raise Unavailable(str(missing_package("transformers")))
     own = os.environ.get("SKEWBENCH_BACKBONE") if backbone == DEFAULT_BACKBONE else None
     folder = Path(own or backbone).expanduser()
     if own or folder.is_absolute() or folder.is_dir():
