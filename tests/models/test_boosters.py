@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from skewbench.evaluate.methods.method import load_method
 from skewbench.evaluate.methods.task import Task
 from skewbench.evaluate.spec import Budget
 from skewbench.metrics import get_metric, ranking_scores
-from skewbench.models.boosters import CatBoost, LightGBM, XGBoost
+from skewbench.models.boosters import CatBoost, LightGBM, XGBoost, lightgbm_threads
 from skewbench.models.encoding import OneHotEncoding, OrdinalEncoding
 
 AP = get_metric("average_precision")
@@ -97,3 +98,10 @@ def test_flaml_copes_with_a_class_that_some_of_its_folds_lack():
     found = own_models._search(task, max_iter=2, estimator_list=["rf"], eval_method="holdout")
     assert found.own_models.best_loss < np.log(4)
     assert found.predict_proba(rows).shape == (300, 4)
+
+
+@pytest.mark.parametrize(("platform", "threads"), [("darwin", 1), ("linux", 4)])
+def test_lightgbm_keeps_to_one_thread_beside_torch_on_macos(monkeypatch, platform, threads):
+    monkeypatch.setitem(sys.modules, "torch", sys.modules.get("torch"))
+    monkeypatch.setattr(sys, "platform", platform)
+    assert lightgbm_threads(4) == threads

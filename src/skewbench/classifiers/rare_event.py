@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
@@ -22,6 +21,7 @@ from skewbench.classifiers.rare.trees import SHAPES, TreesMember
 from skewbench.costs import in_order
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Curve, Metric, cost_metric
+from skewbench.models.boosters import lightgbm_threads
 from skewbench.models.decision import DecisionRule, OutOfFold, OutOfFoldProbabilities
 from skewbench.models.encoding import OrdinalEncoding
 from skewbench.models.frames import as_frame, kinds_of
@@ -119,7 +119,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         check_consistent_length(frame, y, sample_weight, groups, time)
         weight, rng = _weights(sample_weight, y), generator(self.random_state)
         seed = int(rng.integers(2**31))
-        params = {"seed": seed, "num_threads": effective_n_jobs(self.n_jobs), "verbose": -1}
+        params = {"seed": seed, "num_threads": lightgbm_threads(self.n_jobs), "verbose": -1}
         params |= {"deterministic": True, "force_col_wise": True}
         steps = 1 + 2 * len(self.members)
         bar = tqdm(total=steps, delay=_QUIET_SECONDS, disable=not self.verbose, unit="step")
@@ -285,7 +285,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         for start in range(0, len(frame), keep.CHUNK):
             rows = self.encoding_(frame.iloc[start : start + keep.CHUNK])
             scores[start : start + len(rows)] = self.scorer_.scores(
-                rows, effective_n_jobs(self.n_jobs)
+                rows, lightgbm_threads(self.n_jobs)
             )
         return scores
 

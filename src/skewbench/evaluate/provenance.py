@@ -9,7 +9,7 @@ from skewbench import __version__
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.methods.registry import MethodInfo
 from skewbench.evaluate.spec import Budget, RunSpec
-from skewbench.files import read_json
+from skewbench.files import read_json, report_corruption
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +22,7 @@ BETWEEN_ORIGINS = " and "
 LIBRARIES = (
     *("scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas", "numba", "llvmlite", "torch"),
     *("lightgbm", "xgboost", "xgboost-cpu", "catboost", "flaml"),
-    *("pyarrow", "python-calamine", "chardet", "pillow", "transformers", "rdata"),
+    *("pyarrow", "openpyxl", "xlrd", "chardet", "pillow", "transformers", "rdata"),
 )
 _DECISIVE_PACKAGES = ("scikit-learn", "imbalanced-learn")
 _SHARED_SETTINGS = ("protocol", "seed", "folds", "repeats", "inner_folds")
@@ -83,7 +83,9 @@ def read_provenance(folder: Path) -> dict[str, Any]:
         if not (folder / name).is_file():
             raise SkewbenchError(f"{folder} has no {name}; name the outdir of a finished run.")
     provenance = read_json(folder / "provenance.json")
-    if provenance["format_version"] > FORMAT_VERSION:
+    with report_corruption(folder / "provenance.json"):
+        is_newer = provenance["format_version"] > FORMAT_VERSION
+    if is_newer:
         raise SkewbenchError(
             f"A newer skewbench wrote the results in {folder}; upgrade to read them."
         )

@@ -18,7 +18,6 @@ from skewbench.files import (
     json_text,
     read_json,
     report_corruption,
-    write_text,
 )
 
 CELL_KEY = ["dataset", "classifier", "method", "metric"]
@@ -99,10 +98,6 @@ def as_table(rows: Any) -> pd.DataFrame:
     table = table.round(10).round({name: 4 for name in COLUMNS if name.endswith("seconds")})
     order = [*CELL_KEY, "scored_on", "run"]
     return table.sort_values(order, kind="stable", ignore_index=True)
-
-
-def write_csv(path: Path, table: pd.DataFrame) -> None:
-    write_text(path, _csv_text(table))
 
 
 def _csv_text(table: pd.DataFrame) -> str:

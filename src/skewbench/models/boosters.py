@@ -3,11 +3,13 @@
 Each reads the ordinal encoding: floats with gaps as NaN, and codes in the `categorical` columns.
 """
 
+import sys
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
@@ -66,6 +68,13 @@ class Booster(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def lightgbm_threads(n_jobs: int | None) -> int:
+    """On macOS torch brings a second OpenMP library, beside which LightGBM's threads crash."""
+    if sys.platform == "darwin" and "torch" in sys.modules:
+        return 1
+    return int(effective_n_jobs(n_jobs))
 
 
 def objective(y: np.ndarray) -> dict[str, Any]:
