@@ -22,17 +22,18 @@ def test_every_published_cell_has_a_counterpart(preset):
 
 
 def test_the_paper_preset_is_the_top_5_of_20_and_a_deterministic_method_runs_once():
-    budgets = layout(preset="paper").budgets
-    assert {(b["runs"], b["top"]) for k, b in budgets.items() if k.endswith("/tu")} == {(20, 5)}
-    assert budgets["vehicle/svm_rbf/tu"]["max_fits"] == 20_000
-    assert budgets["vehicle/svm_rbf/tomek"]["runs"] == 1
+    budgets = {key: cell.budget for key, cell in layout(preset="paper").cells.items()}
+    assert {(b.runs, b.top) for k, b in budgets.items() if k.endswith("/tu")} == {(20, 5)}
+    assert budgets["vehicle/svm_rbf/tu"].max_fits == 20_000
+    assert budgets["vehicle/svm_rbf/tomek"].runs == 1
 
 
 def test_names_replace_lists_and_budgets_replace_the_presets_adjustments():
-    budgets = layout(datasets="vehicle", methods="rus, tu", runs="2", max_fits=50).budgets
+    cells = layout(datasets="vehicle", methods="rus, tu", runs="2", max_fits=50).cells
+    budgets = {key: cell.budget for key, cell in cells.items()}
     assert list(budgets) == ["vehicle/svm_rbf/rus", "vehicle/svm_rbf/tu"]
-    assert [(b["runs"], b["top"]) for b in budgets.values()] == [(2, 2)] * 2
-    assert budgets["vehicle/svm_rbf/tu"]["max_fits"] == 50
+    assert [(b.runs, b.top) for b in budgets.values()] == [(2, 2)] * 2
+    assert budgets["vehicle/svm_rbf/tu"].max_fits == 50
 
 
 def test_a_named_cell_runs_even_where_the_preset_has_none():
@@ -100,9 +101,9 @@ def test_a_users_method_keeps_a_name_that_has_become_built_in():
 
 
 def test_the_suite_gives_rivals_equal_means():
-    cells = [c for c in layout(preset="suite").cells.values() if c.dataset == "pima"]
-    assert {c.max_fits for c in cells} - {0} == {640}
-    assert len({c.grid_size for c in cells} - {0}) == len({c.members for c in cells} - {0}) == 1
+    budgets = [c.budget for c in layout(preset="suite").cells.values() if c.dataset == "pima"]
+    assert {b.max_fits for b in budgets} == {640}
+    assert len({(b.grid_size, b.members) for b in budgets}) == 1
 
 
 def test_a_presets_ratios_give_way_to_the_users_grid_and_to_held_out_tuning():
@@ -121,7 +122,10 @@ def test_the_field_has_three_folds_just_on_the_largest_data_sets(tmp_path):
         name: 3 if facts["rows"] > 50_000 or name == "portal_rodent_species" else 5
         for name, facts in stored.items()
     }
-    assert load_config({"preset": "field", "folds": 2}, tmp_path).settings.dataset_folds("shuttle") == 2
+    assert (
+        load_config({"preset": "field", "folds": 2}, tmp_path).settings.dataset_folds("shuttle")
+        == 2
+    )
 
 
 def test_cells_of_one_data_set_cannot_have_different_folds(tmp_path):

@@ -240,3 +240,11 @@ def test_a_dry_run_takes_every_argument_and_writes_nothing(project):
     assert re.search(r"run_cell +1\n", project.output)
     assert not re.search(r"report +1\n", project.output)
     assert not (project.folder / "results").exists()
+
+
+def test_another_workflow_can_use_this_one_as_a_module(project):
+    example = re.search(r"```python\n(module.*?)```", (ROOT / "docs/workflow.md").read_text(), re.S)
+    project.write("Snakefile", example[1].replace("path/to/skewbench", str(ROOT)))
+    project.call([sys.executable, "-m", "snakemake", "--dry-run", "--printshellcmds"])
+    assert re.search(r"skewbench_report +1\n", project.output)
+    assert "paper/table3.tex" in project.output

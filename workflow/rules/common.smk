@@ -1,10 +1,11 @@
 import re
+import shlex
 
 from skewbench.bench.pipeline.machine import megabytes
 from skewbench.bench.pipeline.reruns import history, retry, stage_digest
 
 # `STEP name --key value` calls the function of that name in skewbench/bench/pipeline/*_steps.py.
-STEP = '"$SKEWBENCH_PYTHON" -P "$SKEWBENCH_STEP" {OUT:q} {log:q}'
+STEP = '"$SKEWBENCH_PYTHON" -P "$SKEWBENCH_STEP" ' + shlex.quote(str(OUT)) + " {log:q}"
 ENVIRONMENT = ROOT / "envs/environment.yaml"
 HISTORY = history(OUT)
 STATE = OUT / ".skewbench"

@@ -47,11 +47,12 @@ rule report:
     conda:
         ENVIRONMENT
     params:
+        out=lambda w: str(OUT),
         code=stage_digest("report"),
         retry=retry(OUT / hooks.RECEIPT, lambda receipt: hooks.is_published(OUT, receipt)),
     shell:
         f"{STEP} report"
-        " --gathered {input:q} --out {OUT:q} --preview {STATE:q}/preview"
+        " --gathered {input:q} --out {params.out:q} --preview {output.page:q}"
         " --receipt {output.receipt:q}"
 
 

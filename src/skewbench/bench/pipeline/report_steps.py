@@ -68,15 +68,15 @@ def aggregate(
 def report(gathered: list[Path], out: Path, preview: Path, receipt: Path) -> None:
     """Draw the report, and publish it with its results: all of that, or nothing.
 
-    `preview` gets the copies that `snakemake --report` shows.
+    `preview` is a copy of the page. Beside it go the other copies that `snakemake --report` shows.
     """
     paths = {path.name: path for path in gathered}
     drawn = report_files(Results.read(*(paths[name] for name in STORED_FILES)))
     for kind in ("tables", "figures"):
-        (preview / kind).mkdir(parents=True, exist_ok=True)
+        (preview.parent / kind).mkdir(parents=True, exist_ok=True)
     for name, content in drawn.items():
         if name.endswith((".html", ".csv", ".png")):
-            (preview / name).write_bytes(content)
+            (preview.parent / name).write_bytes(content)
     folder = OutputFolder(out)
     # Snakemake runs no hooks for a module, and then nobody holds the lock yet.
     is_locked = os.environ.get(RUNNING) == str(out.resolve())
