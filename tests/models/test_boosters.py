@@ -96,7 +96,7 @@ def test_flaml_copes_with_a_class_that_some_of_its_folds_lack():
     labels[:2] = 3
     task = Task(rows, labels, LightGBM(), AP, groups=np.arange(300))
     found = own_models._search(task, max_iter=2, estimator_list=["rf"], eval_method="holdout")
-    assert found.own_models.best_loss < np.log(4)
+    assert found.automl.best_loss < np.log(4)
     assert found.predict_proba(rows).shape == (300, 4)
 
 
