@@ -21,8 +21,8 @@ from skewbench.data.load import load_dataset
 from skewbench.data.sources.generators import checkerboard, two_gaussians
 from skewbench.evaluate.published import published_scores
 from skewbench.metrics import get_metric, score_model
+from skewbench.models.encoding import OneHotEncoding, OrdinalEncoding
 from skewbench.models.head import TwoLayerHead
-from skewbench.models.preprocess import Preprocessor
 
 Data = tuple[np.ndarray, np.ndarray]
 
@@ -91,7 +91,8 @@ def neighbours() -> Iterator[str]:
 def network() -> Iterator[str]:
     """Page blocks with the MLP trained for longer than its 150 steps."""
     blocks = load_dataset("page_blocks")
-    data = Preprocessor(blocks.kinds, "robust").fit_transform(blocks.X), blocks.y
+    encode = OneHotEncoding.fit(OrdinalEncoding.fit(blocks.X, blocks.kinds), blocks.X, "robust")
+    data = encode(blocks.X), blocks.y
     for steps in (300, 500):
         head = TwoLayerHead(steps=steps)
         models = {

@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from skewbench.bench.report.heldout.grouping import ByPair, Scope
-from skewbench.bench.report.heldout.leaderboard import model_ranking
 from skewbench.bench.report.view import View
 from skewbench.cli.run import snakemake_command
 from skewbench.evaluate.results import Results
@@ -45,7 +44,7 @@ def fold_means(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
 
 def lines(models: ByPair, scope: Scope) -> Iterator[str]:
     for measure in scope.measures:
-        ranks = model_ranking(models, scope, measure).ranks
+        ranks = models.ranking(scope, measure).ranks
         rival = ranks.drop(OURS).index[0]
         yield (
             f"Mean rank by {measure.title}, of {len(ranks)}: {ranks[OURS]:.2f}; "

@@ -16,7 +16,6 @@ from skewbench.bench.analysis.significance import (
     over_folds,
     wilcoxon,
 )
-from skewbench.bench.report.paper.synthetic import scaling_demo
 
 
 def table(units, gains, seed=0):
@@ -164,10 +163,3 @@ def test_a_cell_that_never_ran_is_not_a_failure(scores):
 def test_no_claim_rests_on_a_rivals_failure(scores):
     assert scores.differences("a", "b")["x"] == pytest.approx(0.1)
     assert scores.differences("b", "a")["x"] == pytest.approx(-0.35, abs=1e-5)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_scaling_each_class_separately_destroys_separability(seed):
-    demo = scaling_demo(seed)
-    assert demo["together"].accuracy > 0.99
-    assert demo["separately"].accuracy == pytest.approx(0.5, abs=0.08)

@@ -9,6 +9,7 @@ from tests.report.conftest import build_report
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 NAMES = [f"set{i}" for i in range(16)]
+PLAIN_BOOSTING = "classifier == 'boosting' and method == 'org'"
 
 
 @pytest.fixture
@@ -62,13 +63,13 @@ def test_related_sets_are_one_family_and_too_few_are_not_ranked(finding, make_ce
     cells = make_cells({"org": 0.1, "tu_plus": 0}, NAMES[:8])
     text = finding(cells, datasets=families, focus="tu_plus")
     assert "Ranks cannot be tested" in text
-    assert "ORG beats TU+" in text
+    assert "ORG is highest" in text and "clearly ahead of the next, TU+" in text
     assert not list(tmp_path.glob("tables/leaderboard*"))
     assert len(pd.read_csv(tmp_path / "tables/focus.csv")) == 8
 
 
 def test_one_cell(finding, make_cells):
-    assert "nothing to compare" in finding(make_cells({"rus": 0}, ["mine"]))
+    assert "has no rival" in finding(make_cells({"rus": 0}, ["mine"]))
 
 
 def test_a_whole_suite(finding, make_cells, tmp_path):
@@ -96,18 +97,16 @@ def test_a_whole_suite(finding, make_cells, tmp_path):
     assert len(list(tmp_path.glob("figures/critical_difference-*.pdf"))) == 5
     board = (tmp_path / "tables/leaderboard-all-pooled.md").read_text("utf-8")
     assert board.count("no score on 1 task") == 1
-    assert board.count("for reference") == 4
     assert table("planned_tu_plus-all-pooled").p_holm.tolist() == pytest.approx([4 * 2**-7] * 8)
-    assert "That aim is met" in (tmp_path / "tables/planned_threshold-all-pooled.md").read_text(
-        "utf-8"
-    )
+    assert "That aim is met" in text
     assert set(table("scores-unranked").dataset) == {"credit_fraud"}
     assert table("planned_rare_events").Rival.tolist() == ["SPE"]
     assert len(table("focus")) > 0
-    held_out = table("costs").set_index("method").score
+    held_out = table("scores-all-mcc").query("classifier == 'tree'").groupby("method").score.mean()
     assert held_out["tu_plus"] - held_out["org"] == pytest.approx(0.06, abs=0.003)
     assert "SPE beats TU bagging" in text
-    assert "gradient boosting with Threshold" in text
+    boosting = np.mean([table(f"scores-all-{m}").query(PLAIN_BOOSTING).score for m in metrics])
+    assert f"gradient boosting {boosting:.3f}" in text
 
 
 def test_one_ensemble_is_set_against_one_single_model(finding, make_cells):
@@ -116,10 +115,9 @@ def test_one_ensemble_is_set_against_one_single_model(finding, make_cells):
     )
 
 
-@pytest.mark.parametrize("more", [0, 3])
-def test_a_method_that_ran_on_one_half_is_ranked_there(more, finding, make_cells, tmp_path):
+def test_a_method_that_ran_on_one_half_is_ranked_there(finding, make_cells, tmp_path):
     cells = make_cells({"org": 0, "rus": 0.01}, NAMES)
-    cells |= make_cells({"mine": 0.5}, NAMES[10 - more :])
+    cells |= make_cells({"mine": 0.5}, NAMES[7:])
     halves = {n: {"half": "development" if n in NAMES[:10] else "evaluation"} for n in NAMES}
     assert "mine has the best mean rank" in finding(cells, datasets=halves, focus="mine")
     ranks = pd.read_csv(tmp_path / "tables/leaderboard-all-logistic_mcc.csv")
@@ -128,10 +126,6 @@ def test_a_method_that_ran_on_one_half_is_ranked_there(more, finding, make_cells
         "on 6 data sets that played no part"
         in (tmp_path / "tables/focus-evaluation-logistic_mcc.tex").read_text()
     )
-    if more:
-        assert "on 9 data sets" in (tmp_path / "tables/focus-all-logistic_mcc.tex").read_text()
-    else:
-        assert not (tmp_path / "tables/focus-all-logistic_mcc.tex").exists()
 
 
 def test_the_subtitle_speaks_only_of_what_ran(finding, make_cells, tmp_path):

@@ -30,9 +30,11 @@ def cells():
 def test_the_page_says_who_won_although_it_is_a_rival(make_results, cells, tmp_path, undrawn):
     build_report(make_results("heldout", cells), tmp_path)
     page = (tmp_path / "report.md").read_text(encoding="utf-8")
-    assert "Tuned LightGBM ranks first of 4 models by average precision" in page
-    assert "RareEventClassifier, which ranks second" in page
-    assert "none clearly helps. These clearly do harm: random undersampling and SMOTE." in page
+    assert "Of 4 models on 9 data sets, Tuned LightGBM ranks first by average precision" in page
+    assert "RareEventClassifier, which ranks second, is clear" in page
+    assert "none clearly improves its average precision or log loss" in page
+    remedies = pd.read_csv(tmp_path / "tables/remedies-other-average_precision.csv")
+    assert remedies[["method", "verdict"]].to_numpy().tolist() == [["rus", -1], ["smote", -1]]
     for metric in ("average_precision", "log_loss"):
         table = pd.read_csv(tmp_path / f"tables/leaderboard-other-{metric}.csv")
         assert table.method.tolist() == ["org", "rare_event", "rus", "smote"]
@@ -50,12 +52,15 @@ def test_the_page_explains_the_names_that_it_uses_and_no_others(
     assert names == ["RareEventClassifier", "SMOTE", "Average precision", "Log loss"]
 
 
-def test_a_limit_on_time_is_stated(make_results, cells, tmp_path, undrawn):
+def test_a_helpful_remedy_and_its_limits_are_stated(make_results, cells, tmp_path, undrawn):
+    for name in NAMES:
+        cells[name, "lightgbm", "tu_plus", "average_precision"] = [0.99] * 3
     results = make_results("heldout", cells)
-    results.provenance["cells"]["set2/lightgbm/rus"] |= {"max_fits": 640, "max_seconds": 180.0}
+    results.provenance["cells"]["set2/lightgbm/tu_plus"] |= {"max_fits": 640, "max_seconds": 180.0}
     build_report(results, tmp_path)
     page = (tmp_path / "report.md").read_text(encoding="utf-8")
-    assert "Searches on set2 may be stopped after 180 seconds." in page
+    assert "these clearly help: Tuned LightGBM + TU+ by average precision." in page
+    assert "TU+ may use 200 fits (640 fits within 180 seconds on set2)." in page
 
 
 def test_missing_a_large_data_set_saves_no_time_and_is_said(make_results, cells, tmp_path, undrawn):
@@ -82,7 +87,7 @@ def test_a_failure_takes_last_place_and_is_shown(make_results, cells, tmp_path, 
 
 def test_the_method_in_focus_is_set_against_each_rival(make_results, cells, tmp_path, undrawn):
     build_report(make_results("heldout", cells, focus="rus"), tmp_path)
-    assert "random undersampling is number 3 of 4" in (tmp_path / "report.md").read_text("utf-8")
+    assert "beat Tuned LightGBM + random under" in (tmp_path / "report.md").read_text("utf-8")
     table = pd.read_csv(tmp_path / "tables/focus-other-average_precision.csv")
     assert dict(zip(table.method, table.verdict, strict=True)) == {
         "org": -1,
@@ -94,7 +99,7 @@ def test_the_method_in_focus_is_set_against_each_rival(make_results, cells, tmp_
 def test_the_evaluation_half_gives_the_headline(make_results, cells, tmp_path, undrawn):
     halves = {n: {"half": "evaluation" if i < 4 else "development"} for i, n in enumerate(NAMES)}
     build_report(make_results("heldout", cells, datasets=halves), tmp_path)
-    assert "On 4 data sets that played no part" in (tmp_path / "report.md").read_text("utf-8")
+    assert "models on 4 data sets that played no" in (tmp_path / "report.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(("gain", "verdict"), [(0.1, "clearly ahead of"), (0.001, "with no clear")])

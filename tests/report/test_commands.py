@@ -60,7 +60,7 @@ def test_parts_merge_into_one_report(make_results, make_cells, tmp_path):
     pictures = {path.stem: Image.open(path) for path in tmp_path.glob("all/figures/*.png")}
     assert pictures.keys() == {
         *("critical_difference-all-logistic_mcc", "score_against_time-all-logistic_mcc"),
-        *("precision_recall", "calibration"),
+        "curves",
     }
     for picture in pictures.values():
         with picture:

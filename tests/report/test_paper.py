@@ -31,7 +31,7 @@ def test_every_published_cell_is_shown_with_its_difference(page, tmp_path):
         assert shown.difference.tolist() == pytest.approx(0.5 - shown.published_x)
         table = (tmp_path / f"tables/{name}.md").read_text(encoding="utf-8")
         assert "training-set scores" in table.lower()
-        assert "up to 200 fits" in table
+        assert "may use 200 fits" in table
     assert "0.250<br><sub>ours</sub>" in text
     assert "0.967† (−0.467)" in text  # TU on SMS, at C=100
     assert "0.916† (−0.416)" in text  # RL on Page blocks, with the MLP
@@ -42,9 +42,8 @@ def test_the_finding_follows_the_numbers(page):
     text = page({(*VEHICLE, method, "gmean"): runs for method, runs in scores.items()})
     assert "TU is above ORG on 1 of 1 (mean difference +0.014)" in text
     assert "+0.014), but by the mean of all runs below it on vehicle" in text
-    assert "Random search is above TU+ on 1 of 1 (mean difference +0.007). " in text
+    assert "Random search is above TU+ on 1 of 1 (mean difference +0.007).\n" in text
     assert "1 of the 2 scores" in text
-    assert "falls short of the published TU on Vehicle".lower() in text.lower()
     assert "top 2 of 3 runs" in text
 
 
@@ -61,23 +60,10 @@ def test_each_distant_published_value_is_listed_once(page, tmp_path):
     assert far.difference.tolist() == pytest.approx([0.027, -0.064])
 
 
-def test_a_table_states_its_grids(make_results, tmp_path):
-    results = make_results(
-        "paper", {(*VEHICLE, m, "gmean"): [0.9] for m in ("rus", "cluster", "smote")}
-    )
-    for budget in results.provenance["cells"].values():
-        budget["grid_size"] = 12
-    results.provenance["cells"]["vehicle/svm_rbf/smote"]["ratios"] = [2.0, 3.5]
-    build_report(results, tmp_path)
-    table = (tmp_path / "tables/table3.md").read_text(encoding="utf-8")
-    assert "a grid of 12 (SMOTE: ratios 2 and 3.5)" in table
-
-
-def test_fraud_shows_both_areas_of_the_same_runs(page, tmp_path):
-    areas = [(0.9, 0.6), (0.8, 0.4), (0.1, 0.99)]
-    runs = [{"score": a, "auprc_trapezoid": a, "average_precision": b} for a, b in areas]
-    assert "flatters" in page({("credit_fraud", "tree", "rus", "auprc_trapezoid"): runs})
-    assert pd.read_csv(tmp_path / "tables/fraud.csv").iloc[0].tolist() == ["RUS", 0.85, 0.5]
+def test_a_caveat_appears_only_with_its_subject(page):
+    text = page({("credit_fraud", "tree", "rus", "auprc_trapezoid"): [0.9]})
+    assert "flatters a model with few distinct scores" in text
+    assert "NearMiss" not in text
 
 
 def test_retinopathy_says_what_it_is(page, make_results, tmp_path):
@@ -104,7 +90,7 @@ def test_selection_stands_beside_the_pinned_classifier(page):
     }
     cells = {(*VEHICLE, "org", "gmean"): [0.9], ("mine", "tree", "org", "mcc"): [0.5]}
     text = page(cells, details={"selection": selection})
-    for words in ("kNN<br><sub>n_neighbors=3", "0.812", "100 rows for kNN", "out of memory"):
+    for words in ("kNN<br><sub>n_neighbors=3", "0.812", "subsample of 100 rows", "out of memory"):
         assert words in text
 
 
@@ -127,5 +113,5 @@ def test_cells_without_a_score_give_their_reasons(make_results, tmp_path, protoc
 def test_focus_on_a_users_method_and_data(page, tmp_path):
     scores = {"org": 0.5, "rus": 0.7, "mine": 0.6}
     page({("own", "forest", m, "savings:1:10"): [s] for m, s in scores.items()}, focus="mine")
-    latex = (tmp_path / "tables/focus_best.tex").read_text(encoding="utf-8")
-    assert "RUS & 0.700 & 0.600 & $-$0.100 & 2 of 3" in latex
+    latex = (tmp_path / "tables/focus.tex").read_text(encoding="utf-8")
+    assert r"0.600 & 0.500 & \textbf{0.700}" in latex

@@ -138,7 +138,11 @@ class Ranking:
         verdicts = self.pairs.verdict.to_dict()
         return int(verdicts.get((entrant, rival), 0) - verdicts.get((rival, entrant), 0))
 
-    @property
+    def far_apart(self, entrant: str, rival: str) -> bool:
+        """Whether their mean ranks differ by more than the critical difference."""
+        return abs(self.ranks[entrant] - self.ranks[rival]) > self.critical_difference
+
+    @cached_property
     def critical_difference(self) -> float:
         """The least significant difference of mean ranks, by Nemenyi's test (Demšar, 2006)."""
         families, entrants = self.scores.shape

@@ -1,7 +1,8 @@
-"""What every report ends with: cells without a score, data sets, provenance and a glossary."""
+"""What every report has: budgets, cells without a score, data sets, provenance and a glossary."""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from importlib.resources import files
 from typing import Any
@@ -48,19 +49,17 @@ def gaps_section(view: View) -> Section:
     for cell in view.summary.itertuples():
         if cell.scored_on == view.side and (cell.status != "ok" or cell.message):
             groups[cell.status, cell.message].append((task_key(cell), cell.method))
-    for cell in view.provenance["left_out"]:
-        task = TaskKey(*(cell[name] for name in TaskKey._fields))
-        groups["left_out", cell["reason"]].append((task, cell["method"]))
+    for key, reason in view.left_out.items():
+        groups["left_out", reason].append(key)
     rows = []
     for status, reason in sorted(groups, key=lambda key: list(_WORDS).index(key[0])):
         tasks, methods = zip(*groups[status, reason], strict=True)
-        everything = status == "unavailable" and len(set(methods)) > 1
         rows.append(
             [
                 capital(_WORDS[status]),
                 listed(view.dataset(task.dataset) for task in tasks),
-                "all" if everything else listed(map(view.classifier, tasks)),
-                "all" if everything else listed(map(view.method, methods)),
+                listed(map(view.classifier, tasks)),
+                listed(map(view.method, methods)),
                 f"{reason} {_REMEDIES.get(status, '')}".strip(),
                 f"{len(tasks):,}",
             ]
@@ -76,7 +75,7 @@ def gaps_section(view: View) -> Section:
 def gaps_note(view: View) -> list[Block]:
     """A line for the top of the page."""
     cells = view.summary[view.summary.scored_on == view.side]
-    tally = Counter(cells.status) + Counter(left_out=len(view.provenance["left_out"]))
+    tally = Counter(cells.status) + Counter(left_out=len(view.left_out))
     parts = [f"{tally[status]:,} {_WORDS[status]}" for status in STATUS if tally[status]]
     if not parts:
         return []
@@ -94,13 +93,44 @@ def subtitle(view: View) -> str:
     if read_workflow_file(f"presets/{preset}.yaml")["protocol"] == view.config["protocol"]:
         text = f"Preset {preset}: {text}"
     words = {word for method in view.methods for word in re.findall(r"\w+", view.method(method))}
-    meanings = [f"{word} is {MEANINGS[word]}" for word in ("TU", "ORG") if word in words]
-    return f"{text} {', and '.join(meanings)}." if meanings else text
+    meanings = [f"{word} is {MEANINGS[word]}." for word in ("TU", "ORG") if word in words]
+    return " ".join([text, *meanings])
+
+
+def with_exceptions(values: Iterable[tuple[str, str]]) -> str:
+    """From pairs of a place and its value: the commonest value, and then where it is otherwise.
+
+    >>> with_exceptions([("a", "5 folds"), ("b", "3 folds"), ("c", "5 folds")])
+    '5 folds (3 folds on b)'
+    """
+    places = defaultdict(list)
+    for place, value in dict.fromkeys(values):
+        places[value].append(place)
+    usual, *rare = sorted(places, key=lambda value: -len(places[value]))
+    exceptions = "; ".join(f"{value} on {listed(places[value])}" for value in rare)
+    return f"{usual} ({exceptions})" if rare else usual
+
+
+def search_budgets(
+    view: View, tasks: Sequence[TaskKey], methods: Sequence[str], place: Callable[[TaskKey], str]
+) -> list[str]:
+    """The limits of the searches among these methods, in one sentence for those that share them."""
+    users = defaultdict(list)
+    for method in (method for method in methods if view.trait(method, "search")):
+        budgets = [(t, view.budget(t, method)) for t in tasks if view.status(t, method) == "ok"]
+        if limits := [(place(t), _limit(budget)) for t, budget in budgets if budget["max_fits"]]:
+            users[with_exceptions(limits)].append(view.method(method))
+    return [f"{listed(names)} may use {limit}." for limit, names in users.items()]
+
+
+def _limit(budget: dict[str, Any]) -> str:
+    fits = count(budget["max_fits"], "fit")
+    return f"{fits} within {budget['max_seconds']:g} seconds" if budget.get("max_seconds") else fits
 
 
 def origin_section(view: View) -> Section:
     about = view.provenance
-    seconds = _cpu_seconds(view)
+    seconds = view.results.rows.groupby("scored_on").seconds.sum().get(view.side, 0)
     packages = listed(f"{name} {version}" for name, version in about["packages"].items())
     spent = f"{seconds / 3600:.1f} hours" if seconds > 7200 else f"{seconds:,.0f} seconds"
     commit = f", commit {about['commit']}" if about.get("commit") else ""
@@ -117,11 +147,6 @@ def origin_section(view: View) -> Section:
         "and the data's checksums. The command skewbench report rebuilds this page from them.",
     ]
     return Section("Data and provenance", [_datasets(view), Bullets(facts)])
-
-
-def _cpu_seconds(view: View) -> float:
-    rows = view.results.rows
-    return float(rows.seconds[rows.scored_on == view.side].sum())
 
 
 def _classes(facts: dict[str, Any]) -> list[str]:

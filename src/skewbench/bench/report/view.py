@@ -1,7 +1,7 @@
 """Results as a report looks them up: cells by name, and titles for the names."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -39,11 +39,8 @@ class View:
             (task_key(cell), cell.method, cell.scored_on): cell
             for cell in self.summary.itertuples()
         }
-        self._left_out = {
-            (TaskKey(*(cell[name] for name in TaskKey._fields)), cell["method"])
-            for cell in self.provenance["left_out"]
-        }
-        asked = {key[:2] for key in self._cells} | self._left_out
+        self.left_out = {cell_key(cell): cell["reason"] for cell in self.provenance["left_out"]}
+        asked = {key[:2] for key in self._cells} | self.left_out.keys()
         self.methods = _in_order(self.provenance["methods"], {method for _, method in asked})
         self.tasks = self._ordered({task for task, _ in asked})
 
@@ -53,25 +50,18 @@ class View:
 
     def status(self, task: TaskKey, method: str) -> str | None:
         """None for a cell that is no part of the experiment."""
-        if (task, method) in self._left_out:
+        if (task, method) in self.left_out:
             return "left_out"
         return getattr(self.cell(task, method), "status", None)
 
-    def scores(self, task: TaskKey, column: str = "score") -> dict[str, float]:
+    def scores(self, task: TaskKey) -> dict[str, float]:
         """The methods that have a score on this task."""
         scored = (method for method in self.methods if self.status(task, method) == "ok")
-        return {method: getattr(self.cell(task, method), column) for method in scored}
-
-    def unscored(self, task: TaskKey, method: str) -> TableCell:
-        return TableCell(STATUS.get(self.status(task, method) or "", "–"))
+        return {method: self.cell(task, method).score for method in scored}
 
     def runs(self, task: TaskKey, method: str) -> pd.DataFrame:
         """The cell's rows of results.csv."""
         return self.results.rows.iloc[self._positions[*task, method]]
-
-    def training_scores(self, task: TaskKey, method: str) -> pd.Series:
-        """Of all the cell's runs, not only the best."""
-        return self.runs(task, method).query("scored_on == 'train'").score
 
     def budget(self, task: TaskKey, method: str) -> dict[str, Any]:
         return self.provenance["cells"][f"{task.dataset}/{task.classifier}/{method}"]
@@ -129,6 +119,11 @@ class View:
 
 def task_key(row: Any) -> TaskKey:
     return TaskKey(row.dataset, row.classifier, row.metric)
+
+
+def cell_key(record: Mapping[str, Any]) -> tuple[TaskKey, str]:
+    """The task and method that an item of provenance.json or details.json names."""
+    return TaskKey(*(record[name] for name in TaskKey._fields)), record["method"]
 
 
 def _in_order(order: Iterable[str], names: set[str]) -> list[str]:

@@ -1,8 +1,7 @@
 """Score against time, critical-difference diagrams, and precision-recall and calibration curves."""
 
 import textwrap
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -21,18 +20,15 @@ from skewbench.bench.report.heldout.grouping import (
     at_threshold,
     method_name,
 )
-from skewbench.bench.report.view import task_key
 from skewbench.evaluate.results import CELL_KEY
 from skewbench.render import plots
 from skewbench.render.document import Figure
 from skewbench.render.images import COLOURS, log_axis
-from skewbench.render.words import capital, count, listed, number, stem
+from skewbench.render.words import capital, count, stem
 
-MOST_PANELS = 6
 MOST_MODELS = 8  # whose curves are drawn
 FEWEST_ROWS = 10  # in a bin of probability
 Line = tuple[np.ndarray, np.ndarray]
-Panels = dict[str, dict[str, Line]]
 
 
 def time_figure(grouping: Grouping, scope: Scope) -> list[Figure]:
@@ -92,49 +88,30 @@ class Diagram(NamedTuple):
 
 
 def rank_diagram(grouping: Grouping, scope: Scope, measure: Measure) -> list[Figure]:
-    """A panel for each group and threshold."""
+    """A panel for each group and threshold, of the entrants that were run everywhere."""
+    # Holm's correction over hundreds of pairs of models would leave Wilcoxon's test no power.
+    by_nemenyi = isinstance(grouping, ByPair)
     diagrams = []
-    test = "Wilcoxon's test, with Holm's correction over all pairs, finds no difference"
     for group in scope.groups:
-        for column, ranking in grouping.rankings(scope, measure, group).items():
-            complete = ranking.scores.dropna(axis=1)
-            if not isinstance(grouping, ByPair):
-                heading = capital(group) + at_threshold(column, measure.columns)
-                part = grouping.where_run(scope, scope.groups[group])
-                if part.datasets != scope.datasets:
-                    heading += f", on {len(part.datasets)} of the data sets"
-                ranks = ranking.ranks
-                found = bars(ranks, ranking.verdict)
-            elif min(complete.shape) >= 3:
-                # Holm's correction over hundreds of pairs would leave Wilcoxon's test no power.
-                heading = ""
-                everywhere = Ranking(complete)
-                ranks = everywhere.ranks
-                least = everywhere.critical_difference
-                found = bars(ranks, partial(_further_apart, ranks, least))
-                test = (
-                    f"Nemenyi's test finds no difference, which here takes {number(least, 1)} ranks"
-                )
-                if absent := listed(grouping.title(e) for e in ranking.scores if e not in complete):
-                    test += f". Not run everywhere, and so left out: {absent}"
-            else:
+        for column, whole in grouping.rankings(scope, measure, group).items():
+            ranking = Ranking(whole.scores.dropna(axis=1))
+            if by_nemenyi and min(ranking.scores.shape) < 3:
                 continue
-            diagrams.append(Diagram(heading, ranks.rename(grouping.title), found))
-    heights = [
-        0.7 + 0.16 * (len(diagram.ranks) / 2 + len(diagram.bars) / 2 + 1) for diagram in diagrams
-    ]
+            spans = bars(ranking.ranks, ranking.far_apart if by_nemenyi else ranking.verdict)
+            families = count(len(ranking.scores), "family", "families")
+            heading = f"{capital(group)} on {families}{at_threshold(column, measure.columns)}"
+            diagrams.append(Diagram(heading, ranking.ranks.rename(grouping.title), spans))
+    test = "Nemenyi's test" if by_nemenyi else "Wilcoxon's test, with Holm's correction,"
+    heights = [0.86 + 0.08 * (len(diagram.ranks) + len(diagram.bars)) for diagram in diagrams]
     figure = Figure(
         stem("critical_difference", scope.name, measure.name),
         f"Mean ranks by {measure.title}, on {scope.title}",
-        f"Further left is better. A bar covers neighbours among which {test}.",
+        f"Further left is better. A bar covers neighbours among which {test} finds no difference. "
+        f"A {grouping.noun} that was not run on every family is left out.",
         partial(_draw_diagrams, diagrams, heights),
         (7.5, sum(heights)),
     )
     return [figure] if diagrams else []
-
-
-def _further_apart(ranks: pd.Series, least: float, one: str, other: str) -> bool:
-    return abs(ranks[one] - ranks[other]) > least
 
 
 def bars(ranks: pd.Series, differ: Callable[[str, str], object]) -> list[tuple[float, float]]:
@@ -172,71 +149,50 @@ def _draw_diagrams(diagrams: Sequence[Diagram], heights: Sequence[float], canvas
         axes.spines["top"].set_visible(True)
 
 
-def curve_figures(grouping: Grouping, cells: pd.DataFrame) -> list[Figure]:
-    """Averaged over the data sets on which the usual entrants of a panel all scored."""
-    view = grouping.view
-    stored = {tuple(curve[k] for k in CELL_KEY): curve for curve in view.results.details["curves"]}
-    keys = cells[CELL_KEY].itertuples(index=False, name=None)
-    cells = cells.assign(curve=[stored.get(key) for key in keys])
-    cells = cells[cells.curve.notna() & (cells.status == "ok")]
-    precision: Panels = {}
-    calibration: Panels = {}
-    for heading, own in _curve_panels(grouping, cells):
-        curves = own.pivot(index="dataset", columns="entrant", values="curve")
-        usual = [e for e in own.entrant.unique() if 2 * curves[e].count() > len(curves)]
-        curves = curves[usual].dropna()
-        if len(usual) < 2 or curves.empty:
-            continue
-        families = curves.index.map(grouping.families)
-        weights = 1 / families.map(Counter(families)).to_numpy(float)
-        where = (
-            view.dataset(curves.index[0]) if len(curves) == 1 else count(len(curves), "data set")
-        )
-        tuned = f"tuned for {view.metric(task_key(own.iloc[0]))}"
-        title = "\n".join(map(plots.short, (heading, tuned, where)))
-        for entrant in usual:
-            mean = np.average([c["precision"] for c in curves[entrant]], axis=0, weights=weights)
-            precision.setdefault(title, {})[entrant] = RECALLS, mean
-            line = _calibration(list(curves[entrant]), weights)
-            if len(line[0]):
-                calibration.setdefault(title, {})[entrant] = line
-    figures = []
-    if precision:
-        caption = (
-            "Held-out precision at the first threshold that reaches each recall, averaged over "
-            "folds and then families."
-        )
-        draw = partial(_draw_curves, grouping, precision, is_calibration=False)
-        size = plots.grid_size(len(precision), 2.9)
-        figures.append(Figure("precision_recall", "Precision against recall", caption, draw, size))
-    if calibration:
-        caption = (
-            "Held-out rows in bins of predicted probability, each family counting once. Below the "
-            "diagonal a method overstates the chance of a positive, as most resampling does. "
-            f"Bins of under {FEWEST_ROWS} rows and models without probabilities are not drawn."
-        )
-        draw = partial(_draw_curves, grouping, calibration, is_calibration=True)
-        size = plots.grid_size(len(calibration), 2.9)
-        figures.append(Figure("calibration", "Calibration", caption, draw, size))
-    return figures
+def curve_figure(grouping: Grouping, cells: pd.DataFrame) -> list[Figure]:
+    """The best entrants with one classifier and metric, on the data sets where all have curves."""
+    stored = pd.DataFrame(grouping.view.results.details["curves"])
+    if stored.empty:
+        return []
+    cells = cells[cells.status == "ok"].merge(stored, on=CELL_KEY)
+    if cells.empty:
+        return []
+    setups = cells.groupby([key for key in grouping.task_keys if key != "dataset"], sort=False)
+    cells = max((own for _, own in setups), key=len)
+    ranks = cells.groupby("dataset").score_tuned.rank(ascending=False)
+    best = ranks.groupby(cells.entrant).mean().nsmallest(MOST_MODELS).index
+    cells = cells[cells.entrant.isin(best)]
+    cells = cells[cells.groupby("dataset").entrant.transform("size") == len(best)]
+    if len(best) < 2 or cells.empty:
+        return []
+    caption = (
+        f"The {len(best)} best {grouping.noun}s on the held-out rows of "
+        f"{count(cells.dataset.nunique(), 'data set')} "
+        f"({grouping.setup(cells.iloc[0])}), each family counting once. Left: precision at the "
+        "first threshold that reaches each recall. Right: bins of predicted probability; below the "
+        "diagonal a method overstates the chance of a positive, as most resampling does. Bins of "
+        f"under {FEWEST_ROWS} rows and models without probabilities are not drawn."
+    )
+    draw = partial(_draw_curves, grouping, cells)
+    return [Figure("curves", "Precision, recall and calibration", caption, draw, (7.0, 3.6))]
 
 
-def _curve_panels(grouping: Grouping, cells: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """The best whole models in one panel, or else a panel for each classifier."""
-    if isinstance(grouping, ByPair):
-        panels = [cells] if len(cells) else []
-    else:
-        panels = [own for _, own in cells.groupby("classifier", sort=False)][:MOST_PANELS]
-    for panel in panels:
-        uses = panel.groupby("metric").task.nunique()
-        metric = max(uses.index, key=lambda name: (uses[name], name == "average_precision"))
-        own = panel[panel.metric == metric]
-        if isinstance(grouping, ByPair):
-            ranks = own.groupby("task").score_tuned.rank(ascending=False)
-            best = ranks.groupby(own.entrant).mean().nsmallest(MOST_MODELS).index
-            yield "The best models", own[own.entrant.isin(best)]
-        else:
-            yield capital(grouping.view.classifier(task_key(own.iloc[0]))), own
+def _draw_curves(grouping: Grouping, cells: pd.DataFrame, canvas: Any) -> None:
+    left, right = canvas.subplots(1, 2, subplot_kw={"xlim": (0, 1.02), "ylim": (0, 1.02)})
+    left.set(xlabel="Recall", ylabel="Precision")
+    right.set(xlabel="Predicted probability", ylabel="Share of positives")
+    right.plot([0, 1], [0, 1], color="#cccccc", linewidth=0.8)
+    styles = plots.line_styles(list(cells.entrant.unique()))
+    lines = {}
+    for entrant, own in cells.groupby("entrant", sort=False):
+        families = own.dataset.map(grouping.families)
+        weights = 1 / families.map(families.value_counts()).to_numpy(float)
+        # A method that only moves the threshold has the same curve as org, which is wider.
+        look = {"linewidth": 2.4 if entrant == "org" else 1.1, **styles[entrant]}
+        precision = np.average(own.precision.tolist(), axis=0, weights=weights)
+        (lines[grouping.title(entrant)],) = left.plot(RECALLS, precision, **look)
+        right.plot(*_calibration(own.to_dict("records"), weights), marker="o", ms=2, **look)
+    plots.legend(canvas, lines)
 
 
 def _calibration(curves: list[dict[str, Any]], weights: np.ndarray) -> Line:
@@ -250,20 +206,3 @@ def _calibration(curves: list[dict[str, Any]], weights: np.ndarray) -> Line:
             )
     _, share, predicted, observed = totals[totals[:, 0] >= FEWEST_ROWS].T
     return predicted / share, observed / share
-
-
-def _draw_curves(grouping: Grouping, panels: Panels, canvas: Any, *, is_calibration: bool) -> None:
-    styles = plots.line_styles([*dict.fromkeys(e for own in panels.values() for e in own)])
-    lines = {}
-    for axes, (title, own) in zip(plots.grid(canvas, len(panels)), panels.items(), strict=True):
-        axes.set(title=title, xlabel="Recall", ylabel="Precision", xlim=(0, 1.02), ylim=(0, 1.02))
-        if is_calibration:
-            axes.set(xlabel="Predicted probability", ylabel="Share of positives")
-            axes.plot([0, 1], [0, 1], color="#cccccc", linewidth=0.8)
-        for entrant, line in own.items():
-            # A method that only moves the threshold has the same curve as org, which is wider.
-            look = {"linewidth": 2.4 if entrant == "org" else 1.1, **styles[entrant]}
-            if is_calibration:
-                look |= {"marker": "o", "markersize": 2}
-            (lines[grouping.title(entrant)],) = axes.plot(*line, **look)
-    plots.legend(canvas, lines)

@@ -6,7 +6,7 @@ and sentence of the report is made from that, in the same way for both groupings
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -22,7 +22,7 @@ from skewbench.evaluate.classifiers import OWN
 from skewbench.evaluate.published import published_scores
 from skewbench.evaluate.results import CELL_KEY
 from skewbench.metrics import get_metric
-from skewbench.render.words import capital, count, listed, stem
+from skewbench.render.words import capital, count, listed
 
 OURS = ("rare_event", "tu_plus", "tu_bagging")
 LOG_LOSS = "log_loss"
@@ -103,8 +103,8 @@ class Grouping(ABC):
             entrant=[*map("/".join, cells[list(self.entrant_keys)].to_numpy())],
             task=[*map("/".join, cells[list(self.task_keys)].to_numpy())],
         )
+        self.common_tasks = _common_tasks(view)
         self._scores: dict[object, Scores] = {}
-        self._rankings: dict[object, Ranking | None] = {}
 
     @property
     @abstractmethod
@@ -115,20 +115,27 @@ class Grouping(ABC):
     def title(self, entrant: str) -> str: ...
 
     @abstractmethod
-    def setup(self, cell: Any) -> str:
-        """What tells a cell's task from the others of its data set."""
-
-    @abstractmethod
     def columns(self, metrics: Iterable[str]) -> tuple[str, ...]:
         """The columns of scores that are shown for these metrics."""
 
     @abstractmethod
-    def score_grids(self) -> Iterator[tuple[str, str, pd.DataFrame, str]]:
-        """For each table of scores by data set: its file name, title, cells and column."""
-
-    @abstractmethod
     def _family_means(self, scores: Scores, entrants: list[str]) -> pd.DataFrame | None:
         """What is ranked, or None if it is too little."""
+
+    def measure(self, classifiers: Iterable[str], metrics: Iterable[str]) -> Measure:
+        """The mean over these classifiers and metrics."""
+        titles = {task.classifier: self.view.classifier(task) for task in self.common_tasks}
+        classifiers = tuple(dict.fromkeys(classifiers))
+        metrics = tuple(dict.fromkeys(metrics))
+        names = (*classifiers, *metrics)
+        by = listed(get_metric(name).title for name in metrics)
+        return Measure(
+            "_".join(names) if len(names) == 2 else "pooled",
+            f"{by} with {listed(titles[name] for name in classifiers)}",
+            metrics,
+            classifiers,
+            self.columns(metrics),
+        )
 
     def select(self, scope: Scope, measure: Measure) -> pd.DataFrame:
         cells = self.cells
@@ -149,15 +156,11 @@ class Grouping(ABC):
 
     def rankings(self, scope: Scope, measure: Measure, group: str) -> dict[str, Ranking]:
         """By column. It is empty if the group has too few entrants or data sets."""
-        found = {}
-        for column in measure.columns:
-            key = scope.datasets, measure, group, column
-            if key not in self._rankings:
-                means = self._family_means(self.scores(scope, measure, column), scope.groups[group])
-                self._rankings[key] = None if means is None else Ranking(means)
-            if ranking := self._rankings[key]:
-                found[column] = ranking
-        return found
+        means = {
+            column: self._family_means(self.scores(scope, measure, column), scope.groups[group])
+            for column in measure.columns
+        }
+        return {column: Ranking(table) for column, table in means.items() if table is not None}
 
     def seconds(self, scope: Scope, measure: Measure) -> pd.Series:
         """Each entrant's geometric mean over tasks.
@@ -180,9 +183,16 @@ class Grouping(ABC):
         names = (name for name in scope.datasets if present.get(name) == len(entrants))
         return replace(scope, datasets=tuple(names))
 
-    def references(self, scope: Scope, measure: Measure, column: str) -> dict[str, float]:
-        """The mean scores of models that stand beside the ranks, by title."""
-        return {}
+    def setup(self, cell: Any) -> str:
+        """What tells a cell's task from the others of its data set."""
+        describe = self.view.setup if "classifier" in self.task_keys else self.view.metric
+        return describe(task_key(cell))
+
+    def split_entrants(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Replace the column `entrant` by `method`, and by `classifier` if it names one."""
+        keys = [entrant.split("/") for entrant in table.entrant]
+        names = pd.DataFrame(keys, table.index, list(self.entrant_keys))
+        return names.join(table.drop(columns="entrant"))
 
 
 class ByPair(Grouping):
@@ -218,14 +228,8 @@ class ByPair(Grouping):
             return self.view.method(method)
         task = next(task for task in self.view.tasks if task.classifier == classifier)
         title = capital(self.view.classifier(task))
-        return title if method == "org" else f"{title} + {self.remedy(entrant)}"
-
-    def remedy(self, entrant: str) -> str:
-        method = method_name(entrant)
-        return _REMEDIES.get(method) or self.view.method(method)
-
-    def setup(self, cell: Any) -> str:
-        return self.view.metric(task_key(cell))
+        remedy = _REMEDIES.get(method) or self.view.method(method)
+        return title if method == "org" else f"{title} + {remedy}"
 
     def columns(self, metrics: Iterable[str]) -> tuple[str, ...]:
         return ("score_tuned",)
@@ -234,12 +238,9 @@ class ByPair(Grouping):
         """A model has one time, on the leaderboard of every measure."""
         return super().seconds(scope, scope.measures[0])
 
-    def score_grids(self) -> Iterator[tuple[str, str, pd.DataFrame, str]]:
-        for scope in self.scopes:
-            for measure in scope.measures:
-                name = stem("scores", scope.name, measure.name)
-                title = f"Scores by {measure.title}, on {scope.title}"
-                yield name, title, self.select(scope, measure), measure.columns[0]
+    def ranking(self, scope: Scope, measure: Measure) -> Ranking:
+        """Whole models form one group, and have one column for each measure."""
+        return self.rankings(scope, measure, "models")[measure.columns[0]]
 
     def _family_means(self, scores: Scores, entrants: list[str]) -> pd.DataFrame | None:
         return scores.by_family(scores.penalised.dropna(axis=1, how="all"))
@@ -268,9 +269,8 @@ class ByMethod(Grouping):
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        common = _common_tasks(view)
+        common = self.common_tasks
         self._references = _references(view, common)
-        self._beside = [task for task in common if task.classifier in self._references]
         self._ranked = [task for task in common if task.classifier not in self._references]
 
     @cached_property
@@ -297,59 +297,27 @@ class ByMethod(Grouping):
     def title(self, entrant: str) -> str:
         return self.view.method(entrant)
 
-    def setup(self, cell: Any) -> str:
-        return self.view.setup(task_key(cell))
-
     def columns(self, metrics: Iterable[str]) -> tuple[str, ...]:
         """A metric of the ranking of rows is the same at every threshold."""
         return ("score",) if all(get_metric(name).ranks for name in metrics) else tuple(THRESHOLDS)
 
-    def score_grids(self) -> Iterator[tuple[str, str, pd.DataFrame, str]]:
-        grids: dict[tuple[str, str], list[str]] = {}
-        ranked = set(self._ranked) if self.scopes else set()
-        beside = set(self._beside) if self.scopes else set()
-        for task in filter(self.view.scores, self.view.tasks):
-            if task in ranked:
-                grid = stem("scores", *task[1:]), f"Scores with {self.view.setup(task)}"
-            elif task in beside:
-                grid = "scores-references", "Scores of the classifiers that stand beside the ranks"
-            else:
-                grid = "scores-unranked", "Scores on data sets that are not ranked"
-            grids.setdefault(grid, []).append("/".join(task))
-        for (name, title), tasks in grids.items():
-            yield name, title, self.cells[self.cells.task.isin(tasks)], "score_tuned"
-
-    def references(self, scope: Scope, measure: Measure, column: str) -> dict[str, float]:
-        """Each strong learner with each method that it has on all of the scope."""
-        means: dict[str, float] = {}
+    def references(self, scope: Scope) -> dict[str, float]:
+        """By title, the mean score without a remedy of each strong learner with no gaps."""
+        measure = scope.measures[0]
+        means = {}
         for name, title in self._references.items():
-            scores = self.scores(scope, measure._replace(classifiers=(name,)), column)
-            if len(scores.observed) == len(scope.datasets) * len(measure.metrics):
-                whole = scores.by_family(scores.penalised.dropna(axis=1)).mean()
-                means |= {f"{title} with {self.title(m)}": mean for m, mean in whole.items()}
+            own = measure._replace(classifiers=(name,))
+            scores = self.scores(scope, own, measure.columns[-1])
+            if scores.observed.count().get("org") == len(scope.datasets) * len(measure.metrics):
+                means[title] = scores.complete(["org"]).org.mean()
         return means
-
-    def pooled(self, metrics: Sequence[str] = ()) -> Measure | None:
-        """The mean over the ranked classifiers and metrics, or over just these metrics."""
-        tasks = [task for task in self._ranked if not metrics or task.metric in metrics]
-        return self._measure(tasks) if tasks else None
 
     @cached_property
     def _measures(self) -> list[Measure]:
-        each = [self._measure([task]) for task in {t[1:]: t for t in self._ranked}.values()]
-        return each if len(each) == 1 else [self._measure(self._ranked), *each]
-
-    def _measure(self, tasks: Sequence[TaskKey]) -> Measure:
-        classifiers = {task.classifier: self.view.classifier(task) for task in tasks}
-        metrics = {task.metric: self.view.metric(task) for task in tasks}
-        single = len(classifiers) == len(metrics) == 1
-        return Measure(
-            f"{tasks[0].classifier}_{tasks[0].metric}" if single else "pooled",
-            f"{listed(metrics.values())} with {listed(classifiers.values())}",
-            tuple(metrics),
-            tuple(classifiers),
-            self.columns(metrics),
-        )
+        """The mean over the ranked classifiers and metrics, and then each with each."""
+        setups = list(dict.fromkeys(task[1:] for task in self._ranked))
+        each = [self.measure([classifier], [metric]) for classifier, metric in setups]
+        return each if len(each) == 1 else [self.measure(*zip(*setups, strict=True)), *each]
 
     def _family_means(self, scores: Scores, entrants: list[str]) -> pd.DataFrame | None:
         means = scores.complete(entrants)

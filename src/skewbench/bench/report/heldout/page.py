@@ -1,16 +1,24 @@
 """The held-out report: the finding, the leaderboard and its comparisons, and then the detail."""
 
-from collections import Counter, defaultdict
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 from skewbench.bench.analysis.significance import FEWEST_UNITS
-from skewbench.bench.report.appendix import gaps_note, gaps_section, origin_section, subtitle
+from skewbench.bench.report.appendix import (
+    gaps_note,
+    gaps_section,
+    origin_section,
+    search_budgets,
+    subtitle,
+    with_exceptions,
+)
 from skewbench.bench.report.heldout import comparisons, figures, leaderboard
 from skewbench.bench.report.heldout.grouping import (
     OURS,
     ByMethod,
     ByPair,
     Grouping,
+    Measure,
     Scope,
     choose_grouping,
 )
@@ -18,16 +26,15 @@ from skewbench.bench.report.heldout.tasks import (
     Task,
     fold_table,
     rare_event_table,
-    score_grid,
+    score_grids,
     scored_tasks,
     task_finding,
     task_table,
 )
-from skewbench.bench.report.paper.real import retinopathy_note
+from skewbench.bench.report.paper.page import retinopathy_note
 from skewbench.bench.report.view import View
-from skewbench.evaluate.classifiers import CLASSIFIERS, SELECTED
 from skewbench.render.document import Block, Bullets, Document, Note, Paragraph, Section, Table
-from skewbench.render.words import capital, count, listed
+from skewbench.render.words import count, listed, number
 
 MOST_OPEN_TABLES = 6
 
@@ -40,16 +47,29 @@ def heldout_document(view: View) -> Document:
     cells = grouping.cells
     if featured:
         cells = cells[cells.dataset.isin(featured[0].datasets)]
+    others = [scope for scope in grouping.scopes if scope not in featured]
+    diagrams = [
+        figure
+        for scope in featured
+        for measure in scope.measures
+        for figure in figures.rank_diagram(grouping, scope, measure)
+    ]
     sections = [
         Section("Finding", [*opening, *gaps_note(view)]),
-        _focus(grouping, featured, tasks),
-        *_ranked_sections(grouping, featured),
-        Section("Data set by data set", _by_dataset(grouping, featured, tasks)),
-        Section("Curves", figures.curve_figures(grouping, cells)),
-        Section(
-            "Further leaderboards" if featured else "Leaderboards", _others(grouping, featured)
+        Section("The method in focus", _focus(grouping, featured, tasks)),
+        *(Section("Paired tests and other measures", _detail(grouping, s)) for s in featured[:1]),
+        *(
+            Section(
+                "With many classes" if scope.multiclass else "With two classes",
+                [*_opening(grouping, scope), *_detail(grouping, scope)],
+            )
+            for scope in featured[1:]
         ),
-        Section("How these scores were made", [_protocol(grouping, featured), *_selection(view)]),
+        Section("Which ranks differ", diagrams),
+        Section("Data set by data set", _by_dataset(grouping, featured, tasks)),
+        Section("Curves", figures.curve_figure(grouping, cells)),
+        Section("Further leaderboards", [t for s in others for t in _on_request(grouping, s)]),
+        Section("How these scores were made", [_protocol(grouping, featured)]),
         gaps_section(view),
         origin_section(view),
     ]
@@ -70,25 +90,26 @@ def _featured_scopes(grouping: Grouping) -> list[Scope]:
 
 
 def _opening(grouping: Grouping, scope: Scope) -> list[Block]:
+    tests = comparisons.paired_tests(grouping, scope)
     blocks: list[Block] = []
     if isinstance(grouping, ByPair):
-        remedies = comparisons.remedy_sentence(comparisons.remedy_comparisons(grouping, scope))
-        text = f"{leaderboard.leading_models(grouping, scope)} {remedies}"
-        blocks.append(Paragraph(text.strip(), lead=True))
+        remedies = [comparisons.remedy_sentence(tests)] if tests else []
+        text = " ".join([leaderboard.leading_models(grouping, scope), *remedies])
+        blocks.append(Paragraph(text, lead=True))
     if isinstance(grouping, ByMethod):
         blocks += [Paragraph(t, lead=True) for t in leaderboard.leading_methods(grouping, scope)]
-        basis = (
+        items = [
             f"These are held-out scores by {scope.measures[0].title}. Ahead and beats mean "
-            "significant at 5%, after correcting for every pair of methods."
-        )
-        blocks.append(Paragraph(basis))
-        planned = comparisons.planned_sentences(comparisons.planned_comparisons(grouping, scope))
-        if further := [*planned, *leaderboard.reference_sentences(grouping, scope)]:
-            blocks.append(Bullets(further))
+            "significant at 5%, after correcting for every pair of methods.",
+            *map(comparisons.planned_sentence, tests),
+        ]
+        if means := listed(f"{t} {number(m)}" for t, m in grouping.references(scope).items()):
+            items.append(f"For reference, mean scores with a tuned threshold alone: {means}.")
+        blocks.append(Bullets(items))
     return [
         *blocks,
         *_design_warning(grouping.view, scope.datasets),
-        *leaderboard.leaderboard(grouping, scope, scope.measures[0], folded=False),
+        *leaderboard.leaderboard(grouping, scope, scope.measures[0]),
         *figures.time_figure(grouping, scope),
     ]
 
@@ -118,78 +139,39 @@ def _design_warning(view: View, datasets: tuple[str, ...]) -> list[Note]:
     return [Note(f"{text} Only the evaluation half is a fair test.")]
 
 
-def _focus(grouping: Grouping, featured: list[Scope], tasks: list[Task]) -> Section:
+def _focus(grouping: Grouping, featured: list[Scope], tasks: list[Task]) -> list[Block]:
     """Over families if the method was run on enough of them, and else over each task's folds."""
     view = grouping.view
-    focus = view.config["focus"]
-    if focus is None:
-        return Section("", [])
-    title = f"{view.method(focus)} against the rest"
-    scopes = featured
-    if isinstance(grouping, ByMethod):
-        # If a half has all the data sets on which it was run, the whole would only repeat that.
-        halves_last = sorted(grouping.scopes, key=lambda scope: scope.half != "all")
-        distinct = {grouping.where_run(s, [focus]).datasets: s for s in halves_last}
-        enough = [s for run, s in distinct.items() if grouping.count_families(run) >= FEWEST_UNITS]
-        scopes = [scope for scope in grouping.scopes if scope in enough]
-    blocks = [block for scope in scopes for block in comparisons.focus_blocks(grouping, scope)]
-    alone = Paragraph(f"{view.method(focus)} has no score beside another method's.")
-    by_fold = [] if blocks else fold_table("focus", title, tasks, focus, view.methods)
-    return Section(title, [*blocks, *by_fold] or [alone])
-
-
-def _ranked_sections(grouping: Grouping, featured: list[Scope]) -> list[Section]:
-    if not featured:
+    if (focus := view.config["focus"]) is None:
         return []
-    main, *second = featured
-    tests_title = "Does a remedy help?" if isinstance(grouping, ByPair) else "Planned comparisons"
-    diagrams = [
-        figure
-        for scope in featured
-        for measure in scope.measures
-        for figure in figures.rank_diagram(grouping, scope, measure)
-    ]
-    return [
-        Section(tests_title, _tests(grouping, main, folded=False)),
-        Section("The leaderboard by other measures", _other_measures(grouping, main)),
-        *(
-            Section(
-                "With many classes" if scope.multiclass else "With two classes",
-                [
-                    *_opening(grouping, scope),
-                    *_other_measures(grouping, scope),
-                    *_tests(grouping, scope, folded=False),
-                ],
-            )
-            for scope in second
-        ),
-        Section("Which ranks differ", diagrams),
-        Section("Cost and overfitting", leaderboard.cost_table(grouping, main)),
-    ]
-
-
-def _tests(grouping: Grouping, scope: Scope, *, folded: bool) -> list[Block]:
-    if isinstance(grouping, ByMethod):
-        plans = comparisons.planned_comparisons(grouping, scope)
-        return [*comparisons.planned_tables(plans, folded=folded)]
-    if isinstance(grouping, ByPair) and not folded:
-        return [*comparisons.remedy_blocks(comparisons.remedy_comparisons(grouping, scope))]
-    return []
-
-
-def _other_measures(grouping: Grouping, scope: Scope) -> list[Table]:
-    measures = scope.measures[1:]
-    return [t for m in measures for t in leaderboard.leaderboard(grouping, scope, m, folded=False)]
-
-
-def _others(grouping: Grouping, featured: list[Scope]) -> list[Block]:
-    """The scopes that are not featured, as tables on request."""
     blocks: list[Block] = []
-    for scope in (scope for scope in grouping.scopes if scope not in featured):
-        for measure in scope.measures:
-            blocks += leaderboard.leaderboard(grouping, scope, measure, folded=True)
-        blocks += _tests(grouping, scope, folded=True)
-    return blocks
+    for comparison in (c for s in featured for c in comparisons.focus_comparisons(grouping, s)):
+        run = grouping.where_run(comparison.scope, [comparison.entrant])
+        if grouping.count_families(run.datasets) >= FEWEST_UNITS:
+            text = f"By {comparison.measure.title}, on {run.title}. {comparison.sentence()}"
+            blocks += [Paragraph(text), comparison.table(folded=bool(blocks))]
+    name = view.method(focus)
+    if not blocks:
+        blocks += fold_table("focus", f"{name} against the rest", tasks, focus, view.methods)
+    return blocks or [Paragraph(f"{name} has no score beside another method's.")]
+
+
+def _detail(grouping: Grouping, scope: Scope) -> list[Table]:
+    """What follows the opening of a featured scope."""
+    tests = [comparison.table() for comparison in comparisons.paired_tests(grouping, scope)]
+    return tests + _leaderboards(grouping, scope, scope.measures[1:])
+
+
+def _on_request(grouping: Grouping, scope: Scope) -> list[Table]:
+    """The tables of a scope that is not featured. What was planned is reported for every scope."""
+    tables = _leaderboards(grouping, scope, scope.measures)
+    if isinstance(grouping, ByMethod):
+        tables += [plan.table() for plan in comparisons.paired_tests(grouping, scope)]
+    return [replace(table, folded=True) for table in tables]
+
+
+def _leaderboards(grouping: Grouping, scope: Scope, measures: Sequence[Measure]) -> list[Table]:
+    return [table for m in measures for table in leaderboard.leaderboard(grouping, scope, m)]
 
 
 def _by_dataset(grouping: Grouping, featured: list[Scope], tasks: list[Task]) -> list[Block]:
@@ -197,7 +179,7 @@ def _by_dataset(grouping: Grouping, featured: list[Scope], tasks: list[Task]) ->
     many = len(tasks) > MOST_OPEN_TABLES
     blocks: list[Block] = []
     if featured or many:
-        blocks += [score_grid(grouping, *grid) for grid in grouping.score_grids()]
+        blocks += score_grids(grouping)
     if not featured or grouping.count_families(featured[0].datasets) < FEWEST_UNITS:
         blocks += [task_table(task, folded=many) for task in tasks]
     if isinstance(grouping, ByMethod):
@@ -208,8 +190,12 @@ def _by_dataset(grouping: Grouping, featured: list[Scope], tasks: list[Task]) ->
 def _protocol(grouping: Grouping, featured: list[Scope]) -> Bullets:
     view = grouping.view
     config = view.config
+    folds = with_exceptions(
+        (view.dataset(key.partition("/")[0]), count(cell["runs"] // config["repeats"], "fold"))
+        for key, cell in view.provenance["cells"].items()
+    )
     items = [
-        f"Each score is a mean over {_folds(view)}, drawn {count(config['repeats'], 'time')}, "
+        f"Each score is a mean over {folds}, drawn {count(config['repeats'], 'time')}, "
         f"which all {grouping.noun}s share. Rows that repeat or belong together stay in one fold.",
         "Everything is learned inside the training fold, which is split into "
         f"{config['inner_folds']} inner folds. A tuned booster tries 8 settings, with early "
@@ -217,9 +203,13 @@ def _protocol(grouping: Grouping, featured: list[Scope]) -> Bullets:
         "The default threshold is the model's own decision. The tuned one is chosen on the inner "
         "folds, but a search for a metric of labels keeps the default, which its rows were chosen "
         "to suit. A method that wins only at the default threshold has merely moved it.",
+        *search_budgets(view, view.tasks, view.methods, lambda task: view.dataset(task.dataset)),
     ]
-    if searches := _search_budgets(view):
-        items.append(" ".join(searches))
+    if "flaml" in view.methods and config["max_seconds"] is None:
+        items.append(
+            "FLAML is given five times as long as RareEventClassifier takes to fit, but finishes "
+            "any CatBoost trial that it has begun, and so may take far longer."
+        )
     if isinstance(grouping, ByPair):
         items.append(
             "Models are compared at the tuned threshold. Their CPU seconds are for one fit on one "
@@ -242,70 +232,3 @@ def _protocol(grouping: Grouping, featured: list[Scope]) -> Bullets:
         if rest := listed(grouping.title(e) for e in grouping.cells.entrant if e not in ranked):
             items.append(f"Not ranked, having run on too few of the tasks: {rest}.")
     return Bullets(items)
-
-
-def _search_budgets(view: View) -> list[str]:
-    run = {key.rpartition("/")[2] for key in view.provenance["cells"]}
-    texts = [
-        f"{capital(view.method(method))} may use {_fits(view, method)} in a fold."
-        for method in view.methods
-        if view.trait(method, "search") and method in run
-    ] + _time_limits(view)
-    if "flaml" in run and view.config["max_seconds"] is None:
-        texts.append(
-            "FLAML is given five times as long as RareEventClassifier takes to fit, but finishes "
-            "any CatBoost trial that it has begun, and so may take far longer."
-        )
-    return texts
-
-
-def _folds(view: View) -> str:
-    cells = view.provenance["cells"]
-    repeats = view.config["repeats"]
-    return _usual_count(view, {key: cell["runs"] // repeats for key, cell in cells.items()}, "fold")
-
-
-def _fits(view: View, method: str) -> str:
-    cells = view.provenance["cells"].items()
-    fits = {key: cell["max_fits"] for key, cell in cells if key.endswith(f"/{method}")}
-    return _usual_count(view, fits, "fit")
-
-
-def _time_limits(view: View) -> list[str]:
-    """A sentence for each limit that was set on the searches' time."""
-    cells = view.provenance["cells"].items()
-    limits = {key: c["max_seconds"] for key, c in cells if c["max_fits"] and c.get("max_seconds")}
-    return [
-        f"Searches on {listed(sorted(names))} may be stopped after {seconds:g} seconds."
-        for seconds, names in sorted(_datasets_by_value(view, limits).items())
-    ]
-
-
-def _datasets_by_value(view: View, numbers: dict[str, Any]) -> dict[Any, set[str]]:
-    """From a number for each cell to the data sets that have each number."""
-    users = defaultdict(set)
-    for key, value in numbers.items():
-        users[value].add(view.dataset(key.partition("/")[0]))
-    return users
-
-
-def _usual_count(view: View, counts: dict[str, int], unit: str) -> str:
-    """From a number for each cell to a phrase such as "5 folds (3 on Flights)"."""
-    users = _datasets_by_value(view, counts)
-    usual, *rare = sorted(users, key=lambda value: (-len(users[value]), value))
-    exceptions = "; ".join(f"{value:,} on {listed(sorted(users[value]))}" for value in rare)
-    return count(usual, unit) + (f" ({exceptions})" if rare else "")
-
-
-def _selection(view: View) -> list[Table]:
-    rows = []
-    for name in view.datasets:
-        tables = view.results.details["selection"].get(f"{name}/{SELECTED}", {}).get("splits", [])
-        chosen = Counter(
-            "failed" if "error" in best else CLASSIFIERS[best["classifier"]].title
-            for best, *_ in tables
-        )
-        if chosen:
-            rows.append([view.dataset(name), listed(f"{c} ({n})" for c, n in chosen.most_common())])
-    header = ["Data set", "Chosen inside the training fold (number of folds)"]
-    return [Table("selection", "Selected classifiers", header, rows, labels=2)] if rows else []

@@ -1,7 +1,8 @@
 """Single tasks, where the folds are the only evidence."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,17 +11,16 @@ import pandas as pd
 from skewbench.bench.analysis.significance import Difference, over_folds
 from skewbench.bench.report.heldout.grouping import (
     LOG_LOSS,
-    OURS,
-    THRESHOLDS,
+    ByMethod,
     Grouping,
     at_threshold,
     method_name,
 )
-from skewbench.bench.report.heldout.leaderboard import by_threshold, verdict_sentence
+from skewbench.bench.report.heldout.leaderboard import by_threshold
 from skewbench.bench.report.view import STATUS, task_key
 from skewbench.metrics import get_metric
 from skewbench.render.document import Block, Bullets, Paragraph, Table, TableCell
-from skewbench.render.words import BLANK, capital, count, interval, number, seconds, signed, stem
+from skewbench.render.words import BLANK, capital, interval, number, seconds, signed, stem
 
 MOST_TASKS = 8
 RARE_EVENTS = ("credit_fraud", "mammography")
@@ -46,9 +46,9 @@ class Task:
     def scored(self) -> dict[str, Any]:
         return {cell.entrant: cell for cell in self.cells.itertuples() if cell.status == "ok"}
 
-    @property
+    @cached_property
     def first(self) -> Any:
-        return next(iter(self.scored.values()))
+        return self.cells.iloc[self.cells.status.tolist().index("ok")]
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -78,14 +78,6 @@ class Task:
         ours, theirs = (self.grouping.view.runs(task_key(cell), cell.method) for cell in cells)
         return over_folds(ours, theirs, column)
 
-    @cached_property
-    def has_clear_gain(self) -> bool:
-        return any(
-            self.difference(entrant, self.baseline, column).side > 0
-            for entrant in self.scored.keys() - {self.baseline}
-            for column in self.columns
-        )
-
 
 def scored_tasks(grouping: Grouping) -> list[Task]:
     groups = grouping.cells.groupby("task", sort=False)
@@ -96,121 +88,92 @@ def task_finding(tasks: list[Task]) -> list[Block]:
     """For too few data sets to rank: each task speaks for itself."""
     if not tasks:
         return [Paragraph("No cell has a score, so there is nothing to compare.", lead=True)]
-    if len(tasks) == 1 and len(tasks[0].scored) > 1:
-        return [Paragraph(_summary(tasks[0]), lead=True)]
-    noun = tasks[0].grouping.noun
-    compared = sum(len(task.scored) > 1 for task in tasks)
-    clear = sum(task.has_clear_gain for task in tasks)
-    if not compared:
-        lead = f"Only one {noun} has a score on each task, so there is nothing to compare."
-    elif clear:
-        lead = (
-            f"On {clear} of {count(compared, 'task')}, a {noun} is clearly ahead of the baseline "
-            "when both have the same kind of threshold."
-        )
-    else:
-        lead = f"There is no clear difference in favour of any {noun} over the baseline."
-    shown = sorted(tasks, key=lambda task: not task.has_clear_gain)[:MOST_TASKS]
-    lines = [_summary(task) for task in shown]
+    first, *rest = (
+        f"{task.title}. {by_threshold({column: _highest(task, column) for column in task.columns})}"
+        for task in tasks[:MOST_TASKS]
+    )
     if len(tasks) > MOST_TASKS:
-        lines.append(f"And {len(tasks) - MOST_TASKS} more, in the tables.")
-    return [Paragraph(lead, lead=True), Bullets(lines)]
-
-
-def _summary(task: Task) -> str:
-    return f"{task.title}. {by_threshold({c: _highest(task, c) for c in task.columns})}"
+        rest.append(f"And {len(tasks) - MOST_TASKS} more, in the tables.")
+    return [Bullets([first, *rest]) if rest else Paragraph(first, lead=True)]
 
 
 def _highest(task: Task, column: str) -> str:
     scores = task.scores(column)
     title = task.grouping.title
     if len(scores) == 1:
-        return f"{title(task.baseline)} scores {number(scores[task.baseline])}."
+        return f"{title(task.baseline)} scores {number(scores[task.baseline])}, and has no rival."
     order = sorted(scores, key=lambda entrant: (-scores[entrant], entrant != task.baseline))
     best = order[0]
     rival = order[1] if best == task.baseline else task.baseline
     gap = task.difference(best, rival, column)
     verdict = "clearly ahead of" if gap.side > 0 else "with no clear difference from"
     role = "the next" if best == task.baseline else "the baseline"
-    text = (
+    return (
         f"{title(best)} is highest ({number(scores[best])}), {verdict} {role}, {title(rival)} "
         f"({signed(gap.mean)}, {interval(gap.low, gap.high)})."
     )
-    for ours in (entrant for entrant in scores if method_name(entrant) in OURS):
-        rivals = (entrant for entrant in scores if entrant != ours)
-        losses = {title(r): -1 for r in rivals if task.difference(ours, r, column).side < 0}
-        if losses:
-            text += f" {verdict_sentence(title(ours), losses)}."
-    return text
 
 
 def task_table(task: Task, *, folded: bool) -> Table:
     grouping = task.grouping
-    compared = task.columns if len(task.scored) > 1 else ()
-    losses = [LOG_LOSS] if task.cells.log_loss.notna().any() else []
-    decides = not get_metric(task.first.metric).ranks
-    at = {column: f", {name}" for column, name in THRESHOLDS.items() if decides}
-    header = [
-        capital(grouping.noun),
-        *(f"Held out{at.get(column, '')}" for column in task.columns),
-        *(f"Less {grouping.title(task.baseline)}{at_threshold(c, compared)}" for c in compared),
-        *("Log loss" for _ in losses),
-        f"Training score{at.get('score', '')}",
-        *("Gap", "Fits", "CPU seconds"),
-    ]
-    best = {column: _best(task.cells, column) for column in (*task.columns, *losses)}
+    header = [capital(grouping.noun)]
+    for column in task.columns:
+        names = ("Held out", f"Less {grouping.title(task.baseline)}")
+        header += [name + at_threshold(column, task.columns) for name in names]
     rows = []
     for cell in task.cells.itertuples():
         row: list[str | TableCell] = [grouping.title(cell.entrant)]
-        if cell.status != "ok":
-            rows.append([*row, STATUS[cell.status], *[""] * (len(header) - 2)])
-            continue
-        row += [_score_cell(cell, column, best[column]) for column in task.columns]
-        for column in compared:
-            gap = task.difference(cell.entrant, task.baseline, column)
-            row.append(BLANK if cell.entrant == task.baseline else _difference_cell(gap))
-        row += [_score_cell(cell, column, best[column]) for column in losses]
-        row += [number(cell.train_score), signed(cell.train_score - cell.score)]
-        rows.append([*row, number(cell.fits, 0), seconds(getattr(cell, grouping.seconds_column))])
+        for column in task.columns:
+            row.append(_score_cell(cell, column, _best(task.cells[column])))
+            if cell.status == "ok" and cell.entrant != task.baseline:
+                row.append(_difference_cell(task.difference(cell.entrant, task.baseline, column)))
+            else:
+                row.append(BLANK)
+        spent = getattr(cell, grouping.seconds_column)
+        rows.append([*row, number(cell.train_score), seconds(spent)])
+    header += ["Training score", "CPU seconds"]
     caption = (
-        f"Means over folds; bold is best, or a clear difference. {CORRECTED} The gap is the "
-        "training score less the held-out one, at the default threshold. Fits and seconds are for "
-        "one fold."
+        f"Means over folds; bold is best, or a clear difference. {CORRECTED} The training score is "
+        "at the default threshold, and the seconds are for one fold."
     )
     name = stem("task", *(getattr(task.first, key) for key in grouping.task_keys))
     data = task.cells[_CSV_COLUMNS]
     return Table(name, task.title, header, rows, caption, data=data, folded=folded)
 
 
-def score_grid(
-    grouping: Grouping, name: str, title: str, cells: pd.DataFrame, column: str
-) -> Table:
+def score_grids(grouping: Grouping) -> Iterator[Table]:
+    """Every score by data set: for each scope and metric, and then for what no scope covers."""
+    rest = grouping.cells
+    for scope in sorted(grouping.scopes, key=lambda scope: scope.half == "all"):
+        cells = rest[rest.dataset.isin(scope.datasets)]
+        rest = rest.drop(cells.index)
+        covered = replace(scope, datasets=tuple(cells.dataset.unique()))
+        for metric, own in cells.groupby("metric", sort=False):
+            title = f"Scores by {get_metric(metric).title}, on {covered.title}"
+            yield _score_grid(grouping, stem("scores", scope.name, metric), title, own)
+    if (rest.status == "ok").any():
+        yield _score_grid(grouping, "scores-unranked", "Scores that are not ranked", rest)
+
+
+def _score_grid(grouping: Grouping, name: str, title: str, cells: pd.DataFrame) -> Table:
     """Every entrant on every task. Whichever there are more of go down the page."""
+    scores: dict[str, dict[str, TableCell]] = defaultdict(dict)
     labels = {}
-    grid = {}
-    for task, own in cells.groupby("task", sort=False):
-        best = _best(own, column)
-        for cell in own.itertuples():
-            grid[task, cell.entrant] = _score_cell(cell, column, best)
-        labels[task] = TableCell(grouping.view.dataset(cell.dataset), grouping.setup(cell))
-    if len({label.detail for label in labels.values()}) == 1:  # the title has said it
-        labels = {task: TableCell(label.text) for task, label in labels.items()}
-    entrants = cells.entrant.unique()
-    lines = [
-        [TableCell("Data set"), *(TableCell(grouping.title(entrant)) for entrant in entrants)],
-        *(
-            [label, *(grid.get((task, entrant), TableCell(BLANK)) for entrant in entrants)]
-            for task, label in labels.items()
-        ),
-    ]
-    if len(entrants) > len(labels):
-        lines[0][0] = TableCell(capital(grouping.noun))
-        lines = [list(line) for line in zip(*lines, strict=True)]
-    header = [f"{cell.text} ({cell.detail})" if cell.detail else cell.text for cell in lines[0]]
-    caption = "Mean held-out scores; bold is the best on its task."
-    if column in THRESHOLDS:
-        caption += f" Decisions are at the {THRESHOLDS[column]}. {CORRECTED}"
-    return Table(name, title, header, lines[1:], caption, data=cells[_CSV_COLUMNS], folded=True)
+    has_setups = isinstance(grouping, ByMethod)  # for models, the title names the metric
+    bests = cells.groupby("task").score_tuned.agg(_best)
+    for cell in cells.itertuples():
+        scores[cell.entrant][cell.task] = _score_cell(cell, "score_tuned", bests[cell.task])
+        setup = f" ({grouping.setup(cell)})" if has_setups else ""
+        labels[cell.task] = grouping.view.dataset(cell.dataset) + setup
+    grid = pd.DataFrame(scores, list(labels)).fillna(BLANK)
+    grid = grid.rename(index=labels, columns=grouping.title)
+    grid = grid.rename_axis(index="Data set", columns=capital(grouping.noun))
+    if len(grid.columns) > len(grid):
+        grid = grid.T
+    header = [grid.index.name, *grid.columns]
+    rows = list(grid.itertuples(name=None))
+    caption = f"Mean held-out scores at the tuned threshold; bold is best on its task. {CORRECTED}"
+    return Table(name, title, header, rows, caption, data=cells[_CSV_COLUMNS], folded=True)
 
 
 def fold_table(
@@ -257,18 +220,16 @@ def rare_event_table(grouping: Grouping, tasks: list[Task]) -> list[Table]:
     return fold_table("planned_rare_events", title, rare, "tu_bagging", ensembles)
 
 
-def _best(cells: pd.DataFrame, column: str) -> float | None:
+def _best(scores: pd.Series) -> float | None:
     """None if there is no rival to be better than."""
-    if cells[column].count() < 2:
-        return None
-    return cells[column].min() if column == LOG_LOSS else cells[column].max()
+    return scores.max() if scores.count() > 1 else None
 
 
 def _score_cell(cell: Any, column: str, best: float | None) -> TableCell:
     score = getattr(cell, column)
     if pd.isna(score):
         return TableCell(STATUS.get(cell.status, BLANK))
-    high = {"score": cell.ci_high, "score_tuned": cell.ci_high_tuned}.get(column)
+    high = cell.ci_high if column == "score" else cell.ci_high_tuned
     margin = "" if pd.isna(high) else f"± {number(high - score)}"
     return TableCell(number(score), margin, number(score) == number(best))
 

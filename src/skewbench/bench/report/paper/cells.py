@@ -1,18 +1,17 @@
 """A table of training-set scores, each beside its published value, with its budgets."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Any
 
 import pandas as pd
 import yaml
 
-from skewbench.bench.report.view import TaskKey, View
+from skewbench.bench.report.appendix import search_budgets, with_exceptions
+from skewbench.bench.report.view import STATUS, TaskKey, View, task_key
 from skewbench.evaluate.published import published_scores
 from skewbench.render.document import Table, TableCell
-from skewbench.render.words import count, listed, number, signed
+from skewbench.render.words import BLANK, count, number, signed
 
 _TEMPLATES = yaml.safe_load(files(__package__).joinpath("sentences.yaml").read_text("utf-8"))
 
@@ -23,18 +22,17 @@ def say(name: str, **values: object) -> str:
 
 
 REAL = ("vehicle", "page_blocks", "credit_fraud", "sms_spam", "retinopathy")
+BOARDS = tuple(f"checkerboard_{ratio}" for ratio in (5, 10, 25, 50))
+SYNTHETIC = ("two_gaussians", *BOARDS)
+SEARCHES = ("random_search", "tu", "tu_plus")
 SATURATED = 0.995
-TRAINING = say("training")
 # Published under one classifier's name, and obtained with another.
 _CROSSED = {("sms_spam", "logistic_c100"), ("page_blocks", "mlp")}
-_MARKS = {
-    "†": say("crossed"),
-    "‡": say("saturated", level=SATURATED),
-}
-_DATA = (
+_MARKS = {"†": say("crossed"), "‡": say("saturated", level=SATURATED)}
+_CSV_COLUMNS = [
     *("dataset", "classifier", "metric", "scored_on", "method", "status", "score", "published"),
     *("difference", "eq9_score", "setting", "runs", "top", "fits"),
-)
+]
 Published = dict[tuple[TaskKey, str, str], float]
 
 
@@ -43,48 +41,17 @@ def published(source: str | None = None) -> Published:
     """By task, method and side. Without a `source`, the first table that has the cell."""
     table = published_scores()[::-1]
     return {
-        (TaskKey(row.dataset, row.classifier, row.metric), row.method, row.scored_on): row.published
+        (task_key(row), row.method, row.scored_on): row.published
         for row in table.itertuples()
         if source in (None, row.source)
     }
 
 
-def crossed_mark(task: TaskKey) -> str:
-    return "†" if task[:2] in _CROSSED else ""
-
-
-def flagged(score: float) -> str:
-    return number(score) + (" ‡" if score >= SATURATED else "")
-
-
-def beside(task: TaskKey, score: float | None, value: float) -> str:
-    """The published value, and our difference from it."""
-    text = number(value) + crossed_mark(task)
-    return f"paper {text}" if score is None else f"{text} ({signed(score - value)})"
-
-
-def _score_cell(
-    view: View, task: TaskKey, method: str, side: str, paper: Published | None, best: float | None
-) -> TableCell:
-    """With `paper`, a score that has no published value is marked as ours."""
-    value = (paper or {}).get((task, method, side))
-    cell = view.cell(task, method, side)
-    if cell is None or cell.status != "ok":
-        detail = "" if value is None else beside(task, None, value)
-        return TableCell(view.unscored(task, method).text, detail)
-    detail = (
-        ("ours" if paper is not None else "") if value is None else beside(task, cell.score, value)
-    )
-    return TableCell(flagged(cell.score), detail, number(cell.score) == number(best))
-
-
-def best_score(
-    view: View, task: TaskKey, methods: Sequence[str], side: str = "train"
-) -> float | None:
-    """The score to print in bold; none if it has nothing to be compared with."""
-    cells = [view.cell(task, method, side) for method in methods]
-    scores = [cell.score for cell in cells if cell is not None and cell.status == "ok"]
-    return max(scores) if len(scores) > 1 else None
+def real_tasks(view: View) -> list[TaskKey]:
+    """Beside its MCC, Page blocks' G-mean serves only the methods that the paper does not have."""
+    tasks = [task for task in view.tasks if task.dataset in REAL]
+    has_mcc = any(task.dataset == "page_blocks" and task.metric == "mcc" for task in tasks)
+    return [t for t in tasks if not (has_mcc and (t.dataset, t.metric) == ("page_blocks", "gmean"))]
 
 
 def score_table(
@@ -101,118 +68,71 @@ def score_table(
     tasks = [task for task in tasks if any(view.status(task, m) for m in methods)]
     if not tasks:
         return []
-    columns = [(method, side) for side in sides for method in methods]
-    header = [view.method(m) + (f", {side}" if len(sides) > 1 else "") for m, side in columns]
+    header = [
+        view.method(method) + (f", {side}" if len(sides) > 1 else "")
+        for side in sides
+        for method in methods
+    ]
     rows = [
-        [view.label(task)]
-        + [
-            _score_cell(view, task, m, s, paper, best_score(view, task, methods, s))
-            for m, s in columns
-        ]
+        [view.label(task), *(c for side in sides for c in _cells(view, task, methods, side, paper))]
         for task in tasks
     ]
-    caption = TRAINING
+    caption = f"{say('training')} Bold is the highest of those compared."
     if "test" in sides:
-        caption = say("both_sides")
+        caption += " The test columns are the exception: the same runs on a fresh draw."
     if paper is not None:
         caption += " " + say("beside_published")
-    caption += " Bold is the highest of those compared." if len(methods) > 1 else ""
-    notes = notes_for(view, tasks, methods, rows)
-    data = cell_data(view, tasks, columns, paper or {})
-    return [Table(name, title, ["Data set", *header], rows, caption, notes, data=data)]
-
-
-def notes_for(
-    view: View,
-    tasks: Sequence[TaskKey],
-    methods: Sequence[str],
-    rows: Sequence[Sequence[TableCell]],
-) -> list[str]:
-    """The budgets, and the meaning of each mark that the rows use."""
     text = "".join(cell.text + cell.detail for row in rows for cell in row)
-    notes = [_budget_note(view, tasks, methods), *(n for mark, n in _MARKS.items() if mark in text)]
-    if any(task.dataset == "retinopathy" and view.scores(task) for task in tasks):
-        notes.append(say("other_network"))
+    notes = [*_budgets(view, tasks, methods), *(n for mark, n in _MARKS.items() if mark in text)]
+    if paper is not None and any(task.dataset == "retinopathy" for task in tasks):
+        notes.append("Retinopathy uses another network, and is not comparable with the paper's.")
+    data = cell_data(view, paper or {})
+    shown = [
+        task_key(row) in tasks and row.method in methods and row.scored_on in sides
+        for row in data.itertuples()
+    ]
+    return [Table(name, title, ["Data set", *header], rows, caption, notes, data=data[shown])]
+
+
+def cell_data(view: View, paper: Published) -> pd.DataFrame:
+    """summary.csv, set against these published values."""
+    keys = ((task_key(row), row.method, row.scored_on) for row in view.summary.itertuples())
+    data = view.summary.assign(published=[paper.get(key, float("nan")) for key in keys])
+    return data.assign(difference=data.score - data.published)[_CSV_COLUMNS]
+
+
+def _cells(
+    view: View, task: TaskKey, methods: Sequence[str], side: str, paper: Published | None
+) -> Iterator[TableCell]:
+    """With `paper`, a score that has no published value is marked as ours."""
+    cells = {method: view.cell(task, method, side) for method in methods}
+    scores = {method: c.score for method, c in cells.items() if c and c.status == "ok"}
+    best = max(scores.values()) if len(scores) > 1 else None
+    for method in methods:
+        value = (paper or {}).get((task, method, side))
+        printed = number(value) + ("†" if task[:2] in _CROSSED else "")
+        if method not in scores:
+            status = STATUS.get(view.status(task, method) or "", BLANK)
+            yield TableCell(status, "" if value is None else f"paper {printed}")
+            continue
+        score = scores[method]
+        if value is not None:
+            detail = f"{printed} ({signed(score - value)})"
+        else:
+            detail = "" if paper is None else "ours"
+        text = number(score) + (" ‡" if score >= SATURATED else "")
+        yield TableCell(text, detail, number(score) == number(best))
+
+
+def _budgets(view: View, tasks: Sequence[TaskKey], methods: Sequence[str]) -> list[str]:
+    runs = [
+        (view.title(task), f"top {budget['top']} of {count(budget['runs'], 'run')}")
+        for task in tasks
+        for method in view.scores(task)
+        if method in methods and not view.trait(method, "deterministic")
+        for budget in [view.budget(task, method)]
+    ]
+    notes = search_budgets(view, tasks, methods, view.title)
+    if runs:
+        notes.append(f"A method that draws at random scores its {with_exceptions(runs)}.")
     return notes
-
-
-def cell_data(
-    view: View, tasks: Sequence[TaskKey], columns: Sequence[tuple[str, str]], paper: Published
-) -> pd.DataFrame:
-    records = []
-    for task in tasks:
-        for method, side in columns:
-            if status := view.status(task, method):
-                cell = view.cell(task, method, side)
-                names = task._asdict() | {"method": method, "scored_on": side, "status": status}
-                value = {"published": paper.get((task, method, side), float("nan"))}
-                records.append((cell._asdict() if cell else {}) | names | value)
-    data = pd.DataFrame(records).reindex(columns=list(_DATA))
-    data = data.astype({"runs": "Int64", "top": "Int64"})
-    return data.assign(difference=data.score - data.published)
-
-
-def _budget_note(view: View, tasks: Sequence[TaskKey], methods: Sequence[str]) -> str:
-    """Data sets that share their budgets are named together."""
-    groups: dict[str, list[TaskKey]] = defaultdict(list)
-    for task in {task[:2]: task for task in reversed(tasks)}.values():
-        if text := _task_budget(view, task, methods):
-            groups[text].insert(0, task)
-    if not groups:
-        return "No cell here has a score."
-    if len(groups) == 1:
-        return f"Budget: {next(iter(groups))}."
-    parts = [
-        f"{_group_names(view, group, groups)}: {text}." for text, group in reversed(groups.items())
-    ]
-    return " ".join(["Budgets.", *parts])
-
-
-def _group_names(view: View, group: list[TaskKey], groups: dict[str, list[TaskKey]]) -> str:
-    elsewhere = {task.dataset for other in groups.values() if other is not group for task in other}
-    names = [
-        view.dataset(task.dataset)
-        + (f" ({view.classifier(task)})" if task.dataset in elsewhere else "")
-        for task in group
-    ]
-    return listed(names, most=6)
-
-
-def _task_budget(view: View, task: TaskKey, methods: Sequence[str]) -> str:
-    budgets = {m: view.budget(task, m) for m in methods if view.status(task, m) == "ok"}
-    if not budgets:
-        return ""
-    random = {m: budget for m, budget in budgets.items() if not view.trait(m, "deterministic")}
-    searches = {m: budget for m, budget in budgets.items() if budget["max_fits"]}
-    runs = _with_exceptions(view, random or budgets, _runs)
-    fits = (
-        _with_exceptions(view, searches, lambda b: f"up to {b['max_fits']:,} fits")
-        if searches
-        else ""
-    )
-    gridded = {m: budget for m, budget in budgets.items() if budget.get("grid_size")}
-    parts = [runs, f"{fits} in a search" if fits else "no search"]
-    return ", ".join([*parts, _with_exceptions(view, gridded, _grid)] if gridded else parts)
-
-
-def _runs(budget: dict[str, Any]) -> str:
-    runs = count(budget["runs"], "run")
-    return f"top {budget['top']} of {runs}"
-
-
-def _grid(budget: dict[str, Any]) -> str:
-    if ratios := [f"{ratio:g}" for ratio in budget.get("ratios", [])]:
-        return f"ratio{('s' if len(ratios) > 1 else '')} {listed(ratios)}"
-    return f"a grid of {budget['grid_size']}"
-
-
-def _with_exceptions(
-    view: View, budgets: dict[str, dict[str, Any]], word: Callable[[dict[str, Any]], str]
-) -> str:
-    """The commonest wording, then the exceptions."""
-    users = defaultdict(list)
-    for method, budget in budgets.items():
-        users[word(budget)].append(view.method(method))
-    usual, *rare = sorted(users, key=lambda text: -len(users[text]))
-    exceptions = "; ".join(f"{listed(users[text])}: {text}" for text in rare)
-    return f"{usual} ({exceptions})" if rare else usual

@@ -16,18 +16,19 @@ oversamplers: >-
 released_code: >-
   TU trains as the authors' code does, with standardised inputs; in results made by release 0.1 it
   follows the paper's text. Their code reports its best batch of sampled subsets, and we report
-  the best subset seen. Eq. 9, the paper's stated rule, takes the likelier action at each row; after
-  a short search that can drop the whole majority class, which gets the metric's worst score.
+  the best subset seen. The paper's stated rule, Eq. 9, takes the likelier action at each row;
+  its score is eq9_score in summary.csv.
 trapezoid: >-
   The trapezoid area joins the points of the precision-recall curve with straight lines. That
   flatters a model with few distinct scores, such as a shallow tree: one constant score for all rows
   gets about 0.5. A search can exploit this, so use the area only to compare with the paper, and
-  judge by average precision. The data set also repeats about a thousand rows.
+  judge by average precision, which summary.csv gives for the same runs. Credit fraud also repeats
+  about a thousand rows.
 cascade: >-
   The paper's text has BalanceCascade the wrong way round. Ours follows the method's authors: each
   round drops the majority rows that are already classified correctly. Their thresholds flag many
-  negatives, so the protocol may also cut the mean probability at one half; the table of settings
-  shows which it chose.
+  negatives, so the protocol may also cut the mean probability at one half; the setting in
+  summary.csv shows which it chose.
 checkerboards: >-
   The authors' random draw is unknown, so ours is another, and differences from the published values
   include that. The paper's text mentions five boards; it reports these four.
@@ -66,21 +67,14 @@ crossed: >-
 saturated: >-
   ‡ Saturated: at {level} or more the model has all but memorised its rows, and the score no longer
   tells methods apart.
-both_sides: >-
-  Training-set scores, then the same runs' scores on a fresh test draw.
 beside_published: >-
   Under each are the published value and our difference from it, or "ours" where the paper has none.
-other_network: >-
-  Retinopathy uses another network, and is not comparable with the paper's.
-budget: >-
-  A search had {span} classifier fits, and its score depends on that budget.
 subtitle: >-
   Under the protocol of Peng et al., Trainable Undersampling for Class-Imbalance Learning (AAAI
   2019).
 searches: >-
-  {training} Under a search's score are the classifier fits that one run used. Every search is
-  rewarded with this same score, so random search shows what merely trying that many subsets
-  achieves.
+  Every search is rewarded with this same score, so random search shows what merely trying that many
+  subsets achieves.
 against_random: >-
   Training-set scores, as means of all runs, where both searches had the same budget. The interval
   is Welch's, at 95%, and bold marks one that excludes zero.
@@ -89,26 +83,13 @@ figure2: >-
   of each batch of sampled subsets, cut off below. The dotted line is the score of RUS in the
   tables. Times are wall-clock seconds, and compare only roughly if other jobs shared the machine or
   the runs were made in parts. Set-up is left out, since it may include compiling a kernel.
-retinopathy_columns: >-
-  Retinopathy's columns are the backbone's features; the paper counts pixels.
-table2: >-
-  Under each number are the published value and our difference from it.
 selection: >-
-  All without sampling. A cross-validated score is the mean over 5 folds, with its standard
-  deviation; it is blank if the classifier used is not among the candidates. The paper's data sets
-  keep their published classifier, and classifier=selected runs the choice instead. The step from
-  the training score to the cross-validated one shows how much the other tables flatter.
-svm_notes: >-
-  Two blog posts of 2013, on scaling features and on SVMs with imbalanced data, each make a claim
-  that can be tried.
-svm_notes_claim: >-
-  The notes' author found undersampling more effective than class weights.
-scaling: >-
-  Standardising each class with its own mean and spread lays one cloud on the other. On fresh
-  points, a linear SVM is right {together:.1%} of the time when the classes are scaled together, and
-  {separately:.1%} when each is scaled on its own. skewbench fits every scaler on both classes of
-  the training rows, and reuses it on test rows. Its range scaling ends by adding the lower limit,
-  which the notes' formula leaves out.
+  The choice is made without sampling, by the mean over 5 folds, shown with its standard deviation.
+  The paper's data sets keep their published classifier, and classifier=selected runs the choice
+  instead. details.json has every candidate's score.
+columns: >-
+  Credit fraud has 28 principal components, and the amount. SMS spam has one column of text, and
+  retinopathy the backbone's features; the paper counts terms and pixels.
 figure1: >-
   The rows that each method kept, and the region that the classifier then calls positive (shaded).
   Orange triangles are positive and blue dots negative. Each panel is the method's best run, with
