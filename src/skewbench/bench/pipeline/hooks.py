@@ -55,7 +55,7 @@ def check(bench: Benchmark, rules: Any) -> None:
     with _one_line_errors():
         require_no_model(out)
         OutputFolder(out).require_free(ANSWER)
-        planned = [
+        planned: list[tuple[Any, list[dict[str, str]]]] = [
             *((rule, datasets) for rule in (rules.fetch, rules.prepare, rules.split)),
             (rules.advise, [{"dataset": name} for name in bench.own_tables]),
             (rules.select, bench.selections),

@@ -139,7 +139,7 @@ def _inherited(method: dict[str, Any]) -> dict[str, Any]:
 def _completed_provenance(
     planned: dict[str, Any], datasets: dict[str, Any], rows: pd.DataFrame, has_base: bool
 ) -> dict[str, Any]:
-    about = planned | describe_software() | {"commit": _commit()}
+    about: dict[str, Any] = planned | describe_software() | {"commit": _commit()}
     for name, facts in datasets.items():
         if "unavailable" in facts:
             about["unavailable"][name] = facts["unavailable"]
