@@ -10,10 +10,12 @@ from typer.testing import CliRunner
 from skewbench.bench.config import load_config
 from skewbench.bench.pipeline.benchmark import Benchmark
 from skewbench.bench.pipeline.report_steps import aggregate
+from skewbench.bench.pipeline.reruns import entry_digests
 from skewbench.bench.pipeline.settings import About
 from skewbench.cli.app import app
+from skewbench.config.entries import MethodEntry
 from skewbench.errors import SkewbenchError
-from skewbench.evaluate.provenance import RESULT_FILES
+from skewbench.evaluate.provenance import RESULT_FILES, edited_methods
 from skewbench.evaluate.results import Results
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -61,3 +63,20 @@ def test_as_a_base_every_cell_is_reused(name, tmp_path, monkeypatch):
     other_seed = Benchmark(load_config(config | {"seed": 1}, tmp_path))
     with pytest.raises(SkewbenchError, match="`seed` is 0 in one and 1"):
         assert other_seed.jobs
+
+
+def test_a_users_class_is_known_by_its_bytes_or_by_its_code(tmp_path):
+    def described(folder, text):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "mine.py").write_text(text)
+        digests = entry_digests(MethodEntry(estimator=f"{tmp_path / folder}/mine.py:Mine"))
+        return {"methods": {"mine": {"entry": {"estimator": "mine.py:Mine"}} | digests}}
+
+    now = described("same", "class Mine: pass\n")
+    # As release 0.2.0 recorded that file.
+    then = {
+        "methods": {"mine": {"entry": {"estimator": "mine.py:Mine"}, "source": "02fc07030d341fa1"}}
+    }
+    assert not edited_methods(now, then)
+    assert not edited_methods(described("commented", "class Mine: pass  # why\n"), now)
+    assert edited_methods(described("edited", "class Mine: x = 1\n"), now) == {"mine"}

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from skewbench.errors import unknown
+from skewbench.errors import needed, unknown
 
 
 def snakemake_command(arguments: list[str], profile: str = "default") -> list[str]:
@@ -29,6 +29,9 @@ def run(
     slurm: bool = typer.Option(False, "--slurm", help="Submit the jobs to SLURM."),
 ) -> None:
     """Run the benchmark. Other arguments go to Snakemake: --cores 8 --config preset=paper."""
+    needed("snakemake")
+    if slurm:
+        needed("snakemake_executor_plugin_slurm")
     # The parsed arguments have lost `--`, which sets targets apart from a list of settings.
     arguments = [word for word in sys.argv[sys.argv.index("run") + 1 :] if word != "--slurm"]
     command = snakemake_command(arguments, "slurm" if slurm else "default")

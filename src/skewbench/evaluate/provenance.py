@@ -99,11 +99,20 @@ def origins(provenance: dict[str, Any], key: str) -> list[str]:
 
 def edited_methods(now: dict[str, Any], base: dict[str, Any]) -> set[str]:
     """The user's own methods that the base lacks, or has in another form."""
-    return {
-        name
-        for name, method in now["methods"].items()
-        if method["entry"] and method != base["methods"].get(name)
-    }
+    edited = set()
+    for name, method in now["methods"].items():
+        earlier = base["methods"].get(name, {})
+        if method["entry"] and (
+            method["entry"] != earlier.get("entry") or _differ(method, earlier)
+        ):
+            edited.add(name)
+    return edited
+
+
+def _differ(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    """Whether two records of a user's class show other code: no digest that both have is equal."""
+    shared = {"source", "code"} & one.keys() & other.keys()
+    return bool(shared) and all(one[key] != other[key] for key in shared)
 
 
 def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
@@ -133,7 +142,7 @@ def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
                 if key in one and key in other:
                     agree(f"`{key}` of {name}", one[key], other[key])
             is_users = one.get("entry") or section == "classifiers"
-            if is_users and "source" in one and other.get("source", one["source"]) != one["source"]:
+            if is_users and _differ(one, other):
                 raise SkewbenchError(
                     f"These results cannot be combined: the code of {name} was edited between "
                     "them. Run the older part again, or give the new code another name."

@@ -11,6 +11,7 @@ from skewbench.bench.layout import Layout, dataset_classifiers, dataset_metrics,
 from skewbench.bench.pipeline.availability import access, unavailable
 from skewbench.bench.pipeline.reruns import (
     entry_digest,
+    entry_digests,
     source_digests,
     stage_digest,
     without_wildcards,
@@ -257,15 +258,13 @@ def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
     for cell in layout.cells.values():
         entry = cell.classifier_entry
         is_users = entry and entry.estimator not in _BUILT_IN
-        source = {"source": entry_digest(entry)} if entry and is_users else {}
+        source = entry_digests(entry) if entry and is_users else {}
         classifiers[f"{cell.dataset}/{cell.classifier}"] = describe_classifier(cell) | source
     methods = {}
     for name in settings.methods:
         own = settings.define.methods.get(name)
-        methods[name] = describe_method(describe(name, own)) | {
-            "entry": own and own.model_dump(),
-            "source": entry_digest(own) if own else stage_digest("scores"),
-        }
+        methods[name] = describe_method(describe(name, own)) | {"entry": own and own.model_dump()}
+        methods[name] |= entry_digests(own) if own else {"source": stage_digest("scores")}
     about = {
         "packages": package_versions(),
         "source_hash": source_digests()["results"],

@@ -62,15 +62,20 @@ def source_digests() -> dict[str, str]:
 _package_versions = cache(package_versions)
 
 
-def entry_digest(entry: Importable) -> str:
+def entry_digests(entry: Importable) -> dict[str, str]:
+    """For provenance.json: of the files' bytes, and of their code, which depends on the Python."""
+    return {"source": entry_digest(entry, sha256), "code": entry_digest(entry)}
+
+
+def entry_digest(entry: Importable, hasher: Callable[[Path], str] = file_digest) -> str:
     """A user's class, the modules beside it, their imports, and files among its arguments."""
     values = [*entry.params.values(), *(v for values in entry.grid.values() for v in values)]
     files = [Path(v) for v in values if isinstance(v, str) and os.path.isfile(v)]  # noqa: PTH113
-    return digest(_class_digests(str(entry.estimator)), [file_digest(file) for file in files])[:16]
+    return digest(_class_digests(str(entry.estimator), hasher), list(map(hasher, files)))[:16]
 
 
 @cache
-def _class_digests(path: str) -> list[str]:
+def _class_digests(path: str, hasher: Callable[[Path], str]) -> list[str]:
     where = path.rpartition(":" if ":" in path else ".")[0]
     top = where.partition(".")[0]
     if where.endswith(".py"):
@@ -88,13 +93,13 @@ def _class_digests(path: str) -> list[str]:
     found: dict[str, str] = {}
     while waiting:
         if (name := waiting.pop()) not in found:
-            files, found[name] = _module(name, folder)
+            files, found[name] = _module(name, folder, hasher)
             sources = (file for file in files if file.suffix == ".py")
             waiting += [imported for file in sources for imported in imported_names(file)]
     return sorted(found.values())
 
 
-def _module(name: str, folder: list[str]) -> tuple[list[Path], str]:
+def _module(name: str, folder: list[str], hasher: Callable[[Path], str]) -> tuple[list[Path], str]:
     """A top-level module's files, unless pip has installed and listed them, and its digest."""
     spec = PathFinder.find_spec(name, folder)
     if name not in _COVERED and name.isidentifier() and not (spec and spec.origin):
@@ -108,7 +113,7 @@ def _module(name: str, folder: list[str]) -> tuple[list[Path], str]:
         if lists and all(lists):
             return [], digest([sorted(re.findall(r"(?m)^\w.*,sha256=.*", str(t))) for t in lists])
     files = list(files_under(places))
-    digests = sorted((os.path.relpath(file, places[0].parent), file_digest(file)) for file in files)
+    digests = sorted((os.path.relpath(file, places[0].parent), hasher(file)) for file in files)
     return files, digest(digests)
 
 
