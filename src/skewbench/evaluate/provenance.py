@@ -9,7 +9,7 @@ from skewbench import __version__
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.methods.registry import MethodInfo
 from skewbench.evaluate.spec import Budget, RunSpec
-from skewbench.files import read_json
+from skewbench.files import read_json, report_corruption
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +22,7 @@ BETWEEN_ORIGINS = " and "
 LIBRARIES = (
     *("scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas", "numba", "llvmlite", "torch"),
     *("lightgbm", "xgboost", "xgboost-cpu", "catboost", "flaml"),
-    *("pyarrow", "python-calamine", "chardet", "pillow", "transformers", "rdata"),
+    *("pyarrow", "openpyxl", "xlrd", "chardet", "pillow", "transformers", "rdata"),
 )
 _DECISIVE_PACKAGES = ("scikit-learn", "imbalanced-learn")
 _SHARED_SETTINGS = ("protocol", "seed", "folds", "repeats", "inner_folds")
@@ -83,7 +83,9 @@ def read_provenance(folder: Path) -> dict[str, Any]:
         if not (folder / name).is_file():
             raise SkewbenchError(f"{folder} has no {name}; name the outdir of a finished run.")
     provenance = read_json(folder / "provenance.json")
-    if provenance["format_version"] > FORMAT_VERSION:
+    with report_corruption(folder / "provenance.json"):
+        is_newer = provenance["format_version"] > FORMAT_VERSION
+    if is_newer:
         raise SkewbenchError(
             f"A newer skewbench wrote the results in {folder}; upgrade to read them."
         )
@@ -97,11 +99,20 @@ def origins(provenance: dict[str, Any], key: str) -> list[str]:
 
 def edited_methods(now: dict[str, Any], base: dict[str, Any]) -> set[str]:
     """The user's own methods that the base lacks, or has in another form."""
-    return {
-        name
-        for name, method in now["methods"].items()
-        if method["entry"] and method != base["methods"].get(name)
-    }
+    edited = set()
+    for name, method in now["methods"].items():
+        earlier = base["methods"].get(name, {})
+        if method["entry"] and (
+            method["entry"] != earlier.get("entry") or _differ(method, earlier)
+        ):
+            edited.add(name)
+    return edited
+
+
+def _differ(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    """Whether two records of a user's class show other code: no digest that both have is equal."""
+    shared = {"source", "code"} & one.keys() & other.keys()
+    return bool(shared) and all(one[key] != other[key] for key in shared)
 
 
 def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
@@ -131,7 +142,7 @@ def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
                 if key in one and key in other:
                     agree(f"`{key}` of {name}", one[key], other[key])
             is_users = one.get("entry") or section == "classifiers"
-            if is_users and "source" in one and other.get("source", one["source"]) != one["source"]:
+            if is_users and _differ(one, other):
                 raise SkewbenchError(
                     f"These results cannot be combined: the code of {name} was edited between "
                     "them. Run the older part again, or give the new code another name."
