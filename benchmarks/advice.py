@@ -55,7 +55,7 @@ def quality(options: argparse.Namespace) -> Iterator[Any]:
 def _trial(name: str, most_rows: int | None, source: Path, code: str) -> dict[str, Any]:
     """`code` only tells the cache that the source has changed."""
     data = load_dataset(name, allow_large=True)
-    groups = related_rows(data)[0]
+    groups = related_rows(data)[0] if data.groups is None else data.groups
     train, test = make_folds(data.y, 3, 2, groups)[0]
     if most_rows:  # whole groups stay or go
         units = train if groups is None else groups[train]
@@ -77,6 +77,7 @@ def speed(options: argparse.Namespace) -> Iterator[str]:
         generated.mixed(10_000, 0).to_csv(file, index=False)
         for place, source in enumerate([SOURCE, *options.beside]):
             command = ["compare", file, "--target", "label", "--out", Path(folder, str(place))]
+            command += ["--minutes", "30"]  # the same plan, but no release can stop by the clock
             yield f"compare, 10,000 × 30, {source}: {_measured(command, source)}"
         code = "import sys, skewbench; skewbench.load(sys.argv[1])"
         command = [sys.executable, "-c", code, Path(folder, "0")]

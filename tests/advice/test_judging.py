@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedKFold
 
-from skewbench.advice.candidates import CandidateScore, choose
+from skewbench.advice.candidates import CandidateScore, choose, log_loss_gains
 from skewbench.advice.counts import Counts
 from skewbench.advice.skill import has_signal, no_skill
 from skewbench.errors import SkewbenchError
@@ -94,6 +95,33 @@ def test_the_best_pair_wins_unless_a_simpler_one_is_shown_to_lose_little():
     assert choose(pairs, MCC)[0].method == "tu_plus"
     chosen, best = choose([*pairs, pair("boosting", "org", 0.605 + WOBBLE / 20)], MCC)
     assert (chosen.key, best.key) == (("boosting", "org"), ("logistic", "tu_plus"))
+
+
+@pytest.mark.parametrize(
+    ("score", "lead", "chosen"),
+    [(0.55, 0.5, "org"), (0.55, 0.1, "rare_event"), (0.45, 0.5, "rare_event")],
+)
+def test_rare_event_gives_way_only_to_a_higher_score_with_a_clearly_lower_log_loss(
+    score, lead, chosen
+):
+    gains = np.full(50, 2.0)
+    luck = np.tile([1, -1], 25)
+    pairs = [
+        pair("own", "rare_event", 0.5, gains=gains.tolist()),
+        pair("lightgbm", "org", score + 3 * WOBBLE, gains=(gains + lead + luck).tolist()),
+    ]
+    assert choose(pairs, MCC)[0].method == chosen
+
+
+def test_gains_add_up_to_the_fall_in_log_loss_and_keep_related_rows_together():
+    rng = np.random.default_rng(0)
+    odds = rng.normal(-2, 2, 5000)
+    y = (rng.random(len(odds)) < expit(odds)).astype(int)
+    table = pd.DataFrame({"run": 0, "row": np.arange(len(y)), "y": y, "score": 7 * odds + 3})
+    gains = log_loss_gains(table, np.arange(len(y)) % 8)
+    fall = log_loss(y, np.full(len(y), y.mean())) - log_loss(y, expit(odds))
+    assert len(gains) == 8
+    assert sum(gains) / len(y) == pytest.approx(fall, rel=0.01)
 
 
 def test_a_tuned_threshold_is_as_simple_as_the_default():

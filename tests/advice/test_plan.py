@@ -6,17 +6,17 @@ from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
 
 
-def plan(core_minutes, rows, columns, every=10, **others):
+def plan(minutes, rows, columns, every=10, methods=(), cores=1, **others):
     X = np.random.default_rng(0).normal(size=(rows, columns))
     table = Dataset.from_arrays(X, np.arange(rows) % every == 0, **others)
-    return make_plan(table, Request([], {}, [], None, 3, 1, 0), core_minutes)
+    return make_plan(table, Request([], {}, list(methods), None, minutes, cores, 0))
 
 
 def test_the_experiment_shrinks_with_the_table_and_says_so():
-    usual = plan(6, 1000, 40)
+    usual = plan(3, 1000, 40)
     assert (len(usual.folds), usual.inner_folds, usual.notes) == (5, 3, [])
     assert [len(specs) for specs in usual.specs("mcc")] == [7, 0]
-    large = plan(6, 100_000, 27)
+    large = plan(3, 100_000, 27)
     assert "60,000 of its 100,000 rows" in large.notes[0]
     assert large.rows.y.mean() == 0.1
     too_slow = [spec.pair for spec in large.specs("mcc")[1]]
@@ -32,4 +32,17 @@ def test_few_groups_get_few_folds_or_a_message():
 
 
 def test_a_sample_keeps_enough_positives_to_choose_by():
-    assert plan(3, 4000, 600, every=40).rows.y.sum() == 75
+    assert plan(1.5, 4000, 600, every=40).rows.y.sum() == 75
+
+
+def test_the_cores_do_not_size_the_plan():
+    one, many = (plan(0.1, 20_000, 7, cores=cores) for cores in (1, 64))
+    assert len(one.rows.y) == 6000
+    assert one.rows.X.equals(many.rows.X)
+
+
+def test_minutes_size_a_search_beforehand():
+    assert plan(10, 1000, 7, methods=["tu"]).max_fits == 640
+    short = plan(0.5, 1000, 7, methods=["tu"])
+    assert 40 < short.max_fits < 640
+    assert f"each search gets {short.max_fits} fits" in short.notes[0]

@@ -1,29 +1,34 @@
 """Judge each pair of a classifier and a method on its held-out rows, and choose among them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
+from scipy import stats
 
 from skewbench.advice.counts import Counts
 from skewbench.advice.skill import has_signal, no_skill
-from skewbench.classwise import matrix_of
+from skewbench.classwise import PROBABILITY_EPSILON, matrix_of
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.classifiers import OWN, SPECS
 from skewbench.evaluate.intervals import corrected_interval
 from skewbench.evaluate.methods.registry import METHODS
-from skewbench.evaluate.predictions import predictions_table
-from skewbench.evaluate.records import Outcome
+from skewbench.evaluate.predictions import columns_named, predictions_table
+from skewbench.evaluate.records import Outcome, Row
 from skewbench.evaluate.results import as_table
 from skewbench.evaluate.spec import RunSpec
 from skewbench.metrics import Metric
+from skewbench.models.calibration import calibrate
 
 Pair = tuple[str, str]  # a classifier and a method
 
+DEFAULT: Pair = (OWN, "rare_event")  # recommended unless there is evidence for another
 LITTLE = 0.02  # of the best pair's lead over no skill
+CONFIDENCE = 0.95  # one-sided, that one pair's log loss is lower than another's
+_PARTS = 50  # into which the held-out rows are dealt for that test
 # `org` and `threshold` end as the same thing: one model of all rows, and one number.
 _METHODS = {"org": 0, "threshold": 0, "class_weight": 1, "rus": 2, "ros": 2}
 _OTHER_SAMPLERS = 3
@@ -32,11 +37,13 @@ _OF_ROWS = ("knn", "svm_rbf")  # their models consist of training rows
 
 @dataclass(frozen=True)
 class Candidate:
-    """A pair that has run on every fold. `chosen` is its classifier, as `evaluate` takes it."""
+    """A pair and its folds' outcomes. `chosen` is its classifier, as `evaluate` takes it, and
+    `searches` has each fold's table of the settings that were tried."""
 
     spec: RunSpec
     outcomes: list[Outcome]
     chosen: dict[str, Any] | None = None
+    searches: list[list[Row]] = field(default_factory=list)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -55,10 +62,58 @@ class Candidate:
         return float(np.mean([no_skill(metric, np.bincount(y)) for _, y in folds]))
 
 
+@dataclass(frozen=True)
+class Standing:
+    """A pair's mean `score` by the goal, and its `gains`, as `log_loss_gains` gives them."""
+
+    score: float
+    gains: list[float]
+
+    def clearly_beats(self, other: "Standing") -> bool:
+        """It scores higher, and its log loss is lower beyond chance and by more than a little.
+
+        A goal such as MCC rests on the few rows near the threshold, so among scarce positives its
+        differences are mostly luck. Log loss draws on every row.
+        """
+        leads = np.subtract(self.gains, other.gains)
+        if self.score <= other.score or len(leads) < 2:
+            return False
+        by_chance = stats.t.ppf(CONFIDENCE, len(leads) - 1) * stats.sem(leads)
+        return bool(leads.mean() > max(by_chance, LITTLE * abs(np.mean(self.gains))))
+
+
+def standing(candidate: Candidate, units: np.ndarray) -> Standing:
+    score = float(candidate.rows.score_tuned.mean())
+    return Standing(score, log_loss_gains(candidate.predictions, units))
+
+
+def log_loss_gains(predictions: pd.DataFrame, units: np.ndarray) -> list[float]:
+    """By how much the held-out scores lower the log loss of no skill, summed in random parts.
+
+    Rows of equal `units` are related and share a part, so the parts are independent. The scores
+    are calibrated on each fold's own rows, which leaves only how well they tell classes apart.
+    """
+    y = predictions.y.to_numpy().astype(int)
+    scores = columns_named(predictions, "score")
+    are_probabilities = scores.min() >= 0 and scores.max() <= 1
+    gains = np.empty(len(y))
+    for rows in predictions.groupby("run").indices.values():
+        labels = y[rows]
+        chances = calibrate(labels, scores[rows], margin=not are_probabilities)(scores[rows])
+        if chances.ndim == 1:
+            chances = np.column_stack([1 - chances, chances])
+        of_truth = chances[np.arange(len(rows)), labels].clip(PROBABILITY_EPSILON)
+        gains[rows] = np.log(of_truth / (np.bincount(labels) / len(rows))[labels])
+    codes = np.unique(units[predictions.row], return_inverse=True)[1]
+    parts = np.random.default_rng(0).permutation(codes.max() + 1) % _PARTS
+    return list(np.bincount(parts[codes], gains).round(4).tolist())
+
+
 class CandidateScore(BaseModel):
     """`scores` has one value for each fold. `tuned` is False where the default threshold counts.
 
     Many classes have a `confusion` matrix, and their `counts` set the rarest against the rest.
+    `gains` are those of `log_loss_gains`.
     """
 
     classifier: str
@@ -74,6 +129,7 @@ class CandidateScore(BaseModel):
     counts: Counts
     beats_no_skill: bool
     confusion: list[list[int]] | None = None
+    gains: list[float] = []
 
     @property
     def key(self) -> Pair:
@@ -82,6 +138,10 @@ class CandidateScore(BaseModel):
     @property
     def score(self) -> float:
         return float(np.mean(self.scores))
+
+    @property
+    def standing(self) -> Standing:
+        return Standing(self.score, self.gains)
 
     def behind(self, other: "CandidateScore") -> tuple[float, float, float]:
         """How much lower it scores than `other` on the same folds, and the 95% interval of that."""
@@ -119,6 +179,7 @@ def judge(
         counts=Counts.per_class(matrix)[matrix.sum(axis=1).argmin() if has_many else 1],
         confusion=matrix.tolist() if has_many else None,
         beats_no_skill=bool(beats_no_skill),
+        gains=log_loss_gains(predictions, units),
     )
 
 
@@ -145,16 +206,21 @@ def choose(
     """The pair to recommend, and the best of those that it was chosen from.
 
     A pair that holds training rows, misses the wanted precision, or may have no skill, counts
-    only if all do.
+    only if all do. The best mean score is often luck, so `RareEventClassifier` gives way only to a
+    pair that clearly beats it. Either then gives way to a simpler pair that loses little.
     """
-    field = [pair for pair in pairs if pair.storable]
-    if not field:
+    eligible = [pair for pair in pairs if pair.storable]
+    if not eligible:
         raise SkewbenchError("No pair that has a score can be stored; add a built-in classifier.")
-    field = [pair for pair in field if pair.classifier not in _OF_ROWS] or field
+    eligible = [pair for pair in eligible if pair.classifier not in _OF_ROWS] or eligible
     for precision in metric.parameters("recall_at_precision"):
-        field = [pair for pair in field if pair.counts.reach(precision) != "out"] or field
-    field = [pair for pair in field if pair.beats_no_skill] or field
-    field.sort(key=lambda pair: (complexity(pair), -pair.score, pair.method))
-    best = max(field, key=lambda pair: pair.score)
-    little = LITTLE * abs(best.score - baseline)
-    return next(pair for pair in field if pair.behind(best)[2] <= little), best
+        eligible = [pair for pair in eligible if pair.counts.reach(precision) != "out"] or eligible
+    eligible = [pair for pair in eligible if pair.beats_no_skill] or eligible
+    eligible.sort(key=lambda pair: (complexity(pair), -pair.score, pair.method))
+    best = max(eligible, key=lambda pair: pair.score)
+    favourite = best
+    if default := next((pair for pair in eligible if pair.key == DEFAULT), None):
+        better = [pair for pair in eligible if pair.standing.clearly_beats(default.standing)]
+        favourite = max(better, key=lambda pair: pair.score, default=default)
+    little = LITTLE * abs(favourite.score - baseline)
+    return next(pair for pair in eligible if pair.behind(favourite)[2] <= little), best

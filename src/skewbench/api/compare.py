@@ -12,7 +12,6 @@ from typing import Any
 import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
-from tqdm.auto import tqdm
 
 from skewbench.advice.candidates import Pair, picked
 from skewbench.advice.model import Model
@@ -78,15 +77,17 @@ def compare(
         By default logistic regression and tuned LightGBM, beside `RareEventClassifier`. Your own
         gets scaled numbers and one-hot categories.
     methods : str or list of str, optional
-        By default `org`, `class_weight`, `rus` and `rare_event`.
+        By default `org`, `class_weight`, `rus` and `rare_event`. If neither these nor a
+        classifier are named, pairs that are clearly behind are dropped early.
     pick : str, optional
         Fit this pair, written as "logistic:rus", whatever the scores.
-    max_fits : int, default=640
-        Classifier fits for one search.
+    max_fits : int, optional
+        Classifier fits for one search: by default 640, or fewer if `minutes` calls for that.
     minutes : float, default=3
-        The time to keep to. The result says what was left out for it.
+        Sizes the comparison beforehand, for about this long on two cores. The clock then stops
+        nothing, and the result reports an overrun.
     cores : int, optional
-        By default all.
+        By default all. The result does not depend on it.
     seed : int, default=0
     out : path, optional
         Save the result here, and remember the fits, so that another call resumes.
@@ -106,7 +107,7 @@ def compare(
     >>> result.model.predict(frame[:2]).tolist()
     [0, 0]
     """
-    started = reading.pop("_started", monotonic())  # the command counts its imports too
+    started = monotonic()
     goal = Goal(metric, cost_false_alarm, cost_miss, precision, capacity, costs)
     goal.name()  # refuses a bad goal before the table is read
     names, given = named_classifiers(classifier)
@@ -121,7 +122,7 @@ def compare(
     dataset = load_table(table, TableOptions.of(reading | {"target": target}))
     cores = min(cores or joblib.cpu_count(), joblib.cpu_count())
     checksums = {file.name: sha256(file)} if file and file.is_file() else {}
-    comparison = Comparison(dataset, make_plan(dataset, request, minutes * cores), cores, checksums)
+    comparison = Comparison(dataset, make_plan(dataset, request), cores, checksums)
     _picked(comparison, goal, pick)  # refuses a bad pick before anything is written
     if progress:
         _describe(comparison, progress if callable(progress) else partial(print, file=sys.stderr))
@@ -147,21 +148,11 @@ def _decide(
     pick: str | None,
     started: float | None = None,
 ) -> Result:
-    ends = (started or monotonic()) + 60 * comparison.plan.request.minutes
-    pair = _picked(comparison, goal, pick)
-    steps = 1 + len(comparison.specs(goal)[0]) * len(comparison.plan.folds)
-    quiet = {} if sys.stderr.isatty() or "ipykernel" in sys.modules else {"mininterval": 10}
-    bar = tqdm(desc="Comparing", total=steps, unit="step", disable=not progress, **quiet)
-
-    def show(step: str) -> None:
-        bar.set_postfix_str(step, refresh=False)
-        bar.update()
-
-    with bar, threadpool_limits(1):  # as in the workflow, so that sums round the same way
+    started = started or monotonic()
+    with threadpool_limits(1):  # as in the workflow, so that sums round the same way
         decision, model, results = comparison.decide(
-            goal, pair, store, ends, show, to_store=store.folder is not None
+            goal, _picked(comparison, goal, pick), store, progress
         )
-        bar.set_postfix_str("", refresh=False)
     words = Wording(decision, results)
     described = {
         "title": words.name(decision.chosen),
@@ -170,7 +161,18 @@ def _decide(
     }
     model = Model(model.recipe.model_copy(update=described), model.encoding, model.scorer)
     again = partial(_decide, comparison, dataclasses.replace(store, folder=None), progress)
-    return Result(model, decision, results, again)
+    overrun = _overrun(monotonic() - started, comparison.plan.request.minutes)
+    return Result(model, decision, results, overrun, again)
+
+
+def _overrun(seconds: float, minutes: float) -> str | None:
+    """The only use of the clock."""
+    if seconds <= 60 * minutes:
+        return None
+    return (
+        f"This took {seconds / 60:.3g} minutes, where --minutes was {minutes:g}. Nothing was cut "
+        "short for that, so the answer is the same on any machine."
+    )
 
 
 def _picked(comparison: Comparison, goal: Goal, pick: str | None) -> Pair | None:

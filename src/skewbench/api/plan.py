@@ -1,4 +1,7 @@
-"""What `compare` will run: which pairs, on which rows and folds."""
+"""What `compare` will run: which pairs, on which rows and folds.
+
+That follows from the table and the arguments, and never from a clock or this machine's cores.
+"""
 
 import math
 from collections.abc import Mapping
@@ -7,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from skewbench.advice.candidates import Pair
 from skewbench.config.entries import ClassifierEntry, listed
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError, unknown
@@ -23,11 +27,16 @@ DEFAULT_CLASSIFIERS = ["logistic", "lightgbm"]
 DEFAULT_METHODS = ["org", "class_weight", "rus", "rare_event"]
 MAX_FITS = 640
 
-# The size of the experiment follows from the table and not from a clock. These are the numbers of
-# values, rows times encoded columns, that one core handles in a minute: with every pair, and
-# without the remedies on boosters.
-_FULL = 120_000
-_REDUCED = 300_000
+# The values, rows times encoded columns, that are compared in a minute on two cores of 2 GHz: with
+# every pair, and without the remedies on boosters.
+_FULL = 240_000
+_REDUCED = 600_000
+# The values that a search fits in a minute there, with a classifier that has a compiled fit.
+_SEARCHED = 200_000_000
+_COMPILED = ("logistic", "tree", "svm_linear", "knn")
+_SLOWER = 10  # any other classifier, and FLAML
+_FIT_OVERHEAD = 10_000  # in values
+_LEAST_FITS = 40
 _LEAST_ROWS = 1000
 _LEAST_POSITIVES = 30
 _WANTED_POSITIVES = 75
@@ -61,6 +70,21 @@ class Request:
         for name in self.methods:
             describe(name)
 
+    @property
+    def is_default(self) -> bool:
+        """Who names classifiers or methods asks for their scores, so none of those is dropped."""
+        return not self.classifiers and not self.methods
+
+    @property
+    def pairs(self) -> list[Pair]:
+        methods = self.methods or DEFAULT_METHODS
+        remedies = [method for method in methods if not describe(method).own_model]
+        classifiers = self.classifiers or DEFAULT_CLASSIFIERS
+        pairs = [(classifier, method) for classifier in classifiers for method in remedies]
+        if self.methods or not self.classifiers:  # who names classifiers asks about those
+            pairs += [(OWN, method) for method in methods if method not in remedies]
+        return pairs
+
 
 @dataclass(frozen=True)
 class ComparisonPlan:
@@ -75,24 +99,21 @@ class ComparisonPlan:
     folds: list[Fold]
     inner_folds: int
     reduced: bool
+    max_fits: int
     notes: list[str]
 
     @property
     def budget(self) -> Budget:
         # Equal classes only: a tuned threshold does most of what another ratio would.
-        max_fits = self.request.max_fits or MAX_FITS
-        return Budget(runs=len(self.folds), top=len(self.folds), max_fits=max_fits, grid_size=1)
+        return Budget(
+            runs=len(self.folds), top=len(self.folds), max_fits=self.max_fits, grid_size=1
+        )
 
     def specs(self, metric: str) -> tuple[list[RunSpec], list[RunSpec]]:
         """The pairs to run, and those that the table is too large for."""
-        request = self.request
-        methods = request.methods or DEFAULT_METHODS
-        remedies = [method for method in methods if not describe(method).own_model]
-        classifiers = request.classifiers or DEFAULT_CLASSIFIERS
-        pairs = [(classifier, method) for classifier in classifiers for method in remedies]
-        if request.methods or not request.classifiers:  # who names classifiers asks about those
-            pairs += [(OWN, method) for method in methods if method not in remedies]
-        specs = [self._spec(classifier, method, metric) for classifier, method in pairs]
+        specs = [
+            self._spec(classifier, method, metric) for classifier, method in self.request.pairs
+        ]
         slow = [spec for spec in specs if self._is_too_slow(spec)]
         return [spec for spec in specs if spec not in slow], slow
 
@@ -110,31 +131,32 @@ class ComparisonPlan:
             budget=self.budget,
             inner_folds=self.inner_folds,
             classifier_entry=entry,
+            by_clock=False,
         )
 
     def _is_too_slow(self, spec: RunSpec) -> bool:
-        is_tuned = bool(spec.classifier_entry and spec.classifier_entry.trials)
-        return self.reduced and not self.request.methods and is_tuned and spec.method != "org"
+        return self.reduced and not self.request.methods and spec.is_tuned and spec.method != "org"
 
 
-def make_plan(dataset: Dataset, request: Request, core_minutes: float) -> ComparisonPlan:
+def make_plan(dataset: Dataset, request: Request) -> ComparisonPlan:
     # A booster grows a tree for each of many classes, but each split of them is cheaper.
     width = _width(dataset) * len(dataset.labels) / 2
     rarest = np.bincount(dataset.y).min()
-    reduced = len(dataset.y) * width > _FULL * core_minutes and len(dataset.y) > _LEAST_ROWS
+    reduced = len(dataset.y) * width > _FULL * request.minutes and len(dataset.y) > _LEAST_ROWS
     rows_for_one = len(dataset.y) / rarest
-    size = _REDUCED * core_minutes / width
+    size = _REDUCED * request.minutes / width
     # Among few positives luck picks the winner, so it is better to try fewer pairs on more rows.
     size = np.clip(_WANTED_POSITIVES * rows_for_one, size, _STRETCH * size)
     size = max(size, _LEAST_ROWS, _LEAST_POSITIVES * rows_for_one)
-    rows = sample(dataset, round(size), request.seed)
+    rows = _sample(dataset, round(size), request.seed)
     groups, notes = related_rows(rows)
     options = _FOLDS[1:] if reduced or rarest >= _FEW_POSITIVES else _FOLDS
     folds, inner = _draw_folds(rows, groups, request.seed, options)
     if rows is not dataset:
         notes.append(
             f"The table is large for the time allowed, so models are compared on {len(rows.y):,} "
-            f"of its {len(dataset.y):,} rows. Raise --minutes for more."
+            f"of its {len(dataset.y):,} rows. Raise --minutes for more. The final model learns "
+            "from the whole table."
         )
     if (len(folds), inner) != options[0]:
         label = dataset.labels[np.bincount(dataset.y).argmin()]
@@ -143,10 +165,30 @@ def make_plan(dataset: Dataset, request: Request, core_minutes: float) -> Compar
             f"{subject} is too small or too clustered for more than {len(folds)} folds, with "
             f"{inner} inside each for tuning. Expect wide intervals."
         )
-    return ComparisonPlan(request, rows, groups, folds, inner, reduced, notes)
+    fitted_rows = sum(len(train) for train, _ in folds) + len(dataset.y)  # the final model's too
+    values = fitted_rows * width + (len(folds) + 1) * _FIT_OVERHEAD
+    max_fits = request.max_fits or _affordable_fits(request, values)
+    if not request.max_fits and max_fits < MAX_FITS:
+        notes.append(
+            f"For the time allowed, each search gets {max_fits} fits and not {MAX_FITS}. Raise "
+            "--minutes or give --max-fits for more."
+        )
+    return ComparisonPlan(request, rows, groups, folds, inner, reduced, max_fits, notes)
 
 
-def sample(dataset: Dataset, size: int, seed: int) -> Dataset:
+def _affordable_fits(request: Request, values: float) -> int:
+    """The fits for each search, if one fit in each fold and for the final model costs `values`."""
+    searches = sum(
+        1 if classifier in _COMPILED else _SLOWER
+        for classifier, method in request.pairs
+        if describe(method).search or method == "flaml"
+    )
+    if not searches:
+        return MAX_FITS
+    return int(np.clip(_SEARCHED * request.minutes / (searches * values), _LEAST_FITS, MAX_FITS))
+
+
+def _sample(dataset: Dataset, size: int, seed: int) -> Dataset:
     """About so many rows, in their order, with the same shares of the classes."""
     if size >= len(dataset.y):
         return dataset

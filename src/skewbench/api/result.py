@@ -33,11 +33,14 @@ class Result:
         The recommended pair, fitted.
     table : DataFrame
         A row for each pair that has a score, the best first.
+    overrun : str or None
+        Says how long it took, if that was more than `minutes`.
     """
 
     model: Model
     decision: Decision
     results: Results
+    overrun: str | None = field(compare=False)
     _again: Callable[[Goal, str | None], "Result"] = field(compare=False)
 
     @cached_property
@@ -52,7 +55,7 @@ class Result:
         return data[data.method != "no_skill"].infer_objects()
 
     def decide(self, *, pick: str | None = None, **goal: Any) -> "Result":
-        """The result for another goal or `pick`, given as to `compare`, from the same fits."""
+        """The result for another goal or `pick`, as `compare` gives it. Fits are reused."""
         return self._again(Goal(**goal) if goal else Goal(self.decision.metric), pick)
 
     def save(self, folder: str | PathLike[str], *, replace: bool = False) -> None:
@@ -77,7 +80,8 @@ class Result:
     def __repr__(self) -> str:
         words = self.wording
         warnings = [f"Warning: {warning}" for warning in words.warnings()]
-        return "\n".join([words.headline(), *warnings, *words.findings(), *words.omissions()])
+        lines = [words.headline(), *warnings, *words.findings(), *words.omissions()]
+        return "\n".join([*lines, self.overrun] if self.overrun else lines)
 
     def _repr_html_(self) -> str:
         page = html.escape(html_page(decision_document(self.wording)))

@@ -1,18 +1,19 @@
-"""Run a comparison's pairs on threads, the most useful first, until the time is up."""
+"""Run a comparison's pairs on its folds, on a pool of threads."""
 
-import queue
-import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from time import monotonic
+from itertools import product
+from multiprocessing.pool import ThreadPool
+from threading import Event
 from typing import Any
 
 from threadpoolctl import threadpool_limits
+from tqdm.auto import tqdm
 
-from skewbench.advice.candidates import Pair
-from skewbench.evaluate.classifiers import OWN
-from skewbench.evaluate.records import Outcome
+from skewbench.advice.candidates import Candidate
+from skewbench.evaluate.records import Outcome, Row
 from skewbench.evaluate.run import evaluate
 from skewbench.evaluate.selection import select
 from skewbench.evaluate.spec import RunSpec
@@ -20,107 +21,109 @@ from skewbench.evaluate.split import Split
 from skewbench.evaluate.store import FitStore
 from skewbench.seeds import derive_seed
 
-_LEAST_SEARCH_SECONDS = 1.0
+Job = tuple[RunSpec, int]  # a pair and a fold
 
 
 class _Stopped(BaseException):
-    """Passes the handlers that turn an error into a spec's status."""
+    """Ends a job, past the handlers that turn an error into a pair's status."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Runner:
-    """Runs each pair on each split, and keeps the table of every search for settings.
-
-    `deadline` gives the time by which to stop, from the pairs that are complete. It is ignored
-    until one pair has a score. A fit that is under way at the deadline is not waited for.
-    """
+    """`given` has a user's estimators by name. `progress` says whether to show bars."""
 
     splits: list[Split]
     given: Mapping[str, Any]
     store: FitStore
     cores: int
-    deadline: Callable[[dict[Pair, list[Outcome]]], float]
-    done: dict[Pair, list[Outcome]] = field(default_factory=dict)
-    searches: dict[str, dict[int, list[dict[str, Any]]]] = field(default_factory=dict)
+    progress: bool
 
-    def run(
-        self, specs: list[RunSpec], show: Callable[[RunSpec], object]
-    ) -> dict[Pair, list[Outcome]]:
-        """The outcomes of the pairs that ended in all folds."""
-        self._stop = threading.Event()
-        self._locks: dict[object, threading.Lock] = {}
-        jobs = [
-            (spec, run) for spec in sorted(specs, key=_priority) for run in range(len(self.splits))
+    def run(self, specs: list[RunSpec], folds: Sequence[int], title: str) -> list[Candidate]:
+        """Each pair on these folds. What the store holds is not fitted again."""
+        tuned = {spec.classifier: spec for spec in specs if spec.is_tuned}
+        searches: dict[str, dict[int, list[Row]]] = {spec.classifier: {} for spec in specs}
+        outcomes: dict[str, list[Outcome]] = {spec.key: [] for spec in specs}
+        with self.progress_bar(title, (len(tuned) + len(specs)) * len(folds)) as bar:
+            jobs = list(product(tuned.values(), folds))
+            for (spec, run), table in self._map(self._search, jobs, bar):
+                searches[spec.classifier][run] = table
+            jobs = list(product(specs, folds))
+            for (spec, _), outcome in self._map(partial(self._evaluate, searches), jobs, bar):
+                outcomes[spec.key].append(outcome)
+        return [
+            self._candidate(spec, outcomes[spec.key], list(searches[spec.classifier].values()))
+            for spec in specs
         ]
-        self._waiting = jobs[::-1]
-        answers = queue.SimpleQueue[tuple[RunSpec, int, Any]]()
-        for _ in range(self.cores):
-            threading.Thread(target=self._work, args=(answers,), daemon=True).start()
-        ended: dict[Pair, dict[int, Outcome]] = {}
-        try:
-            for _ in jobs:
-                scored = any(_has_score(outcomes) for outcomes in self.done.values())
-                left = max(0, self.deadline(self.done) - monotonic()) if scored else None
-                spec, run, outcome = answers.get(timeout=left)
-                if isinstance(outcome, BaseException):
-                    raise outcome
-                (own := ended.setdefault(spec.pair, {}))[run] = outcome
-                if len(own) == len(self.splits):
-                    self.done[spec.pair] = [own[run] for run in sorted(own)]
-                show(spec)
-        except queue.Empty:
-            pass
-        finally:
-            self._stop.set()
-        return self.done
 
-    def _work(self, answers: Any) -> None:
-        with threadpool_limits(1, "openmp"):  # this limit holds for one thread only
-            while True:
-                try:
-                    spec, run = self._waiting.pop()
-                except IndexError:
-                    return
-                try:
-                    answers.put((spec, run, self._run(spec, run)))
-                except _Stopped:
-                    return
-                except BaseException as error:
-                    answers.put((spec, run, error))
+    def progress_bar(self, title: str, steps: int) -> tqdm:
+        """In a log, it is drawn only now and then."""
+        is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+        pause = 0.1 if is_watched else 10
+        return tqdm(
+            desc=title, total=steps, unit="step", disable=not self.progress, mininterval=pause
+        )
 
-    def _checkpoint(self) -> None:
-        if self._stop.is_set():
-            raise _Stopped
+    def _map(
+        self, work: Callable[[FitStore, Job], Any], jobs: list[Job], bar: tqdm
+    ) -> list[tuple[Job, Any]]:
+        """Each job with its result, in order.
 
-    def _run(self, spec: RunSpec, run: int) -> Outcome:
-        split = self.splits[run]
+        Unlike those of concurrent.futures, this pool's threads are not waited for after Ctrl-C.
+        They end before their next fit.
+        """
+        stop = Event()
+
+        def checkpoint() -> None:
+            if stop.is_set():
+                raise _Stopped
+
+        def attempt(job: Job) -> Any:
+            try:
+                return work(replace(self.store, checkpoint=checkpoint), job)
+            except BaseException as error:  # the pool would wait for ever after a SystemExit
+                return error
+
+        ended = []
+        # OpenMP's limit holds only for the thread that sets it.
+        with ThreadPool(self.cores, threadpool_limits, (1, "openmp")) as pool:
+            try:
+                for job, result in zip(jobs, pool.imap(attempt, jobs), strict=True):
+                    if isinstance(result, BaseException):
+                        raise result
+                    ended.append((job, result))
+                    bar.update()
+            finally:
+                stop.set()
+        return ended
+
+    def _search(self, store: FitStore, job: Job) -> list[Row]:
+        spec, run = job
         entry = spec.classifier_entry
-        store = replace(self.store, checkpoint=self._checkpoint).within(run, spec.classifier)
+        assert entry is not None
+        seed = derive_seed(spec.seed, spec.dataset, "select", run)
+        search = partial(select, {spec.classifier: entry}, self.splits[run], spec.metrics[0], seed)
+        key = "search", run, entry.model_dump_json()
+        return list(store.recall(key, partial(search, {}, store.checkpoint)))
+
+    def _evaluate(
+        self, searches: dict[str, dict[int, list[Row]]], store: FitStore, job: Job
+    ) -> Outcome:
+        spec, run = job
         chosen = None
         if spec.classifier in self.given:
             store = replace(store, folder=None)  # its code may have changed since an earlier run
             chosen = {"given": self.given[spec.classifier]}
-        elif entry and entry.grid:
-            seed = derive_seed(spec.seed, spec.dataset, "select", run)
-            search = partial(select, {spec.classifier: entry}, split, spec.metrics[0], seed, {})
-            with self._locks.setdefault((spec.classifier, run), threading.Lock()):
-                table = store.recall("search", partial(search, self._checkpoint))
-            self.searches.setdefault(spec.classifier, {})[run] = table
-            chosen = table[0]
-        store = store.within(spec.model_copy(update={"metrics": []}).job_json())
-        if spec.info.search:
-            turns = 2 + len(self._waiting) // self.cores  # with this one and the final search
-            seconds = max((self.deadline(self.done) - monotonic()) / turns, _LEAST_SEARCH_SECONDS)
-            spec = spec.model_copy(update={"budget": spec.budget.but(max_seconds=seconds)})
-        return evaluate(spec, run, split, chosen, store)
+        elif spec.is_tuned:
+            chosen = searches[spec.classifier][run][0]
+        store = store.within(run, spec.model_copy(update={"metrics": []}).job_json())
+        return evaluate(spec, run, self.splits[run], chosen, store)
 
-
-def _has_score(outcomes: list[Outcome]) -> bool:
-    return all(row["status"] == "ok" for outcome in outcomes for row in outcome.rows)
-
-
-def _priority(spec: RunSpec) -> tuple[bool, bool, bool, bool]:
-    """A quick answer first, then each model without a remedy, then remedies, then searches."""
-    is_quick = spec.pair == ("logistic", "org")
-    is_remedy = spec.method != "org" and spec.classifier != OWN
-    return not is_quick, spec.info.search, is_remedy, spec.classifier != OWN
+    def _candidate(
+        self, spec: RunSpec, outcomes: list[Outcome], searches: list[list[Row]]
+    ) -> Candidate:
+        """For the final fit, a classifier takes the best of its folds' settings."""
+        if spec.classifier in self.given:
+            return Candidate(spec, outcomes, {"given": self.given[spec.classifier]})
+        winners = [table[0] for table in searches if "error" not in table[0]]
+        chosen = max(winners, key=lambda row: row["score"], default=None)
+        return Candidate(spec, outcomes, chosen, searches)

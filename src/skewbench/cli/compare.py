@@ -2,7 +2,6 @@
 
 import shlex
 from pathlib import Path
-from time import monotonic
 from typing import Annotated
 
 from typer import Context, Option, echo
@@ -38,7 +37,10 @@ Methods = Annotated[
     option("--methods", "A,B", "By default org,class_weight,rus,rare_event."),
 ]
 MaxFits = Annotated[int | None, option("--max-fits", "N", "Classifier fits for one search.")]
-Minutes = Annotated[float, Option("--minutes", metavar="N", help="The time to keep to.")]
+Minutes = Annotated[
+    float,
+    Option("--minutes", metavar="N", help="Plan for this long on two cores."),
+]
 Cores = Annotated[int | None, option("--cores", "N", "Fits at a time; by default one a core.")]
 Seed = Annotated[int, Option("--seed", metavar="N", help="The root of every other seed.")]
 Out = Annotated[Path | None, option("--out", "DIR", "By default results/<the file's name>.")]
@@ -89,13 +91,13 @@ def compare(
     header_row: options.HeaderRow = None,
 ) -> None:
     """Find the model that works best on a file, and store it."""
-    started, reading = monotonic(), options.table_options(context)
+    reading = options.table_options(context)
     from skewbench.api.compare import compare as run
     from skewbench.api.folder import default_folder
 
     out = out or default_folder(file, replace=replace)
     given = {name: context.params[name] for name in _PASSED_ON} | reading.model_dump()
-    result = run(file, minutes=minutes, out=out, progress=echo, _started=started, **given)
+    result = run(file, minutes=minutes, out=out, progress=echo, **given)
     echo("\n" + "\n".join(map(printable, repr(result).split("\n"))))
     echo(f"\nReport: {printable(str(out / 'report.html'))}")
     command = f"skewbench predict {shlex.quote(str(out))} NEW_FILE --out scored.csv"

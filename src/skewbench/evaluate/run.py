@@ -59,6 +59,7 @@ def make_task(spec: RunSpec, run: int, split: Split, classifier: Any) -> Task:
         get_metric(spec.metrics[0]),
         seed=derive_seed(spec.seed, spec.dataset, spec.classifier, spec.method, run),
         budget=spec.budget,
+        by_clock=spec.by_clock,
         protocol=spec.protocol,
         inner_folds=spec.inner_folds,
         inner_seed=derive_seed(spec.seed, spec.dataset, "inner", run),

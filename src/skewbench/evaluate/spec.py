@@ -31,7 +31,8 @@ class RunSpec(BaseModel):
     """Everything that a method's results depend on, besides the split and the source code.
 
     `classifier_entry` is None where selection chooses among all candidates, or the method has
-    its own model. `ratios` replace those of the method's grid.
+    its own model. `ratios` replace those of the method's grid. Without `by_clock`, FLAML stops
+    after `max_fits` fits and not after some time, so that its result can be repeated.
     """
 
     protocol: Protocol
@@ -45,6 +46,7 @@ class RunSpec(BaseModel):
     ratios: list[float] | None = None
     classifier_entry: ClassifierEntry | None = None
     method_entry: MethodEntry | None = None
+    by_clock: bool = True
 
     @property
     def key(self) -> str:
@@ -57,6 +59,11 @@ class RunSpec(BaseModel):
     @property
     def info(self) -> MethodInfo:
         return describe(self.method, self.method_entry)
+
+    @property
+    def is_tuned(self) -> bool:
+        """Whether its classifier's settings are searched for in each training fold."""
+        return bool(self.classifier_entry and self.classifier_entry.trials)
 
     @property
     def encoding(self) -> Encoding:

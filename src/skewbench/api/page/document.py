@@ -132,8 +132,10 @@ def _rules(wording: Wording) -> list[str]:
         f"{_SPLITS[wording.about['split_by']]}. All pairs share them. Preprocessing, class ratios "
         f"(up to {config['grid_size']} tried) and thresholds are learned inside the training "
         f"rows, on {config['inner_folds']} inner folds.",
-        "The pair with the best mean score is recommended, unless a simpler one is shown to lose "
-        "little: at most 2% of the best one's lead over no skill, at the far end of the 95% "
+        "RareEventClassifier is recommended unless another pair has both a higher score and a "
+        "clearly lower log loss. Where it is not run or does not qualify, the best mean score "
+        "wins. Either gives way to a simpler pair that is shown to lose little: at most 2% of "
+        "its lead over no skill, at the far end of the 95% "
         "interval. Logistic regression is simpler than a booster, and no remedy is simpler than "
         "weights, undersampling and SMOTE, in that order. Ensembles and searches come last.",
         "Intervals over folds have Nadeau and Bengio's correction, as folds share training rows.",

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.advice.candidates import CandidateScore
+from skewbench.advice.candidates import DEFAULT, CandidateScore
 from skewbench.advice.counts import Counts
 from skewbench.advice.decision import Decision
 from skewbench.evaluate.classifiers import OWN
@@ -282,7 +282,11 @@ class Wording:
             if chosen.score < decision.pairs[0].score:
                 return f"{own} The pairs that scored higher do not qualify; the table says why."
             return own + (" No other pair scored higher." if len(decision.pairs) > 1 else "")
-        why = "you picked this one" if decision.picked else "this one is simpler and loses little"
+        why = "this one is simpler and loses little"
+        if decision.picked:
+            why = "you picked this one"
+        elif chosen.key == DEFAULT:
+            why = "it is not clearly better, and such a lead is often luck"
         return f"{own} {capital(self.name(best))} scored {number(best.score)}, but {why}."
 
     def interval(self, pair: CandidateScore) -> str:

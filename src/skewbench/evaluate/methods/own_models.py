@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 from functools import partial
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.metrics import log_loss
 from skewbench.classifiers.rare_event import RareEventClassifier
 from skewbench.errors import SkewbenchError, needed
 from skewbench.evaluate.methods.task import Fitted, Task
+from skewbench.evaluate.records import cpu_seconds
 from skewbench.models.trees import with_whole_codes
 
 
@@ -49,6 +51,7 @@ def rare_event(task: Task) -> Fitted:
 
 TIMES_OURS = 5
 FLAML_FOLDS = 5  # its default, where it cross-validates
+_FLAML_LOCK = Lock()  # it keeps its trials in module globals, so only one search may run at a time
 
 
 @dataclass(frozen=True)
@@ -72,17 +75,17 @@ class FlamlModel:
 def flaml(task: Task) -> Fitted:
     """It searches by the clock: for `max_seconds`, or five times as long as `rare_event` takes.
 
-    It seeks average precision or, with many classes, log loss.
+    Where the task forbids the clock, it gets `max_fits` fits. It seeks average precision or, with
+    many classes, log loss.
     """
-    started, spent = time.monotonic(), time.process_time()
-    if (budget := task.budget.max_seconds) is None:
-        rare_event(task)
-        budget = TIMES_OURS * (time.monotonic() - started)
-    spent = time.process_time() - spent
-    found = _search(task, time_budget=budget)
+    started = cpu_seconds()
+    limit = _flaml_limit(task)
+    spent = cpu_seconds() - started
+    found = _search(task, **limit)
     learner, best = found.automl.best_estimator, found.automl.best_config
     if learner is None:
-        raise SkewbenchError(f"FLAML fitted no model in {budget:.2g} seconds. Raise max_seconds.")
+        key = "max_seconds" if task.by_clock else "max_fits"
+        raise SkewbenchError(f"FLAML fitted no model within its budget. Raise {key}.")
 
     def replay(rows: np.ndarray) -> FlamlModel:
         start = {"estimator_list": [learner], "starting_points": {learner: best}}
@@ -91,6 +94,16 @@ def flaml(task: Task) -> Fitted:
     trials, way = found.automl._track_iter + 1, found.automl._state.eval_method  # neither is public
     fits = 1 + trials * (FLAML_FOLDS if way == "cv" else 1)
     return Fitted(found, fits, len(task.y), replay=replay, others_seconds=spent)
+
+
+def _flaml_limit(task: Task) -> dict[str, float]:
+    if not task.by_clock:
+        return {"max_iter": task.budget.max_fits // FLAML_FOLDS}
+    if task.budget.max_seconds is not None:
+        return {"time_budget": task.budget.max_seconds}
+    started = time.monotonic()
+    rare_event(task)
+    return {"time_budget": TIMES_OURS * (time.monotonic() - started)}
 
 
 def _search(task: Task, **limits: Any) -> FlamlModel:
@@ -103,7 +116,9 @@ def _search(task: Task, **limits: Any) -> FlamlModel:
         related = {"split_type": "group", "groups": task.groups}
     goal = "ap" if len(task.sizes) == 2 else partial(_log_loss, range(len(task.sizes)))
     automl = needed("flaml").AutoML(metric=goal, n_jobs=1, seed=task.seed, verbose=0)
-    automl.fit(_frame(task.X, task.categorical), task.y, task="classification", **related, **limits)
+    frame = _frame(task.X, task.categorical)
+    with _FLAML_LOCK:
+        automl.fit(frame, task.y, task="classification", **related, **limits)
     return FlamlModel(automl, task.categorical)
 
 

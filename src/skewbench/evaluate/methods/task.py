@@ -24,7 +24,7 @@ class Task:
     The paper's protocol judges every choice on the training rows, and the held-out one on
     `inner_folds` folds of them. `X` is in the classifier's encoding. If that is the ordinal one,
     `categorical` lists its columns of codes and `X_numeric` holds the one-hot encoding, whose
-    categories span the column ranges in `blocks`.
+    categories span the column ranges in `blocks`. `by_clock` is as in `RunSpec`.
     """
 
     X: np.ndarray
@@ -41,6 +41,7 @@ class Task:
     blocks: tuple[tuple[int, int], ...] = ()
     categorical: tuple[int, ...] = ()
     X_numeric: np.ndarray | None = None
+    by_clock: bool = True
 
     @property
     def numeric(self) -> "Task":
