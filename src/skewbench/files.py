@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 import uuid
 import zlib
 from collections.abc import Iterator
@@ -69,11 +70,15 @@ def sha256(path: Path) -> str:
 
 
 def escape_formula(value: Any) -> Any:
-    """Keep a spreadsheet from reading a string as a formula.
+    r"""Keep a spreadsheet from reading a string as a formula.
 
-    >>> escape_formula("=1+1"), escape_formula("-1.5"), escape_formula(3)
-    ("'=1+1", '-1.5', 3)
+    >>> escape_formula("=1+1"), escape_formula("-1.5"), escape_formula(3), escape_formula("\r=1")
+    ("'=1+1", '-1.5', 3, "'\n=1")
     """
-    if not isinstance(value, str) or not value.lstrip(" ").startswith(tuple("=+-@\t\r")):
+    if not isinstance(value, str):
+        return value
+    value = re.sub(r"\r\n?", "\n", value)  # CSV writers leave a lone \r unquoted, which ends a row
+    start = unicodedata.normalize("NFKC", re.sub(r"^[\s\x00-\x1f\u200b\ufeff]+", "", value)[:1])
+    if start not in tuple("=+-@") and not value.startswith("\t"):
         return value
     return value if re.fullmatch(r"[-+]?[\d.,]*(e[-+]?\d+)?", value) else f"'{value}"

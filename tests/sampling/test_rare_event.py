@@ -77,7 +77,7 @@ def test_containers_spellings_and_pickling_change_nothing(fitted):
 
 
 def test_a_word_among_numbers_is_named(fitted):
-    with pytest.raises(SkewbenchError, match="'amount' is read as numbers, but holds 'many'"):
+    with pytest.raises(SkewbenchError, match="'many' in column 'amount', which is not a number"):
         fitted.predict(mixed(5)[0].assign(amount="many"))
 
 

@@ -8,7 +8,6 @@ from pydantic import BaseModel, computed_field
 from skewbench.advice.counts import Counts, share_range
 from skewbench.advice.recipe import Recipe
 from skewbench.data.files.load import NewRows
-from skewbench.data.files.roles import read_target
 from skewbench.data.labels import known_labels
 
 CHANCE = 0.01  # of a false alarm, for all columns together and for each promise
@@ -64,8 +63,8 @@ def check(recipe: Recipe, rows: NewRows, flagged: np.ndarray) -> Check:
     schema = recipe.reading
     notes = [*rows.notes, *rows.far.values()]
     y = np.full(len(flagged), -1)  # for no label
-    if schema.target in rows.habits.table.columns:
-        y = known_labels(read_target(schema.target, rows.habits), schema.labels)
+    if rows.target is not None:
+        y = known_labels(rows.target, schema.labels)
     promises = _promises(recipe.promised, y, flagged, CHANCE) if recipe.promised else {}
     classes = Counts.per_class(np.array(recipe.confusion)) if recipe.confusion else []
     for place, then in enumerate(classes):

@@ -221,7 +221,7 @@ class Model:
     ) -> dict[str, Any]:
         columns = {name: values[chosen] for name, values in rows.columns.items()}
         if (effects := self.column_effects(columns, places)) is not None:
-            return reasons_for(effects, rows.habits.table, chosen, count)
+            return reasons_for(effects, rows.parser.table, chosen, count)
         blank = {f"reason_{rank + 1}": "" for rank in range(count)}
         return blank | {"reason_1": f"No reasons: {self.recipe.title} cannot give any"}
 

@@ -1,6 +1,7 @@
 """A strong default for rare events."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
@@ -19,12 +20,13 @@ from skewbench.classifiers.rare.linear import LinearMember
 from skewbench.classifiers.rare.rates import PARTS, TargetEncoder
 from skewbench.classifiers.rare.trees import SHAPES, TreesMember
 from skewbench.costs import in_order
+from skewbench.data.files.frame_reader import FrameReader
+from skewbench.data.files.typed import as_frame
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Curve, Metric, cost_metric
 from skewbench.models.boosters import lightgbm_threads
 from skewbench.models.decision import DecisionRule, OutOfFold, OutOfFoldProbabilities
 from skewbench.models.encoding import OrdinalEncoding
-from skewbench.models.frames import as_frame, kinds_of
 from skewbench.models.portable import PortableModel, Rates, Sum, WithRates
 from skewbench.sampling.arguments import check_positive, generator, resolve_scoring
 from skewbench.sampling.labels import encode
@@ -40,7 +42,7 @@ _QUIET_SECONDS = 5
 class RareEventClassifier(ClassifierMixin, BaseEstimator):
     """Boosted trees and a linear model, fitted on the rows that matter and weighed out of fold.
 
-    It takes a raw table: numbers, categories, strings, dates, text and gaps. A small pilot model
+    It takes a raw table, and reads it as `compare` does. A small pilot model
     decides which rows of the common class to keep, and weights undo that choice, so the
     probabilities hold for data like the training rows. With many classes, any large one is thinned.
 
@@ -62,6 +64,9 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         Describe categories of over 100 levels, and their pairs, by their count and their rate.
     categorical : collection, optional
         Names or positions of columns whose numbers are codes.
+    reading : dict, optional
+        What the table cannot say for itself, as `compare` takes it: `kinds`, `drop`, `missing`,
+        `decimal`, `day_first`, `year_first` and `century_from`.
     pos_label : optional
         Of two classes, the one to flag; by default the rarer.
     n_jobs : int, optional
@@ -75,6 +80,10 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     threshold_ : float or ndarray
         `predict` flags rows whose probability is above this. With many classes it holds an offset
         for each, and `predict` gives the class whose log-probability plus offset is highest.
+    kinds_ : dict
+        How each column is read. Identifiers, and constant and empty columns, are left out.
+    notes_ : list of str
+        What was inferred or set aside.
     sample_indices_ : ndarray
         The positions of the kept rows.
     weights_ : dict
@@ -102,6 +111,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     members: Sequence[str] = MEMBERS
     rates: bool = True
     categorical: Collection[Any] = ()
+    reading: Mapping[str, Any] | None = None
     pos_label: Any = None
     n_jobs: int | None = None
     verbose: bool = True
@@ -121,12 +131,14 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         seed = int(rng.integers(2**31))
         params = {"seed": seed, "num_threads": lightgbm_threads(self.n_jobs), "verbose": -1}
         params |= {"deterministic": True, "force_col_wise": True}
+        self._reader, frame = FrameReader.fit(frame, self.categorical, self.reading)
+        self.kinds_ = self._reader.kinds
+        self.notes_ = self._reader.notes
         steps = 1 + 2 * len(self.members)
         bar = tqdm(total=steps, delay=_QUIET_SECONDS, disable=not self.verbose, unit="step")
         # On one thread, sums round alike with any number of cores.
         with bar, with_class_names(labels), threadpool_limits(1, "blas"):
-            self._names = list(frame)
-            self.encoding_ = OrdinalEncoding.fit(frame, kinds_of(frame, self.categorical), seed)
+            self.encoding_ = OrdinalEncoding.fit(frame, self.kinds_, seed)
             kept, boost = self._keep(frame, y, weight, params, rng)
             related = [None if a is None else _numbered(a, kept) for a in (groups, time)]
             folds, rates = self._folds(frame, y, weight, kept, boost, related, rng)
@@ -277,10 +289,13 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         odds = self._log_odds(X)
         return odds if odds.ndim == 1 else chances_of(odds)
 
-    def _log_odds(self, X: Any) -> np.ndarray:
+    def _log_odds(self, X: Any, *, warn: bool = True) -> np.ndarray:
         check_is_fitted(self)
         frame = validate_data(self, as_frame(X), reset=False, skip_check_array=True)
-        frame, classes = frame.set_axis(self._names, axis=1), len(self.classes_)
+        frame, doubts = self._reader.read(frame)
+        for doubt in doubts if warn else ():
+            warnings.warn(doubt, stacklevel=3)
+        classes = len(self.classes_)
         scores = np.empty(len(frame) if classes == 2 else (len(frame), classes))
         for start in range(0, len(frame), keep.CHUNK):
             rows = self.encoding_(frame.iloc[start : start + keep.CHUNK])

@@ -91,7 +91,7 @@ class Dataset:
         labels = read_labels(frame[target], positive, negative, are_codes=are_codes)
         frame, notes = frame[labels.y >= 0].reset_index(drop=True), labels.notes
         X = frame.drop(columns=reserved)
-        kinds = {name: (kinds or {}).get(name) or kind_of(X[name]) for name in X}
+        kinds = {name: (kinds or {}).get(name) or _kind_by_type(X[name]) for name in X}
         types = {name: _TYPES[kind] for name, kind in kinds.items() if kind != "date"}
         dates = [name for name in X if kinds[name] == "date"]
         X[dates] = X[dates].apply(pd.to_datetime)
@@ -124,7 +124,7 @@ class Dataset:
         return cls(frame, **arrays, **about | {"labels": tuple(about["labels"])})
 
 
-def kind_of(column: pd.Series) -> Kind:
+def _kind_by_type(column: pd.Series) -> Kind:
     if column.dtype.kind == "M":
         return "date"
     return "numeric" if pd.api.types.is_numeric_dtype(column) else "categorical"
@@ -144,7 +144,7 @@ def _groups(column: pd.Series, notes: list[str]) -> np.ndarray:
 
 def _times(column: pd.Series) -> np.ndarray:
     """The numbers in a column, or for dates the seconds since 1970."""
-    if kind_of(column) != "numeric":
+    if _kind_by_type(column) != "numeric":
         dates = pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
         column = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
     if gaps := int(column.isna().sum()):

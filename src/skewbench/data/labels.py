@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from skewbench.data.words import NO, YES, category, counted, quoted, tidy
+from skewbench.data.words import NO, YES, category, counted, kept_apart, quoted, tidy
 from skewbench.errors import SkewbenchError, unknown
 
 MOST_CLASSES = 100
@@ -30,7 +30,13 @@ def read_labels(
     """
     codes, distinct = pd.factorize(column)
     spellings = [tidy(str(value)) for value in distinct]
-    keys, counts = _keys(spellings), np.bincount(codes[codes >= 0])
+    counts = np.bincount(codes[codes >= 0])
+    written: Counter[str] = Counter()
+    for spelling, count in zip(spellings, counts.tolist(), strict=True):
+        written[_plain(spelling)] += count
+    are_answers = set(map(category, written)) <= {*YES, *NO}
+    apart = [] if are_answers else kept_apart(written)
+    keys = _keys(spellings, apart)
     sizes: Counter[str] = Counter()
     names: dict[str, str] = {}
     for index in np.argsort(-counts, kind="stable"):  # the commonest spelling names a class
@@ -48,7 +54,7 @@ def read_labels(
     tidied = [f"Merged {counted(merged, 'other spelling')} of the labels."] if merged else []
     tidied += [f"Left out {counted(missing, 'row')} with a missing label."] if missing else []
     if (wanted := negative or positive) is not None:
-        single = _find(wanted, spellings, keys, names)
+        single = _find(wanted, spellings, keys, names, apart)
     elif len(sizes) > 2:
         order = _many(str(column.name), names, sizes.total(), shown, are_codes)
         places = np.array([*map(order.index, keys), -1], dtype=np.int8)
@@ -91,7 +97,8 @@ def _many(column: str, names: dict[str, str], rows: int, shown: str, are_codes: 
 def known_labels(column: pd.Series, names: tuple[str, ...]) -> np.ndarray:
     """Later rows' labels as places in the training file's `names`, with -1 for a missing one."""
     codes, distinct = pd.factorize(column)
-    keys = _keys([*names, *(tidy(str(value)) for value in distinct)])
+    apart = [key for key, count in Counter(map(category, names)).items() if count > 1]
+    keys = _keys([*names, *(tidy(str(value)) for value in distinct)], apart)
     alone = 1 if names[0] == f"not {names[1]}" else 0 if names[1] == f"not {names[0]}" else None
     known, places = keys[: len(names)], []
     for key, value in zip(keys[len(names) :], distinct, strict=True):
@@ -110,20 +117,27 @@ def _without_decimals(spelling: str) -> str:
     return whole[1] if whole else spelling
 
 
-def _key(spelling: str) -> str:
-    return category(_without_decimals(spelling).removesuffix(".") or spelling)
+def _plain(spelling: str) -> str:
+    return _without_decimals(spelling).removesuffix(".") or spelling
 
 
-def _keys(spellings: list[str]) -> list[str]:
-    keys = list(map(_key, spellings))
+def _key(spelling: str, apart: list[str]) -> str:
+    plain = _plain(spelling)
+    return plain if category(plain) in apart else category(plain)
+
+
+def _keys(spellings: list[str], apart: list[str]) -> list[str]:
+    keys = [_key(spelling, apart) for spelling in spellings]
     if set(keys) <= {*YES, *NO} and len(set(keys)) > 2:
         return ["yes" if key in YES else "no" for key in keys]
     return keys
 
 
-def _find(wanted: str, spellings: list[str], keys: list[str], names: dict[str, str]) -> str:
-    key = _key(tidy(wanted))
-    by_spelling = dict(zip(map(_key, spellings), keys, strict=True))
+def _find(
+    wanted: str, spellings: list[str], keys: list[str], names: dict[str, str], apart: list[str]
+) -> str:
+    key = _key(tidy(wanted), apart)
+    by_spelling = {_key(text, apart): own for text, own in zip(spellings, keys, strict=True)}
     if key in by_spelling:
         return by_spelling[key]
     for answers in (YES, NO):  # YAML turns `yes` into true

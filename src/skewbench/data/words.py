@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from skewbench.errors import SkewbenchError, unknown
@@ -15,9 +16,11 @@ MISSING = frozenset(
     | {"?", "-", "--", "---", ".", "<na>", "<null>", "(null)", "(blank)", "#na", "#n/a"}
     | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
+MISSING_OR_MEANT = frozenset({"none", "nil", "missing"})
 YES = ("true", "yes", "y", "t", "1")
 NO = ("false", "no", "n", "f", "0")
 
+_ANSWERS = ("true", "false", "yes", "no", "ok", "on", "off")
 _PLAIN = {
     **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},  # full-width ASCII
     **dict.fromkeys([*range(0x20), 0x7F], ord(" ")),
@@ -32,6 +35,8 @@ _WHOLE_NUMBER = re.compile(r"\+?(-?)0*(\d+?)(?:[.,]0{1,2})?")
 
 def tidy(text: str) -> str:
     """Undo what keyboards and word processors do to text, and collapse white space."""
+    if text.isascii() and text.isprintable():
+        return " ".join(text.split())
     plain = unicodedata.normalize("NFC", _COLOUR_CODE.sub("", text)).translate(_PLAIN)
     return " ".join(plain.split())
 
@@ -44,6 +49,37 @@ def category(text: str) -> str:
     """
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] + whole[2] if whole else text.casefold()
+
+
+def kept_apart(rows: Mapping[str, int], *, is_declared: bool = False) -> list[str]:
+    """The categories whose spellings are different values, from the rows of each spelling.
+
+    Spellings of a word are one value. Those of a code are too, unless the column is declared to
+    hold categories, or enough rows have each of two spellings of some code.
+
+    >>> kept_apart({"AA": 9, "Aa": 9, "0263": 9, "263": 1, "Gold": 9, "GOLD": 9})
+    ['263', 'aa']
+    """
+    spellings = defaultdict(list)
+    for spelling in rows:
+        spellings[category(spelling)].append(spelling)
+    if set(spellings) in ({"y", "n"}, {"t", "f"}):
+        return []
+    sizes = {
+        key: sorted(rows[spelling] for spelling in own)
+        for key, own in spellings.items()
+        if len(own) > 1 and key not in _ANSWERS and (is_declared or not _spell_a_word(own))
+    }
+    if not (is_declared or any(own[-2] >= MIN_ROWS for own in sizes.values())):
+        return []
+    return sorted(key for key, own in sizes.items() if sum(own) >= MIN_ROWS)
+
+
+def _spell_a_word(spellings: list[str]) -> bool:
+    """True of PayPal and PAYPAL, but not of AaBb and AABb, or of TP53 and Tp53."""
+    letters = set(spellings[0].casefold())
+    mixed = sum(bool(re.search("[a-z][A-Z]", spelling)) for spelling in spellings)
+    return len(letters) > 2 and mixed < 2 and not any(map(str.isdigit, letters))
 
 
 @lru_cache(maxsize=4096)

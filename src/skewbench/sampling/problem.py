@@ -14,9 +14,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_consistent_length, get_tags
 from sklearn.utils.validation import column_or_1d, validate_data
 
+from skewbench.data.files.typed import as_frame
 from skewbench.errors import NotApplicable, SkewbenchError
 from skewbench.metrics import Metric, ranking_scores, score_model
-from skewbench.models.frames import as_frame
 from skewbench.reward.rows import fit_weighted, is_table, take, weight_name
 from skewbench.sampling.arguments import check_count, generator, resolve_scoring, seeded
 from skewbench.sampling.labels import (

@@ -59,7 +59,7 @@ def test_dates(column, written, how, read):
         (["2024-02-30", "2024-01-01"], {}, "Line 2 has '2024-02-30' .* not a date"),
         *[
             ([*MANY, odd], {}, f"Line 31 has '{odd}' .* --kind")
-            for odd in ("about 5", "2,5", "5k", "1.2.3", "--5", "<5")
+            for odd in ("about 5", "2,5", "5k", "1.2.3", "--5")
         ],
         ([*(f"{number} kg" for number in MANY), "300 g"], {}, "'300 g' .* in 'kg'"),
         ([*(f"${number}" for number in MANY), "€3"], {}, "'€3'"),

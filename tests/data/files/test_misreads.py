@@ -60,7 +60,7 @@ def test_training_settles_what_is_safe(later, trained, values, how, read):
         (["0.5", "5000.5"], ["1.234"], {"sep": ";"}, "--decimal"),
         (["20k", "79k"], ["45000"], {}, "in training they were in 'k'"),
         (["0.1%", "0.7%"], ["0.45"], {}, "in training they were in '%'"),
-        (["0:10", "23:00"], ["0.5"], {}, "in training they were in 'h:mm'"),
+        (["0:10", "23:00"], ["0.5"], {}, "in training they were in 'h:m'"),
         (["2", "7"], ["yes"], {}, "not a number"),
     ],
 )
@@ -93,13 +93,23 @@ def test_an_accountants_zero(column):
     assert column([" $ -   ", " $ 1.5 ", "$2"]).X.v[:2].tolist() == [0, 1.5]
 
 
-@pytest.mark.parametrize(
-    "write", ["le {} janvier 2024", "2024-W{:02}", "Q1/20{:02}", "{}.5 bis 100", "Rs. 1{}0/-"]
-)
 @pytest.mark.parametrize("times", [1, 4])
-def test_figures_in_an_unknown_spelling_get_a_note(column, write, times):
-    dataset = column([write.format(n) for n in range(1, 31)], times=times)
-    assert "'v' is not read as numbers or dates" in " ".join(dataset.notes)
+@pytest.mark.parametrize(
+    "write", ["le {} janvier 2024", "{} stycznia 2024", "XOF {}.50", "2024-01-{:02} 9h30", "Ł{}.25"]
+)
+def test_amounts_and_dates_in_an_unknown_spelling_are_refused(column, write, times):
+    values = [write.format(n) for n in range(1, 31)]
+    with pytest.raises(SkewbenchError, match=r"Line 2 has .* unknown spelling.* --kind"):
+        column(values, times=times)
+    assert column(values, times=times, kinds={"v": "categorical"}).X.v.nunique() == 30
+
+
+@pytest.mark.parametrize(
+    ("write", "is_noted"), [("{}.5 bis 100", True), ("ca. {}", True), ("S{}", False), ("{}", False)]
+)
+def test_only_what_may_be_an_amount_gets_advice_on_numbers(column, write, is_noted):
+    dataset = column([write.format(n) for n in range(30)], times=1)
+    assert ("is not read as numbers" in " ".join(dataset.notes)) == is_noted
 
 
 def test_an_account_number_is_no_feature_but_a_price_is(frame, load):

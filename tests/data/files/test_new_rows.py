@@ -110,7 +110,7 @@ def test_files_without_names_go_by_position(frame, load, read):
 
 def test_schema_of_a_later_version(frame, load, save):
     with pytest.raises(SkewbenchError, match="later version"):
-        load_new_rows(save(frame), load(frame).details["schema"] | {"version": 2})
+        load_new_rows(save(frame), load(frame).details["schema"] | {"version": 3})
 
 
 def test_a_long_tail_gets_a_note_and_another_unit_a_warning(frame, load, read):

@@ -1,5 +1,5 @@
-"""Users' files, read into data sets.
+"""Users' tables, read into data sets.
 
-`formats` turns bytes into a `raw` table of cells, `infer` and `convert` turn those into typed
-columns, and `load` is the way in.
+`formats` and `typed` give a `raw` table of cells. `infer` decides each column's kind, `parser`
+gives its values, and `features` does both for a whole table. `load` is the way in.
 """

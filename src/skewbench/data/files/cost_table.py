@@ -9,9 +9,8 @@ import pandas as pd
 
 from skewbench.config.tables import TableOptions
 from skewbench.costs import in_order
-from skewbench.data.files.convert import convert, words
 from skewbench.data.files.formats import read_raw
-from skewbench.data.files.habits import FormatResolver
+from skewbench.data.files.parser import ColumnParser
 from skewbench.data.files.raw import Expected
 from skewbench.data.files.schema import Column
 from skewbench.data.labels import known_labels
@@ -34,8 +33,9 @@ def read_costs(costs: Any, labels: tuple[str, ...]) -> np.ndarray:
 
 def _table(path: Any) -> pd.DataFrame:
     options = TableOptions(header_row=1)
-    resolver = FormatResolver(read_raw(path, options, Expected(may_have_units=False)), options)
-    first, *others = resolver.table.columns
+    parser = ColumnParser(read_raw(path, options, Expected(may_have_units=False)), options)
+    first, *others = parser.table.columns
     remedy = "The file of costs names the true class in its first column, and has numbers after it."
-    numbers = {name: convert(name, Column(kind="numeric"), resolver, remedy)[0] for name in others}
-    return pd.DataFrame(numbers, index=words(first, resolver, list(MISSING), fold=False)[0])
+    numbers = {name: parser.parse(name, Column(kind="numeric"), remedy)[0] for name in others}
+    names, places = parser.spellings(parser.table.columns[first], list(MISSING))
+    return pd.DataFrame(numbers, index=np.array(names)[places])

@@ -1,70 +1,98 @@
-"""Sort a table's other columns into features and columns set aside."""
+"""A table's columns as features: found in training rows, and read alike from new rows."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from skewbench.data.files.convert import convert
-from skewbench.data.files.habits import FormatResolver
-from skewbench.data.files.infer import infer_kind, typed_kind
-from skewbench.data.files.roles import Roles
-from skewbench.data.files.schema import Column
+from skewbench.data.files.infer import IDENTIFIER, infer_kind
+from skewbench.data.files.parser import ColumnParser
+from skewbench.data.files.schema import Column, measured
+from skewbench.data.words import counted, listing
+from skewbench.errors import SkewbenchError
 
-IDENTIFIER, GROUP, TIME = "an identifier", "the group column", "the time column"
+Feature = tuple[pd.Series, Column]
 
-
-@dataclass
-class Features:
-    values: dict[str, pd.Series] = field(default_factory=dict)
-    schema: dict[str, Column] = field(default_factory=dict)
-    ignored: dict[str, str] = field(default_factory=dict)
-    summary: dict[str, dict[str, Any]] = field(default_factory=dict)
-
-
-def read_features(roles: Roles, habits: FormatResolver) -> Features:
-    features = Features()
-    given = dict.fromkeys(roles.drop, "dropped") | {roles.time: TIME, roles.group: GROUP}
-    for name in (name for name in habits.table.columns if name != roles.target):
-        if isinstance(found := given.get(name) or _read(name, roles, habits), str):
-            features.ignored[name] = found
-            missing = int((habits.cells(name).without(habits.missing).codes < 0).sum())
-            features.summary[name] = {"kind": "ignored", "missing": missing, "reason": found}
-        else:
-            values, about = features.values[name], features.schema[name] = found
-            features.summary[name] = {"kind": about.kind, "missing": int(values.isna().sum())}
-    return features
+# A long tail alone can put this share of the rows far outside the training range.
+_OUTLIER_SHARE = 0.002
 
 
 def as_series(values: np.ndarray) -> pd.Series:
     return pd.Series(values, dtype="str" if values.dtype == object else None)
 
 
-def _read(name: str, roles: Roles, habits: FormatResolver) -> tuple[pd.Series, Column] | str:
-    """The column as a feature, or the reason why it is none."""
-    table = habits.table
-    if name in table.unnamed and name not in roles.kinds:
-        gaps = habits.cells(name).without(habits.missing).codes < 0
-        if 0.5 < gaps.mean() < 1:
-            return "unnamed and mostly empty"
-    if (kind := roles.kinds.get(name) or typed_kind(name, table)) is None:
-        present = habits.cells(name).without(habits.missing)
-        if not len(present.values):
-            return "empty"
-        if (found := infer_kind(present, table)) == "identifier":
-            return IDENTIFIER
-        kind = found
-    meant_words = habits.cells(name).meant_words() if kind == "categorical" else []
+def read_features(
+    parser: ColumnParser, names: Iterable[str]
+) -> tuple[dict[str, Feature], dict[str, str]]:
+    """The features among training columns, and for each other column the reason why it is none."""
+    found = {name: _feature(name, parser) for name in names}
+    ignored = {name: reason for name, reason in found.items() if isinstance(reason, str)}
+    return {name: own for name, own in found.items() if not isinstance(own, str)}, ignored
+
+
+def set_aside_notes(ignored: dict[str, str]) -> list[str]:
+    return [
+        f"Set aside as {reason}: {listing(n for n in ignored if ignored[n] == reason)}."
+        + (" --kind keeps one." if reason == IDENTIFIER else "")
+        for reason in dict.fromkeys(ignored.values())
+    ]
+
+
+def no_features(ignored: dict[str, str]) -> SkewbenchError:
+    return SkewbenchError(
+        " ".join(["No column is left to predict from.", *set_aside_notes(ignored)])
+        + " Add features, or keep a column with --kind."
+    )
+
+
+def read_as_trained(parser: ColumnParser, trained: dict[str, Column]) -> dict[str, np.ndarray]:
+    """Parse new rows. Values far from their training range get one of the parser's warnings."""
+    columns = {}
+    with_outliers = []
+    for name, about in trained.items():
+        remedy = f"The column was {about.kind} in training: correct the value or empty the cell."
+        values = columns[name] = parser.parse(name, about, remedy)[0]
+        if len(values) > 1 and pd.isna(values).all():
+            parser.table.notes.append(f"{name!r} is missing in every row.")
+        outside = about.far_outside(measured(values))
+        if len(outside) > _OUTLIER_SHARE * len(values):
+            parser.warnings[name] = _far(name, outside, about)
+        elif len(outside):
+            with_outliers.append(name)
+    if with_outliers:
+        parser.table.notes.append(
+            f"A few values lie far outside the training range of {listing(with_outliers)}."
+        )
+    return columns
+
+
+def _feature(name: str, parser: ColumnParser) -> Feature | str:
+    given = parser.options.kinds.get(name)
+    is_unnamed = name in parser.table.unnamed and not given
+    if is_unnamed and 0.5 < np.mean(parser.present(name).codes < 0) < 1:
+        return "unnamed and mostly empty"
+    kind = given or infer_kind(name, parser)
+    if kind == "an identifier" or kind == "empty":
+        return kind
+    meant_words = parser.distinct(name).meant_words() if kind == "categorical" else []
     remedy = (
         "Correct it, declare it with --missing, "
         f"or read the column otherwise with --kind {name + '=categorical'!r}."
     )
     about = Column(kind=kind, meant_words=meant_words)
-    array, written = convert(name, about, habits, remedy)
+    array, written = parser.parse(name, about, remedy)
     if (values := as_series(array)).isna().all():
         return "empty"
+    if values.eq(values.iloc[0]).all():  # one value with gaps is a flag, not a constant
+        return "constant"
     about = about.model_copy(update=written).spanning(array)
-    about.fractions = kind == "numeric" and not (np.abs(array) > 1).any()
-    # One value with gaps is a flag, not a constant.
-    return "constant" if values.eq(values.iloc[0]).all() else (values, about)
+    return values, about.sized_by(array) if kind == "numeric" else about
+
+
+def _far(name: str, outside: np.ndarray, trained: Column) -> str:
+    shown = np.r_[trained.span or (), outside[0]]
+    low, high, one = shown.astype("M8[D]") if trained.kind == "date" else map("{:g}".format, shown)
+    return (
+        f"{name!r} lies far outside its training range of {low} to {high} in "
+        f"{counted(len(outside), 'row')}, as with {one}. Check its unit; such scores are guesses."
+    )

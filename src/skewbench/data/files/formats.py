@@ -20,18 +20,8 @@ from skewbench.data.words import listing, require_name
 from skewbench.errors import SkewbenchError
 
 _XLS = b"\xd0\xcf\x11\xe0"
-_TABLE_SUFFIXES = {
-    ".csv",
-    ".tsv",
-    ".tab",
-    ".dat",
-    ".data",
-    ".arff",
-    ".xlsx",
-    ".xls",
-    ".parquet",
-    ".npz",
-}
+_TABLE_SUFFIX = re.compile(r"(?i)\.(csv|tsv|tab|dat|data|arff|xlsx?|parquet|npz)(\.[^/]*)?$")
+_WEAK_GUESS = 0.02  # chardet's confidence; tables have little prose, so 0.03 is already usual
 _RELATION = re.compile(r"(?:\s|%[^\r\n]*+)*+@(relation|attribute)\s", re.IGNORECASE)
 _OTHER_FORMATS = {
     "JSON": re.compile(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\['),
@@ -109,7 +99,7 @@ def _container_kind(data: bytes) -> str | None:
 
 def _likely_tables(members: unpack.Members) -> unpack.Members:
     visible = [name for name in members if not PurePosixPath(name).name.startswith(".")]
-    tables = [n for n in visible if _TABLE_SUFFIXES.intersection(PurePosixPath(n.lower()).suffixes)]
+    tables = list(filter(_TABLE_SUFFIX.search, visible))
     return {name: members[name] for name in tables or visible}
 
 
@@ -128,20 +118,23 @@ def _read_text(data: bytes, options: TableOptions, expected: Expected) -> RawTab
     for name, pattern in _OTHER_FORMATS.items():
         if pattern.match(data):
             raise SkewbenchError(f"The file is {name}, not a table. Save the table as CSV.")
-    text, encoding = _decode(data, options.encoding)
+    text, encoding, confidence = _decode(data, options.encoding)
     table = read_arff(text) if _RELATION.match(text) else read_delimited(text, options, expected)
     if not (options.encoding or encoding.startswith("utf") or text.isascii()):
+        table.encoding = encoding
+        table.encoding_is_weak = confidence < _WEAK_GUESS
         table.notes.insert(
             0, f"Read the text as {encoding}, which is a guess. If it is wrong, give --encoding."
         )
     return table
 
 
-def _decode(data: bytes, given: str | None) -> tuple[str, str]:
-    """The text, and the encoding that it had."""
+def _decode(data: bytes, given: str | None) -> tuple[str, str, float]:
+    """The text, the encoding that it had, and how sure that is."""
     # Among all eras' encodings are UTF-7 and HZ, for which chardet can mistake plain ASCII.
     era = chardet.EncodingEra.MODERN_WEB
-    encoding = given or chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
+    guess = None if given else chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)
+    encoding = guess["encoding"] if guess else given
     try:
         if encoding is None:
             raise UnicodeError("it is binary")
@@ -152,4 +145,5 @@ def _decode(data: bytes, given: str | None) -> tuple[str, str]:
             "or give its --encoding, such as cp1252."
         ) from None
     # Neither a byte-order mark nor DOS's end-of-file mark is content.
-    return text.removeprefix("\ufeff").rstrip("\x1a"), codecs.lookup(encoding).name
+    text = text.removeprefix("\ufeff").rstrip("\x1a")
+    return text, codecs.lookup(encoding).name, guess["confidence"] if guess else 1

@@ -1,153 +1,218 @@
-"""Decide what a column is: a feature of some kind, or something to set aside."""
+"""Decide what a column is. Its values decide, and its name only breaks ties."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from skewbench.data.dataset import Kind
-from skewbench.data.files.cells import DistinctValues, all_match, matching
 from skewbench.data.files.dates import look_like_date_numbers, look_like_dates
-from skewbench.data.files.numbers import Numbers, look_like_numbers
-from skewbench.data.files.raw import RawTable, is_text
+from skewbench.data.files.distinct import DistinctValues, all_match, matching
+from skewbench.data.files.numbers import BOUND, Numbers, are_clocks, look_like_numbers
+from skewbench.data.files.parser import ColumnParser
+from skewbench.data.files.raw import is_text
 from skewbench.data.words import name_words, quoted
+from skewbench.errors import SkewbenchError
+
+Found = Kind | Literal["an identifier", "empty"]
+IDENTIFIER: Found = "an identifier"
 
 _SAMPLE_VALUES = 2000
 _FEW = 20
 _MOSTLY = 0.8
 _ID_WORDS = {"id", "uuid", "guid", "identifier", "rowid", "userid", "customerid"}
-_SERIAL_WORDS = {"no", "nr", "number", "key", "ref", "reference", "index", "row", "unnamed"}
+_SERIAL_WORDS = {"no", "nr", "num", "number", "key", "ref", "reference", "index", "row"}
 _CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "plz", "code", "phone", "sku"}
-_RECENT_SERIAL = r"3[6-9]\d{3}|4[0-8]\d{3}"  # the years 1998 to 2034
-_WHOLE = r"\d+(?:\.0+)?"
-_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}|[^ \p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+"
+_MEASURE_WORDS = {"age", "days", "count", "length", "score", "amount", "price", "rate"}
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_WORD = rf"[{_UNSPACED}]{{2}}|[^ {_UNSPACED}]+"
+# What a person takes for an amount or a date, whatever few words stand around it.
+_FIGURE = (
+    r"(\D{0,8}[^\dA-Za-z])?(\d[\d,.' ]*[.,]\d\d|\d{1,3}([.,]\d{3})\D|\d\d?\.? \pL+\.?,? \d{4}"
+    r"|\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[-/.]\d\d?[-/.]\d\d?)(,? \d\d?[:.h]\d\d[\d:.]*)?( \D{0,12})?"
+)
 
 
-def typed_kind(name: str, table: RawTable) -> Kind | None:
-    """None for text and for whole numbers, which may be codes."""
-    column = table.columns[name]
+def starts_as_amounts(name: str, head: np.ndarray) -> bool:
+    """Whether the first rows of a column of typed numbers already show it to be numeric."""
+    known = head[np.isfinite(head)]
+    if _has_code_name(name):
+        return False
+    repeats = len(np.unique(known)) < len(known)
+    is_telling = _has_id_name(name) or "date" in name_words(name)
+    return bool((known % 1).any() or (repeats and not is_telling))
+
+
+def infer_kind(name: str, parser: ColumnParser) -> Found:
+    column = parser.table.columns[name]
+    is_declared = name in parser.table.categorical
     if pa.types.is_timestamp(column.type):
         return "date"
-    if pa.types.is_floating(column.type) and name not in table.categorical:
-        return "numeric" if pc.any(pc.less(pc.floor(column), column)).as_py() else None
-    return None
-
-
-def infer_kind(cells: DistinctValues, table: RawTable) -> Kind | Literal["identifier"]:
-    """The kind of a column whose missing values are already marked."""
-    kind, sample, name = _kind(cells, table), _sample(cells.values), cells.name
-    digits, letters = (pc.count_substring_regex(sample, p).to_numpy() for p in (r"\d", r"\S"))
-    in_figures = np.mean(digits >= 0.15 * letters) >= _MOSTLY and len(sample) > _FEW
-    is_code = _CODE_WORDS.intersection(name_words(name))
-    if kind not in ("numeric", "date") and in_figures and not (is_code or _is_named_id(cells)):
-        table.notes.append(
-            f"{name!r} is not read as numbers or dates, although it has values such as "
-            f"{quoted(sample[0].as_py())}. If they are, write them as 1234.5 or 2024-01-31; "
-            f"to choose how it is read, give --kind {name + '=categorical'!r}."
-        )
-    return kind
-
-
-def _kind(cells: DistinctValues, table: RawTable) -> Kind | Literal["identifier"]:
+    if not (is_declared or is_text(column)) and starts_as_amounts(name, _head(column)):
+        return "numeric"
+    cells = parser.present(name)
+    if not len(cells.values):
+        return "categorical" if parser.distinct(name).meant_words() else "empty"
+    if is_declared:
+        return IDENTIFIER if _has_id_name(name) and cells.distinct_share > 0.95 else "categorical"
     sample = _sample(cells.values)
-    if cells.name in table.categorical:
-        return "identifier" if _is_named_id(cells) and _distinct(cells) > 0.95 else "categorical"
-    if look_like_dates(sample).mean() >= _MOSTLY:
+    if _are_dates(sample):
         return "date"
-    if all_match(cells.values, _WHOLE):
-        return _whole_number_kind(cells, table)
-    if _is_named_id(cells) and _distinct(cells) > 0.5 and not all_match(sample, r"-?\d*[.,]\d+"):
-        return "identifier"
+    if all_match(cells.values, r"\d+(?:\.0+)?") or all_match(cells.values, r"-?\d{12,}"):
+        return _whole_number_kind(cells, parser)
+    if _has_id_name(name) and cells.distinct_share > 0.5 and not all_match(sample, r".*[.,]\d+"):
+        return IDENTIFIER
+    if _are_codes(cells, sample):
+        return _word_kind(cells)
 
     numbers = look_like_numbers(sample)
-    repeats = len(cells.values) <= _FEW and _distinct(cells) < 1 / 3
-    if numbers.mean() >= _MOSTLY and not repeats and not _are_codes(sample):
+    repeats = len(cells.values) <= _FEW and cells.distinct_share < 1 / 3
+    if (numbers.mean() >= _MOSTLY and not repeats) or are_clocks(cells.values):
         return "numeric"
-    if numbers.all() and not (read := Numbers(cells)).misfits(read.likeliest_mark).any():
-        return "numeric"
-    kind = _word_kind(cells, sample)
-    if kind == "categorical" and np.average(numbers, weights=_sample(cells.counts)) > 0.5:
+    # Among few values, such as 1, 2, 3+ or <30 and >30, a bound names a band.
+    if numbers.all() and not pc.any(pc.match_substring_regex(sample, BOUND)).as_py():
+        read = Numbers(cells)
+        if not read.misfits(read.likeliest_mark).any():
+            return "numeric"
+    _question_figures(cells, sample, numbers)
+    return _word_kind(cells)
+
+
+def _question_figures(cells: DistinctValues, sample: pa.Array, numbers: np.ndarray) -> None:
+    """Stop at amounts and dates that cannot be read, and point out what may be such."""
+    name = cells.name
+    choice = f"to choose how it is read, give --kind {name + '=categorical'!r}."
+    if len(sample) > _FEW and matching(sample, _FIGURE).mean() >= _MOSTLY:
+        raise SkewbenchError(
+            f"{cells.first(matching(cells.values, _FIGURE))}, which looks like an amount or a date "
+            f"in an unknown spelling. Write the column as 1234.5 or 2024-01-31; or, {choice}"
+        )
+    if np.average(numbers, weights=_sample(cells.counts)) > 0.5:
         odd = ~look_like_numbers(cells.values)
-        cause = cells.first(odd) if odd.any() else f"{cells.name!r} mixes ways to write a number"
-        table.notes.append(f"{cause}, so its numbers are read as categories.")
-    return kind
+        cause = cells.first(odd) if odd.any() else f"{name!r} mixes ways to write a number"
+        cells.table.notes.append(f"{cause}, so its numbers are read as categories.")
+    elif len(sample) > _FEW and all_match(sample, r"(\D{0,8} )?\d[\d.,]*( .{0,16})?"):
+        cells.table.notes.append(
+            f"{name!r} is not read as numbers or dates, although it has values such as "
+            f"{quoted(sample[0].as_py())}. If they are, write them as 1234.5; {choice}"
+        )
 
 
-def _whole_number_kind(cells: DistinctValues, table: RawTable) -> Kind | Literal["identifier"]:
-    words, rows = name_words(cells.name), cells.counts.sum()
-    if "date" in words and look_like_date_numbers(cells.values).all():
+def _whole_number_kind(cells: DistinctValues, parser: ColumnParser) -> Found:
+    name, table = cells.name, cells.table
+    if "date" in name_words(name) and look_like_date_numbers(cells.values).all():
         return "date"
-    if _is_named_id(cells):
-        return "identifier" if _distinct(cells) > 0.5 else "categorical"
-    padded = matching(cells.values, r"0\d+").any()
-    too_long = all_match(cells.values, r"\d{16,18}|\d{20,}")  # 19 digits are nanoseconds
-    if len(cells.values) == rows:
-        is_serial = bool(
-            _SERIAL_WORDS.intersection(words[-1:] + (words[:1] if "unnamed" in words else []))
-        )
-        if is_serial or cells.name in table.unnamed:
-            return "identifier"
-        # Amounts differ in length, and some of them are round.
-        lengths, ends = pc.binary_length(cells.values).to_numpy(), matching(cells.values, ".*00")
-        if rows >= _FEW and lengths.min() == lengths.max() >= 6 and ends.mean() < 0.2:
-            if cells.name.lower().endswith(("num", "no", "nr", "id")) or (
-                lengths[0] >= 8 and cells.name == next(iter(table.columns))
-            ):
-                return "identifier"
-            table.notes.append(f"No two rows share {cells.name!r}. If it names them, --drop it.")
-        if rows >= _FEW and (padded or too_long or _counts_rows(cells, table)):
-            return "identifier"
-    if too_long or _CODE_WORDS.intersection(words[-1:]):
-        return _word_kind(cells, _sample(cells.values))
-    if table.typed and is_text(table.columns[cells.name]) and rows == len(cells.codes):
+    if _has_id_name(name):
+        return IDENTIFIER if cells.distinct_share > 0.5 else "categorical"
+    if cells.distinct_share == 1 and _name_rows(cells):
+        return IDENTIFIER
+    sample = _sample(cells.values)
+    are_nanoseconds = all_match(sample, r"1\d{18}") and cells.distinct_share > 0.5
+    too_long = matching(sample, r"-?\d{16,}").mean() > 0.5 and not are_nanoseconds
+    if too_long or _has_code_name(name) or _are_codes(cells, sample):
+        return _word_kind(cells)
+    # Text is a declared type, unless a word such as "?" or the table's decimals forced it.
+    is_typed_text = table.typed and is_text(table.columns[name]) and not cells.stored.any()
+    has_marker = parser.distinct(name).among(parser.missing - {""}).any()
+    if is_typed_text and not has_marker and not parser.marks_in_table:
         table.notes.append(
-            f"{cells.name!r} holds digits as text, so they are read as codes. If they are "
-            f"amounts, give --kind {cells.name + '=numeric'!r}."
+            f"{name!r} holds digits as text, so they are read as codes. If they are "
+            f"amounts, give --kind {name + '=numeric'!r}."
         )
-        return _word_kind(cells, _sample(cells.values))
-    if padded:
-        table.notes.append(f"{cells.name!r} has leading zeros, and is read as numbers.")
-    if all_match(cells.values, _RECENT_SERIAL):
+        return _word_kind(cells)
+    if matching(sample, r"0\d+").any():
+        table.notes.append(f"{name!r} has leading zeros, and is read as numbers.")
+    if all_match(cells.values, r"3[6-9]\d{3}|4[0-8]\d{3}"):  # the years 1998 to 2034
         table.notes.append(
-            f"{cells.name!r} is read as numbers. If they are a spreadsheet's dates, "
-            f"give --kind {cells.name + '=date'!r}."
+            f"{name!r} is read as numbers. If they are a spreadsheet's dates, "
+            f"give --kind {name + '=date'!r}."
         )
     return "numeric"
 
 
-def _counts_rows(cells: DistinctValues, table: RawTable) -> bool:
-    """Whether distinct whole numbers leave no gap, and start at 0 or 1 or in the first column."""
+def _name_rows(cells: DistinctValues) -> bool:
+    """Whether whole numbers, of which no two are equal, only tell the rows apart."""
+    name, table = cells.name, cells.table
+    words = name_words(name)
+    if name in table.unnamed or words[:1] == ["unnamed"]:
+        return True
     numbers = np.asarray(cells.values.cast(pa.float64()))
-    is_first = cells.name == next(iter(table.columns))
-    return np.ptp(numbers) == len(numbers) - 1 and (numbers.min() <= 1 or is_first)
+    lengths = pc.binary_length(cells.values).to_numpy()
+    # Amounts differ in length, and some of them are round.
+    are_even = lengths.min() == lengths.max() >= 6 and np.mean(numbers % 100 == 0) < 0.2
+    is_serial = bool(_SERIAL_WORDS.intersection(words[-1:])) and _MEASURE_WORDS.isdisjoint(words)
+    if words[-1:] == ["index"] and len(words) > 1:  # as often a level as a position
+        is_serial = is_serial and bool((np.diff(numbers) == 1).mean() > 0.5)
+    if is_serial or len(numbers) < _FEW:
+        return is_serial
+    is_first = name == table.first
+    counts_up = np.ptp(numbers) == len(numbers) - 1 and (numbers.min() <= 1 or is_first)
+    is_account = name.lower().endswith(("num", "no", "nr", "id")) or (is_first and lengths[0] >= 8)
+    if counts_up or (are_even and is_account) or matching(cells.values, r"0\d+").any():
+        return True
+    if are_even:
+        table.notes.append(f"No two rows share {name!r}. If it names them, --drop it.")
+    return False
 
 
-def _word_kind(cells: DistinctValues, sample: pa.Array) -> Kind | Literal["identifier"]:
-    words = pc.mean(pc.count_substring_regex(sample, _WORD)).as_py()
+def _word_kind(cells: DistinctValues) -> Found:
+    words = pc.mean(pc.count_substring_regex(_sample(cells.values), _WORD)).as_py()
     is_name = name_words(cells.name)[-1:] == ["name"]
-    if words >= 3 and not is_name and (len(cells.values) > 100 or _distinct(cells) > 0.5):
+    if words >= 3 and not is_name and (len(cells.values) > 100 or cells.distinct_share > 0.5):
         return "text"
-    rows = cells.counts.sum()
-    if _distinct(cells) > 0.95 and rows >= max(_FEW, len(cells.codes) / 2):
-        return "identifier"
+    if cells.distinct_share > 0.95 and cells.counts.sum() >= max(_FEW, len(cells.codes) / 2):
+        return IDENTIFIER
     return "categorical"
 
 
-def _are_codes(values: pa.Array) -> bool:
-    """Whether these are seats or flats, such as 12A and 7C, and not amounts with a unit."""
-    codes = values.filter(matching(values, r"\d+[A-Z]{1,2}"))
-    return len(pc.utf8_ltrim(codes, "0123456789").unique()) > 2
+def _are_dates(sample: pa.Array) -> bool:
+    if look_like_dates(sample).mean() < _MOSTLY:
+        return False
+    if all_match(sample, r"\d{4}[-/]\d\d"):  # 2011/12 among its like is a season
+        return any((int(text[:4]) + 1) % 100 != int(text[5:]) for text in sample.to_pylist())
+    if all_match(sample, r"\pL+\W\d+") and len(pc.utf8_rtrim(sample, "0123456789").unique()) < 2:
+        return False  # a single word, as in Set-01 and Set-02, is no month
+    if all_match(sample, r"\pL+-[0-3]\d"):  # Mar-24 is a day, if the numbers end where months do
+        return not "28" <= max(text[-2:] for text in sample.to_pylist()) <= "31"
+    return True
 
 
-def _is_named_id(cells: DistinctValues) -> bool:
-    words = name_words(cells.name)
-    return bool(_ID_WORDS.intersection(words[:1] + words[-1:]))
+def _are_codes(cells: DistinctValues, sample: pa.Array) -> bool:
+    """Whether figures are labels, such as 12A, V57, R100 and 041.9, and not amounts."""
+    seats = sample.filter(matching(sample, r"\d+[A-Z]{1,2}"))
+    if len(pc.utf8_ltrim(seats, "0123456789").unique()) > 2:
+        return True
+    lettered = matching(sample, r"[A-Z]{1,2}\d[\d.]*")
+    if (lettered & ~look_like_numbers(sample)).sum() > 2 or all_match(sample, r"[A-Za-z]{1,2}\d+"):
+        return True
+    if cells.distinct_share > 0.5 or not (lettered | matching(sample, r"\d+(\.\d+)?")).all():
+        return False
+    if _has_code_name(cells.name):
+        return True
+    # Amounts, hours and months have leading zeros only to fill a fixed width.
+    widths = pc.binary_length(sample).to_numpy()
+    padded = matching(sample, r"0\d\d[\d.]*")
+    return bool(padded.any() and (np.ptp(widths) > 0 or len(sample) <= _FEW))
 
 
-def _distinct(cells: DistinctValues) -> float:
-    return len(cells.values) / cells.counts.sum()
+def _has_id_name(name: str) -> bool:
+    """As in customer_id and id_client, but not in id_age_days or id_02."""
+    words = name_words(name)
+    if len(words) == 2 and words[0] in _ID_WORDS:
+        return words[1].isalpha() and words[1] not in _MEASURE_WORDS
+    return bool(_ID_WORDS.intersection(words[-1:]))
 
 
-def _sample(values: pa.Array | np.ndarray) -> pa.Array | np.ndarray:
+def _has_code_name(name: str) -> bool:
+    return bool(_CODE_WORDS.intersection(name_words(name)[-1:]))
+
+
+def _head(column: pa.Array) -> np.ndarray:
+    """The first numbers, unless some are too long for a float to keep them apart."""
+    head = column[:_SAMPLE_VALUES].to_numpy(zero_copy_only=False)
+    return head[:0] if (np.abs(head) >= 1e15).any() else head
+
+
+def _sample(values: Any) -> Any:
     return values[:: max(1, len(values) // _SAMPLE_VALUES)]

@@ -44,8 +44,10 @@ def cut_table(grid: Grid, place: str, header_row: int | None, expected: Expected
         body = body[body >= rows[start] + has_names]
     if has_names:
         body = _without_repeated_names(grid, body, names, table)
-    if has_names and expected.may_have_units:
-        body = _without_units(grid, body, table)
+    units = _units(grid, body, expected) if has_names and expected.may_have_units else []
+    if units:
+        table.notes.append(f"Skipped {place} {grid.lines[body[0]]}, which holds units.")
+        body = body[1:]
     body = _without_footer(grid, body, len(names), table, expected)
     if not len(body):
         raise SkewbenchError("The file has column names but no rows. Check the export.")
@@ -61,7 +63,9 @@ def cut_table(grid: Grid, place: str, header_row: int | None, expected: Expected
     for position, name in enumerate((names + [""] * width)[:width]):
         cells, stored = grid.values(position, body)
         if name or not is_blank(cells) or (place == "line" and not has_names):
-            table.add(name, cells, stored)
+            added = table.add(name, cells, stored)
+            if position < len(units) and units[position].lower() not in MISSING:
+                table.units[added] = units[position].strip("()[]")
     return table
 
 
@@ -95,15 +99,6 @@ def _without_repeated_names(
     if len(titles):
         table.notes.append(f"Skipped {counted(len(titles), 'title')} above those.")
     return np.setdiff1d(body, np.r_[repeats, titles])
-
-
-def _without_units(grid: Grid, body: np.ndarray, table: RawTable) -> np.ndarray:
-    head = [grid.row(row) for row in body[:HEAD_ROWS]]
-    if len(head) < 2 or len(head[0]) < 2 or not _is_units_row(head[0], head[1:]):
-        return body
-    table.notes.append(f"Skipped {table.place} {grid.lines[body[0]]}, which holds units.")
-    table.has_units = True
-    return body[1:]
 
 
 def _without_footer(
@@ -172,15 +167,19 @@ def find_header(rows: list[Row], expected: Expected) -> tuple[int, bool]:
     return start, counts_up or names > 0 or values == 0
 
 
-def _is_units_row(row: Row, below: list[Row]) -> bool:
-    """Whether a row just under the names has words such as `kg` above columns of figures."""
-    columns = _columns(row, below)
-    words = [(cell, column) for cell, column in columns if cell.lower() not in MISSING]
-    if any(_FIGURE.fullmatch(cell) or cell in column for cell, column in words):
-        return False
+def _units(grid: Grid, body: np.ndarray, expected: Expected) -> Row:
+    """The row just under the names, if it has words such as `kg` above columns of figures."""
+    head = [grid.row(row) for row in body[:HEAD_ROWS]]
+    if len(head) < 2 or len(head[0]) < 2:
+        return []
+    words = [pair for pair in _columns(head[0], head[1:]) if pair[0].lower() not in MISSING]
+    for cell, column in words:
+        if _FIGURE.fullmatch(cell) or cell in column or cell.lower() in expected.categories:
+            return []
     above_figures = sum(_are_figures(column) for _, column in words)
     in_brackets = sum(cell[0] in "([" and not _are_figures(column) for cell, column in words)
-    return above_figures > 1 or (above_figures == 1 and len(words) == 1 + in_brackets)
+    is_alone = len(words) == 1 + in_brackets and (expected.had_units or len(head[0]) > 2)
+    return head[0] if above_figures > 1 or (above_figures == 1 and is_alone) else []
 
 
 def _is_summary_row(row: Row, above: list[Row], categories: frozenset[str]) -> bool:

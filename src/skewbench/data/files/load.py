@@ -1,5 +1,7 @@
-"""Read a user's file: to train on, or to score."""
+"""Read a user's table: to train on, or to score."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -7,33 +9,38 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from skewbench.config.tables import TableOptions
 from skewbench.data.dataset import Dataset
-from skewbench.data.files.cells import matching
-from skewbench.data.files.convert import convert
+from skewbench.data.files.dates import look_like_dates
+from skewbench.data.files.distinct import DistinctValues, matching
 from skewbench.data.files.features import (
-    GROUP,
-    IDENTIFIER,
-    TIME,
-    Features,
     as_series,
+    no_features,
+    read_as_trained,
     read_features,
+    set_aside_notes,
 )
 from skewbench.data.files.formats import read_raw
-from skewbench.data.files.habits import FormatResolver
+from skewbench.data.files.infer import IDENTIFIER
 from skewbench.data.files.leaks import leak_warning
-from skewbench.data.files.numbers import CLOCK, CURRENCY
+from skewbench.data.files.parser import ColumnParser
 from skewbench.data.files.raw import Expected, RawTable, is_text
-from skewbench.data.files.roles import Roles, read_groups, read_target, read_time
-from skewbench.data.files.schema import Column, Schema, measured
-from skewbench.data.words import NO, YES, counted, find_name, listing, name_words, quoted
+from skewbench.data.files.schema import Column, Schema
+from skewbench.data.words import (
+    MISSING,
+    counted,
+    find_name,
+    listing,
+    name_words,
+    quoted,
+    require_name,
+    tidy,
+)
 from skewbench.errors import SkewbenchError
 
 MIN_CLASS_ROWS = 5  # one for each fold
-# A long tail alone can put this share of the rows far outside the training range.
-_OUTLIER_SHARE = 0.002
+_GROUP, _TIME = "the group column", "the time column"
 
 
 @dataclass(frozen=True)
@@ -49,14 +56,15 @@ class NewRows:
     lines : ndarray
         The line or row of the file that each came from.
     far : dict
-        A sentence for each column with values far outside its training range.
+        A sentence for each column whose values are far from those of training.
     """
 
     columns: dict[str, np.ndarray]
     notes: list[str]
     lines: np.ndarray
     far: dict[str, str]
-    habits: FormatResolver
+    schema: Schema
+    parser: ColumnParser
 
     @cached_property
     def X(self) -> pd.DataFrame:
@@ -64,11 +72,21 @@ class NewRows:
 
     @cached_property
     def identifiers(self) -> pd.DataFrame:
-        columns = self.habits.table.columns
-        schema = self.habits.earlier
-        names = [name for name in (schema.identifiers if schema else []) if name in columns]
+        columns = self.parser.table.columns
+        names = [name for name in self.schema.identifiers if name in columns]
         written = {name: columns[name].to_pandas(integer_object_nulls=True) for name in names}
         return pd.DataFrame(written, index=pd.RangeIndex(len(self.lines)))
+
+    @cached_property
+    def target(self) -> pd.Series | None:
+        """The labels as written, if the rows have any."""
+        name, labels = self.schema.target, self.schema.labels
+        if name not in self.parser.table.columns:
+            return None
+        meant = [label.lower() for label in labels]
+        if labels[0] == f"not {labels[1]}":
+            meant += self.parser.distinct(name).meant_words()
+        return _labels(name, self.parser, meant)
 
 
 def load_table(path: Any, options: TableOptions) -> Dataset:
@@ -80,84 +98,8 @@ def load_table(path: Any, options: TableOptions) -> Dataset:
     """
     named = (options.target, options.group, options.time)
     table = read_raw(path, options, Expected(tuple(name for name in named if name)))
-    roles = Roles.from_options(table, options)
-    if not options.target:
-        table.notes.append(f"The target is {roles.target!r}.")
-    target = read_target(roles.target, FormatResolver(table, options))
-    labelled = np.flatnonzero(target.notna())
-    if 0 < len(labelled) < len(target):  # the other rows must not sway how a column is read
-        table = table.take(labelled)
-
-    resolver = FormatResolver(table, options)
-    columns = {}
-    if roles.group:
-        columns[roles.group] = read_groups(roles.group, resolver)
-    if roles.time:
-        columns[roles.time] = read_time(roles.time, roles.kinds.get(roles.time), resolver)
-    features = read_features(roles, resolver)
-    kinds = {name: about.kind for name, about in features.schema.items()}
-    frame = pd.DataFrame(columns | features.values)
-    frame.index = pd.Index(labelled) if len(frame) == len(labelled) else frame.index
-    frame = frame.reindex(target.index)
-    frame[roles.target] = target
-    declared = table.positive if (target.str.lower() == table.positive).any() else None
-    dataset = Dataset.from_frame(
-        frame,
-        roles.target,
-        positive=declared if options.positive is None else options.positive,
-        group=roles.group,
-        time=roles.time,
-        kinds=kinds | {n: kind for n, kind in roles.kinds.items() if n == roles.target},
-    )
-    y = dataset.y
-    names = dataset.labels
-    sizes = dict(zip(names, np.bincount(y).tolist(), strict=True))
-    scarce = [f"{quoted(name)} ({size})" for name, size in sizes.items() if size < MIN_CLASS_ROWS]
-    if scarce and len(names) > 2:
-        raise SkewbenchError(
-            f"Column {roles.target!r} has {len(names)} classes, and these have fewer than the "
-            f"{MIN_CLASS_ROWS} rows that each needs: {', '.join(scarce)}. Correct, merge or remove "
-            "them, or set one class against the rest with --positive."
-        )
-    if scarce:
-        raise SkewbenchError(
-            f"Too few rows to evaluate: {y.sum():,} positive ({quoted(names[1])}) and "
-            f"{len(y) - y.sum():,} negative ({quoted(names[0])}). "
-            f"Each class needs at least {MIN_CLASS_ROWS}."
-        )
-    if not features.values:
-        raise SkewbenchError(
-            " ".join(["No column is left to predict from.", *_set_aside(features.ignored)])
-            + " Add features, or keep a column with --kind."
-        )
-
-    warnings = (leak_warning(n, features.values[n], kinds[n], y, names) for n in kinds)
-    schema = Schema(
-        target=roles.target,
-        labels=names,
-        label_type=_label_type(table, roles.target, names),
-        columns=features.schema,
-        identifiers=[n for n, why in features.ignored.items() if why in (IDENTIFIER, GROUP, TIME)],
-        missing=options.missing,
-        separator=table.separator,
-        has_units=table.has_units,
-        positions=list(table.columns) if table.headerless else None,
-    )
-    details = {
-        "schema": schema.model_dump(mode="json"),
-        "warnings": [warning for warning in warnings if warning],
-        "ignored": features.ignored,
-        "dated": bool(roles.time and columns[roles.time].dtype.kind == "M"),
-        "columns": features.summary,
-    }
-    notes = [
-        *table.notes,
-        *dataset.notes,
-        *_decimal_commas(features),
-        *_set_aside(features.ignored),
-        *_time_hint(kinds, roles),
-    ]
-    return replace(dataset, notes=notes, details=details)
+    with _naming_guessed_encoding(table):
+        return _dataset(table, _with_table_names(options, table))
 
 
 def load_new_rows(
@@ -170,11 +112,194 @@ def load_new_rows(
     expected = Expected(
         names=(*schema.columns, *schema.identifiers, schema.target),
         headerless=bool(schema.positions),
-        may_have_units=schema.has_units,
+        had_units=schema.has_units,
         separator=schema.separator,
         categories=schema.categories,
     )
-    return _apply_schema(read_raw(path, options, expected), schema, options)
+    table = read_raw(path, options, expected)
+    with _naming_guessed_encoding(table):
+        parser = ColumnParser(_with_training_names(table, schema), options, schema)
+        columns = read_as_trained(parser, schema.columns)
+    return NewRows(columns, table.notes, table.lines, parser.warnings, schema, parser)
+
+
+@contextmanager
+def _naming_guessed_encoding(table: RawTable) -> Iterator[None]:
+    try:
+        yield
+    except SkewbenchError as error:
+        if not table.encoding or str(error).isascii() or "--encoding" in str(error):
+            raise
+        guess = f"The text was taken for {table.encoding}; if that is wrong, give --encoding."
+        raise SkewbenchError(f"{error} {guess}") from None
+
+
+def _dataset(table: RawTable, options: TableOptions) -> Dataset:
+    name = str(options.target)
+    target = _read_target(name, ColumnParser(table, options))
+    labelled = np.flatnonzero(target.notna())
+    if 0 < len(labelled) < len(target):  # the other rows must not sway how a column is read
+        table = table.take(labelled)
+
+    parser = ColumnParser(table, options)
+    columns: dict[str, Any] = {}
+    reasons = dict.fromkeys(options.drop, "dropped")
+    if options.time:
+        columns[options.time] = _read_time(options.time, parser)
+        reasons[options.time] = _TIME
+    if options.group:
+        about = Column(kind="categorical", meant_words=parser.distinct(options.group).meant_words())
+        columns.setdefault(options.group, parser.parse(options.group, about)[0])
+        reasons[options.group] = _GROUP
+    others = [other for other in table.columns if other != name]
+    features, inferred = read_features(parser, (other for other in others if other not in reasons))
+    ignored = {n: reasons.get(n) or inferred[n] for n in others if n not in features}
+    kinds = {n: about.kind for n, (_, about) in features.items()}
+
+    frame = pd.DataFrame(columns | {n: values for n, (values, _) in features.items()})
+    frame.index = pd.Index(labelled) if len(frame) == len(labelled) else frame.index
+    frame = frame.reindex(target.index)
+    frame[name] = target
+    declared = table.positive if (target.str.lower() == table.positive).any() else None
+    dataset = Dataset.from_frame(
+        frame,
+        name,
+        positive=declared if options.positive is None else options.positive,
+        group=options.group,
+        time=options.time,
+        kinds=kinds | {n: kind for n, kind in options.kinds.items() if n == name},
+    )
+    _require_rows_of_each_class(dataset, name)
+    if not features:
+        raise no_features(ignored)
+
+    schema = Schema(
+        version=2,
+        target=name,
+        labels=dataset.labels,
+        label_type=_label_type(table, name, dataset.labels),
+        columns={n: about for n, (_, about) in features.items()},
+        identifiers=[n for n, why in ignored.items() if why in (IDENTIFIER, _GROUP, _TIME)],
+        missing=options.missing,
+        separator=table.separator,
+        encoding=table.encoding,
+        has_units=bool(table.units),
+        positions=list(table.columns) if table.headerless else None,
+    )
+    leaks = (leak_warning(n, features[n][0], kinds[n], dataset.y, dataset.labels) for n in kinds)
+    details = {
+        "schema": schema.model_dump(mode="json"),
+        "warnings": list(filter(None, leaks)),
+        "ignored": ignored,
+        "dated": bool(options.time and columns[options.time].dtype.kind == "M"),
+        "columns": {n: _summary(n, dataset, ignored, parser) for n in others},
+    }
+    notes = [*table.notes, *dataset.notes]
+    if commas := [n for n, about in schema.columns.items() if about.decimal == ","]:
+        notes.append(f"The decimal mark is a comma in {listing(commas)}.")
+    notes += set_aside_notes(ignored)
+    timed = [n for n in kinds if kinds[n] == "date" or name_words(n)[-1:] == ["year"]]
+    if timed and not options.time:
+        notes.append(
+            f"If {timed[0]!r} says when a row arose, give it as --time, to test on later rows."
+        )
+    return replace(dataset, notes=notes, details=details)
+
+
+def _with_table_names(options: TableOptions, table: RawTable) -> TableOptions:
+    """The options, with each column's name as the table spells it."""
+    names = list(table.columns)
+
+    def find(wanted: str) -> str:
+        if table.headerless and find_name(wanted, names) is None:
+            raise SkewbenchError(
+                f"Unknown column {wanted!r}. No row holds column names, so they are column_1 "
+                f"to column_{len(names)}. Use one of those, or give --header-row."
+            )
+        return require_name(wanted, names)
+
+    if (target := options.target or table.target) is None:
+        raise SkewbenchError(f"Name the label column with --target: {listing(names, 30)}.")
+    if not options.target:
+        table.notes.append(f"The target is {target!r}.")
+    given = {"target": target, "group": options.group, "time": options.time}
+    roles = {role: find(name) for role, name in given.items() if name}
+    # `a,b` means two columns, unless a column has that name.
+    entries = ([entry] if find_name(entry, names) else entry.split(",") for entry in options.drop)
+    drop = [find(name.strip()) for entry in entries for name in entry if name.strip()]
+    if roles["target"] in (roles.get("group"), roles.get("time"), *drop):
+        raise SkewbenchError(
+            f"{roles['target']!r} is the target. Do not give it to --drop, --group or --time."
+        )
+    if repeated := table.repeated.intersection(roles.values()):
+        raise SkewbenchError(f"Several columns are named {listing(repeated)}. Rename them.")
+    kinds = {find(name): kind for name, kind in options.kinds.items()}
+    return options.model_copy(update={**roles, "drop": drop, "kinds": kinds})
+
+
+def _read_target(name: str, parser: ColumnParser) -> pd.Series:
+    """The labels. A spelling of a missing value is a class wherever it could be one."""
+    cells = parser.distinct(name)
+    labels = parser.present(name)
+    if parser.table.encoding_is_weak and (odd := ~matching(labels.values, "[ -~]*")).any():
+        raise SkewbenchError(f"{labels.first(odd)}, whose letters rest on a weak guess.")
+    could_be_classes = not labels.are_answers_or_numbers()
+    meant = {*cells.meant_words(), tidy(parser.options.positive or "").lower()} - {""}
+    if could_be_classes and parser.options.kinds.get(name) == "categorical":
+        meant = set(MISSING - {""})
+    dropped = cells.among(MISSING - meant - parser.given_missing - {""})
+    if could_be_classes and (dominant := dropped & (cells.counts == cells.counts.max())).any():
+        raise SkewbenchError(
+            f"{cells.first(dominant)}, its commonest value, which may be a class or no label. Give "
+            f"--kind {name + '=categorical'!r} to keep those rows, or --missing to leave them out."
+        )
+    if dropped.any():
+        words = listing(cells.values.filter(dropped).to_pylist())
+        parser.table.notes.append(f"In {name!r}, {words} is read as a missing label.")
+    return _labels(name, parser, list(meant))
+
+
+def _labels(name: str, parser: ColumnParser, meant: list[str]) -> pd.Series:
+    values, codes = parser.spellings(parser.table.columns[name], meant)
+    return as_series(np.array(values, dtype=object)[codes]).rename(name)
+
+
+def _read_time(name: str, parser: ColumnParser) -> np.ndarray:
+    head = DistinctValues.from_column(parser.table, name, 1000)
+    is_date = parser.options.kinds.get(name) == "date" or look_like_dates(head.values).any()
+    about = Column(kind="date" if is_date else "numeric")
+    time = parser.parse(name, about, "--time needs dates or numbers.")[0]
+    if (gaps := pd.isna(time)).any():
+        raise SkewbenchError(
+            f"{parser.table.where(gaps.argmax())} has no time in column {name!r}. "
+            f"Fill in or remove the {counted(int(gaps.sum()), 'row')} without one."
+        )
+    return time
+
+
+def _require_rows_of_each_class(dataset: Dataset, target: str) -> None:
+    sizes = dict(zip(dataset.labels, np.bincount(dataset.y).tolist(), strict=True))
+    scarce = [f"{quoted(name)} ({size})" for name, size in sizes.items() if size < MIN_CLASS_ROWS]
+    if scarce and len(sizes) > 2:
+        raise SkewbenchError(
+            f"Column {target!r} has {len(sizes)} classes, and these have fewer than the "
+            f"{MIN_CLASS_ROWS} rows that each needs: {', '.join(scarce)}. Correct or merge them, "
+            "leave them out with --missing, or set one class against the rest with --positive."
+        )
+    if scarce:
+        negative, positive = dataset.labels
+        raise SkewbenchError(
+            f"Too few rows to evaluate: {sizes[positive]:,} positive ({quoted(positive)}) and "
+            f"{sizes[negative]:,} negative ({quoted(negative)}). "
+            f"Each class needs at least {MIN_CLASS_ROWS}."
+        )
+
+
+def _summary(name: str, data: Dataset, ignored: dict[str, str], parser: ColumnParser) -> Any:
+    if name not in ignored:
+        return {"kind": data.kinds[name], "missing": int(data.X[name].isna().sum())}
+    missing = int((parser.present(name).codes < 0).sum())
+    return {"kind": "ignored", "missing": missing, "reason": ignored[name]}
 
 
 def _label_type(table: RawTable, target: str, labels: tuple[str, ...]) -> Any:
@@ -183,46 +308,6 @@ def _label_type(table: RawTable, target: str, labels: tuple[str, ...]) -> Any:
     if set(labels) == {"False", "True"}:
         return "boolean"
     return "text" if is_text(table.columns[target]) else "number"
-
-
-def _time_hint(kinds: dict[str, Any], roles: Roles) -> list[str]:
-    timed = [n for n in kinds if kinds[n] == "date" or name_words(n)[-1:] == ["year"]]
-    if roles.time or not timed:
-        return []
-    return [f"If {timed[0]!r} says when a row arose, give it as --time, to test on later rows."]
-
-
-def _decimal_commas(features: Features) -> list[str]:
-    names = [name for name, about in features.schema.items() if about.decimal == ","]
-    return [f"The decimal mark is a comma in {listing(names)}."] if names else []
-
-
-def _set_aside(ignored: dict[str, str]) -> list[str]:
-    return [
-        f"Set aside as {reason}: {listing(n for n in ignored if ignored[n] == reason)}."
-        + (" --kind keeps one." if reason == IDENTIFIER else "")
-        for reason in dict.fromkeys(ignored.values())
-    ]
-
-
-def _apply_schema(table: RawTable, schema: Schema, options: TableOptions) -> NewRows:
-    """Parse each column as it was parsed in training, and note values far from that range."""
-    table = _with_training_names(table, schema)
-    resolver = FormatResolver(table, options, schema)
-    columns = {name: _column(name, about, resolver) for name, about in schema.columns.items()}
-    far = {}
-    with_outliers = []
-    for name, about in schema.columns.items():
-        outside = _outside(columns[name], about)
-        if len(outside) > _OUTLIER_SHARE * len(table.lines):
-            far[name] = _far(name, outside, about)
-        elif len(outside):
-            with_outliers.append(name)
-    if with_outliers:
-        table.notes.append(
-            f"A few values lie far outside the training range of {listing(with_outliers)}."
-        )
-    return NewRows(columns, table.notes, table.lines, far, resolver)
 
 
 def _with_training_names(table: RawTable, schema: Schema) -> RawTable:
@@ -247,7 +332,8 @@ def _with_training_names(table: RawTable, schema: Schema) -> RawTable:
         raise SkewbenchError(f"Several columns are named {listing(unsure)}. Keep one.")
     if extra:
         table.notes.append(f"The model does not use {listing(extra)}.")
-    return replace(table, columns=columns, stored=stored)
+    units = {renamed.get(name, name): unit for name, unit in table.units.items()}
+    return replace(table, columns=columns, stored=stored, units=units)
 
 
 def _by_position(found: list[str], positions: list[str], target: str) -> dict[str, str]:
@@ -258,68 +344,3 @@ def _by_position(found: list[str], positions: list[str], target: str) -> dict[st
         f"The file has {counted(len(found), 'column')} and no names. "
         f"Give the {len(positions)} of the training file in order, with or without the target."
     )
-
-
-def _column(name: str, trained: Column, resolver: FormatResolver) -> np.ndarray:
-    remedy = f"The column was {trained.kind} in training: correct the value or empty the cell."
-    values, written = convert(name, trained, resolver, remedy)
-    if len(values) > 1 and pd.isna(values).all():
-        resolver.table.notes.append(f"{name!r} is missing in every row.")
-    elif trained.kind == "numeric":
-        _check_unit(name, trained, str(written.get("unit", "")), values)
-    elif trained.categories is not None and (new := set(values) - {None, *trained.categories}):
-        values = _with_training_answers(values, trained.categories)
-        if unseen := [value for value in values if value in new]:
-            resolver.table.notes.append(
-                f"{name!r} has categories not seen in training, in {counted(len(unseen), 'row')}: "
-                f"{listing(dict.fromkeys(unseen), 5)}."
-            )
-    return values
-
-
-def _check_unit(name: str, trained: Column, unit: str, values: np.ndarray) -> None:
-    """Refuse a column whose unit differs from the training file's.
-
-    A currency sign may be added or left out. Another unit may be left out, and a per cent sign
-    added, only if the values are still of the size that they had in training.
-    """
-    if trained.unit == unit or np.isnan(values).all():
-        return
-    one_is_bare = not (trained.unit and unit)
-    if one_is_bare and matching(pa.array([trained.unit + unit]), CURRENCY)[0]:
-        return
-    low, high = trained.span or ((-0.5, 0.5) if trained.fractions else (-np.inf, np.inf))
-    alike = min(low / 2, 2 * low) <= np.nanmedian(values) <= max(high / 2, 2 * high)
-    is_day_share = trained.unit == CLOCK and np.nanmax(values) < 1  # as spreadsheets keep times
-    if not (one_is_bare and unit in ("", "%") and alike) or is_day_share:
-        now, then = (f"in {u!r}" if u else "plain numbers" for u in (unit, trained.unit))
-        raise SkewbenchError(
-            f"The values in column {name!r} are {now}, but in training they were {then}, such as "
-            f"{high:g} against {np.nanmax(values):g} now. Write them as in training."
-        )
-
-
-def _outside(values: np.ndarray, trained: Column) -> np.ndarray:
-    """The values that are further from the training range than that is wide."""
-    if trained.span is None:
-        return np.empty(0)
-    low, high = trained.span
-    numbers = measured(values)
-    return numbers[abs(numbers - (low + high) / 2) > 1.5 * (high - low)]
-
-
-def _far(name: str, outside: np.ndarray, trained: Column) -> str:
-    shown = np.r_[trained.span or (), outside[0]]
-    low, high, one = shown.astype("M8[D]") if trained.kind == "date" else map("{:g}".format, shown)
-    return (
-        f"{name!r} lies far outside its training range of {low} to {high} in "
-        f"{counted(len(outside), 'row')}, as with {one}. Check its unit; such scores are guesses."
-    )
-
-
-def _with_training_answers(values: np.ndarray, categories: list[str]) -> np.ndarray:
-    """In a column of yes and no, read true, 1 and the like as the training file's words."""
-    yes, no = ([word for word in categories if word in words] for words in (YES, NO))
-    if not len(yes) == len(no) == len(categories) - 1 == 1:
-        return values
-    return np.array([yes[0] if v in YES else no[0] if v in NO else v for v in values], dtype=object)

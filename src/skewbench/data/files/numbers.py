@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5, 1.234,5, (12), 12-, $5, 5 kg, 12% and 9:30."""
+"""Numbers as people write them: 1,234.5, 1.234,5, (12), 12-, $5, 5 kg, <5, 12% and 9:30."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,20 +7,38 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skewbench.data.files.cells import DistinctValues, all_match, characters, matching
+from skewbench.data.files.distinct import DistinctValues, all_match, matching, may_hold
 from skewbench.errors import SkewbenchError
 
-CLOCK = "h:mm"
-CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY)"
+# The units of a column with colons, by what 9:30 means in it. Schemas of version 1 have the last.
+HOURS, HOURS_WITH_SECONDS, MINUTES, ALWAYS_HOURS = "h:m", "h:m:s", "m:s", "h:mm"
+CLOCKS = (HOURS, HOURS_WITH_SECONDS, MINUTES, ALWAYS_HOURS)
+CURRENCY = (
+    r"(?:[A-Z]{0,2}\p{Sc}|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|RMB|NZD|HKD|SGD|SEK|NOK|DKK|ISK"
+    r"|PLN|CZK|HUF|RON|BGN|RUB|UAH|TRY|ILS|AED|SAR|QAR|EGP|MAD|ZAR|NGN|KES|GHS|BRL|MXN|ARS|CLP|COP"
+    r"|PEN|KRW|TWD|THB|IDR|MYR|PHP|VND|PKR|BDT|LKR|Rs|RS|Rp|RM|Tk|[Kk]r|S?Fr|Ft|TL|K[Ss]hs?|Bs|S/"
+    r"|zł|Kč|lei|лв|руб|грн|円|元|원)\.?|R)"  # noqa: RUF001
+)
+BOUND = r"^(?:[<>]=?|[≤≥~≈]) ?|(\d)\+$"
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _DIGITS = rf"[.,]?\d(?:[\d.,' ]*\d)?\.?{_EXPONENT}|(?i:inf(?:inity)?)"
 _PARTS = (
     rf"(?P<open>\(?)(?P<sign>[-+]?) ?(?P<before>{CURRENCY}?) ?(?P<inner>[-(]?)"
     rf"(?P<digits>{_DIGITS})(?P<minus>-?)(?P<shut>\)?) ?"
-    r"(?P<after>(?:[\pL\p{Sc}\p{So}%][\pL/²³]{0,11})?)(?P<close>\)?)"
+    r"(?P<after>(?:[\pL\p{Sc}\p{So}%][\pL\pM\p{Sc}/²³]{0,11}\.?)?)(?P<close>\)?)"
 )
-_CLOCK = r"(?P<hours>\d{1,3}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?"
+# What to write plainly first: the characters that are its sign, the pattern and its replacement.
+_PLAIN_FORMS = (
+    ("<>≤≥~≈+", BOUND, r"\1"),
+    ("-", rf"^({CURRENCY}) ?-+$|^-+ ?({CURRENCY})$", r"\1\2 0"),  # how accountants write zero
+    ("-", r"(\d[.,])-+( |$)", r"\100\2"),  # 12,- is 12,00
+    ("/:", r"(\d)[/:]-$", r"\1"),  # and 12/- is 12
+)
+_CLOCK = (
+    r"(?P<first>\d{1,3}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?(?P<fraction>\.\d+)?"
+    r" ?(?P<half>[AaPp][Mm])?"
+)
 
 
 def _grammar(mark: str, grouping: str) -> str:
@@ -35,11 +53,45 @@ _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 
 def look_like_numbers(values: pa.Array) -> np.ndarray:
     """Which values are numbers under some decimal mark, with a unit or none."""
-    if not any(digit in characters(values) for digit in b"0123456789"):
+    if not may_hold(values, "0123456789"):
         return matching(values, r"(?i)[-+]?inf(inity)?")
-    digits = _split(values)[0]
-    fits = matching(digits, _GRAMMARS["."]) | matching(digits, _GRAMMARS[","])
-    return fits | matching(values, _CLOCK)
+    return matching(_split(values)[0], "|".join(_GRAMMARS.values())) | matching(values, _CLOCK)
+
+
+def are_clocks(values: pa.Array) -> bool:
+    return len(values) > 0 and all_match(values, _CLOCK)
+
+
+def is_currency(unit: str) -> bool:
+    return bool(matching(pa.array([unit]), CURRENCY)[0])
+
+
+def read_clocks(cells: DistinctValues, trained_unit: str) -> tuple[np.ndarray, str]:
+    """Times of day and durations in hours, and the column's unit."""
+    *parts, fraction, half = pc.extract_regex(cells.lower, _CLOCK).flatten()
+    is_short = matching(parts[2], "")
+    has_fraction = ~matching(fraction, "")
+    first, second, third, fraction = (_floats(pc.utf8_lpad(p, 1, "0")) for p in (*parts, fraction))
+    has_half = ~matching(half, "")
+    first = np.where(has_half, first % 12 + 12 * matching(half, "pm"), first)
+    unit = HOURS if is_short.all() else HOURS_WITH_SECONDS
+    if trained_unit in (MINUTES, ALWAYS_HOURS):
+        unit = trained_unit
+    elif (is_short & has_fraction).any():
+        unit = MINUTES
+    elif is_short.any() and third.any() and not has_half.any():
+        # Durations under an hour leave out the hours, and times of day leave out zero seconds.
+        if max(23, first[~is_short].max()) < first[is_short].max() < 60:
+            unit = MINUTES
+        elif np.average(is_short, weights=cells.counts) > 0.1 and first[is_short].max() < 60:
+            raise SkewbenchError(
+                f"{cells.first(is_short)}, which could start with hours or with minutes. "
+                "Write all its values as h:mm:ss."
+            )
+    hours = first + second / 60 + (third + fraction) / 3600
+    if unit == MINUTES:
+        hours = np.where(is_short, first / 60 + (second + fraction) / 3600, hours)
+    return hours, unit
 
 
 @dataclass(frozen=True)
@@ -64,47 +116,35 @@ class Numbers:
         return _split(self.cells.values)
 
     @cached_property
-    def _written(self) -> pa.Array:
-        digits, stored = self._parts[0], self.cells.stored
-        return digits.filter(~stored) if stored.any() else digits
-
-    @cached_property
     def marks(self) -> list[str]:
         """The decimal marks under which every value is a number."""
-        point = self._plain is not None or all_match(self._written, _GRAMMARS["."])
-        return (["."] if point else []) + (
-            [","] if all_match(self._written, _GRAMMARS[","]) else []
-        )
+        written = self._parts[0].filter(~self.cells.stored)
+        marks = ["."] if self._plain is not None or all_match(written, _GRAMMARS["."]) else []
+        return [*marks, ","] if all_match(written, _GRAMMARS[","]) else marks
 
     @cached_property
     def doubtful(self) -> np.ndarray:
         """Which values change with the mark, where both fit."""
-        if not self._written or not any(mark in characters(self._written) for mark in b".,"):
+        if not may_hold(self._parts[0], ".,"):
             return np.zeros(len(self.cells.values), dtype=bool)
         return matching(self._parts[0], ".*[.,].*") & ~self.cells.stored
 
     @cached_property
     def unit(self) -> str:
-        if len(self.cells.values) and all_match(self.cells.values, _CLOCK):
-            return CLOCK
         if (units := self._parts[2]) is None:
             return ""
         counts = pc.value_counts(units).to_pylist()
         commonest = max(counts, key=lambda entry: entry["counts"])["values"]
-        currencies = units.filter(matching(units, CURRENCY))
-        return commonest or (currencies[0].as_py() if len(currencies) else "")
+        return commonest or next(filter(is_currency, units.unique().to_pylist()), "")
 
     def misfits(self, mark: str) -> np.ndarray:
         """Which values are not numbers with this mark and the column's unit."""
         digits, _, units = self._parts
-        if self.unit == CLOCK:
-            return np.zeros(len(digits), dtype=bool)
         wrong = np.zeros(len(digits), dtype=bool)
         if mark not in self.marks:
             wrong = ~matching(digits, _GRAMMARS[mark]) & ~self.cells.stored
         if units is not None:
-            is_currency = matching(pa.array([self.unit]), CURRENCY)[0]
-            may_be_bare = matching(digits, "[0.,]+") | is_currency
+            may_be_bare = matching(digits, "[0.,]+") | is_currency(self.unit)
             is_bare = np.asarray(pc.equal(units, ""))
             wrong |= np.asarray(pc.not_equal(units, self.unit)) & ~(is_bare & may_be_bare)
         return wrong
@@ -114,26 +154,21 @@ class Numbers:
         return self.marks[0] if self.marks else min(".,", key=lambda m: self.misfits(m).sum())
 
     def read(self, mark: str, remedy: str) -> np.ndarray:
-        """The number that each value stands for. Percentages become fractions, times hours."""
+        """The number in each value, without its unit."""
         if mark == "." and self._plain is not None:
             return self._plain
-        if self.unit == CLOCK:
-            parts = pc.extract_regex(self.cells.values, _CLOCK).flatten()
-            hours, minutes, seconds = (_floats(pc.utf8_lpad(part, 1, "0")) for part in parts)
-            return hours + minutes / 60 + seconds / 3600
         if (wrong := self.misfits(mark)).any():
             like = f"in {self.unit!r}" if self.unit else f"with the decimal mark {mark!r}"
             raise SkewbenchError(
                 f"{self.cells.first(wrong)}, which is not a number {like}. {remedy}"
             )
         digits, negative, _ = self._parts
-        plain, content = digits, characters(digits)
+        plain = digits
         for character in {".": ", '", ",": ". '"}[mark]:
-            if character.encode() in content:
+            if may_hold(digits, character):
                 plain = pc.replace_substring(plain, character, "")
         plain = pc.if_else(self.cells.stored, digits, pc.replace_substring(plain, ",", "."))
-        numbers = np.where(negative, -1, 1) * _floats(plain)
-        return np.round(numbers / 100, 15) if self.unit == "%" else numbers
+        return np.where(negative, -1, 1) * _floats(plain)
 
 
 def _floats(values: pa.Array) -> np.ndarray:
@@ -142,11 +177,12 @@ def _floats(values: pa.Array) -> np.ndarray:
 
 def _split(values: pa.Array) -> tuple[pa.Array, np.ndarray, pa.Array | None]:
     """The digits of each value, whether they are to be negated, and its unit if any has one."""
-    negative = np.zeros(len(values), dtype=bool)
     if all_match(values, rf"[-+]?(?:{_DIGITS})"):
-        return values, negative, None
-    nil = rf"^({CURRENCY}) ?-+$|^-+ ?({CURRENCY})$"  # how accountants write zero
-    found = pc.extract_regex(pc.replace_substring_regex(values, nil, r"\1\2 0"), f"^{_PARTS}$")
+        return values, np.zeros(len(values), dtype=bool), None
+    for characters, pattern, replacement in _PLAIN_FORMS:
+        if may_hold(values, characters):
+            values = pc.replace_substring_regex(values, pattern, replacement)
+    found = pc.extract_regex(values, f"^{_PARTS}$")
     part = {f.name: p.fill_null("") for f, p in zip(found.type, found.flatten(), strict=True)}
 
     def count(character: str, *names: str) -> np.ndarray:
@@ -156,5 +192,5 @@ def _split(values: pa.Array) -> tuple[pa.Array, np.ndarray, pa.Array | None]:
     signs = brackets + count("-", "sign", "inner", "minus")
     sound = (signs <= 1) & (brackets == count(")", "shut", "close"))
     nothing = pa.scalar("", values.type)
-    units = pc.binary_join_element_wise(part["before"], part["after"], nothing)
+    units = pc.ascii_rtrim(pc.binary_join_element_wise(part["before"], part["after"], nothing), ".")
     return pc.if_else(sound, part["digits"], nothing), signs == 1, units

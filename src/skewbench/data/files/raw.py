@@ -24,6 +24,7 @@ class Expected:
     names: tuple[str, ...] = ()
     headerless: bool = False
     may_have_units: bool = True
+    had_units: bool = True  # if not, a row of units must be plain to see
     separator: str | None = None
     categories: frozenset[str] = frozenset()
 
@@ -38,36 +39,28 @@ class Expected:
 
 @dataclass
 class RawTable:
-    """Cells as the user wrote them. In a column of text, an absent cell is the empty string.
-
-    Attributes
-    ----------
-    lines : ndarray
-        Where each row is in the file, counted from 1 in units of `place`.
-    stored : dict
-        For a workbook, which cells of a column were numbers and not text.
-    categorical : set
-        Columns that the file declares to be categorical.
-    unnamed, repeated : set
-        Columns that had no name, and names that several columns had.
-    target, positive : str, optional
-        The format's own default for these.
-    """
+    """Cells as the user wrote them. In a column of text, an absent cell is the empty string."""
 
     columns: dict[str, pa.Array]
-    lines: np.ndarray
+    lines: np.ndarray  # where each row is in the file, counted from 1 in units of `place`
     place: str = "row"
-    stored: dict[str, np.ndarray] = field(default_factory=dict)
-    categorical: set[str] = field(default_factory=set)
+    first: str = ""  # the name of the leftmost column
+    stored: dict[str, np.ndarray] = field(default_factory=dict)  # a mixed column's numbers
+    categorical: set[str] = field(default_factory=set)  # by the file's own word
     unnamed: set[str] = field(default_factory=set)
-    repeated: set[str] = field(default_factory=set)
+    repeated: set[str] = field(default_factory=set)  # names that several columns had
+    units: dict[str, str] = field(default_factory=dict)  # from a row under the names
     typed: bool = False  # the format has types, so digits held as text are codes
     headerless: bool = False
-    has_units: bool = False
-    target: str | None = None
+    target: str | None = None  # the format's own default, as is `positive`
     positive: str | None = None
     separator: str | None = None
+    encoding: str | None = None  # if it was guessed
+    encoding_is_weak: bool = False
     notes: list[str] = field(default_factory=list)
+
+    def where(self, row: int) -> str:
+        return f"{self.place.capitalize()} {self.lines[row]:,}"
 
     def take(self, rows: np.ndarray) -> "RawTable":
         return replace(
@@ -96,6 +89,7 @@ class RawTable:
         if not tidy(name) and not self.headerless:
             self.unnamed.add(unique)
         self.columns[unique] = cells.fill_null("") if cells.null_count and is_text(cells) else cells
+        self.first = self.first or unique
         if stored is not None:
             self.stored[unique] = stored
         return unique

@@ -12,17 +12,31 @@ from skewbench.errors import SkewbenchError
 
 
 class Column(BaseModel):
-    """How one feature was read. `span` is its least and greatest number, or day since 1970."""
+    """How one feature was read. The defaults are how schemas of version 1 read it."""
 
     kind: Kind
+    span: tuple[float, float] | None = None  # its least and greatest number, or day since 1970
     decimal: str | None = None
     unit: str = ""
-    fractions: bool = False  # no value lay beyond 1, so 12% and 0.12 are the same thing
+    stated_unit: str = ""  # in a row under the names
+    fractions: bool | None = False  # whether values lay within 1; None if only some did
     day_first: bool | None = None
     year_first: bool = False
-    span: tuple[float, float] | None = None
+    zone: str | None = None
     meant_words: list[str] = []  # such as "none", where it is a category and not a gap
-    categories: list[str] | None = None  # listed only where they are few
+    kept_apart: list[str] = []  # categories whose spellings are different values
+    categories: list[str] | None = None  # those that MIN_ROWS rows have
+    listed_share: float = 1  # of the rows with a value, those that have one of `categories`
+    letters: list[str] = []  # of text, the non-ASCII ones that MIN_ROWS rows have
+
+    @cached_property
+    def known(self) -> frozenset[str]:
+        return frozenset(self.categories or self.letters)
+
+    @property
+    def counts_per_cent(self) -> bool:
+        """Whether 12% would have been written as 12."""
+        return not self.unit and self.fractions is False and bool(self.span and self.span[1] > 2)
 
     def spanning(self, values: np.ndarray) -> Self:
         known = measured(values) if self.kind in ("numeric", "date") else np.empty(0)
@@ -30,16 +44,34 @@ class Column(BaseModel):
             return self
         return self.model_copy(update={"span": (float(known.min()), float(known.max()))})
 
+    def sized_by(self, values: np.ndarray) -> Self:
+        sizes = np.abs(values[:: 1 + len(values) // 10_000])
+        beyond = np.sum(sizes > 1) / max(np.sum(sizes > 0), 1)
+        return self.model_copy(
+            update={"fractions": None if 0.1 < beyond < 0.8 else bool(beyond <= 0.1)}
+        )
 
-class Schema(BaseModel):
-    version: Literal[1] = 1
+    def far_outside(self, values: np.ndarray) -> np.ndarray:
+        """The values that are further from the training range than that is wide."""
+        if self.span is None:
+            return np.empty(0)
+        low, high = self.span
+        return values[abs(values - (low + high) / 2) > 1.5 * (high - low)]
+
+
+class FeatureSchema(BaseModel):
+    columns: dict[str, Column]
+    missing: list[str] = []
+    separator: str | None = None
+    encoding: str | None = None  # if it was guessed
+
+
+class Schema(FeatureSchema):
+    version: Literal[1, 2] = 1
     target: str
     labels: tuple[str, ...] = Field(min_length=2)
     label_type: Literal["text", "number", "boolean"] | None = None  # if the table had types
-    columns: dict[str, Column]
     identifiers: list[str]  # with the group and time columns
-    missing: list[str] = []
-    separator: str | None = None
     has_units: bool = False  # in a row under the names
     positions: list[str] | None = None  # every column in order, if the file named none
 
@@ -49,14 +81,13 @@ class Schema(BaseModel):
 
     def label_values(self) -> np.ndarray:
         """The labels in the type that they had; from a file, in the one that pandas would give."""
-        if self.label_type != "text" and {name.lower() for name in self.labels} == {
-            "false",
-            "true",
-        }:
-            return np.array([name.lower() == "true" for name in self.labels])
+        lower = [name.lower() for name in self.labels]
+        if self.label_type != "text" and sorted(lower) == ["false", "true"]:
+            return np.array(lower) == "true"
         for kind in (int, float) if self.label_type != "text" else ():
             with suppress(ValueError):
-                return np.array([kind(name) for name in self.labels])
+                if len(set(numbers := list(map(kind, lower)))) == len(lower):  # 01 may not be 1
+                    return np.array(numbers)
         return np.array(self.labels, dtype=object)
 
     @classmethod

@@ -1,8 +1,10 @@
 """Tables whose columns have types: data frames, dicts, Parquet and NPZ."""
 
 import io
+import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from scipy import sparse
 
 from skewbench.data.files import limits
 from skewbench.data.files.raw import STRING, RawTable
@@ -19,23 +22,48 @@ from skewbench.errors import SkewbenchError
 _LABEL_ARRAYS = ("y", "label", "labels", "target", "class")
 _TEXT = (pa.string(), STRING, pa.string_view(), pa.null())
 _BYTES = (pa.string(), STRING, pa.binary(), pa.large_binary())
+_ARROW = (pa.Array, pa.ChunkedArray)
 _NAME_ARRAYS = ("feature_names", "columns")
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """Any table in memory, with each value and type as it was. An array is not copied."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    if isinstance(X, Mapping | pd.Series) and not sparse.issparse(X):  # one format is a dict
+        is_row = not any(map(pd.api.types.is_list_like, dict(X).values()))
+        return _frame({name: [v] if is_row else v for name, v in X.items()})
+    if (table := _as_arrow(X)) is not None:
+        return _frame(dict(enumerate(table.columns))).set_axis(table.column_names, axis=1)
+    if isinstance(X, list) and X and isinstance(X[0], Mapping):
+        return _frame(pd.DataFrame(X, dtype=object))
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return _frame({name: X[name] for name in X.dtype.names})
+    from sklearn.utils import check_array
+
+    # Left to itself, NumPy makes rows of numbers and words into strings.
+    rows = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
+    rows = check_array(rows, dtype=None, ensure_all_finite=False)
+    if rows.dtype.kind in "OSU":
+        return _frame(dict(enumerate(rows.T)))
+    return pd.DataFrame(rows.view(np.uint8) if rows.dtype == bool else rows, copy=False)
 
 
 def read_frame(frame: Any) -> RawTable:
     """A pandas, Polars or Arrow table, a dict of columns, one row as a dict, or a list of those."""
     if isinstance(frame, list) and all(isinstance(row, Mapping) for row in frame):
-        frame = pd.DataFrame(frame)
+        frame = pd.DataFrame(frame, dtype=object)
+    if isinstance(frame, np.ndarray) and frame.dtype.names:
+        frame = as_frame(frame)
     if isinstance(frame, pd.DataFrame):
-        return _table((str(name), _array(column)) for name, column in frame.items())
+        return _table((str(name), column) for name, column in frame.items())
     if isinstance(frame, Mapping | pd.Series):
         is_row = not any(map(pd.api.types.is_list_like, dict(frame).values()))
-        return _table((str(name), _cell(v) if is_row else _array(v)) for name, v in frame.items())
-    if not hasattr(frame, "__arrow_c_stream__"):
+        return _table((str(name), [v] if is_row else v) for name, v in frame.items())
+    if (table := _as_arrow(frame)) is None:
         raise SkewbenchError(
             f"A {type(frame).__name__} has no column names. Pass a DataFrame, a dict or a path."
         )
-    table = pa.table(frame)
     return _table(zip(table.column_names, table.columns, strict=True))
 
 
@@ -104,36 +132,65 @@ def read_npz(data: bytes) -> RawTable:
             (n, v.astype(str if v.dtype.kind == "S" else v.dtype.newbyteorder("=")))
             for n, v in columns.items()
         ]
-    table = _table((name, pa.array(values)) for name, values in found)
+    table = _table(found)
     vectors = [name for name in table.columns if name in arrays]
     labels = [name for name in table.columns if name.lower() in _LABEL_ARRAYS]
     table.target = labels[0] if labels else vectors[0] if len(vectors) == 1 else None
     return table
 
 
-def _cell(value: Any) -> pa.Array:
-    return pa.array([value], STRING) if isinstance(value, str) else _array([value])
+def _as_arrow(frame: Any) -> pa.Table | None:
+    if (polars := sys.modules.get("polars")) and isinstance(
+        frame, polars.DataFrame | polars.LazyFrame
+    ):
+        frame = frame.lazy().collect()
+        for column in frame.get_columns():
+            if str(column.dtype).endswith("Int128"):  # Arrow has no such type
+                narrow = column.cast(polars.Int64, strict=False)
+                fits = narrow.null_count() == column.null_count()
+                frame = frame.with_columns(narrow if fits else column.cast(polars.String))
+    return pa.table(frame) if hasattr(frame, "__arrow_c_stream__") else None
 
 
-def _array(values: Any) -> pa.Array:
+def _frame(columns: Any) -> pd.DataFrame:
+    """Mixed columns stay objects, as do whole numbers that a gap would make into rounded floats."""
+    series = {}
+    for name, column in columns.items():
+        values, stored = _array(column)
+        if stored is not None:
+            series[name] = pd.Series(list(column), dtype=object)
+            continue
+        is_long = pa.types.is_integer(values.type) and (pc.max(pc.abs(values)).as_py() or 0) > 2**53
+        series[name] = values.to_pandas(integer_object_nulls=is_long, date_as_object=False)
+    return pd.DataFrame(series, copy=False)
+
+
+def _array(values: Any) -> tuple[pa.Array, np.ndarray | None]:
+    """A column, and if it mixes types, as a file's column may, which of its cells are numbers."""
     try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # it mixes types, as a file's column may
-        return pa.array(pd.array(values, dtype=object).astype("str"), from_pandas=True)
+        array = values if isinstance(values, _ARROW) else pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):
+        cells = pd.Series(list(values), dtype=object)
+        stored = np.array([isinstance(cell, Real) and abs(cell) < 2**63 for cell in cells])
+        if any(map(pd.api.types.is_list_like, cells)):
+            return pa.nulls(len(cells), pa.list_(pa.null())), stored
+        return pa.array(cells.map(str, na_action="ignore"), STRING, from_pandas=True), stored
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array, None
 
 
-def _table(columns: Iterable[tuple[str, pa.Array | pa.ChunkedArray]]) -> RawTable:
-    table, sizes = RawTable({}, np.empty(0), typed=True), set()
+def _table(columns: Iterable[tuple[str, Any]]) -> RawTable:
+    table = RawTable({}, np.empty(0), typed=True)
+    sizes = set()
     for name, column in columns:
-        values = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        values, stored = _array(column)
         sizes.add(len(values))
         is_coded = pa.types.is_dictionary(values.type)
-        if (
-            plain := _plain(values.dictionary.take(values.indices) if is_coded else values)
-        ) is None:
+        if (plain := _plain(values.dictionary if is_coded else values)) is None:
             table.notes.append(f"Skipped the column {name!r}, whose type is {values.type}.")
-        elif (added := table.add(name, plain)) and is_coded:
-            table.categorical.add(added)
+        elif is_coded:
+            table.categorical.add(table.add(name, plain.take(values.indices)))
+        else:
+            table.add(name, plain, stored)
     if len(sizes) != 1 or 0 in sizes:
         raise SkewbenchError(
             "The table has no rows, or columns of unequal length. Check the export."
@@ -143,14 +200,18 @@ def _table(columns: Iterable[tuple[str, pa.Array | pa.ChunkedArray]]) -> RawTabl
 
 
 def _plain(values: pa.Array) -> pa.Array | None:
-    """As numbers, moments in UTC or text; None for any other type."""
+    """As numbers, moments or text; None for any other type."""
     kind, types = values.type, pa.types
     if types.is_integer(kind):
         return values
+    if types.is_decimal(kind) and kind.scale == 0:  # as databases keep long codes
+        with suppress(pa.ArrowInvalid):
+            return values.cast(pa.int64())
+        return values.cast(STRING)
     if types.is_floating(kind) or types.is_decimal(kind):
         return values if kind == pa.float64() else values.cast(pa.float64(), safe=False)
     if types.is_timestamp(kind) or types.is_date(kind):
-        return values.cast(pa.timestamp("us"), safe=False)
+        return values.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False)
     if types.is_duration(kind):
         return pa.array(values.to_pandas().dt.total_seconds())
     if types.is_boolean(kind):

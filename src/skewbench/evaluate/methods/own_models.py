@@ -28,7 +28,7 @@ class LogOdds:
         return self.model.classes_
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        return self.model._log_odds(X)
+        return self.model._log_odds(X, warn=False)
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         odds = self.decision_function(X)
@@ -40,8 +40,13 @@ class LogOdds:
 
 
 def rare_event(task: Task) -> Fitted:
+    encoded = {"kinds": dict.fromkeys(range(task.X.shape[1]), "numeric")}  # so nothing is inferred
     model = RareEventClassifier(
-        categorical=task.categorical, pos_label=1, verbose=False, random_state=task.seed
+        categorical=task.categorical,
+        reading=encoded,
+        pos_label=1,
+        verbose=False,
+        random_state=task.seed,
     ).fit(task.X, task.y, groups=task.groups, time=task.time)
     kept = len(model.sample_indices_)
     return Fitted(LogOdds(model), model.n_fits_, kept, out_of_fold=model.out_of_fold_)

@@ -12,8 +12,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from skewbench.data.files.typed import as_frame
 from skewbench.errors import needed
-from skewbench.models.frames import as_frame
 from skewbench.models.head import TwoLayerHead
 from skewbench.reward.fitter import Fitter, Rows
 from skewbench.reward.rows import is_table

@@ -10,8 +10,9 @@ import torch
 from scipy import sparse
 from sklearn.decomposition import PCA, TruncatedSVD
 
+from skewbench.data.files.frame_reader import FrameReader
+from skewbench.data.files.typed import as_frame
 from skewbench.models.encoding import OneHotEncoding, OrdinalEncoding
-from skewbench.models.frames import as_frame, kinds_of
 from skewbench.sampling.labels import rare_and_common
 from skewbench.sampling.policies.form import FORMS, Form
 from skewbench.sampling.policies.gru import GatedPolicy, Rollout, UngatedPolicy, logistic_noise
@@ -261,8 +262,8 @@ def _numeric(X: Any, seed: int) -> np.ndarray:
     frame = (as_frame(X) if len(X.shape) == 2 else pd.DataFrame(X)).infer_objects()
     if all(dtype.kind in "biuf" for dtype in frame.dtypes):
         return frame.to_numpy(np.float64, na_value=np.nan)
-    frame = frame.replace([np.inf, -np.inf], np.nan)  # the encoder fills only gaps
-    ordinal = OrdinalEncoding.fit(frame, kinds_of(frame), seed)
+    reader, frame = FrameReader.fit(frame)
+    ordinal = OrdinalEncoding.fit(frame, reader.kinds, seed)
     return OneHotEncoding.fit(ordinal, frame, scaling="none")(frame)
 
 

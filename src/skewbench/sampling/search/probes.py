@@ -20,7 +20,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
 from skewbench.classwise import one_hot
-from skewbench.models.frames import as_frame
+from skewbench.data.files.typed import as_frame
 from skewbench.reward.rows import is_table, take
 from skewbench.sampling.labels import rare_and_common
 

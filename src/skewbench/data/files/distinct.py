@@ -1,70 +1,68 @@
 """One column as its distinct values, so that each spelling is examined once."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from skewbench.data.files.raw import STRING, RawTable, is_text
-from skewbench.data.words import MISSING, NO, YES, quoted, tidy
+from skewbench.data.words import MISSING, MISSING_OR_MEANT, NO, YES, quoted, tidy
+
+PLAIN_NUMBER = r"[-+]?\d[\d.,]*"
 
 
 def matching(values: pa.Array, pattern: str) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(values, f"^(?:{pattern})$"))
 
 
-def characters(values: pa.Array) -> bytes:
-    """All the values run together: what is not in here is in none of them."""
-    return bytes(values.buffers()[2] or b"")
-
-
 def all_match(values: pa.Array, pattern: str) -> bool:
     return bool(matching(values[:100], pattern).all() and matching(values[100:], pattern).all())
 
 
+def may_hold(values: pa.Array, characters: str) -> bool:
+    """A quick test, which is False only if no value has any of the characters."""
+    content = bytes(values.buffers()[2] or b"")
+    return any(character.encode() in content for character in characters)
+
+
 @dataclass(frozen=True)
 class DistinctValues:
-    """
-    Attributes
-    ----------
-    values : Array
-        The tidied values, in order of first appearance.
-    codes : ndarray
-        For each row its index in `values`, or -1 where it is missing.
-    stored : ndarray
-        Which of `values` the file held as numbers, so that their point is a decimal point.
-    """
-
     name: str
-    values: pa.Array
-    codes: np.ndarray
-    stored: np.ndarray
-    lines: np.ndarray
-    place: str
+    values: pa.Array  # tidied, in order of first appearance
+    codes: np.ndarray  # for each row its index in `values`, or -1 where it is missing
+    stored: np.ndarray  # which values the file held as numbers, so that a point marks decimals
+    table: RawTable
 
     @classmethod
-    def of(cls, table: RawTable, name: str, most: int | None = None) -> "DistinctValues":
+    def from_column(cls, table: RawTable, name: str, most: int | None = None) -> Self:
         """Every value of a column, with the spellings of a missing one still among them."""
         encoded = table.columns[name][:most].dictionary_encode(null_encoding="encode")
-        values, codes = encoded.dictionary.cast(STRING).fill_null(""), np.asarray(encoded.indices)
+        values = encoded.dictionary
+        if pa.types.is_floating(values.type):
+            with suppress(pa.ArrowInvalid):  # long whole numbers would get an exponent
+                values = values.cast(pa.int64())
+        values = values.cast(STRING).fill_null("")
+        codes = np.asarray(encoded.indices)
         untidy = ~np.asarray(pc.ascii_is_printable(values))
-        if b"  " in characters(values):
-            untidy |= np.asarray(pc.match_substring(values, "  "))
-        untidy |= np.asarray(pc.not_equal(pc.ascii_trim(values, " "), values))
+        if may_hold(values, " "):
+            untidy |= matching(values, " .*|.*  .*|.* ")
         if untidy.any():
             tidied = pa.array(map(tidy, values.filter(untidy).to_pylist()), STRING)
             merged = pc.replace_with_mask(values, untidy, tidied).dictionary_encode()
-            values, codes = merged.dictionary, np.asarray(merged.indices)[codes]
+            values = merged.dictionary
+            codes = np.asarray(merged.indices)[codes]
         stored = np.full(len(values), not is_text(table.columns[name]))
         if name in table.stored:
             stored[codes[table.stored[name][:most]]] = True
-        return cls(name, values, codes, stored, table.lines, table.place)
+        return cls(name, values, codes, stored, table)
 
     @cached_property
-    def _lower(self) -> pa.Array:
+    def lower(self) -> pa.Array:
         is_ascii = pc.all(pc.string_is_ascii(self.values)).as_py()
         return (pc.ascii_lower if is_ascii else pc.utf8_lower)(self.values)
 
@@ -72,33 +70,36 @@ class DistinctValues:
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.values))
 
+    @property
+    def distinct_share(self) -> float:
+        return len(self.values) / self.counts.sum()
+
     def among(self, words: Collection[str]) -> np.ndarray:
-        return np.asarray(pc.is_in(self._lower, pa.array(list(words), STRING)))
+        return np.asarray(pc.is_in(self.lower, pa.array(list(words), STRING)))
 
-    def without(self, words: Collection[str]) -> "DistinctValues":
+    def without(self, words: Collection[str]) -> Self:
         """Make missing the values that are among some lower-case words."""
-        return self.only(~self.among(words))
-
-    def only(self, keep: np.ndarray) -> "DistinctValues":
-        if keep.all():
+        if (keep := ~self.among(words)).all():
             return self
         codes = np.append(np.where(keep, np.cumsum(keep) - 1, -1), -1)[self.codes]
         return replace(self, values=self.values.filter(keep), codes=codes, stored=self.stored[keep])
 
+    def are_answers_or_numbers(self) -> bool:
+        return bool((self.among(YES + NO) | matching(self.values, PLAIN_NUMBER)).all())
+
     def meant_words(self) -> list[str]:
         """Spellings of a missing value that are more likely categories in this column."""
-        absent = self.among(MISSING)
-        words = set(self._lower.filter(absent).to_pylist()) - {""}
-        others = self.only(~absent)
-        if not len(others.values):
-            return []
-        if words == {"none"}:
-            answers = others.among(YES + NO).all() or all_match(others.values, r"[-+\d.,]+")
-            return [] if answers else ["none"]
-        if "-" in words and others.among(["+"]).any():
-            return ["-"]
-        is_region = "NA" in self.values.to_pylist() and all_match(others.values, "[A-Z]{2,5}")
-        return ["na"] if is_region and matching(others.values, "[A-Z]{2}").sum() > 2 else []
+        others = self.without(MISSING)
+        meant = set()
+        # Beside a "no" or a 0, "none" can only mean that there is no answer.
+        if not (others.are_answers_or_numbers() and others.among([*NO, "0.0"]).any()):
+            meant |= MISSING_OR_MEANT
+        if others.among(["+"]).any():
+            meant.add("-")
+        are_regions = matching(others.values, "[A-Z]{2}").sum() > 2
+        if are_regions and all_match(others.values, "[A-Z]{2,5}"):
+            meant.add("na")
+        return sorted(self.lower.filter(self.among(meant)).unique().to_pylist())
 
     def spread(self, per_value: np.ndarray, missing: object = np.nan) -> np.ndarray:
         """One entry for each row, from one for each value."""
@@ -108,4 +109,4 @@ class DistinctValues:
         """The start of a message about the first row whose value is marked."""
         row = int(np.argmax(self.spread(mask, False)))
         value = quoted(self.values[int(self.codes[row])].as_py())
-        return f"{self.place.capitalize()} {self.lines[row]:,} has {value} in column {self.name!r}"
+        return f"{self.table.where(row)} has {value} in column {self.name!r}"

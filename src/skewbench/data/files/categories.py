@@ -1,0 +1,106 @@
+"""Hold the categories and the text of new rows to those of the training rows."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from skewbench.data.files.schema import Column
+from skewbench.data.words import MIN_ROWS, NO, YES, counted, listing
+from skewbench.errors import SkewbenchError
+
+_ENOUGH_ROWS = 20  # to say that most values are new
+_JUDGED_TEXTS = 10_000
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+
+def vocabulary(rows: Counter[str], kind: str) -> dict[str, Any]:
+    """The fields of a `Column` that say what enough training rows hold."""
+    counts = rows if kind == "categorical" else _non_ascii(rows, kind)
+    common = sorted(value for value, count in counts.items() if count >= MIN_ROWS)
+    if kind != "categorical":
+        return {"letters": common}
+    share = sum(rows[value] for value in common) / max(rows.total(), 1)
+    return {"categories": common, "listed_share": share}
+
+
+def training_spellings(rows: Counter[str], trained: Column) -> dict[str, str]:
+    """For unseen values that can only be one known category, that category."""
+    if not (unseen := rows.keys() - trained.known) or not trained.categories:
+        return {}
+    same = {}
+    yes, no = (trained.known.intersection(words) for words in (YES, NO))
+    if len(yes) == len(no) == 1 and len(trained.known) == 2:
+        same = dict.fromkeys(YES, min(yes)) | dict.fromkeys(NO, min(no))
+    if trained.listed_share == 1 and any("." in value for value in unseen):
+        # A spreadsheet makes 041.90 into 41.9.
+        numbers = [(_number(known), known) for known in trained.categories]
+        sizes = Counter(number for number, _ in numbers)
+        same |= {number: known for number, known in numbers if sizes[number] == 1}
+    return {value: same[value] for value in unseen & same.keys()}
+
+
+def garbled_rows(rows: Counter[str], trained: Column) -> Counter[str]:
+    """The non-ASCII categories, or in text the non-ASCII letters, that training did not have."""
+    found = _non_ascii(rows, trained.kind)
+    return Counter({value: count for value, count in found.items() if value not in trained.known})
+
+
+def check_encoding(name: str, rows: Counter[str], trained: Column, doubt: str | None) -> str | None:
+    """Refuse a column with two signs of a wrong code page. For one sign, return a warning.
+
+    The signs are a guessed encoding, for which `doubt` has the remedy; non-ASCII values that are
+    mostly new; and a new value that differs from a known one only in its non-ASCII letters.
+    """
+    if not (strange := garbled_rows(rows, trained)):
+        return None
+    if not (known := [value for value in trained.known if not value.isascii()]):
+        return None
+    most = strange.total() > _non_ascii(rows, trained.kind).total() / 2
+    outlines = {_NON_ASCII.sub("?", value) for value in known if re.search("[a-z]", value)}
+    twins = [value for value in strange if _NON_ASCII.sub("?", value) in outlines]
+    signs = [bool(doubt), most and strange.total() >= MIN_ROWS, bool(twins)]
+    text = (
+        f"Column {name!r} has {listing(twins or strange, 3)} where training had "
+        f"{listing(sorted(known), 3)}, so its letters may be garbled. "
+        + (doubt or "Read the rows again in their own encoding, or spell them as in training.")
+    )
+    if sum(signs) > 1:
+        raise SkewbenchError(text)
+    return text if doubt or (most and strange.total() >= _ENOUGH_ROWS) else None
+
+
+def check_unseen(name: str, rows: Counter[str], trained: Column, notes: list[str]) -> str | None:
+    """Note new categories. If they are far more than training leads to expect, return a warning."""
+    unseen = [value for value in rows if value not in trained.known]
+    if trained.categories is None or not unseen:
+        return None
+    count = sum(rows[value] for value in unseen)
+    rare = "" if trained.listed_share == 1 else "rare or "
+    text = (
+        f"{name!r} has categories {rare}not seen in training, in {counted(count, 'row')}: "
+        f"{listing(unseen, 5)}."
+    )
+    known_share = 1 - count / rows.total()
+    if count >= _ENOUGH_ROWS and trained.listed_share > 0.5 > known_share / trained.listed_share:
+        return f"{text} That is most rows. Check how they are written; such scores are guesses."
+    notes.append(text)
+    return None
+
+
+def _non_ascii(rows: Counter[str], kind: str) -> Counter[str]:
+    """The rows of each non-ASCII category, or of each non-ASCII letter in text."""
+    values = {value: count for value, count in rows.items() if not value.isascii()}
+    if kind == "categorical":
+        return Counter(values)
+    letters: Counter[str] = Counter()
+    for text, count in islice(values.items(), _JUDGED_TEXTS):
+        letters.update(dict.fromkeys("".join(_NON_ASCII.findall(text.lower())), count))
+    return letters
+
+
+def _number(text: str) -> str:
+    with suppress(ValueError):
+        return repr(float(text))
+    return text
