@@ -11,7 +11,6 @@ from typing import Any
 
 import joblib
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from skewbench.advice.candidates import Pair, picked
 from skewbench.advice.model import Model
@@ -22,6 +21,7 @@ from skewbench.api.goal import Goal
 from skewbench.api.page.wording import Wording
 from skewbench.api.plan import Request, make_plan, named_classifiers, split_names
 from skewbench.api.result import Result
+from skewbench.api.runner import one_thread_a_fit
 from skewbench.config.tables import TableOptions
 from skewbench.data.files.load import load_table
 from skewbench.data.files.schema import Schema
@@ -149,7 +149,7 @@ def _decide(
     started: float | None = None,
 ) -> Result:
     started = started or monotonic()
-    with threadpool_limits(1):  # as in the workflow, so that sums round the same way
+    with one_thread_a_fit(comparison.specs(goal)[0]):
         decision, model, results = comparison.decide(
             goal, _picked(comparison, goal, pick), store, progress
         )

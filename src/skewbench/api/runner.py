@@ -1,15 +1,17 @@
 """Run a comparison's pairs on its folds, on a pool of threads."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.util import find_spec
 from itertools import product
 from multiprocessing.pool import ThreadPool
 from threading import Event
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 from tqdm.auto import tqdm
 
 from skewbench.advice.candidates import Candidate
@@ -26,6 +28,19 @@ Job = tuple[RunSpec, int]  # a pair and a fold
 
 class _Stopped(BaseException):
     """Ends a job, past the handlers that turn an error into a pair's status."""
+
+
+@contextmanager
+def one_thread_a_fit(specs: list[RunSpec]) -> Iterator[None]:
+    """As in the workflow, so that sums round the same way with any number of cores."""
+    with ExitStack() as limits:
+        # Without torch, the pairs that need it say so themselves.
+        if any("torch" in spec.modules() for spec in specs) and find_spec("torch"):
+            from skewbench.sampling.policies.published import one_torch_thread
+
+            limits.enter_context(one_torch_thread())
+        limits.enter_context(threadpool_limits(1))
+        yield
 
 
 @dataclass(frozen=True)
@@ -85,7 +100,8 @@ class Runner:
 
         ended = []
         # OpenMP's limit holds only for the thread that sets it.
-        with ThreadPool(self.cores, threadpool_limits, (1, "openmp")) as pool:
+        limit = partial(ThreadpoolController().limit, limits=1, user_api="openmp")
+        with ThreadPool(self.cores, initializer=limit) as pool:
             try:
                 for job, result in zip(jobs, pool.imap(attempt, jobs), strict=True):
                     if isinstance(result, BaseException):

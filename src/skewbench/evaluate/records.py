@@ -38,15 +38,11 @@ OTHER_METRICS = [get_metric(name) for name in COLUMNS if name in METRIC_NAMES]
 
 @dataclass
 class Outcome:
-    """What one run or fold leaves: result rows, test predictions, and material for figures.
-
-    `seconds` is what the method took, without the search for its classifier's settings.
-    """
+    """What one run or fold leaves: result rows, test predictions, and material for figures."""
 
     rows: list[Row] = field(default_factory=list)
     predictions: list[dict[str, Any]] = field(default_factory=list)
     traces: list[dict[str, Any]] = field(default_factory=list)
-    seconds: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,6 @@ def evaluate(
         outcome = protocol(method, task, metrics, split.seen_by(spec.encoding))
     except Exception as error:
         return Outcome(spec.blank_rows(run, **failure(error)))
-    seconds = max((row.get("seconds", 0) for row in outcome.rows), default=0)
     for row in outcome.rows:  # a classifier that is always tuned pays for that in every result
         for name in row.keys() & {"seconds", "fit_seconds"}:
             row[name] += (chosen or {}).get("search_seconds", 0)
@@ -98,7 +97,6 @@ def evaluate(
         [shared | {"n_train": len(split.y)} | row for row in outcome.rows],
         [{"run": run} | table for table in outcome.predictions],
         [shared | trace for trace in outcome.traces],
-        seconds,
     )
 
 
