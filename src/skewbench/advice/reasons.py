@@ -8,9 +8,10 @@ import pandas as pd
 from pydantic import BaseModel
 
 from skewbench.data.files.raw import RawTable
+from skewbench.data.words import MIN_ROWS
 
 _LONGEST_VALUE = 60
-_FEWEST_ALIKE, _BANDS = 5, 5
+_BANDS = 5
 
 
 class Driver(BaseModel):
@@ -51,14 +52,17 @@ def main_drivers(
 
 
 def _highest(column: pd.Series, contributions: pd.Series, kind: str) -> str:
+    """Empty if there is nothing to name that enough rows share."""
     if kind == "text":
         return ""
     keys = column
     if kind != "categorical" and column.nunique() > _BANDS:
         keys = np.ceil(column.rank(pct=True) * _BANDS)
     table = pd.DataFrame({"value": column, "size": contributions.to_numpy()})
-    groups = [group for _, group in table.groupby(keys, dropna=False)]
-    top = max(groups, key=lambda group: (len(group) >= _FEWEST_ALIKE, group["size"].mean())).value
+    groups = [group for _, group in table.groupby(keys, dropna=False) if len(group) >= MIN_ROWS]
+    if not groups:
+        return ""
+    top = max(groups, key=lambda group: group["size"].mean()).value
     if top.isna().all():
         return "missing"
     return " to ".join(dict.fromkeys(_shown(end, 4) for end in (top.min(), top.max())))

@@ -1,37 +1,44 @@
 """How the training rows were spread in each column, and how far new rows differ."""
 
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from skewbench.data.words import MIN_ROWS
+
 _DECILES = np.arange(1, 10) / 10
-_MOST_LEVELS, _FEWEST_ROWS = 20, 5
-_LONG_TEXT = [1.5, 3.5, 7.5, 15.5, 31.5, 63.5]  # words
+_MOST_LEVELS = 20
+_TEXT_LENGTHS = [7.5, 15.5, 31.5, 63.5, 127.5, 255.5, 511.5]  # characters
+_PATTERNS = {"words": r"\S+", "characters": r"\S"}
 
 
 class ColumnHistogram(BaseModel):
     """`counts` has the rows below each of `edges`, or of each of `levels`; then all others, and
-    then the missing ones. Dates move on by nature, so only their gaps are counted."""
+    then the missing ones. Dates move on by nature, so only their gaps are counted.
+    Text is counted by its length in `text_unit`."""
 
     kind: str
     edges: list[float] = []
     levels: list[str] = []
     counts: list[int] = []
+    text_unit: Literal["words", "characters"] = "words"
 
     @classmethod
     def of(cls, kind: str, values: pd.Series) -> Self:
-        spread = cls(kind=kind, edges=_LONG_TEXT if kind == "text" else [])
-        if kind == "numeric" and values.notna().any():
+        spread = cls(kind=kind, text_unit="characters")
+        if kind == "text":
+            spread.edges = _TEXT_LENGTHS
+        elif kind == "numeric" and values.notna().any():
             inner = np.nanquantile(values, _DECILES, method="lower")
             spread.edges = np.unique(
                 [np.nextafter(values.min(), -np.inf), *inner, values.max()]
             ).tolist()
         elif kind == "categorical":
             sizes = values.value_counts().head(_MOST_LEVELS)
-            spread.levels = sizes.index[sizes >= _FEWEST_ROWS].tolist()
+            spread.levels = sizes.index[sizes >= MIN_ROWS].tolist()
         spread.counts = spread.counted(values).tolist()
         return spread
 
@@ -41,7 +48,7 @@ class ColumnHistogram(BaseModel):
         if self.kind == "categorical":
             places = pd.Index(self.levels, dtype=object).get_indexer(known) % (others + 1)
         elif self.kind != "date":
-            numbers = known.str.count(r"\S+") if self.kind == "text" else known
+            numbers = known.str.count(_PATTERNS[self.text_unit]) if self.kind == "text" else known
             places = np.searchsorted(self.edges, numbers)
         return np.r_[np.bincount(places, minlength=others + 1), len(values) - len(known)]
 
@@ -67,6 +74,7 @@ class ColumnHistogram(BaseModel):
         if not self.edges:
             rest = "filled in" if self.kind == "date" else "a rare or new category"
             return [*map(repr, self.levels), rest, "missing"]
-        unit, ends = " words" * (self.kind == "text"), [f"{edge:.4g}" for edge in self.edges]
+        unit = f" {self.text_unit}" if self.kind == "text" else ""
+        ends = [f"{edge:.4g}" for edge in self.edges]
         inner = (f"from {low} to {high}{unit}" for low, high in pairwise(ends))
         return [f"below {ends[0]}{unit}", *inner, f"above {ends[-1]}{unit}", "missing"]
