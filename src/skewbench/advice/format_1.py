@@ -108,7 +108,9 @@ def _training_rows(recipe: FirstRecipe, folder: Path) -> Dataset:
 
 
 def _fitted(steps: Steps, rows: Dataset) -> tuple[OneHotEncoding, PortableModel]:
-    ordinal = OrdinalEncoding.fit(rows.X, rows.kinds, steps.preprocessing_seed)
+    ordinal = OrdinalEncoding.fit(
+        rows.X, rows.kinds, steps.preprocessing_seed, text_terms="words", min_level_rows=1
+    )
     encoding = OneHotEncoding.fit(ordinal, rows.X, steps.scaling, steps.limits, steps.standardise)
     entry = CLASSIFIERS[steps.classifier]
     task = Task(

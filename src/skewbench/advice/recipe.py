@@ -30,9 +30,10 @@ from skewbench.folder import RECIPE
 from skewbench.models import portable, trees
 from skewbench.models.calibration import Sigmoid, Softmax
 from skewbench.models.decision import DecisionRule
-from skewbench.models.encoding import Encoding, OneHotEncoding, OrdinalEncoding, Words
+from skewbench.models.encoding import Encoding, OneHotEncoding, OrdinalEncoding
 from skewbench.models.packing import pack, unpack
 from skewbench.models.portable import PortableModel
+from skewbench.models.text import TextEncoding
 
 FORMAT = 3
 RESTORE = "Restore it, or run `skewbench compare` again."
@@ -41,13 +42,14 @@ RESTORE = "Restore it, or run `skewbench compare` again."
 STORED_CLASSES: dict[str, type] = {
     "NativeView": OrdinalEncoding,
     "NumericView": OneHotEncoding,
-    "Words": Words,
+    "Words": TextEncoding,
     "Sum": portable.Sum,
     "EachClass": portable.EachClass,
     "Rates": portable.Rates,
     "WithRates": portable.WithRates,
     "Layers": portable.Layers,
     "Additive": portable.Additive,
+    "TextWeights": portable.TextWeights,
     "Kernel": portable.Kernel,
     "Neighbours": portable.Neighbours,
     "Forest": trees.Forest,

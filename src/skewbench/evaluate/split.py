@@ -3,20 +3,25 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_matrix
 
 from skewbench.data.dataset import Dataset
 from skewbench.files import atomic, report_corruption
 from skewbench.models.encoding import Encoding, OneHotEncoding, OrdinalEncoding
+from skewbench.models.text import Terms, TextBlock, carried_texts, with_texts
 from skewbench.seeds import derive_seed
 from skewbench.splits import Fold, linked, make_folds, with_class_names
 
 # With fewer distinct rows than this share, equal rows are the nature of the data, not copies.
 FEWEST_DISTINCT = 0.05
+_NATIVE = ("native", "native_test")
+_SPARSE_PARTS = ("data", "indices", "indptr")
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,9 @@ class Split:
 
     def save(self, path: Path) -> None:
         arrays = {f.name: getattr(self, f.name) for f in fields(self)}
+        for name in _NATIVE:
+            for place, text in enumerate(carried_texts(arrays[name])):
+                arrays |= _text_arrays(text, f"{name}.{place}")
         with atomic(path) as temporary:
             np.savez(temporary, **{name: a for name, a in arrays.items() if a is not None})
 
@@ -59,7 +67,27 @@ class Split:
     def load(cls, path: Path) -> "Split":
         # The workflow makes a data set's splits together, so it is their folder that must go.
         with report_corruption(path.parent), np.load(path) as arrays:
-            return cls(**arrays)
+            parts = {name: arrays[name] for name in arrays if "." not in name}
+            for name in parts.keys() & _NATIVE:
+                parts[name] = with_texts(parts[name], _stored_texts(arrays, name))
+            return cls(**parts)
+
+
+def _text_arrays(text: TextBlock, prefix: str) -> dict[str, np.ndarray]:
+    arrays = {f"{prefix}.{part}": getattr(text.tfidf, part) for part in _SPARSE_PARTS}
+    return arrays | {f"{prefix}.layout": np.array([text.start, text.stop, *text.tfidf.shape])}
+
+
+def _stored_texts(arrays: Any, name: str) -> list[TextBlock]:
+    texts = []
+    for place in count():
+        prefix = f"{name}.{place}"
+        if f"{prefix}.layout" not in arrays:
+            break
+        start, stop, *shape = arrays[f"{prefix}.layout"].tolist()
+        parts = tuple(arrays[f"{prefix}.{part}"] for part in _SPARSE_PARTS)
+        texts.append(TextBlock(start, stop, csr_matrix(parts, tuple(shape))))
+    return texts
 
 
 def related_rows(dataset: Dataset) -> tuple[np.ndarray | None, list[str]]:
@@ -128,12 +156,17 @@ def make_split(
 
 
 def make_splits(
-    dataset: Dataset, groups: np.ndarray | None, folds: list[Fold], seed: int = 0, **scaling: Any
+    dataset: Dataset,
+    groups: np.ndarray | None,
+    folds: list[Fold],
+    seed: int = 0,
+    text_terms: Terms = "ngrams",
+    **scaling: Any,
 ) -> Iterator[Split]:
     """Learn the encodings on each fold's training rows. `scaling` goes to `OneHotEncoding.fit`."""
     for fold in folds:
         training = _rows(dataset, fold[0])
-        ordinal = OrdinalEncoding.fit(training, dataset.kinds, seed)
+        ordinal = OrdinalEncoding.fit(training, dataset.kinds, seed, text_terms)
         one_hot = OneHotEncoding.fit(ordinal, training, **scaling)
         yield make_split(dataset, groups, fold, ordinal, one_hot)
 

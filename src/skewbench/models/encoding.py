@@ -4,8 +4,9 @@ All that is learned comes from training rows, and is held as arrays and names. A
 that gives a column for its name. scikit-learn is imported only to fit, and to read text.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
@@ -13,57 +14,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from skewbench.data.words import MIN_ROWS
 from skewbench.errors import SkewbenchError, unknown
+from skewbench.models.text import Terms, TextBlock, TextEncoding, with_texts
 
 GAP, UNSEEN = -1, -2
 TEXT_COMPONENTS = 100
 MAX_CATEGORIES = 50
 _DATE_FIELDS = 4
 _LARGEST = np.finfo(np.float32).max
+_RESOLUTION = 1e-4  # of a column's range
 _IDENTITY_STEP = np.array([[0.0], [1.0], [1.0], [0.0]])
-
-
-@dataclass(frozen=True)
-class Words:
-    """TF-IDF, and then its leading `components` if there are any."""
-
-    name: Any
-    vocabulary: list[str]
-    idf: np.ndarray
-    components: np.ndarray | None
-
-    @classmethod
-    def fit(cls, name: Any, column: Any, seed: int) -> Self | None:
-        """None if the training rows hold no word at all."""
-        from sklearn.decomposition import TruncatedSVD
-        from sklearn.feature_extraction.text import TfidfVectorizer
-
-        documents = _strings(column)
-        vectorizer = TfidfVectorizer()
-        if not any(map(vectorizer.build_analyzer(), documents)):
-            return None
-        words = vectorizer.fit_transform(documents)
-        components = None
-        if words.shape[1] > TEXT_COMPONENTS:
-            svd = TruncatedSVD(min(TEXT_COMPONENTS, len(documents)), random_state=seed)
-            components = svd.fit(words).components_
-        return cls(name, vectorizer.get_feature_names_out().tolist(), vectorizer.idf_, components)
-
-    @property
-    def width(self) -> int:
-        return len(self.vocabulary if self.components is None else self.components)
-
-    @cached_property
-    def _vectorizer(self) -> Any:
-        from sklearn.feature_extraction.text import TfidfVectorizer
-
-        vectorizer = TfidfVectorizer(vocabulary=self.vocabulary)
-        vectorizer.idf_ = self.idf
-        return vectorizer
-
-    def __call__(self, column: Any) -> np.ndarray:
-        words = self._vectorizer.transform(_strings(column))
-        return words.toarray() if self.components is None else words @ self.components.T
 
 
 @dataclass(frozen=True)
@@ -71,26 +32,46 @@ class OrdinalEncoding:
     """For models that handle gaps and categories themselves.
 
     Numbers stay as they are, a date becomes four numbers, and text its leading components.
-    Categories come last, as places in their `levels`. A gap or an unseen one is NaN.
+    Categories come last, as places in their `levels`. A gap is NaN.
+
+    Attributes
+    ----------
+    levels : list of lists
+        The level None stands for all that are rare or unseen. Without it an unseen one is NaN.
+    origins : list of pairs
+        The place of a number whose values float32 would merge, and what to subtract from it.
+    precision : str
+        The matrix's type: float64 only if values would merge even then.
     """
 
     numeric: list[Any]
     dates: list[Any]
-    texts: list[Words]
+    texts: list[TextEncoding]
     coded: list[Any]
-    levels: list[list[str]]
+    levels: list[list[str | None]]
+    origins: Sequence[tuple[int, float]] = ()
+    precision: str = "float32"
 
     @classmethod
-    def fit(cls, table: pd.DataFrame, kinds: Mapping[Any, str], seed: int = 0) -> Self:
+    def fit(
+        cls,
+        table: pd.DataFrame,
+        kinds: Mapping[Any, str],
+        seed: int = 0,
+        text_terms: Terms = "ngrams",
+        min_level_rows: int = MIN_ROWS,
+    ) -> Self:
         def named(kind: str) -> list[Any]:
             return [name for name in kinds if kinds[name] == kind]
 
-        texts = [words for name in named("text") if (words := Words.fit(name, table[name], seed))]
-        levels = [_levels(table[name]) for name in named("categorical")]
+        fit_text = TextEncoding.fit_ngrams if text_terms == "ngrams" else TextEncoding.fit_words
+        fitted = (fit_text(name, table[name], TEXT_COMPONENTS, seed) for name in named("text"))
+        texts = [text for text in fitted if text is not None]
+        levels = [_levels(table[name], min_level_rows) for name in named("categorical")]
         encoding = cls(named("numeric"), named("date"), texts, named("categorical"), levels)
         if not encoding.sources:
             raise SkewbenchError("No column holds anything to learn from; add feature columns.")
-        return encoding
+        return encoding._keeping_values_apart(table)
 
     @cached_property
     def sources(self) -> list[Any]:
@@ -104,26 +85,61 @@ class OrdinalEncoding:
         return tuple(range(len(self.sources) - len(self.coded), len(self.sources)))
 
     def __call__(self, table: Any) -> np.ndarray:
+        numbers = list(self._measures(table))
+        for place, origin in self.origins:
+            numbers[place] = _minus(numbers[place], origin)
+        blocks = []
+        for text in self.texts:
+            tfidf = text.tfidf(table[text.name])
+            if text.terms == "ngrams":
+                blocks.append(TextBlock(len(numbers), len(numbers) + text.width, tfidf))
+            numbers.extend(text.reduce(tfidf).T)
         codes = [np.where(column < 0, np.nan, column) for column in self.codes(table)]
         with np.errstate(over="ignore"):  # trees need only the order
-            columns = np.array([*self.numbers(table), *codes], dtype=np.float32)
-        return np.ascontiguousarray(columns.clip(-_LARGEST, _LARGEST, out=columns).T)
+            columns = np.array([*map(_filled, numbers), *codes], dtype=self.precision)
+        columns.clip(-_LARGEST, _LARGEST, out=columns)
+        return with_texts(np.ascontiguousarray(columns.T), blocks)
 
     def numbers(self, table: Any) -> list[np.ndarray]:
-        columns = [_floats(name, table[name]) for name in self.numeric]
-        columns += [field for name in self.dates for field in _date_fields(name, table[name])]
-        return columns + [part for text in self.texts for part in text(table[text.name]).T]
+        """The columns before the codes, in full precision and from their own zero."""
+        columns = list(map(_filled, self._measures(table)))
+        for text in self.texts:
+            columns.extend(text.reduce(text.tfidf(table[text.name])).T)
+        return columns
+
+    def _measures(self, table: Any) -> Iterator[np.ndarray]:
+        for name in self.numeric:
+            yield _numbers(name, table[name])
+        for name in self.dates:
+            yield from _date_fields(name, table[name])
+
+    def _keeping_values_apart(self, table: pd.DataFrame) -> Self:
+        origins = []
+        precision = "float32"
+        for place, column in enumerate(self._measures(table)):
+            if not _merges_in_float32(column):
+                continue
+            known = np.sort(_finite(column))
+            median = known[len(known) // 2].item()
+            centred = _minus(known, median)
+            if _distinct_in_float32(centred) > _distinct_in_float32(known):
+                origins.append((place, median))
+                known = centred
+            if _merges_in_float32(known):
+                precision = "float64"
+        return replace(self, origins=origins, precision=precision)
 
     def codes(self, table: Any) -> list[np.ndarray]:
         columns = []
         for name, known in zip(self.coded, self._places, strict=True):
             own, distinct = _factorized(table[name])
-            places = [*(known.get(level, UNSEEN) for level in distinct), GAP]
+            other = known.get(None, UNSEEN)
+            places = [*(known.get(level, other) for level in distinct), GAP]
             columns.append(np.array(places, dtype=np.int32)[own])
         return columns
 
     @cached_property
-    def _places(self) -> list[dict[str, int]]:
+    def _places(self) -> list[dict[str | None, int]]:
         return [{level: place for place, level in enumerate(own)} for own in self.levels]
 
 
@@ -239,11 +255,12 @@ def _scaled(numbers: np.ndarray, step: np.ndarray) -> np.ndarray:
     return (numbers - centre) / spread * factor + shift
 
 
-def _one_hot_columns(levels: list[str], codes: np.ndarray) -> np.ndarray:
+def _one_hot_columns(levels: list[str | None], codes: np.ndarray) -> np.ndarray:
     """Where scikit-learn's encoder puts each level, an unseen one and a gap."""
     from sklearn.preprocessing import OneHotEncoder
 
-    alphabetical = np.argsort(np.argsort(np.array([*levels, ""], dtype=object)))
+    names = [level or "" for level in [*levels, None]]
+    alphabetical = np.argsort(np.argsort(np.array(names, dtype=object)))
     encoder = OneHotEncoder(max_categories=MAX_CATEGORIES, handle_unknown="infrequent_if_exist")
     encoder.fit(alphabetical[codes][:, None])
     hot = encoder.transform(np.insert(alphabetical, -1, -1)[:, None])
@@ -261,15 +278,19 @@ def sparse_one_hot(codes: np.ndarray) -> tuple[Any, np.ndarray]:
     return csr_array((np.ones(len(rows), np.float32), places), (len(codes), edges[-1])), edges
 
 
-def _levels(column: pd.Series) -> list[str]:
-    """From the commonest down, so that encoding a column of codes again leaves them as they are."""
+def _levels(column: pd.Series, min_rows: int) -> list[str | None]:
+    """From the commonest down, so that encoding a column of codes again leaves them as they are.
+
+    Those of fewer than `min_rows` rows count as one level, None.
+    """
     codes, distinct = _factorized(column)
-    order = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
-    return list(dict.fromkeys(distinct[place] for place in order))
-
-
-def _strings(column: Any) -> list[str]:
-    return ["" if pd.isna(text) else str(text) for text in column]
+    sizes = Counter[str]()
+    for level, size in zip(distinct, np.bincount(codes[codes >= 0]).tolist(), strict=True):
+        sizes[level] += size
+    pooled = Counter[str | None]()
+    for level, size in sizes.items():
+        pooled[level if size >= min_rows else None] += size
+    return [level for level, _ in pooled.most_common()]
 
 
 def _factorized(column: Any) -> tuple[np.ndarray, list[str]]:
@@ -279,14 +300,60 @@ def _factorized(column: Any) -> tuple[np.ndarray, list[str]]:
     return codes, list(map(str, whole))
 
 
-def _floats(name: Any, column: Any) -> np.ndarray:
+def _numbers(name: Any, column: Any) -> np.ndarray:
+    """Whole numbers stay whole, since a float holds only 53 bits. Their gaps are masked."""
     if column.dtype.kind == "m":
         return np.asarray(column / np.timedelta64(1, "s"))
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return np.asarray(column)
+    if column.dtype.kind in "iu":
+        whole = column.to_numpy(f"{column.dtype.kind}8", na_value=0)
+        return np.ma.masked_array(whole, np.asarray(column.isna()))
     column = pd.Series(column, dtype=object)
     numbers = _all_converted(name, pd.to_numeric(column, errors="coerce"), column, "numbers")
     return numbers.to_numpy(float, na_value=np.nan)
+
+
+def _filled(column: np.ndarray) -> np.ndarray:
+    """With NaN for what is masked."""
+    return column.astype(float).filled(np.nan) if isinstance(column, np.ma.MaskedArray) else column
+
+
+def _finite(column: np.ndarray) -> np.ndarray:
+    known = np.ma.compressed(column)
+    return known[np.isfinite(known)]
+
+
+def _minus(column: np.ndarray, origin: float) -> np.ndarray:
+    """As float64. Whole numbers are subtracted in two halves, which neither round nor overflow."""
+    if column.dtype.kind not in "iu":
+        return column.astype(float) - origin
+    high, low = np.divmod(np.asarray(column, f"{column.dtype.kind}8"), 2**32)
+    origin_high, origin_low = divmod(origin, 2**32)
+    difference = (high.astype(float) - origin_high) * 2**32 + (low.astype(float) - origin_low)
+    return np.where(np.ma.getmaskarray(column), np.nan, difference)
+
+
+def _merges_in_float32(column: np.ndarray) -> bool:
+    """Whether values become equal that differ by 1, or by `_RESOLUTION` of the column's range."""
+    if np.can_cast(column.dtype, np.float32) or not len(known := _finite(column)):
+        return False
+    low, high = known.min().item(), known.max().item()
+    step = min(1, _RESOLUTION * (high - low))
+    if max(-low, high) * float(np.finfo(np.float32).eps) < step:  # spares most columns a sort
+        return False
+    values = np.unique(known)
+    merged = np.flatnonzero(np.diff(_as_float32(values)) == 0)
+    return bool((values[merged + 1] - values[merged] >= step).any())
+
+
+def _distinct_in_float32(values: np.ndarray) -> int:
+    return len(np.unique(_as_float32(values)))
+
+
+def _as_float32(values: np.ndarray) -> np.ndarray:
+    """Widened again, so that differences cannot overflow."""
+    return values.astype(float).clip(-_LARGEST, _LARGEST).astype(np.float32).astype(float)
 
 
 def _date_fields(name: Any, column: Any) -> np.ndarray:

@@ -10,6 +10,7 @@ from scipy.special import expit, softmax
 
 from skewbench.classwise import one_hot
 from skewbench.metrics import ranking_scores
+from skewbench.models.text import carried_texts, with_texts
 
 
 class PortableModel(ABC):
@@ -80,6 +81,28 @@ class Additive(PortableModel):
         means = np.average(self.contributions(X), axis=0, weights=weight)
         values = [own - mean for own, mean in zip(self.values, means, strict=True)]
         return Additive(self.knots, values, self.gaps - means, self.intercept + float(means.sum()))
+
+
+@dataclass(frozen=True)
+class TextWeights(PortableModel):
+    """For each text that the rows carry: its TF-IDF times `weights`, less a typical row's sum."""
+
+    weights: list[np.ndarray]
+    means: list[float]
+
+    def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        return np.sum(list(self._sums(X).values()), axis=0)
+
+    def contributions(self, X: np.ndarray) -> np.ndarray:
+        """A text's sum goes to the first of its columns."""
+        parts = np.zeros(X.shape)
+        for place, sums in self._sums(X).items():
+            parts[:, place] = sums
+        return parts
+
+    def _sums(self, X: np.ndarray) -> dict[int, np.ndarray]:
+        texts = zip(carried_texts(X), self.weights, self.means, strict=True)
+        return {text.start: text.tfidf @ weights - mean for text, weights, mean in texts}
 
 
 @dataclass(frozen=True)
@@ -183,7 +206,7 @@ class Rates:
             own = keys_of(np.nan_to_num(native[:, columns], nan=-1))
             places = np.searchsorted(keys, own).clip(max=len(keys) - 1)
             parts.append(table[np.where(keys[places] == own, places, -1)])
-        return np.hstack(parts) if self.columns else native
+        return with_texts(np.hstack(parts), carried_texts(native)) if self.columns else native
 
 
 @dataclass(frozen=True)

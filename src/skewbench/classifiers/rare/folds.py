@@ -1,11 +1,13 @@
 """The kept rows, as each fold's models and the final ones see them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from skewbench.classifiers.rare.rates import TargetEncoder
+from skewbench.models.text import pass_on_texts
 from skewbench.splits import Fold, most_folds
 
 FOLDS, MORE_FOLDS, SCARCE = 3, 5, 50
@@ -26,6 +28,10 @@ class Folds:
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         for train, test in self.sides:
             yield self.rates_encoder.fit(self.native, train)[0], train, test
+
+    def with_texts_from(self, X: Any, kept: np.ndarray) -> Self:
+        """For an `X` that was encoded already, as in `compare` and the workflow."""
+        return replace(self, native=pass_on_texts(X, kept, self.native))
 
     @property
     def tested(self) -> np.ndarray:

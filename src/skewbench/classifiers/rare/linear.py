@@ -1,4 +1,4 @@
-"""The smooth member: logistic regression on normal scores of numbers, and on categories."""
+"""The smooth member: logistic regression on normal scores of numbers, categories and text."""
 
 import warnings
 from typing import Any
@@ -12,42 +12,81 @@ from sklearn.linear_model import LogisticRegression
 from skewbench.classifiers.rare.blend import losses
 from skewbench.classifiers.rare.folds import Folds
 from skewbench.models.encoding import sparse_one_hot
-from skewbench.models.portable import Additive, EachClass
+from skewbench.models.portable import Additive, EachClass, PortableModel, Sum, TextWeights
+from skewbench.models.text import carried_texts
 
 KNOTS = 64
 PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1, 3)  # as C, strongest first
+TEXT_PENALTIES = (0.1, 1, 4, 16, 64)
+
+Setting = tuple[float, float]  # C, and the factor on the texts' TF-IDF
 
 
 class LinearMember:
+    """A text enters as its TF-IDF, with a penalty of its own, and not as its components."""
+
     def __init__(self, folds: Folds) -> None:
         self._folds, X = folds, folds.X
-        self._numeric = [place for place in range(X.shape[1]) if place not in folds.categorical]
+        self._texts = carried_texts(folds.native)
+        self._components = [p for text in self._texts for p in range(text.start, text.stop)]
+        others = {*folds.categorical, *self._components}
+        self._numeric = [place for place in range(X.shape[1]) if place not in others]
         self._scales = [_normal_scores(X[:, place]) for place in self._numeric]
         self._gappy = np.flatnonzero(np.isnan(X).any(axis=0))
         self._one_hot, self._edges = sparse_one_hot(X[:, folds.categorical])
 
     def out_of_fold(self) -> np.ndarray:
+        """Choose the penalty of the other columns without the texts, and then that of the texts."""
+        designs = [(self._design(X), train, test) for X, train, test in self._folds]
+        self._C, self._stretch = 1.0, 0.0
+        if designs[0][0].shape[1]:
+            (self._C, _), scores = self._best([(C, 0.0) for C in PENALTIES], designs)
+        if self._texts:
+            # Stretching columns by s weakens their penalty as multiplying C by s squared would.
+            settings = [(self._C, (C / self._C) ** 0.5) for C in TEXT_PENALTIES]
+            (_, self._stretch), scores = self._best(settings, designs)
+        return scores
+
+    def final(self) -> PortableModel:
+        design = self._with_texts(self._design(self._folds.X), self._stretch, slice(None))
+        model = self._fit(self._model(), self._C, design, slice(None))
+        parts = list(map(self._portable, model.coef_, model.intercept_))
+        return parts[0] if len(parts) == 1 else EachClass(parts)
+
+    def _best(self, settings: list[Setting], designs: list[Any]) -> tuple[Setting, np.ndarray]:
         """Weaken the penalty for as long as the folds' log loss falls."""
         folds, tested = self._folds, self._folds.tested
-        designs = [(self._design(X), train, test) for X, train, test in folds]
         models, best = [self._model() for _ in designs], np.inf
-        for C in PENALTIES:
-            scores = np.concatenate(
-                [
-                    self._fit(model, C, design, train).decision_function(design[test])
-                    for model, (design, train, test) in zip(models, designs, strict=True)
-                ]
-            )
+        for C, stretch in settings:
+            parts = []
+            for model, (design, train, test) in zip(models, designs, strict=True):
+                self._fit(model, C, self._with_texts(design, stretch, train), train)
+                parts.append(model.decision_function(self._with_texts(design, stretch, test)))
+            scores = np.concatenate(parts)
             loss = folds.weight[tested] @ losses(scores, folds.y[tested])
             if loss >= best:
                 break
-            best, self._C, found = loss, C, scores
+            best, found = loss, ((C, stretch), scores)
         return found
 
-    def final(self) -> Additive | EachClass:
-        model = self._fit(self._model(), self._C, self._design(self._folds.X), slice(None))
-        parts = list(map(self._additive, model.coef_, model.intercept_))
-        return parts[0] if len(parts) == 1 else EachClass([*parts])
+    def _with_texts(self, design: Any, stretch: float, rows: Any) -> Any:
+        if not stretch:
+            return design[rows]
+        texts = [stretch * text.tfidf[rows] for text in self._texts]
+        return sparse.hstack([sparse.csr_array(design[rows]), *texts], format="csr")
+
+    def _portable(self, weights: np.ndarray, intercept: float) -> PortableModel:
+        if not self._texts:
+            return self._additive(weights, intercept)
+        widths = [text.tfidf.shape[1] for text in self._texts]
+        first = len(weights) - sum(widths)
+        terms = np.split(self._stretch * weights[first:].astype(float), np.cumsum(widths)[:-1])
+        means = [
+            float(np.average(text.tfidf @ own, weights=self._folds.weight))
+            for text, own in zip(self._texts, terms, strict=True)
+        ]
+        others = self._additive(weights[:first], intercept + sum(means))
+        return Sum([others, TextWeights(terms, means)], [1.0, 1.0])
 
     def _additive(self, weights: np.ndarray, intercept: float) -> Additive:
         folds = self._folds
@@ -60,6 +99,7 @@ class LinearMember:
         }
         for place, own in zip(folds.categorical, np.split(levels, self._edges[1:-1]), strict=False):
             columns[place] = np.arange(len(own) + 1.0), np.r_[own, 0]
+        columns |= dict.fromkeys(self._components, (np.zeros(1), np.zeros(1)))
         knots, values = zip(*(columns[place] for place in sorted(columns)), strict=True)
         missing = np.bincount(self._gappy, gaps, len(columns))
         additive = Additive(list(knots), list(values), missing, float(intercept))
@@ -84,7 +124,7 @@ class LinearMember:
         folds = self._folds
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # the blend judges it anyway
-            return model.set_params(C=C).fit(design[rows], folds.y[rows], folds.weight[rows])
+            return model.set_params(C=C).fit(design, folds.y[rows], folds.weight[rows])
 
 
 def _normal_scores(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ import numpy as np
 from skewbench.models.portable import Rates, keys_of
 from skewbench.sampling.labels import rare_and_common
 
-MANY_LEVELS = 100
+MANY_LEVELS = 50  # with all the rare ones counted as one
 MOST_PAIRED = 8  # columns
 PRIOR_POSITIVES = 1.0  # a level's rate starts from as many rows as would hold these
 PARTS, MOST_CLASSES = 10, 8
@@ -58,6 +58,7 @@ class TargetEncoder:
 
     def fit(self, native: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, Rates]:
         """All kept rows with their rates, which come from `train` less a row's own part."""
+        native = np.asarray(native)
         added, tables = [native], []
         y, weight, parts = self.y[train], self.weight[train], self.parts[train]
         for levels, dropped, counts in zip(self.levels, self.dropped, self.counts, strict=True):
