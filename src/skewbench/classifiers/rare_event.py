@@ -28,6 +28,7 @@ from skewbench.models.boosters import lightgbm_threads
 from skewbench.models.decision import DecisionRule, OutOfFold, OutOfFoldProbabilities
 from skewbench.models.encoding import OrdinalEncoding
 from skewbench.models.portable import PortableModel, Rates, Sum, WithRates
+from skewbench.models.text import pass_on_texts
 from skewbench.sampling.arguments import check_positive, generator, resolve_scoring
 from skewbench.sampling.labels import encode
 from skewbench.splits import with_class_names
@@ -142,6 +143,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
             kept, boost = self._keep(frame, y, weight, params, rng)
             related = [None if a is None else _numbered(a, kept) for a in (groups, time)]
             folds, rates = self._folds(frame, y, weight, kept, boost, related, rng)
+            folds = folds.with_texts_from(X, kept)
             bar.update()
             self.scorer_ = WithRates(rates, self._blend(folds, params, bar.update))
         self.sample_indices_, self.classes_ = kept, np.sort(labels)
@@ -299,6 +301,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         scores = np.empty(len(frame) if classes == 2 else (len(frame), classes))
         for start in range(0, len(frame), keep.CHUNK):
             rows = self.encoding_(frame.iloc[start : start + keep.CHUNK])
+            rows = pass_on_texts(X, slice(start, start + keep.CHUNK), rows)
             scores[start : start + len(rows)] = self.scorer_.scores(
                 rows, lightgbm_threads(self.n_jobs)
             )
