@@ -21,6 +21,7 @@ credit_fraud:
 sms_spam:
   metrics: [f0.5]
   scaling: none
+  text_terms: words
   classifiers:
     logistic: {title: "logistic regression, C=10", params: {C: 10}}
     logistic_c100:

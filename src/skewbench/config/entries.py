@@ -10,8 +10,9 @@ from skewbench.config.sources import Source
 
 Scaling = Literal["standard", "range", "robust", "none"]
 Encoding = Literal["numeric", "native"]
-# The keys of a data set that say how its columns are scaled.
-SCALING_KEYS = ("scaling", "limits", "standardise")
+TextTerms = Literal["ngrams", "words"]
+# The keys of a data set that say how its columns are encoded.
+ENCODING_KEYS = ("scaling", "limits", "standardise", "text_terms")
 
 
 def listed(value: Any) -> Any:
@@ -106,6 +107,9 @@ class DatasetEntry(Source):
     limits: tuple[float, float] = Field((0.0, 1.0), description="The [l, u] of `range` scaling.")
     standardise: list[str] = Field(
         [], description="Numeric columns that are standardised even if `scaling` is `none`."
+    )
+    text_terms: TextTerms = Field(
+        "ngrams", description="Whether text is cut into runs of characters or into words."
     )
     classifiers: dict[Name, ClassifierEntry] = Field(
         {}, description="Classifiers pinned for this data set."

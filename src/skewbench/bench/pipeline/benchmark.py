@@ -18,7 +18,7 @@ from skewbench.bench.pipeline.reruns import (
 )
 from skewbench.bench.pipeline.settings import About, Advice, Limits, Selection, Splitting, as_flags
 from skewbench.bench.settings import Settings
-from skewbench.config.entries import SCALING_KEYS, ClassifierEntry, DatasetEntry, Importable
+from skewbench.config.entries import ENCODING_KEYS, ClassifierEntry, DatasetEntry, Importable
 from skewbench.config.sources import Source
 from skewbench.config.tables import TableOptions
 from skewbench.errors import SkewbenchError, unknown
@@ -91,7 +91,7 @@ class Benchmark:
             dataset=dataset,
             **self.settings.model_dump(include={"protocol", "seed"}),
             **(folds if self.settings.protocol == "heldout" else {}),
-            **self._entry(dataset).model_dump(include=set(SCALING_KEYS)),
+            **self._entry(dataset).model_dump(include=set(ENCODING_KEYS)),
         ).model_dump_json()
 
     def needs_selection(self, dataset: str, classifier: str) -> bool:
@@ -270,7 +270,7 @@ def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
         "source_hash": source_digests()["results"],
         "config": settings.model_dump(mode="json", exclude=_LOCAL),
         "datasets": {
-            name: entry.model_dump(mode="json", include={"credit", *SCALING_KEYS})
+            name: entry.model_dump(mode="json", include={"credit", *ENCODING_KEYS})
             | {"title": entry.title or name, "family": entry.family or name}
             | {"half": half_of.get(entry.family or "")}
             for name, entry in config.datasets.items()

@@ -5,7 +5,7 @@ from typing import Any
 
 from skewbench.bench.pipeline.settings import Limits, Selection, Splitting
 from skewbench.bench.pipeline.worker import ChildLost, isolated
-from skewbench.config.entries import SCALING_KEYS
+from skewbench.config.entries import ENCODING_KEYS
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.predictions import predictions_table
@@ -29,8 +29,8 @@ def split(splitting: Splitting, dataset: Path, manifest: Path, splits: Path) -> 
     seed = derive_seed(splitting.seed, splitting.dataset, "split")
     groups, notes = related_rows(data)
     folds = outer_folds(data, groups, splitting.protocol, splitting.folds, splitting.repeats, seed)
-    scaling = splitting.model_dump(include=set(SCALING_KEYS))
-    for index, made in enumerate(make_splits(data, groups, folds, seed, **scaling)):
+    encoding = splitting.model_dump(include=set(ENCODING_KEYS))
+    for index, made in enumerate(make_splits(data, groups, folds, seed, **encoding)):
         made.save(splits / f"{index}.npz")
         print(f"split {index + 1} of {len(folds)}", flush=True)
     facts = describe_dataset(data, folds, notes if splitting.protocol == "heldout" else [])

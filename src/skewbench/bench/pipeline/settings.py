@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from skewbench.config.entries import ClassifierEntry, Scaling
+from skewbench.config.entries import ClassifierEntry, Scaling, TextTerms
 from skewbench.config.tables import TableOptions
 
 
@@ -27,6 +27,7 @@ class Splitting(BaseModel):
     scaling: Scaling
     limits: tuple[float, float]
     standardise: list[str]
+    text_terms: TextTerms
 
 
 class Selection(BaseModel):
