@@ -316,7 +316,9 @@ def _numbers(name: Any, column: Any) -> np.ndarray:
 
 def _filled(column: np.ndarray) -> np.ndarray:
     """With NaN for what is masked."""
-    return column.astype(float).filled(np.nan) if isinstance(column, np.ma.MaskedArray) else column
+    if isinstance(column, np.ma.MaskedArray):
+        return np.where(column.mask, np.nan, column.data)
+    return column
 
 
 def _finite(column: np.ndarray) -> np.ndarray:
