@@ -1,11 +1,9 @@
 """A search's reward: the score on training rows, on probes, in an ensemble or out of fold."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from skewbench.metrics import Curve, Metric, get_metric
 from skewbench.reward.rows import take
@@ -108,14 +106,6 @@ class EnsembleReward(ProbeReward):
         assert _RANKING.of_curve is not None
         flags = np.clip((chances - 0.5) / THRESHOLD_WIDTH + 0.5, 0, 1)
         return self._score_flags(flags) + RANKING_WEIGHT * _RANKING.of_curve(self._curve(chances))
-
-
-def reward_folds(problem: Problem, cv: Any, groups: Any) -> list[Fold]:
-    """A number of folds is drawn by scikit-learn, as for the ablation in the suite's notes."""
-    if isinstance(cv, Integral):
-        splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
-        cv = splitter(cv, shuffle=True, random_state=problem.next_seed())
-    return problem.folds(cv, groups)
 
 
 class OutOfFoldReward:

@@ -22,7 +22,6 @@ from skewbench.sampling.search.loop import Policy, Restarting
 from skewbench.sampling.search.objectives import (
     OutOfFoldReward,
     ProbeReward,
-    reward_folds,
     subset_reward,
     training_reward,
 )
@@ -178,7 +177,7 @@ def _search(
     if reward == "training":
         return Search.for_estimator(owner, training_reward(problem))
     if reward == "out_of_fold":
-        folds = reward_folds(problem, owner.cv, groups)
+        folds = problem.folds(owner.cv, groups)
         if owner.max_fits < (least := 5 * len(folds)):
             raise SkewbenchError(
                 f"A reward over {len(folds)} folds needs max_fits of {least} or more."
