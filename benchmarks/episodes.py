@@ -98,7 +98,7 @@ def load(name: str, mirror: Path | None = None) -> Data:
         dataset = load_dataset(name)
     train = np.ones(len(dataset.y), bool) if dataset.is_test is None else ~dataset.is_test
     table = dataset.X[train]
-    ordinal = OrdinalEncoding.fit(table, dataset.kinds)
+    ordinal = OrdinalEncoding.fit(table, dataset.kinds, text_terms="words")
     return OneHotEncoding.fit(ordinal, table, scaling=RECIPES[name][0])(table), dataset.y[train]
 
 

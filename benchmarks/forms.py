@@ -69,7 +69,13 @@ def task(dataset: str) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
     data, seed = load_dataset(dataset), derive_seed(cell.seed, dataset, "split")
     folds = outer_folds(data, None, "paper", 1, 1, seed)
     (split,) = make_splits(
-        data, None, folds, seed, scaling=entry.scaling, standardise=entry.standardise
+        data,
+        None,
+        folds,
+        seed,
+        entry.text_terms,
+        scaling=entry.scaling,
+        standardise=entry.standardise,
     )
     return split.X, split.y, {"estimator": make_classifier(cell, split), "scoring": cell.metrics[0]}
 

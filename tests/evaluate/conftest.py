@@ -11,11 +11,11 @@ from skewbench.evaluate.split import make_splits, outer_folds, related_rows
 
 @pytest.fixture(scope="session")
 def splits_of():
-    def make(data, protocol="heldout", scaling="standard", standardise=()):
+    def make(data, protocol="heldout", scaling="standard", **encoding):
         data = data if isinstance(data, Dataset) else Dataset.from_arrays(*data)
         groups, _ = related_rows(data)
         folds = outer_folds(data, groups, protocol, 5, 1, 0)
-        return list(make_splits(data, groups, folds, scaling=scaling, standardise=standardise))
+        return list(make_splits(data, groups, folds, scaling=scaling, **encoding))
 
     return make
 

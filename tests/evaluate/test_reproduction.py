@@ -14,15 +14,19 @@ from skewbench.evaluate.run import evaluate
 @pytest.fixture(scope="module")
 def scores(splits_of):
     @cache
-    def split(dataset, scaling, *standardise):
-        return splits_of(load_dataset(dataset), "paper", scaling, standardise=standardise)[0]
+    def split(dataset, scaling, text_terms, *standardise):
+        return splits_of(
+            load_dataset(dataset), "paper", scaling, text_terms=text_terms, standardise=standardise
+        )[0]
 
     def of(key):
         dataset, _, method = key.split("/")
         config = load_config({"preset": "paper", "datasets": dataset, "methods": method}, Path())
         cell = lay_out(config).cells[key]
         entry = config.datasets[dataset]
-        rows = evaluate(cell, 0, split(dataset, entry.scaling, *entry.standardise)).rows
+        rows = evaluate(
+            cell, 0, split(dataset, entry.scaling, entry.text_terms, *entry.standardise)
+        ).rows
         return [row for row in rows if row["metric"] == cell.metrics[0]]
 
     return of

@@ -62,7 +62,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     members : sequence of {"deep", "shallow", "linear"}
         The models to blend: boosters of 32 and of 4 leaves, and logistic regression.
     rates : bool, default=True
-        Describe categories of over 100 levels, and their pairs, by their count and their rate.
+        Describe categories of over 50 levels, and their pairs, by their count and their rate.
     categorical : collection, optional
         Names or positions of columns whose numbers are codes.
     reading : dict, optional

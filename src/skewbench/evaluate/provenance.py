@@ -131,7 +131,7 @@ def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
         releases = (side["packages"][name].rsplit(".", 1)[0] for side in (first, second))
         agree(f"the version of {name}", *releases)
     for section, keys in (
-        ("datasets", ("checksums", "splits", "scaling", "limits")),
+        ("datasets", ("checksums", "splits", "scaling", "limits", "text_terms")),
         ("classifiers", ("estimator", "params", "grid", "warm")),
         ("methods", ("entry",)),
         ("cells", tuple(Budget.model_fields)),
