@@ -32,7 +32,8 @@ print(json.dumps({"to train on": trained - started, "to score": time.process_tim
 def table(rows: int) -> pa.Table:
     """Decimals, whole numbers, categories, prices, dates, times and an identifier."""
     rng = np.random.default_rng(0)
-    columns = {f"x{n}": rng.normal(100, 20, rows).round(2 + n % 3) for n in range(14)}
+    columns: dict[str, np.ndarray] = {}
+    columns |= {f"x{n}": rng.normal(100, 20, rows).round(2 + n % 3) for n in range(14)}
     columns |= {f"n{n}": rng.integers(10 ** (1 + n % 4), size=rows) for n in range(6)}
     for n in range(6):
         columns[f"c{n}"] = rng.choice([f"level-{k}" for k in range(4 ** (n + 1))], rows)

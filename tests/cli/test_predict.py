@@ -1,6 +1,7 @@
 """The folders format_1*/ were stored by the first release. Never make them anew: every later
 release must open them."""
 
+import csv
 import io
 import json
 import shutil
@@ -95,6 +96,13 @@ def test_users_text_stays_text(predict):
     scored = read(predict()[1])
     assert list(scored.claim_id) == ["'=1+1", "007", 'a,"b"', "'@x", "NA"]
     assert set(scored.label) <= {"'=no", "'=yes"}
+
+
+@pytest.mark.parametrize("name", ["\n=1+1", "\r=1+1", "a\r=1+1", "\xa0=1", "\uff1d1"])
+def test_no_line_break_or_space_lets_a_formula_through(predict, name):
+    new_rows()[:1].assign(claim_id=name).to_parquet("new.parquet")
+    _, (cell, *_) = csv.reader(io.StringIO(predict(file="new.parquet")[1], newline=""))
+    assert cell.startswith(("'", "a")) and cell.endswith("1")
 
 
 @pytest.mark.parametrize("out", ["new.csv", "link.csv", "model/recipe.json", "model", "a.xlsx"])

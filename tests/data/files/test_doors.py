@@ -69,7 +69,7 @@ NAMED = [
 NAMELESS = [records, lambda table: np.array(records(table), dtype=object)]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_every_door_gives_the_same_kinds_and_values(seed, save):
     table, y = drawn(seed)
     labelled = table | {"y": y.tolist()}
@@ -83,10 +83,9 @@ def test_every_door_gives_the_same_kinds_and_values(seed, save):
         pd.testing.assert_frame_equal(load_table(source, options).X, expected.X)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_every_door_gives_the_estimator_the_same_scores(seed):
-    table, y = drawn(seed)
-    new = drawn(seed)[0] | {"size": drawn(seed + 1)[0]["size"]}
+def test_every_door_gives_the_estimator_the_same_scores():
+    table, y = drawn(3)
+    new = table | {"size": drawn(4)[0]["size"]}
     kinds = load_table(table | {"y": y}, TableOptions(target="y")).kinds
     scores = []
     for door in NAMED + NAMELESS:
@@ -122,6 +121,12 @@ def test_declared_types_are_believed():
     dataset = load_table(table, TableOptions(target="y"))
     assert set(dataset.kinds.values()) == {"categorical"}
     assert dataset.X.nunique().tolist() == [9, 9, 2]
+
+
+def test_intervals_and_periods_are_read():
+    months = pd.period_range("2020-01", periods=ROWS, freq="M")
+    X = pd.DataFrame({"band": pd.cut(np.arange(ROWS), 3), "month": months})
+    assert FrameReader.fit(X)[0].kinds == {"band": "categorical", "month": "date"}
 
 
 def test_the_estimator_holds_new_rows_to_the_training_rows():

@@ -43,6 +43,9 @@ def test_amounts(column, written, read):
     [
         (["2024-01-31 10:00 EST", "2024-07-31 10:00 EDT"], "2024-01-31 15:00"),
         (["2024-07-31 10:00:00 Europe/Berlin", "2024-01-31 10:00 CET"], "2024-07-31 08:00"),
+        (["2024-01-31 10:00 America/New_York", "2024-01-30 10:00Z"], "2024-01-31 15:00"),
+        (["31/Jan/2024:10:00:00 +0100", "30/Jan/2024:10:00:00 +0100"], "2024-01-31 09:00"),
+        (["Mar2024", "Apr2024"], "2024-03-01"),
         (["Wed Jan 31 10:00:00 PST 2024", "Thu Feb 1 10:00:00 PST 2024"], "2024-01-31 18:00"),
         (["2024-01-31 10:00:00 +0100 CET", "2024-01-30 10:00 GMT+1"], "2024-01-31 09:00"),
         (["2024-01-31 10:00 IST", "2024-01-30 10:00 IST"], "2024-01-31 10:00"),
@@ -66,6 +69,7 @@ def test_dates(column, written, read):
     ("written", "message"),
     [
         (["13.471", "238", "950"], "--decimal"),
+        ([f"{n}{'KMB'[n % 3]}" for n in range(30)], "not a number in 'K'"),
         (["12:20", "1:01:40"], "hours or with minutes"),
         (["2024-01-31 10:00", "2024-01-31 10:00+09:00"], "mixes times"),
         (["2024-01-31 10:00 IST", "2024-01-31 10:00 UTC"], "mixes times"),
@@ -97,6 +101,7 @@ def test_what_could_mean_two_things_is_refused(column, written, message):
         ("v", ["2009/10", "2010/11", "2011/12"] * 20, "categorical"),
         ("v", ["Mar-01", "Apr-30"] * 30, "categorical"),
         ("v", ["Set-01", "Set-02"] * 30, "categorical"),
+        ("v", [f"01.23.45.67.{n}" for n in range(10, 40)] * 2, "categorical"),
         ("v", ["Nil", ""] * 30, "categorical"),
     ],
 )
@@ -197,6 +202,7 @@ def test_another_habit_is_converted_where_that_is_certain(column, trained, later
         (TIMES, ["2024-02-01 10:00+09:00"]),
         (TIMES, pd.to_datetime(TIMES).tz_localize("Asia/Tokyo")),
         ([f"{t}+09:00" for t in TIMES], TIMES),
+        ([f"{t}+09:00" for t in TIMES], ["2024-02-01"]),
         ([f"{t} IST" for t in TIMES], ["2024-02-01 10:00Z"]),
         (["0263", "263", "7712"], [263]),
         ([str(2**62 + 1), str(2**62 + 2)], [float(2**62)]),

@@ -95,7 +95,15 @@ def test_an_accountants_zero(column):
 
 @pytest.mark.parametrize("times", [1, 4])
 @pytest.mark.parametrize(
-    "write", ["le {} janvier 2024", "{} stycznia 2024", "XOF {}.50", "2024-01-{:02} 9h30", "Ł{}.25"]
+    "write",
+    [
+        "le {} janvier 2024",
+        "{} stycznia 2024",
+        "XOF {}.50",
+        "2024-01-{:02} 9h30",
+        "Ł{}.25",
+        "202401{:02}T0930",
+    ],
 )
 def test_amounts_and_dates_in_an_unknown_spelling_are_refused(column, write, times):
     values = [write.format(n) for n in range(1, 31)]

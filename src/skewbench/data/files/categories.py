@@ -25,7 +25,7 @@ def vocabulary(rows: Counter[str], kind: str) -> dict[str, Any]:
     return {"categories": common, "listed_share": share}
 
 
-def training_spellings(rows: Counter[str], trained: Column) -> dict[str, str]:
+def training_spellings(rows: Counter[str], trained: Column, *, are_numbers: bool) -> dict[str, str]:
     """For unseen values that can only be one known category, that category."""
     if not (unseen := rows.keys() - trained.known) or not trained.categories:
         return {}
@@ -33,8 +33,7 @@ def training_spellings(rows: Counter[str], trained: Column) -> dict[str, str]:
     yes, no = (trained.known.intersection(words) for words in (YES, NO))
     if len(yes) == len(no) == 1 and len(trained.known) == 2:
         same = dict.fromkeys(YES, min(yes)) | dict.fromkeys(NO, min(no))
-    if trained.listed_share == 1 and any("." in value for value in unseen):
-        # A spreadsheet makes 041.90 into 41.9.
+    if are_numbers:  # a column of numbers cannot but make 041.90 into 41.9
         numbers = [(_number(known), known) for known in trained.categories]
         sizes = Counter(number for number, _ in numbers)
         same |= {number: known for number, known in numbers if sizes[number] == 1}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from zoneinfo import available_timezones
@@ -11,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skewbench.data.files.distinct import DistinctValues, all_match, matching
+from skewbench.data.files.distinct import DistinctValues, all_match, matching, may_hold
 
 MOMENT = "datetime64[us]"
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day", "month", "year"
@@ -22,7 +23,7 @@ NO_CLOCK, NO_ZONE, UTC = "no time of day", "no zone", "a zone or offset"
 _MONTHS = {"JAN": "j[aä]n|ene|gen", "FEB": "f[eé][bv]", "MAR": "m[aä]r|mrt|maa", "APR": "a[pvb]r"}
 _MONTHS |= {"MAY": "ma[iyg]|mei", "JUN": "jun|juin|giu", "JUL": "jul|juil|lug", "SEP": "se[pt]"}
 _MONTHS |= {"AUG": "aug|ao[uû]|ago", "OCT": "o[ckut]t", "NOV": "nov", "DEC": "d[eéi][cz]"}
-_MONTH = rf"(?:{'|'.join(_MONTHS.values())})\pL{{0,7}}\.?"
+_MONTH = rf"(?:{'|'.join(_MONTHS.values())})[a-zà-ü]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|er)?"
 _YEAR = r"(?:19|20)\d\d"
 _GAP = r"[-/., ]*(?:de |of )?"
@@ -31,17 +32,17 @@ _DAYS = (
     r"\d{4}[-/.年년] ?\d\d?[-/.月월] ?\d\d?[.日일]?",
     _EITHER_ORDER,
     rf"(?:{_DAY}{_GAP}{_MONTH}|{_MONTH}[-/ ]{_DAY}){_GAP}(?:\d{{4}}|\d\d)",
-    rf"{_YEAR}[-/ ]{_MONTH}(?:[-/ ]\d\d?)?|{_MONTH}(?:[-/., ]+(?:de )?{_YEAR}|(?:-| ?')\d\d)",
+    rf"{_YEAR}[-/ ]{_MONTH}(?:[-/ ]\d\d?)?|{_MONTH}(?:{_GAP}{_YEAR}|(?:-| ?')\d\d)",
     rf"(?:\d{{4}}-|{_YEAR}[/m])(?:0[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])[-/]{_YEAR}|{_YEAR}年\d\d?月",
     rf"(?:0[1-9]|1[0-2])\.{_YEAR}",
     rf"{_YEAR}[-/ ]?(?:q[1-4]|w\d\d)|q[1-4][-/ ]?{_YEAR}",
 )
 _DATE = (
     rf"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{'|'.join(_DAYS)})"
-    r"(?:(?:t|,? | at )(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?) ?(?P<zone>"
+    r"(?:(?:[t:]|,? | at )(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m\b)?) ?(?P<zone>"
     r"(?:[a-z]{1,5} ?)?[-+]\d\d?(?::?\d\d)?(?: ?[a-z(\[].*)?|[(\[]?[a-z][a-z_/-]*[)\]]?)?)?"
 )
-_YEAR_LAST = r"^(\pL+ \pL+ \d\d?) (\d\d:.*) (\d{4})$"  # as in Wed Jan 31 10:00:00 EST 2024
+_YEAR_LAST = r"^(\w+ \w+ \d\d?) (\d\d:.*) (\d{4})$"  # as in Wed Jan 31 10:00:00 EST 2024
 _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
 _SERIAL = r"[2-6]\d{4}(?:\.\d+)?"  # days since 1899-12-30, for the years 1954 to 2091
 _COMPACT = rf"{_YEAR}(?:0[1-9]|1[0-2])[0-3]\d"
@@ -56,12 +57,23 @@ _ZONE_HOURS |= {"MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
 
 def look_like_dates(values: pa.Array) -> np.ndarray:
-    return matching(values, _DATE) | matching(values, _YEAR_LAST)
+    if not may_hold(values, "0123456789"):
+        return np.zeros(len(values), dtype=bool)
+    return matching(values, f"{_DATE}|{_YEAR_LAST}")
 
 
 def look_like_date_numbers(values: pa.Array) -> np.ndarray:
     """Which values could be a spreadsheet's serial numbers, or dates such as 20240131."""
     return matching(values, f"{_SERIAL}|{_COMPACT}")
+
+
+def few_iso_days(column: pa.Array) -> np.ndarray | None:
+    """A few rows such as 2024-01-31 are spared the patterns, which take long to compile."""
+    texts = column[:100].to_pylist()
+    if len(texts) < 100 and all(re.fullmatch(r"\d{4}-\d\d-\d\d", str(text)) for text in texts):
+        with suppress(ValueError):
+            return np.array(texts, dtype=MOMENT)
+    return None
 
 
 @dataclass(frozen=True)

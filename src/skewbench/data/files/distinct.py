@@ -21,10 +21,11 @@ def matching(values: pa.Array, pattern: str) -> np.ndarray:
 
 
 def all_match(values: pa.Array, pattern: str) -> bool:
-    return bool(matching(values[:100], pattern).all() and matching(values[100:], pattern).all())
+    parts = (part for part in (values[:100], values[100:]) if len(part))
+    return all(matching(part, pattern).all() for part in parts)
 
 
-def may_hold(values: pa.Array, characters: str) -> bool:
+def may_hold(values: pa.Array, characters: Collection[str]) -> bool:
     """A quick test, which is False only if no value has any of the characters."""
     content = bytes(values.buffers()[2] or b"")
     return any(character.encode() in content for character in characters)
@@ -49,8 +50,9 @@ class DistinctValues:
         values = values.cast(STRING).fill_null("")
         codes = np.asarray(encoded.indices)
         untidy = ~np.asarray(pc.ascii_is_printable(values))
-        if may_hold(values, " "):
-            untidy |= matching(values, " .*|.*  .*|.* ")
+        if may_hold(values, ["  "]):
+            untidy |= np.asarray(pc.match_substring(values, "  "))
+        untidy |= np.asarray(pc.not_equal(pc.ascii_trim(values, " "), values))
         if untidy.any():
             tidied = pa.array(map(tidy, values.filter(untidy).to_pylist()), STRING)
             merged = pc.replace_with_mask(values, untidy, tidied).dictionary_encode()
@@ -90,7 +92,7 @@ class DistinctValues:
     def meant_words(self) -> list[str]:
         """Spellings of a missing value that are more likely categories in this column."""
         others = self.without(MISSING)
-        meant = set()
+        meant: set[str] = set()
         # Beside a "no" or a 0, "none" can only mean that there is no answer.
         if not (others.are_answers_or_numbers() and others.among([*NO, "0.0"]).any()):
             meant |= MISSING_OR_MEANT

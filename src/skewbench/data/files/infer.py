@@ -29,8 +29,9 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _WORD = rf"[{_UNSPACED}]{{2}}|[^ {_UNSPACED}]+"
 # What a person takes for an amount or a date, whatever few words stand around it.
 _FIGURE = (
-    r"(\D{0,8}[^\dA-Za-z])?(\d[\d,.' ]*[.,]\d\d|\d{1,3}([.,]\d{3})\D|\d\d?\.? \pL+\.?,? \d{4}"
+    r"(\D{0,8}[^\dA-Za-z])?(\d+([,.' ]\d{3})*[.,]\d\d|\d{1,3}(,\d{3})+|\d\d?\.? \pL+\.?,? \d{4}"
     r"|\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[-/.]\d\d?[-/.]\d\d?)(,? \d\d?[:.h]\d\d[\d:.]*)?( \D{0,12})?"
+    r"|\d{8}T\d{4,6}Z?|[^\P{Nd}0-9][\p{Nd}\pP]*"
 )
 
 
@@ -59,7 +60,7 @@ def infer_kind(name: str, parser: ColumnParser) -> Found:
     sample = _sample(cells.values)
     if _are_dates(sample):
         return "date"
-    if all_match(cells.values, r"\d+(?:\.0+)?") or all_match(cells.values, r"-?\d{12,}"):
+    if all_match(cells.values, r"\d+(?:\.0+)?|-\d{12,}"):
         return _whole_number_kind(cells, parser)
     if _has_id_name(name) and cells.distinct_share > 0.5 and not all_match(sample, r".*[.,]\d+"):
         return IDENTIFIER
@@ -92,7 +93,7 @@ def _question_figures(cells: DistinctValues, sample: pa.Array, numbers: np.ndarr
         odd = ~look_like_numbers(cells.values)
         cause = cells.first(odd) if odd.any() else f"{name!r} mixes ways to write a number"
         cells.table.notes.append(f"{cause}, so its numbers are read as categories.")
-    elif len(sample) > _FEW and all_match(sample, r"(\D{0,8} )?\d[\d.,]*( .{0,16})?"):
+    elif len(sample) > _FEW and all_match(sample, r"(\D{0,8} )?\d+([.,]\d+)?( .{0,16})?"):
         cells.table.notes.append(
             f"{name!r} is not read as numbers or dates, although it has values such as "
             f"{quoted(sample[0].as_py())}. If they are, write them as 1234.5; {choice}"
@@ -181,10 +182,11 @@ def _are_dates(sample: pa.Array) -> bool:
 def _are_codes(cells: DistinctValues, sample: pa.Array) -> bool:
     """Whether figures are labels, such as 12A, V57, R100 and 041.9, and not amounts."""
     seats = sample.filter(matching(sample, r"\d+[A-Z]{1,2}"))
-    if len(pc.utf8_ltrim(seats, "0123456789").unique()) > 2:
+    letters = set(pc.utf8_ltrim(seats, "0123456789").to_pylist())
+    if len(letters) > 2 and not letters <= set("KMBT"):  # those are thousands, millions and so on
         return True
     lettered = matching(sample, r"[A-Z]{1,2}\d[\d.]*")
-    if (lettered & ~look_like_numbers(sample)).sum() > 2 or all_match(sample, r"[A-Za-z]{1,2}\d+"):
+    if (lettered & ~look_like_numbers(sample)).sum() > 2 or all_match(sample, r"[A-Z]{1,2}\d+"):
         return True
     if cells.distinct_share > 0.5 or not (lettered | matching(sample, r"\d+(\.\d+)?")).all():
         return False

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from skewbench.config.tables import TableOptions
 from skewbench.data.dataset import Dataset
@@ -298,7 +300,12 @@ def _require_rows_of_each_class(dataset: Dataset, target: str) -> None:
 def _summary(name: str, data: Dataset, ignored: dict[str, str], parser: ColumnParser) -> Any:
     if name not in ignored:
         return {"kind": data.kinds[name], "missing": int(data.X[name].isna().sum())}
-    missing = int((parser.present(name).codes < 0).sum())
+    column = parser.table.columns[name]
+    missing = column.null_count
+    if is_text(column):
+        missing = pc.sum(
+            pc.is_in(pc.ascii_lower(column), pa.array(parser.missing, column.type))
+        ).as_py()
     return {"kind": "ignored", "missing": missing, "reason": ignored[name]}
 
 

@@ -26,7 +26,7 @@ _DIGITS = rf"[.,]?\d(?:[\d.,' ]*\d)?\.?{_EXPONENT}|(?i:inf(?:inity)?)"
 _PARTS = (
     rf"(?P<open>\(?)(?P<sign>[-+]?) ?(?P<before>{CURRENCY}?) ?(?P<inner>[-(]?)"
     rf"(?P<digits>{_DIGITS})(?P<minus>-?)(?P<shut>\)?) ?"
-    r"(?P<after>(?:[\pL\p{Sc}\p{So}%][\pL\pM\p{Sc}/²³]{0,11}\.?)?)(?P<close>\)?)"
+    r"(?P<after>(?:[\pL\p{Sc}\p{So}%](?:[A-Za-z/$]|[^ -~]){0,11}\.?)?)(?P<close>\)?)"
 )
 # What to write plainly first: the characters that are its sign, the pattern and its replacement.
 _PLAIN_FORMS = (

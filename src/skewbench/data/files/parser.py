@@ -111,7 +111,8 @@ class ColumnParser:
             values, codes = self.spellings(column, trained.meant_words)
             if trained.kind == "categorical":
                 values = _categories(values, trained.kept_apart)
-                same = categories.training_spellings(_rows_by_value(values, codes), trained)
+                rows = _rows_by_value(values, codes)
+                same = categories.training_spellings(rows, trained, are_numbers=not is_text(column))
                 values = [same.get(value, value) for value in values]
             return values, codes, _rows_by_value(values, codes)
 
@@ -171,12 +172,14 @@ class ColumnParser:
             count = counted(infinite, "infinite value")
             self.table.notes.append(f"{name!r} has {count}, read as missing.")
             values[np.isinf(values)] = np.nan
+        stated = self.table.units.get(name, "")
+        if stated == trained.unit:
+            unit = unit or stated
         if unit == "%" and not trained.counts_per_cent:
             values = np.round(values / 100, 15)
         if unit and not self.earlier:
             reading = _MEANINGS.get(unit, f"numbers in {unit!r}")
             self.table.notes.append(f"{name!r} is read as {reading}.")
-        stated = self.table.units.get(name, "")
         if self.earlier and not np.isnan(values).all():
             _check_unit(name, trained, unit, stated, values)
         return values, {"decimal": mark, "unit": unit, "stated_unit": stated}
@@ -232,11 +235,8 @@ class ColumnParser:
             local = pc.local_timestamp(column).to_numpy(zero_copy_only=False)
             zones = {dates.UTC} if column.type.tz else dates.without_offsets(local, None)[1]
             return _in_one_zone(name, local, column.to_numpy(zero_copy_only=False), zones, trained)
-        if is_text(column) and len(column) < 100:  # a few rows in ISO form are spared the patterns
-            texts = column.to_pylist()
-            if all(re.fullmatch(r"\d{4}-\d\d-\d\d", text) for text in texts):
-                with suppress(ValueError):
-                    return np.array(texts, dtype=dates.MOMENT), {"zone": dates.NO_CLOCK}
+        if (days := dates.few_iso_days(column)) is not None:
+            return _in_one_zone(name, days, days, set(), trained)
         cells = self.distinct(name).without(self.missing | {"0000-00-00"})
         century = self.options.century_from
         if century is None and trained.span and np.ptp(trained.span) < 80 * _YEAR:
@@ -281,8 +281,9 @@ class ColumnParser:
         earlier = self.earlier.columns.values() if self.earlier else []
         usual = _stated_order(trained) or set().union(*map(_stated_order, earlier))
         dotted = matching(written.cells.values, r"\d+\..*").all()  # nobody writes 01.31.2024
+        in_table = self._orders_in_table if len(orders) > 1 else orders
         for evidence in (
-            self._orders_in_table,
+            in_table,
             usual,
             orders - {MONTH_FIRST} if dotted else orders,
         ):
@@ -308,7 +309,9 @@ class ColumnParser:
 
     @cached_property
     def _orders_in_table(self) -> set[str]:
-        dated = (cells for cells in self._witnesses if dates.look_like_dates(cells.values).all())
+        dated = (
+            cells for cells in self._witnesses if dates.look_like_dates(cells.values[:100]).all()
+        )
         found = (list(Dates(cells, _USUAL_CENTURY).readings) for cells in dated)
         return {orders[0] for orders in found if len(orders) == 1}
 
@@ -383,6 +386,8 @@ def _in_one_zone(
     name: str, local: np.ndarray, shifted: np.ndarray, zones: set[str], trained: Column
 ) -> Parsed:
     """The moments, if all can be put on the clock that the training rows had."""
+    if not zones and any(end % 1 for end in trained.span or ()) and not np.isnat(local).all():
+        zones = {dates.NO_ZONE}  # a bare day starts at midnight on an unknown clock
     if trained.zone and trained.zone != dates.NO_CLOCK and zones - {trained.zone}:
         raise SkewbenchError(
             f"Times in column {name!r} have {min(zones - {trained.zone})}, but in training they "

@@ -171,10 +171,14 @@ def _array(values: Any) -> tuple[pa.Array, np.ndarray | None]:
         array = values if isinstance(values, _ARROW) else pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
         cells = pd.Series(list(values), dtype=object)
-        stored = np.array([isinstance(cell, Real) and abs(cell) < 2**63 for cell in cells])
+        stored = np.array([isinstance(cell, Real) and abs(float(cell)) < 2**63 for cell in cells])
         if any(map(pd.api.types.is_list_like, cells)):
             return pa.nulls(len(cells), pa.list_(pa.null())), stored
         return pa.array(cells.map(str, na_action="ignore"), STRING, from_pandas=True), stored
+    if isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
+        # Such as the intervals of pandas.cut, periods and UUIDs, which read well as text.
+        texts = pd.Series(values if hasattr(values, "iloc") else array.to_pylist(), dtype=object)
+        array = pa.array(texts.map(str, na_action="ignore"), STRING, from_pandas=True)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array, None
 
 
