@@ -12,7 +12,7 @@ from skewbench.data.files import limits
 from skewbench.data.words import name_key, tidy
 
 STRING = pa.large_string()
-_BATCH_CELLS = 200_000
+_BATCH_CELLS = 10_000  # few enough to stay in the cache, and out of the garbage collector's way
 
 Record = tuple[int, list[str]]  # the line where a row starts, and its cells
 
