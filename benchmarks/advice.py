@@ -42,7 +42,7 @@ def quality(options: argparse.Namespace) -> Iterator[Any]:
         code = digest([path.read_bytes() for path in sorted(source.rglob("*.py"))])
         rows = {}
         for name in names:
-            rows[name] = trial(name, options.rows, source, code)
+            rows[name] = trial(name, options.rows, options.seed, source, code)
             yield name, rows[name]
         table = pd.DataFrame(rows).T.infer_objects()
         yield f"{source}, {table.seconds.sum():.0f} CPU seconds\n{table.round(3).to_string()}"
@@ -52,14 +52,14 @@ def quality(options: argparse.Namespace) -> Iterator[Any]:
             yield f"{metric} against RareEventClassifier: {summary}"
 
 
-def _trial(name: str, most_rows: int | None, source: Path, code: str) -> dict[str, Any]:
+def _trial(name: str, most_rows: int | None, seed: int, source: Path, code: str) -> dict[str, Any]:
     """`code` only tells the cache that the source has changed."""
     data = load_dataset(name, allow_large=True)
     groups = related_rows(data)[0] if data.groups is None else data.groups
-    train, test = make_folds(data.y, 3, 2, groups)[0]
+    train, test = make_folds(data.y, 3, seed, groups)[0]
     if most_rows:  # whole groups stay or go
         units = train if groups is None else groups[train]
-        draws = np.random.default_rng(2).random(units.max() + 1)[units]
+        draws = np.random.default_rng(seed).random(units.max() + 1)[units]
         train = train[draws < most_rows / len(train)]
     roles = {} if data.groups is None else {"group": "related"}
     frame = data.X.copy().assign(label=data.y, **dict.fromkeys(roles.values(), data.groups))
@@ -127,6 +127,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--beside", type=Path, action="append", default=[], help="the src/ of a release to run too"
     )
+    parser.add_argument("--seed", type=int, default=3, help="for the rows that are held back")
     parser.add_argument("--rows", type=int, help="about the most rows that `compare` gets")
     parser.add_argument(
         "--cache", type=Path, help="keeps finished data sets, so that a run resumes"

@@ -113,6 +113,23 @@ def test_rare_event_gives_way_only_to_a_higher_score_with_a_clearly_lower_log_lo
     assert choose(pairs, MCC)[0].method == chosen
 
 
+def test_passing_the_test_of_skill_alone_does_not_displace_rare_event():
+    pairs = [
+        pair("own", "rare_event", 0.05, beats_no_skill=False),
+        pair("logistic", "rus", 0.06 + WOBBLE),
+    ]
+    assert choose(pairs, MCC)[0].method == "rare_event"
+
+
+@pytest.mark.parametrize(("gain", "chosen"), [(2.0, "org"), (1.5, "rare_event")])
+def test_a_simpler_pair_must_keep_up_in_log_loss_too(gain, chosen):
+    pairs = [
+        pair("own", "rare_event", 0.5, gains=[2.0] * 50),
+        pair("logistic", "org", 0.499, gains=[gain - 0.1, gain + 0.1] * 25),
+    ]
+    assert choose(pairs, MCC)[0].method == chosen
+
+
 def test_gains_add_up_to_the_fall_in_log_loss_and_keep_related_rows_together():
     rng = np.random.default_rng(0)
     odds = rng.normal(-2, 2, 5000)

@@ -27,7 +27,9 @@ Pair = tuple[str, str]  # a classifier and a method
 
 DEFAULT: Pair = (OWN, "rare_event")  # recommended unless there is evidence for another
 LITTLE = 0.02  # of the best pair's lead over no skill
-CONFIDENCE = 0.95  # one-sided, that one pair's log loss is lower than another's
+# How sure a lower log loss must be. Up to six pairs get a try at displacing the default.
+CONFIDENCE = 0.95
+CONFIDENCE_TO_DISPLACE = 0.99
 _PARTS = 50  # into which the held-out rows are dealt for that test
 # `org` and `threshold` end as the same thing: one model of all rows, and one number.
 _METHODS = {"org": 0, "threshold": 0, "class_weight": 1, "rus": 2, "ros": 2}
@@ -69,16 +71,17 @@ class Standing:
     score: float
     gains: list[float]
 
-    def clearly_beats(self, other: "Standing") -> bool:
-        """It scores higher, and its log loss is lower beyond chance and by more than a little.
+    def clearly_beats(self, other: "Standing", confidence: float = CONFIDENCE) -> bool:
+        """A goal such as MCC rests on the few rows near the threshold, so among scarce positives
+        a lead in it is often luck. Log loss, which draws on every row, must bear it out."""
+        return self.score > other.score and self.has_lower_loss(other, confidence)
 
-        A goal such as MCC rests on the few rows near the threshold, so among scarce positives its
-        differences are mostly luck. Log loss draws on every row.
-        """
+    def has_lower_loss(self, other: "Standing", confidence: float = CONFIDENCE) -> bool:
+        """Beyond chance, by a paired one-sided t-test, and by more than a little."""
         leads = np.subtract(self.gains, other.gains)
-        if self.score <= other.score or len(leads) < 2:
+        if len(leads) < 2:
             return False
-        by_chance = stats.t.ppf(CONFIDENCE, len(leads) - 1) * stats.sem(leads)
+        by_chance = stats.t.ppf(confidence, len(leads) - 1) * stats.sem(leads)
         return bool(leads.mean() > max(by_chance, LITTLE * abs(np.mean(self.gains))))
 
 
@@ -206,8 +209,9 @@ def choose(
     """The pair to recommend, and the best of those that it was chosen from.
 
     A pair that holds training rows, misses the wanted precision, or may have no skill, counts
-    only if all do. The best mean score is often luck, so `RareEventClassifier` gives way only to a
-    pair that clearly beats it. Either then gives way to a simpler pair that loses little.
+    only if all do. The best mean score is often luck, and so is passing the test of skill alone, so
+    `RareEventClassifier` gives way only to a pair that clearly beats it. Either then gives way to
+    a simpler pair that loses little.
     """
     eligible = [pair for pair in pairs if pair.storable]
     if not eligible:
@@ -215,12 +219,23 @@ def choose(
     eligible = [pair for pair in eligible if pair.classifier not in _OF_ROWS] or eligible
     for precision in metric.parameters("recall_at_precision"):
         eligible = [pair for pair in eligible if pair.counts.reach(precision) != "out"] or eligible
+    default = next((pair for pair in eligible if pair.key == DEFAULT), None)
     eligible = [pair for pair in eligible if pair.beats_no_skill] or eligible
     eligible.sort(key=lambda pair: (complexity(pair), -pair.score, pair.method))
     best = max(eligible, key=lambda pair: pair.score)
     favourite = best
-    if default := next((pair for pair in eligible if pair.key == DEFAULT), None):
-        better = [pair for pair in eligible if pair.standing.clearly_beats(default.standing)]
+    if default:
+        better = [
+            pair
+            for pair in eligible
+            if pair.standing.clearly_beats(default.standing, CONFIDENCE_TO_DISPLACE)
+        ]
         favourite = max(better, key=lambda pair: pair.score, default=default)
     little = LITTLE * abs(favourite.score - baseline)
-    return next(pair for pair in eligible if pair.behind(favourite)[2] <= little), best
+    as_good = (
+        pair
+        for pair in eligible
+        if pair.behind(favourite)[2] <= little
+        and not favourite.standing.has_lower_loss(pair.standing)
+    )
+    return next(as_good, favourite), best
