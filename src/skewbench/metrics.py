@@ -45,6 +45,13 @@ class Curve:
         return cls(-values, tp, fp)
 
     @property
+    def cuts(self) -> np.ndarray:
+        """Numbers above, between and below the scores, which a rounding error will not cross."""
+        scores = self.thresholds.astype(float)
+        room = 1e-9 * (1 + np.abs(scores).max())
+        return np.r_[scores[0] + room, (scores[:-1] + scores[1:]) / 2, scores[-1] - room]
+
+    @property
     def precision(self) -> np.ndarray:
         return self.tp / (self.tp + self.fp)
 
@@ -245,17 +252,40 @@ def _auprc_trapezoid(curve: Curve) -> float:
 
 
 def _cut_at_precision(precision: float, curve: Curve) -> int:
-    caught = np.where(curve.precision >= precision, curve.tp, 0)
-    return int(np.argmax(caught)) if caught.any() else -1
+    """The most recall at which the precision holds with a standard error to spare.
+
+    The last point that merely reaches it owes that to luck, and fails on new rows more often than
+    not. If no point has so much to spare, the one with the most is taken.
+    """
+    reaches = curve.precision >= precision
+    if not reaches.any():
+        return -1
+    flagged = curve.tp + curve.fp
+    spare = (curve.tp - precision * flagged) / np.sqrt(flagged)
+    is_safe = spare >= np.sqrt(precision * (1 - precision))
+    if is_safe.any():
+        return int(np.argmax(np.where(is_safe, curve.tp, 0)))
+    return int(np.argmax(spare))
 
 
 def _recall_at_precision(precision: float, curve: Curve) -> float:
-    return float(np.r_[0, curve.recall][_cut_at_precision(precision, curve) + 1])
+    return float(curve.recall[curve.precision >= precision].max(initial=0))
+
+
+def nearest_count(counts: np.ndarray, wanted: float) -> int:
+    """The place of the count that is off by the smallest factor. No count is further off than 0.
+
+    >>> nearest_count(np.array([0, 300, 900]), 100), nearest_count(np.array([0, 40, 900]), 100)
+    (1, 1)
+    """
+    with np.errstate(divide="ignore"):
+        return int(np.abs(np.log(counts / wanted)).argmin())
 
 
 def _cut_at_top(share: float, curve: Curve) -> int:
+    """A threshold cannot part tied rows, so they go to the side that is nearer the capacity."""
     flagged = curve.tp + curve.fp
-    return int(np.searchsorted(flagged, share * flagged[-1] + 1e-9, side="right")) - 1
+    return nearest_count(flagged, share * flagged[-1])
 
 
 def _recall_at_top(share: float, curve: Curve) -> float:

@@ -9,11 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from scipy.special import logit
-from scipy.stats import betabinom
 from sklearn.metrics import roc_auc_score
 
 import skewbench
-from skewbench.advice.counts import share_range
 from skewbench.advice.model import RangeWarning
 from skewbench.advice.recipe import STORED_CLASSES
 from skewbench.data.files.load import load_new_rows
@@ -124,12 +122,6 @@ def test_a_model_file_makes_nothing_but_our_own_parts(stored, tmp_path):
         skewbench.load(folder)
 
 
-@pytest.mark.parametrize(("hits", "tries", "new"), [(0, 9, 5), (40, 50, 300), (7, 7, 1)])
-def test_a_stated_range_is_scipys(hits, tries, new):
-    ends = betabinom.interval(0.95, new, hits + 0.5, tries - hits + 0.5)
-    assert share_range(hits, tries, new, 0.95) == pytest.approx(np.divide(ends, new))
-
-
 def test_the_top_rows_come_with_reasons_in_the_users_words(model, claims):
     new = claims(500, 1).set_axis(range(1000, 1500))
     table = model.score_rows(new, top=10, reasons=2)
@@ -176,11 +168,3 @@ def test_the_check_sees_new_categories_gaps_and_broken_promises(model, claims):
     )
     with pytest.raises(SkewbenchError, match="Unknown label in column 'outcome' 'maybe'"):
         model.check(new.assign(outcome="maybe"))
-
-
-def test_a_stated_range_holds_as_often_as_it_says():
-    rng, inside = np.random.default_rng(0), []
-    for share in rng.uniform(0.2, 0.8, 200):
-        low, high = share_range(rng.binomial(200, share), 200, 100, 0.95)
-        inside.append(low <= rng.binomial(100, share) / 100 <= high)
-    assert np.mean(inside) == pytest.approx(0.96, abs=0.03)

@@ -1,12 +1,14 @@
 """From finished candidates to a decision and its model."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from skewbench import __version__
 from skewbench.advice.candidates import Candidate, CandidateScore, Pair, choose, judge
+from skewbench.advice.capacity import draw_lots, top_share
+from skewbench.advice.clusters import sampling_units
+from skewbench.advice.counts import Counts
 from skewbench.advice.decision import (
     Decision,
     by_share,
@@ -17,6 +19,12 @@ from skewbench.advice.decision import (
 )
 from skewbench.advice.final import FinalModel, fit_final
 from skewbench.advice.model import Model
+from skewbench.advice.promises import (
+    interval_after_choice,
+    promised_shares,
+    winners_without_each_fold,
+)
+from skewbench.advice.ranges import Share
 from skewbench.advice.reasons import Driver, main_drivers
 from skewbench.advice.recipe import Recipe
 from skewbench.advice.shift import ColumnHistogram
@@ -31,8 +39,9 @@ _EXPLAINED_ROWS = 400
 
 def advise(
     candidates: dict[Pair, Candidate],
+    compared: Dataset,
     units: np.ndarray,
-    final_rows: Callable[[Candidate], Dataset],
+    rows: Dataset,
     pick: Pair | None = None,
     *,
     to_store: bool = True,
@@ -41,28 +50,37 @@ def advise(
 
     Parameters
     ----------
+    compared : Dataset
+        The rows that the folds were drawn from.
     units : ndarray
-        For each row that was compared on, a code that related rows share.
-    final_rows : callable
-        Gives the rows on which a candidate is fitted in the end.
+        For each of those, a code that related rows share.
+    rows : Dataset
+        The rows on which the chosen pair is fitted in the end.
     to_store : bool
         Pass over a pair whose model turns out not to be storable.
     """
     scored = _with_scores(candidates, pick)
     metric = get_metric(candidates[scored[0]].spec.metrics[0])
     scores = [judge(candidates[pair], metric, units, scored) for pair in scored]
+    if capacity := metric.parameters("recall_at_top"):
+        lots = draw_lots(compared.X)
+        for score in scores:
+            score.counts = _counts_at_capacity(candidates[score.key], lots, capacity[0])
     scores.sort(key=lambda score: -score.score)
     no_skill = candidates[scores[0].key].no_skill(metric)
     while True:
         chosen, best = choose(scores, metric, no_skill)
         chosen = next((score for score in scores if score.key == pick), chosen)
         candidate = candidates[chosen.key]
-        rows = final_rows(candidate)
         final = fit_final(candidate, chosen, rows)
         if pick or not to_store or not isinstance(final.scorer, UnexportedModel):
             break
         chosen.storable = False
-    model = _model(final, chosen, rows)
+    winners = winners_without_each_fold(chosen, scores)
+    chosen.interval = interval_after_choice(chosen, winners)
+    shares = promised_shares(candidates, chosen, winners, final, compared)
+    model = _model(final, chosen, shares, rows)
+    tie_break = model.recipe.tie_break
     wanted = metric.parameters("recall_at_precision")
     groups = len(np.unique(units))
     decision = Decision(
@@ -76,6 +94,8 @@ def advise(
         kept=final.kept,
         shortened=final.shortened,
         threshold=final.rule.cutoff,
+        tied_at=final.rule.calibration(tie_break.score) if tie_break else None,
+        shares=shares,
         **_held_out_tables(candidate, metric, final.margin),
         drivers=_drivers(model, rows),
         picked=pick is not None,
@@ -95,7 +115,21 @@ def _with_scores(candidates: dict[Pair, Candidate], pick: Pair | None) -> list[P
     return scored
 
 
-def _model(final: FinalModel, chosen: CandidateScore, rows: Dataset) -> Model:
+def _counts_at_capacity(candidate: Candidate, lots: np.ndarray, capacity: float) -> Counts:
+    """Each fold fills the capacity from its highest scores, as the stored model will."""
+    tested = candidate.predictions
+    flagged = np.empty(len(tested), dtype=bool)
+    for rows in tested.groupby("run").indices.values():
+        fold = tested.iloc[rows]
+        flagged[rows] = top_share(fold.score.to_numpy(), lots[fold.row], capacity)
+    return Counts.of(tested.y.to_numpy(), flagged)
+
+
+def _model(
+    final: FinalModel, chosen: CandidateScore, shares: dict[str, Share], rows: Dataset
+) -> Model:
+    units = sampling_units(rows)
+    roles = {reason: name for name, reason in rows.details["ignored"].items()}
     recipe = Recipe.deciding_by(
         final.rule,
         versions={"skewbench": __version__} | package_versions(),
@@ -104,7 +138,14 @@ def _model(final: FinalModel, chosen: CandidateScore, rows: Dataset) -> Model:
         source_sha256=[],
         promised=None if chosen.confusion else chosen.counts,
         confusion=chosen.confusion,
-        spreads={name: ColumnHistogram.of(kind, rows.X[name]) for name, kind in rows.kinds.items()},
+        shares=shares,
+        tie_break=final.flagging.tie_break if final.flagging else None,
+        spreads={
+            name: ColumnHistogram.fit(kind, rows.X[name], units)
+            for name, kind in rows.kinds.items()
+        },
+        group=roles.get("the group column"),
+        time=roles.get("the time column"),
     )
     return Model(recipe, final.encoding, final.scorer)
 

@@ -1,26 +1,30 @@
 """Whether a stored model still meets the rows, and keeps the promises, that it was made for."""
 
-from typing import Any
+from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel, computed_field
 
-from skewbench.advice.counts import Counts, share_range
+from skewbench.advice.clusters import typical_size
+from skewbench.advice.counts import Counts
+from skewbench.advice.labelled import UsableLabels, usable_labels
+from skewbench.advice.ranges import Share
 from skewbench.advice.recipe import Recipe
+from skewbench.advice.shift import Shift
+from skewbench.data.files.dates import look_like_dates
 from skewbench.data.files.load import NewRows
+from skewbench.data.files.schema import Column, measured
 from skewbench.data.labels import known_labels
+from skewbench.data.words import counted, listing
+from skewbench.errors import SkewbenchError
 
-CHANCE = 0.01  # of a false alarm, for all columns together and for each promise
-LEAST_SHIFT = 0.1  # the usual level for the population stability index
-# The promises were counted on the folds' models, from which the stored one differs a little.
+CHANCE = 0.01  # of a false alarm, for all columns together and for all promises together
+# Among very many rows even a trifling change is beyond chance.
 FLAG_LEEWAY = 1.25  # the factor by which a share of rows may leave its range
 LEEWAY = 0.9  # the share of its range's lower end that recall or precision must reach
-
-
-class Shift(BaseModel):
-    shift: float
-    p: float
-    change: str
+_DOUBT = 0.05  # the chance below which labels are doubted; that withholds a figure, and no more
+_NO_LABEL = -1
 
 
 class Promise(BaseModel):
@@ -34,9 +38,11 @@ class Promise(BaseModel):
 
 
 class Check(BaseModel):
-    """`promises` has `flagged`, and with labels `positives`, `recall` and `precision`.
+    """`promises` has `flagged` and, as far as the labels allow, `positives`, `recall` and
+    `precision`. With many classes it has these for each, as in `recall:<class>`.
 
-    With many classes it has these for each, as in `recall:<class>`.
+    `label_notes` are those of the `notes` that say what the labels did not allow, and why.
+    `new_classes` counts the rows of each label that training lacked.
     """
 
     rows: int
@@ -44,67 +50,204 @@ class Check(BaseModel):
     shifted: list[str]
     columns: dict[str, Shift]
     promises: dict[str, Promise]
+    new_classes: dict[str, int]
     notes: list[str]
+    label_notes: list[str]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def ok(self) -> bool:
-        return not self.shifted and all(promise.kept for promise in self.promises.values())
+        are_kept = all(promise.kept for promise in self.promises.values())
+        return are_kept and not self.shifted and not self.new_classes
 
 
-def check(recipe: Recipe, rows: NewRows, flagged: np.ndarray) -> Check:
+def check(recipe: Recipe, rows: NewRows, given: np.ndarray, chances: np.ndarray) -> Check:
+    """`given` has the model's flags or places of classes, and `chances` its probabilities."""
+    units = _units(recipe, rows)
+    chance = CHANCE / max(len(recipe.spreads), 1)
     columns = {
-        name: Shift(**dict(zip(Shift.model_fields, spread.shift(rows.X[name]), strict=True)))
-        for name, spread in recipe.spreads.items()
+        name: histogram.shift(rows.X[name], units, chance)
+        for name, histogram in recipe.spreads.items()
     }
-    shifted = [
-        n for n, c in columns.items() if c.shift >= LEAST_SHIFT and c.p < CHANCE / len(columns)
-    ]
-    schema = recipe.reading
+    shifted = [name for name, column in columns.items() if column.is_notable(chance)]
     notes = [*rows.notes, *rows.far.values()]
-    y = np.full(len(flagged), -1)  # for no label
-    if rows.target is not None:
-        y = known_labels(rows.target, schema.labels)
-    promises = _promises(recipe.promised, y, flagged, CHANCE) if recipe.promised else {}
-    classes = Counts.per_class(np.array(recipe.confusion)) if recipe.confusion else []
-    for place, then in enumerate(classes):
-        own = _promises(
-            then, np.where(y < 0, y, y == place), flagged == place, CHANCE / len(schema.labels)
+    y, new_classes = _labels(rows)
+    promises: dict[str, Promise] = {}
+    label_notes = []
+    if new_classes:
+        label_notes.append(
+            f"{rows.schema.target!r} has labels that training lacked, in "
+            f"{counted(sum(new_classes.values()), 'row')}: {listing(new_classes)}. The model can "
+            "never give those, and their rows count as unlabelled. Correct them, or train again."
         )
-        promises |= {f"{name}:{schema.labels[place]}": promise for name, promise in own.items()}
-    if not (recipe.promised or recipe.confusion):
+    if recipe.promised or recipe.confusion:
+        promises, doubts = _Promises(recipe, rows, units, y, given.astype(int)).judged(chances)
+        label_notes += doubts
+    else:
         notes.append("This model was stored without its promises; only the columns are checked.")
     return Check(
-        rows=len(flagged),
-        labelled=int((y >= 0).sum()),
+        rows=len(given),
+        labelled=int((y != _NO_LABEL).sum()),
         shifted=sorted(shifted, key=lambda name: -columns[name].shift),
         columns=columns,
         promises=promises,
-        notes=notes,
+        new_classes=new_classes,
+        notes=notes + label_notes,
+        label_notes=label_notes,
     )
 
 
-def _promises(
-    then: Counts, y: np.ndarray, flagged: np.ndarray, chance: float
-) -> dict[str, Promise]:
-    now = Counts.of(y[y >= 0], flagged[y >= 0])
-    tallies: dict[str, Any] = {
-        "flagged": (then.flagged, then.rows, int(flagged.sum()), len(flagged)),
-        "positives": (then.positives, then.rows, now.positives, now.rows),
-        "recall": (then.caught, then.positives, now.caught, now.positives),
-        "precision": (then.caught, then.flagged, now.caught, now.flagged),
-    }
-    promises = {}
-    for name, (hits, tries, new_hits, new_tries) in tallies.items():
-        if tries and new_tries:
-            low, high = share_range(hits, tries, new_tries, 1 - chance)
-            achieved, is_rate = new_hits / new_tries, name in ("flagged", "positives")
-            kept = (
-                low / FLAG_LEEWAY <= achieved <= high * FLAG_LEEWAY
-                if is_rate
-                else achieved >= LEEWAY * low
+class _Promises:
+    """Sets the new rows' shares against those of the held-out rows."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        rows: NewRows,
+        units: np.ndarray | None,
+        y: np.ndarray,
+        given: np.ndarray,
+    ) -> None:
+        self._recipe = recipe
+        self._rows = rows
+        self._y = y
+        self._given = given
+        # The place of each class that has promises, by the ending of their names.
+        self._classes = {"": 1}
+        self._usual = 0
+        counts = [recipe.promised] if recipe.promised else []
+        if recipe.confusion:
+            self._classes = {f":{name}": place for place, name in enumerate(rows.schema.labels)}
+            self._usual = int(np.sum(recipe.confusion, axis=1).argmax())
+            counts = Counts.per_class(np.array(recipe.confusion))
+        self._shares = recipe.shares or {
+            name + ending: share
+            for ending, own in zip(self._classes, counts, strict=True)
+            for name, share in Share.from_counts(own).items()
+        }
+        size = max((histogram.unit_size for histogram in recipe.spreads.values()), default=1)
+        # Larger groups than in training say less for each row.
+        self._growth = 1 if units is None else max(typical_size(units) / size, 1)
+
+    def judged(self, chances: np.ndarray) -> tuple[dict[str, Promise], list[str]]:
+        """The promises that the labels allow to be judged, and notes on the others."""
+        labelled = self._y != _NO_LABEL
+        positive = labelled & (self._y != self._usual)
+        flagged = self._given != self._usual
+        risk = chances if chances.ndim == 1 else 1 - chances[:, self._usual]
+        effect = max(
+            self._effect(share) for name, share in self._shares.items() if "positives" in name
+        )
+        times = _times(self._recipe, self._rows) if labelled.any() else {}
+        usable = usable_labels(labelled, positive, flagged, risk, times, effect)
+        if self._misses_are_absent(usable.for_recall, positive, flagged, effect):
+            note = (
+                "Far fewer unflagged rows are positive than in training, as when only reviewed "
+                "rows were labelled and the rest were taken as negative. So recall is not judged. "
+                "Label a random sample of all rows for that."
             )
-            promises[name] = Promise(
-                promised=hits / tries, achieved=achieved, low=low, high=high, kept=kept
-            )
-    return promises
+            nothing = np.zeros_like(labelled)
+            usable = UsableLabels(nothing, usable.for_precision & flagged, [*usable.notes, note])
+        promises = {}
+        for ending, place in self._classes.items():
+            promises |= self._for_class(ending, self._y == place, self._given == place, usable)
+        return promises, usable.notes + self._withhold_precision(promises)
+
+    def _for_class(
+        self, ending: str, positive: np.ndarray, flagged: np.ndarray, usable: UsableLabels
+    ) -> dict[str, Promise]:
+        outcomes = {
+            "flagged": flagged,
+            "positives": positive[usable.for_recall],
+            "recall": flagged[positive & usable.for_recall],
+            "precision": positive[flagged & usable.for_precision],
+        }
+        promises = {}
+        for name, hits in outcomes.items():
+            if len(hits) and (share := self._shares.get(name + ending)):
+                tries = len(hits) / self._effect(share)
+                low, high = share.limits(tries, CHANCE / len(self._shares))
+                achieved = float(hits.mean())
+                kept = achieved >= LEEWAY * low
+                if name in ("flagged", "positives"):
+                    kept = low / FLAG_LEEWAY <= achieved <= high * FLAG_LEEWAY
+                promises[name + ending] = Promise(
+                    promised=share.value, achieved=achieved, low=low, high=high, kept=kept
+                )
+        return promises
+
+    def _effect(self, share: Share) -> float:
+        return 1 + (share.design_effect - 1) * self._growth
+
+    def _misses_are_absent(
+        self, rows: np.ndarray, positive: np.ndarray, flagged: np.ndarray, effect: float
+    ) -> bool:
+        """Whether less than half of the usual share of positives is unflagged, beyond chance."""
+        then = self._recipe.promised or _against_usual(self._recipe.confusion, self._usual)
+        recall = self._shares.get("recall") or Share.from_counts(then)["recall"]
+        found = flagged[rows & positive]
+        if not len(found):
+            return False
+        high = recall.limits(len(found) / effect, 2 * _DOUBT)[1]
+        return bool(found.mean() > max(high, (1 + recall.value) / 2))
+
+    def _withhold_precision(self, promises: dict[str, Promise]) -> list[str]:
+        """Positives that are not labelled yet lower the precision, and leave recall as it is."""
+        notes = []
+        for ending in self._classes:
+            positives, recall = (promises.get(name + ending) for name in ("positives", "recall"))
+            are_few = positives and not positives.kept and positives.achieved < positives.low
+            if not are_few or (recall and not recall.kept):
+                continue
+            if precision := promises.pop("precision" + ending, None):
+                which = f"rows of {ending[1:]!r}" if ending else "positives"
+                notes.append(
+                    f"There are too few {which}, flagged or not, as when labels arrive late. So "
+                    f"precision is not judged: it is {precision.achieved:.1%} only if these labels "
+                    "are final. Check rows that are old enough for that."
+                )
+        return notes
+
+
+def _against_usual(confusion: list[list[int]] | None, usual: int) -> Counts:
+    """Every other class as one, against the `usual` one."""
+    own = Counts.per_class(np.array(confusion))[usual]
+    return Counts(
+        caught=own.cleared, false_alarms=own.missed, missed=own.false_alarms, cleared=own.caught
+    )
+
+
+def _labels(rows: NewRows) -> tuple[np.ndarray, dict[str, int]]:
+    """Each row's place among the classes, and the number of rows of each unknown label."""
+    target, names = rows.target, rows.schema.labels
+    if target is None:
+        return np.full(len(rows.lines), _NO_LABEL), {}
+    unknown = target.value_counts().to_dict()
+    for label in list(unknown):
+        with suppress(SkewbenchError):
+            known_labels(pd.Series([label]), names)
+            del unknown[label]
+    is_new = target.isin(list(unknown))
+    if is_new.sum() == target.count():  # then it is another kind of label, which is an error
+        return known_labels(target, names), {}
+    return known_labels(target.mask(is_new), names), {str(k): n for k, n in unknown.items()}
+
+
+def _units(recipe: Recipe, rows: NewRows) -> np.ndarray | None:
+    """The new rows' groups, if they carry the column. A row without one is a group of its own."""
+    if recipe.group not in rows.parser.table.columns:
+        return None
+    names, codes = rows.parser.spellings(rows.parser.table.columns[recipe.group], [])
+    units = pd.factorize(np.array(names, dtype=object))[0][codes]
+    return np.where(units < 0, len(names) + np.arange(len(units)), units)
+
+
+def _times(recipe: Recipe, rows: NewRows) -> dict[str, np.ndarray]:
+    """The columns that may say how recent a row is: the time column, or else every date."""
+    if recipe.time not in rows.parser.table.columns:
+        dates = (name for name, about in rows.schema.columns.items() if about.kind == "date")
+        return {name: measured(rows.columns[name]) for name in dates}
+    is_date = look_like_dates(rows.parser.present(recipe.time).values).any()
+    about = Column(kind="date" if is_date else "numeric")
+    remedy = "Correct it, or leave the column out."
+    return {recipe.time: measured(rows.parser.parse(recipe.time, about, remedy)[0])}

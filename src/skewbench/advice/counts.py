@@ -53,17 +53,6 @@ class Counts(BaseModel):
     def per_thousand(self, count: float) -> float:
         return 1000 * count / self.rows
 
-    def expected(self, rows: int, level: float = 0.95) -> dict[str, tuple[float, float]]:
-        """Where the recall, precision and share flagged of so many new rows will likely lie."""
-        scale = rows / self.rows
-        return {
-            "recall": share_range(
-                self.caught, self.positives, round(scale * self.positives), level
-            ),
-            "precision": share_range(self.caught, self.flagged, round(scale * self.flagged), level),
-            "flagged": share_range(self.flagged, self.rows, rows, level),
-        }
-
     def reach(self, precision: float) -> Reach:
         """`short` is below `precision` by no more than chance explains, on enough flags to tell."""
         from scipy.stats import binomtest
@@ -74,14 +63,3 @@ class Counts(BaseModel):
         if high < precision or low < precision / 2:
             return "out"
         return "met" if self.caught >= precision * self.flagged - 1e-9 else "short"
-
-
-def share_range(hits: int, tries: int, new: int, level: float) -> tuple[float, float]:
-    """The share of hits in `new` tries. Both samples are uncertain, so it is beta-binomial."""
-    from scipy.stats import betabinom
-
-    new = max(new, 1)
-    # All quantiles at once: SciPy's own search for one sums the masses anew at every step.
-    below = betabinom.pmf(np.arange(new + 1), new, hits + 0.5, tries - hits + 0.5).cumsum()
-    low, high = np.searchsorted(below, [(1 - level) / 2, (1 + level) / 2]) / new
-    return float(low), float(high)

@@ -11,6 +11,7 @@ from scipy.stats import binomtest
 
 from skewbench.advice.candidates import CandidateScore
 from skewbench.advice.counts import Counts, Reach
+from skewbench.advice.ranges import Share
 from skewbench.advice.reasons import Driver
 from skewbench.classwise import one_hot
 from skewbench.evaluate.predictions import columns_named
@@ -92,7 +93,8 @@ class Decision(BaseModel):
 
     `reach` says whether the wanted precision was met, if one was asked for. `gains` go by the
     share of rows that is reviewed, and `curve` holds recalls and precisions. `drivers` is None for
-    a model that cannot give reasons. `groups` counts those of related rows.
+    a model that cannot give reasons. `groups` counts those of related rows. `shares` are what
+    the stored model will give on new rows. At the probability `tied_at` it flags rows by lot.
     """
 
     metric: str
@@ -114,6 +116,8 @@ class Decision(BaseModel):
     fitted_rows: int | None = None
     holds_rows: bool = False
     groups: int | None = None
+    shares: dict[str, Share] = {}
+    tied_at: float | None = None
 
     @classmethod
     def load(cls, folder: Path) -> Self:

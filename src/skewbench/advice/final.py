@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import logit
 
 from skewbench.advice.candidates import Candidate, CandidateScore
+from skewbench.advice.capacity import TieBreak, capacity_rule, draw_lots, edge_score
 from skewbench.data.dataset import Dataset
 from skewbench.errors import NotApplicable
 from skewbench.evaluate.export import export
 from skewbench.evaluate.methods.all_rows import WithOffsets
 from skewbench.evaluate.methods.method import load_method
-from skewbench.evaluate.methods.task import Setting
+from skewbench.evaluate.methods.task import Setting, Task
 from skewbench.evaluate.predictions import columns_named
 from skewbench.evaluate.run import make_classifier, make_task
 from skewbench.evaluate.split import make_split, related_rows
@@ -31,12 +33,41 @@ _MEMORISED = 0.98  # in ROC AUC, on the training rows
 
 
 @dataclass(frozen=True)
+class Flagging:
+    """The rule for two classes, and the `share` of new rows that it is expected to flag.
+
+    That share can be read off the model's own rows or off out-of-fold scores. `disagreement` is
+    the log of the ratio of the two.
+    """
+
+    threshold: float
+    tie_break: TieBreak | None
+    share: float
+    disagreement: float
+    recall_of_own_rows: float
+
+
+@dataclass(frozen=True)
+class _OwnRows:
+    """Training rows, as the final model scores them."""
+
+    scores: np.ndarray
+    curve: Curve
+    X: pd.DataFrame
+
+
+@dataclass(frozen=True)
 class FinalModel:
-    """`margin` says whether the scorer gives margins, and `kept` counts the rows if some went."""
+    """`margin` says whether the scorer gives margins, and `kept` counts the rows if some went.
+
+    `label_shares` says how much of its own rows the rule gives each label.
+    """
 
     encoding: Encoding
     scorer: PortableModel
     rule: DecisionRule
+    flagging: Flagging | None
+    label_shares: np.ndarray
     margin: bool
     setting: Setting
     kept: int | None
@@ -72,21 +103,69 @@ def fit_final(candidate: Candidate, score: CandidateScore, rows: Dataset) -> Fin
     y, scores = task.y[some], scorer.scores(task.X[some])
     if spec.info.search:  # each search ends with its own balance of the classes
         rule = rule.with_means(np.bincount(y) / len(y), scores)
-    # Without skill the scores hardly differ, and a share of them means nothing.
-    if rule.threshold is not None and score.tuned and score.beats_no_skill:
+    flagging = None
+    if rule.threshold is not None:
+        own = _OwnRows(scores, Curve.of(y, scores), rows.X.iloc[some])
         unseen = tuned.curve or Curve.of(*held_out)
-        curve = _curve_of_new_rows(Curve.of(y, scores), unseen, forward=task.time is not None)
-        share = score.counts.flagged / score.counts.rows
-        rule = rule.model_copy(update={"threshold": _flagging(share, curve, rule.threshold)})
+        flagging = _settled(rule.threshold, score, task, own, unseen)
+        rule = rule.model_copy(update={"threshold": flagging.threshold})
     return FinalModel(
         one_hot if one_hot and spec.encoding == "numeric" else ordinal,
         scorer,
         rule,
+        flagging,
+        np.bincount(rule.labels(scores), minlength=len(rows.labels)) / len(y),
         tuned.final.margin,
         tuned.setting,
         kept=fitted.n_kept if fitted.n_kept < len(rows.y) else None,
         shortened=bool(fitted.columns.get("shortened")),
     )
+
+
+def _settled(
+    threshold: float, score: CandidateScore, task: Task, own: _OwnRows, unseen: Curve
+) -> Flagging:
+    """Move the threshold until it fills the capacity, or flags as many rows as were counted."""
+    capacity = task.metric.parameters("recall_at_top")
+    wanted = capacity[0] if capacity else score.counts.flagged / score.counts.rows
+    curve = _curve_of_new_rows(own.curve, unseen, forward=task.time is not None)
+    if _ties_are_its_own(wanted, own, unseen):
+        curve = own.curve
+    tie_break = None
+    admitted = 0.0
+    if capacity:
+        lots = draw_lots(own.X)
+        threshold, tie_break = capacity_rule(wanted, curve, own.scores, lots)
+        if tie_break:
+            is_tied = (tie_break.floor < own.scores) & (own.scores <= threshold)
+            admitted = tie_break.admits(own.scores, lots)[is_tied].mean()
+    elif score.tuned and score.beats_no_skill:  # without skill, a share of the scores means nothing
+        threshold = _flagging(wanted, curve, threshold)
+
+    def share_on(curve: Curve) -> float:
+        above = _share_above(curve, threshold)
+        tied = _share_above(curve, tie_break.floor) - above if tie_break else 0
+        return above + admitted * tied
+
+    share = share_on(curve)
+    seen_rows, unseen_rows = (len(own.scores) * share_on(each) for each in (own.curve, unseen))
+    return Flagging(
+        threshold,
+        tie_break,
+        share,
+        disagreement=abs(np.log((seen_rows + 1) / (unseen_rows + 1))),
+        recall_of_own_rows=float(np.interp(share, _shares(own.curve), np.r_[0, own.curve.recall])),
+    )
+
+
+def _shares(curve: Curve) -> np.ndarray:
+    """Of the rows that are flagged: none, and then at each threshold."""
+    flagged = np.r_[0, curve.tp + curve.fp]
+    return np.asarray(flagged / flagged[-1])
+
+
+def _share_above(curve: Curve, threshold: float) -> float:
+    return float(_shares(curve)[np.count_nonzero(curve.thresholds > threshold)])
 
 
 def _curve_of_new_rows(seen: Curve, unseen: Curve, *, forward: bool) -> Curve:
@@ -99,18 +178,23 @@ def _curve_of_new_rows(seen: Curve, unseen: Curve, *, forward: bool) -> Curve:
     return unseen if roc_auc(seen) > limit else seen
 
 
+def _ties_are_its_own(share: float, own: _OwnRows, unseen: Curve) -> bool:
+    """Whether the share ends in a tie, such as a tree's leaf, that the folds' models lack."""
+    edge = edge_score(share, own.curve)
+    return np.mean(own.scores == edge) > (_LEEWAY - 1) * share and edge not in unseen.thresholds
+
+
 def _flagging(wanted: float, curve: Curve, threshold: float) -> float:
     """The threshold, moved if need be until it flags about the `wanted` share of the curve's rows.
 
     Where a metric is flat, two tunings can end far apart, and the folds' counts would then
     describe another rule than the stored one. No label is looked at here.
     """
-    shares = (curve.tp + curve.fp) / (curve.tp[-1] + curve.fp[-1])
-    now = np.r_[0, shares][np.count_nonzero(curve.thresholds > threshold)]
+    now = _share_above(curve, threshold)
     if not wanted or wanted / _LEEWAY <= now <= wanted * _LEEWAY:
         return threshold
-    last = int(np.abs(shares - wanted).argmin())
-    return float(np.r_[curve.thresholds, curve.thresholds[-1] - 1][last : last + 2].mean())
+    last = int(np.abs(_shares(curve)[1:] - wanted).argmin())
+    return float(curve.cuts[last + 1])
 
 
 def _own_threshold(model: Any) -> float:

@@ -91,7 +91,7 @@ def refit(
         "table": old.reading.model_copy(update={"columns": columns}).model_dump(mode="json"),
         "title": CLASSIFIERS[old.steps.classifier].title,
         "promised": Decision.load(folder).chosen.counts if (folder / DECISION).is_file() else None,
-        "spreads": {n: ColumnHistogram.of(kind, rows.X[n]) for n, kind in rows.kinds.items()},
+        "spreads": {n: ColumnHistogram.fit(kind, rows.X[n]) for n, kind in rows.kinds.items()},
     }
     return Recipe.model_validate(raw | changes), encoding, scorer
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skewbench.advice.capacity import draw_lots
 from skewbench.advice.check import Check, check
 from skewbench.advice.reasons import reasons_for
 from skewbench.advice.recipe import Recipe, model_files, read_arrays, read_recipe
@@ -93,8 +94,8 @@ class Model:
 
     def predict(self, X: Any) -> np.ndarray:
         """Labels in the training table's words, at the stored threshold."""
-        scores = self.raw_scores(self._read(X).columns)
-        return self._labels[self._rule.labels(scores).astype(int)]
+        columns = self._read(X).columns
+        return self._labels[self._decide(columns, self.raw_scores(columns)).astype(int)]
 
     def score_rows(
         self, X: Any, top: int | None = None, reasons: int = 0, threshold: float | None = None
@@ -122,11 +123,13 @@ class Model:
         rows = self._read(X)
         scores = self.raw_scores(rows.columns)
         chances = self._rule.calibration(scores)
-        places = self._rule.labels(scores) if threshold is None else chances >= threshold
+        places = self._decide(rows.columns, scores) if threshold is None else chances >= threshold
         if chances.ndim == 2:
             commonest = np.sum(self.recipe.confusion or [[1]], axis=1).argmax()
             scores = -chances[:, commonest]
-        chosen = np.argsort(-scores, kind="stable")[:top] if top else np.arange(len(scores))
+        chosen = np.arange(len(scores))
+        if top:  # of tied rows, the flagged ones come first
+            chosen = np.lexsort((places != 1, -scores) if chances.ndim == 1 else (-scores,))[:top]
         places = places[chosen].astype(int)
         answer = self._answer(chances[chosen], places)
         if top:
@@ -147,7 +150,9 @@ class Model:
         The result's `ok` is False if something needs attention, and `shifted` names the columns.
         """
         rows = load_new_rows(X, self.recipe.reading, options)
-        return check(self.recipe, rows, self._rule.labels(self.raw_scores(rows.columns)))
+        scores = self.raw_scores(rows.columns)
+        given = self._decide(rows.columns, scores)
+        return check(self.recipe, rows, given, self._rule.calibration(scores))
 
     def save(self, folder: str | PathLike[str], *, replace: bool = False) -> None:
         """Store the model alone. At every moment the folder holds a whole one, old or new.
@@ -195,6 +200,13 @@ class Model:
             parts.append(pd.DataFrame(effects.T).groupby(places).sum().to_numpy().T)
             start += len(X)
         return pd.DataFrame(np.vstack(parts), columns=names)
+
+    def _decide(self, columns: Mapping[str, Any], scores: np.ndarray) -> np.ndarray:
+        """Flags or, with many classes, the place of each row's class."""
+        labels = self._rule.labels(scores)
+        if tie_break := self.recipe.tie_break:
+            return np.asarray(labels | tie_break.admits(scores, draw_lots(columns)))
+        return labels
 
     def _read(self, X: Any) -> NewRows:
         if isinstance(X, NewRows):

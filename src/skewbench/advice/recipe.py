@@ -21,7 +21,9 @@ from pydantic import (
     model_validator,
 )
 
+from skewbench.advice.capacity import TieBreak
 from skewbench.advice.counts import Counts
+from skewbench.advice.ranges import Share
 from skewbench.advice.shift import ColumnHistogram
 from skewbench.data.files.schema import Schema
 from skewbench.errors import SkewbenchError
@@ -74,8 +76,14 @@ class Recipe(BaseModel):
         Repeated to whoever uses the model.
     promised, confusion
         Counts of held-out rows, for two classes and for more.
+    shares : dict
+        Recall, precision and the like, with how sure they are. Formats 1 and 2 lack them.
+    tie_break : TieBreak, optional
+        Which of the rows that tie at the edge of a capacity are flagged.
     spreads : dict
         The distribution of each training column.
+    group, time : str, optional
+        The columns that had those roles, by which `check` judges new rows.
     """
 
     model_config = ConfigDict(protected_namespaces=())
@@ -92,7 +100,11 @@ class Recipe(BaseModel):
     model_sha256: Checksum | None = None
     promised: Counts | None = None
     confusion: list[list[NonNegativeInt]] | None = None
+    shares: dict[str, Share] = {}
+    tie_break: TieBreak | None = None
     spreads: dict[str, ColumnHistogram] = {}
+    group: str | None = None
+    time: str | None = None
 
     @model_validator(mode="after")
     def _decides(self) -> Self:

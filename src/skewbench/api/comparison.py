@@ -66,7 +66,7 @@ class Comparison:
         candidates = {each.spec.pair: each for each in runner.run(finalists, folds, "Comparing")}
         with runner.progress_bar("Fitting the recommendation", 1) as bar:
             decision, model = advise(
-                candidates, units, lambda _: self.dataset, pick, to_store=store.folder is not None
+                candidates, plan.rows, units, self.dataset, pick, to_store=store.folder is not None
             )
             bar.update()
         left_out = [(spec, _TOO_LARGE) for spec in too_slow]

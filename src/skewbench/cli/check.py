@@ -49,7 +49,8 @@ def check(
     typer.echo(
         found.model_dump_json(indent=2) if as_json else "\n".join(map(printable, _lines(found)))
     )
-    for line in [*([] if as_json else found.notes), *(f"Warning: {text}" for text in cautions)]:
+    notes = [] if as_json else [note for note in found.notes if note not in found.label_notes]
+    for line in [*notes, *(f"Warning: {text}" for text in cautions)]:
         typer.echo(printable(line), err=True)
     raise typer.Exit(0 if found.ok else NEEDS_ATTENTION)
 
@@ -62,6 +63,7 @@ def _title(name: str) -> str:
 def _lines(found: "Check") -> list[str]:
     verdict = "Nothing needs attention" if found.ok else "Something needs attention"
     lines = [f"{verdict} in these {found.rows:,} rows, of which {found.labelled:,} have a label."]
+    lines += found.label_notes
     lines += [
         f"{name!r} has shifted: it is {found.columns[name].change} in training."
         for name in found.shifted

@@ -142,6 +142,6 @@ def _rules(wording: Wording) -> list[str]:
         "To beat no skill, a pair must score above the best rule that ignores the columns, and its "
         "held-out scores must follow the labels more than luck would among "
         f"{count(len(wording.decision.pairs), 'pair')}.",
-        "The pair was chosen on the same folds that its figures come from, which flatters them a "
-        "little. They hold for new rows only as far as those resemble this file.",
+        "The pair was chosen on the same folds that its counts and score come from, which flatters "
+        "them a little. All figures hold for new rows only as far as those resemble this file.",
     ]

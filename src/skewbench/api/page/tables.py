@@ -67,6 +67,8 @@ def thresholds_table(wording: Wording) -> Table:
         if decision.chosen.tuned
         else "each fold at the classifier's default threshold"
     )
+    if wording.metric.parameters("recall_at_top") and decision.shares:
+        first = "each fold's highest scores, up to the capacity"
     return Table(
         "thresholds",
         "Other thresholds",

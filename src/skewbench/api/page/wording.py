@@ -7,6 +7,7 @@ import numpy as np
 from skewbench.advice.candidates import DEFAULT, CandidateScore
 from skewbench.advice.counts import Counts
 from skewbench.advice.decision import Decision
+from skewbench.advice.ranges import Share
 from skewbench.evaluate.classifiers import OWN
 from skewbench.evaluate.results import Results
 from skewbench.metrics import get_metric
@@ -21,6 +22,7 @@ _REMEDIES = {
 }
 FEW_POSITIVES = 50
 FEW_GROUPS = 20
+CAPACITY_LEEWAY = 1.25  # the factor by which the share flagged may miss it without a warning
 NAMED_CLASSES = 3  # in one sentence
 DOMINANT = 0.5  # of all contributions, among five columns or more
 
@@ -71,14 +73,20 @@ class Wording:
             return f"{' '.join(problems)} If you need a model all the same, take {named}."
         if self.classes:
             return f"Use {named}."
-        return f"Use {named}, and flag rows above a probability of {decision.threshold:.3g}."
+        return f"Use {named}, and flag rows above a probability of {self._threshold()}."
 
     def rule(self) -> str:
         if self.metric.costs:
             return "It gives each row the label of least expected cost."
         if self.classes:
             return "It gives each row the class whose log-probability plus its offset is highest."
-        return f"It flags rows whose probability is above {self.decision.threshold:.3g}."
+        return f"It flags rows whose probability is above {self._threshold()}."
+
+    def _threshold(self) -> str:
+        threshold, tied_at = self.decision.threshold, self.decision.tied_at
+        if tied_at is None:
+            return f"{threshold:.3g}"
+        return f"{tied_at:.3g}, and by lot enough of those that tie there to fill the capacity"
 
     def shares(self) -> str:
         if self.classes:
@@ -111,6 +119,7 @@ class Wording:
             )
         if decision.reach == "out":
             warnings.append("On held-out rows the precision that was asked for was out of reach.")
+        warnings += self._missed_capacity()
         warnings += self.about["details"].get("warnings", [])
         top = decision.drivers[0] if decision.drivers and self.about["features"] >= 5 else None
         if top and top.share >= DOMINANT and not any(repr(top.column) in text for text in warnings):
@@ -130,6 +139,20 @@ class Wording:
                 "This kind of model consists of training rows, so storing it stores them."
             )
         return warnings + self._scarce()
+
+    def _missed_capacity(self) -> list[str]:
+        capacity = self.metric.parameters("recall_at_top")
+        if not capacity or not self.decision.shares:
+            return []
+        share = self.decision.shares["flagged"].value
+        is_near = 1 / CAPACITY_LEEWAY <= share / capacity[0] <= CAPACITY_LEEWAY
+        if is_near or abs(share - capacity[0]) * self.about["rows"] <= 1:
+            return []
+        return [
+            f"It flags {percent(share)} of the rows for a capacity of {100 * capacity[0]:.3g}%, "
+            "because many rows are alike in every column, and so get the same label. For an exact "
+            "count, use predict --top."
+        ]
 
     def _scarce(self) -> list[str]:
         if self.classes:
@@ -210,21 +233,22 @@ class Wording:
 
     def _promise(self) -> list[str]:
         counts = self.decision.chosen.counts
-        if not counts.flagged:
+        shares = self.decision.shares or Share.from_counts(counts)
+        if not counts.flagged or "precision" not in shares:
             return []
         rows = promised_rows(counts)
-        recall, precision, _ = (
-            " to ".join(map(percent, r)) for r in counts.expected(rows).values()
+        recall, precision = (
+            " to ".join(map(percent, shares[name].range(rows))) for name in ("recall", "precision")
         )
+        allowed = "chance among independent rows only"
+        if self.decision.shares:
+            allowed = "chance, related rows, the choice among pairs and the final fit"
         text = (
             f"On another {rows:,} rows like these, expect a recall of {recall} and a precision of "
-            f"{precision}. These ranges allow for 95% of chance variation only: the final model "
-            "learns from more rows than those tested did, and may do better."
+            f"{precision}. These are 95% ranges, and allow for {allowed}."
         )
-        if self.about["split_by"] != "class":
-            text += (
-                " Rows that share a group or a time succeed and fail together, which widens this."
-            )
+        if self.about["split_by"] == "time":
+            text += " Later rows may differ by more than the periods tested did."
         return [text]
 
     def _goal(self) -> list[str]:

@@ -1,0 +1,138 @@
+"""How often what `skewbench compare` states comes true on new rows.
+
+python -m benchmarks.ranges FILE FIRST LAST [--default-pairs]
+
+It runs the seeds from FIRST up to LAST that FILE lacks, adds a line of JSON to it for each table,
+and prints the tables of docs/trust.md from all of its lines. The ranges were designed on seeds
+below 1,000. Each table is one draw from a population of its own, so tables are independent, and a
+figure's standard error is that of a mean over tables.
+"""
+
+import argparse
+import json
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import skewbench
+from benchmarks.populations import KINDS, Population
+from skewbench.api.page.wording import promised_rows
+from skewbench.api.result import Result
+from skewbench.errors import SkewbenchError
+from skewbench.metrics import get_metric
+
+POSITIVES = (20, 60, 200, 600, 2000)
+PAIRS = (
+    {"classifier": "logistic", "methods": "org,class_weight,rus"},
+    {"classifier": "logistic,tree", "methods": "org,rus"},
+    {"classifier": "lightgbm_default", "methods": "org"},
+)
+ROLES = {"independent": {}, "grouped": {"group": "group"}, "drifting": {"time": "time"}}
+NEW_ROWS = 40_000
+FEWEST_BATCHES = 4
+CAPACITY = 0.05
+
+
+def measure(kind: str, positives: int, seed: int, default_pairs: bool) -> dict[str, Any]:
+    """Every table is compared by MCC; every other one also for a precision or for a capacity."""
+    rng = np.random.default_rng([seed, KINDS.index(kind), positives])
+    population = Population.random(kind, positives, rng)
+    table = population.draw(round(positives / population.rate), rng)
+    table = table.drop(columns=list({"group", "time"} - set(ROLES[kind])))
+    pairs = {} if default_pairs else PAIRS[seed % len(PAIRS)]
+    try:
+        result = skewbench.compare(
+            table, "y", positive="1", cores=1, progress=False, **ROLES[kind], **pairs
+        )
+    except SkewbenchError as refusal:
+        return {"refused": str(refusal)}
+
+    rows = promised_rows(result.decision.chosen.counts)
+    batches = max(NEW_ROWS // rows, FEWEST_BATCHES)
+    new = population.draw(rows * batches, rng, period=(1, 1.5))
+    y = new.y.to_numpy()
+    flagged = result.model.predict(new)
+    low, high = result.decision.chosen.interval
+    found = _held(result, y, flagged) | {"score": low <= get_metric("mcc")(y, flagged) <= high}
+    if seed % 2:
+        wanted = float(rng.choice([0.5, 0.7, 0.9]))
+        result = result.decide(precision=wanted)
+        flagged = result.model.predict(new)
+        found["promised"] = result.decision.reach != "out"
+        found["met"] = bool(flagged.any() and y[flagged == 1].mean() >= wanted)
+    elif seed % 4 == 0:
+        result = result.decide(capacity=CAPACITY)
+        flagged = result.model.predict(new)
+        found["filled"] = flagged.mean() / CAPACITY
+    else:
+        return found
+    return found | {f"{name} for a goal": held for name, held in _held(result, y, flagged).items()}
+
+
+def _held(result: Result, y: np.ndarray, flagged: np.ndarray) -> dict[str, Any]:
+    """The share of the new batches in which each stated range holds."""
+    counts = result.decision.chosen.counts
+    shares = result.decision.shares
+    if not counts.flagged or "precision" not in shares:  # then none is stated
+        return {}
+    rows = promised_rows(counts)
+    caught = (y * flagged).reshape(-1, rows).sum(axis=1)
+    held = {}
+    for name, whole in (("recall", y), ("precision", flagged)):
+        tries = whole.reshape(-1, rows).sum(axis=1)
+        achieved = caught[tries > 0] / tries[tries > 0]
+        low, high = shares[name].range(rows)
+        if len(achieved):
+            held[name] = np.mean((low <= achieved) & (achieved <= high))
+    return held
+
+
+def _mean(values: pd.Series) -> str:
+    values = values.dropna().astype(float)
+    return f"{100 * values.mean():.1f} ± {100 * values.sem():.1f} ({len(values)})"
+
+
+def summary(lines: pd.DataFrame) -> list[str]:
+    """In per cent, with the standard error and the number of tables."""
+    ranges = ["recall", "precision", "score", "recall for a goal", "precision for a goal"]
+    lines = lines.reindex(columns=lines.columns.union([*ranges, "refused", "met", "filled"]))
+    lines["met if promised"] = lines.met.where(lines.get("promised", lines.met).eq(True))
+    columns = [*ranges, "met", "met if promised"]
+    steady = lines[lines.kind != "drifting"]
+    filled = lines.groupby("kind").filled.quantile([0.1, 0.5, 0.9]).unstack()
+    return [
+        lines.groupby("kind")[columns].agg(_mean).to_string(),
+        lines.groupby(["kind", "positives"])[[*ranges[:3], "met if promised"]]
+        .agg(_mean)
+        .to_string(),
+        steady.groupby(steady.seed % len(PAIRS))[ranges[:3]].agg(_mean).to_string(),
+        f"Share flagged over the capacity, by quantile:\n{filled.round(2)}",
+        f"{lines.refused.count()} of {len(lines)} tables were refused.",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("first", type=int)
+    parser.add_argument("last", type=int)
+    parser.add_argument("--default-pairs", action="store_true")
+    given = parser.parse_args()
+    given.file.touch()
+    lines = [json.loads(line) for line in given.file.read_text().splitlines()]
+    done = {(line["seed"], line["kind"], line["positives"]) for line in lines}
+    for seed, kind, positives in product(range(given.first, given.last), KINDS, POSITIVES):
+        is_wanted = kind != "drifting" or seed % 5 < 2  # only a rough figure is needed of those
+        if is_wanted and (seed, kind, positives) not in done:
+            line = {"seed": seed, "kind": kind, "positives": positives}
+            lines.append(line | measure(kind, positives, seed, given.default_pairs))
+            with given.file.open("a") as stream:
+                print(json.dumps(lines[-1]), file=stream)
+    print(*summary(pd.DataFrame(lines)), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()

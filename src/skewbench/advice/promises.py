@@ -1,0 +1,87 @@
+"""From the chosen pair's held-out rows to what is promised of its final model."""
+
+import numpy as np
+import pandas as pd
+
+from skewbench.advice.candidates import Candidate, CandidateScore, Pair
+from skewbench.advice.clusters import sampling_units
+from skewbench.advice.final import FinalModel
+from skewbench.advice.ranges import HeldOut, Share
+from skewbench.data.dataset import Dataset
+
+# Of the recall that the final model has on its own rows over that on held-out ones, as a spread in
+# log-odds. It was set on the design seeds of benchmarks/ranges.py.
+_OVERFIT_SPREAD = 0.6
+
+
+def winners_without_each_fold(
+    chosen: CandidateScore, scores: list[CandidateScore]
+) -> list[CandidateScore]:
+    """For each fold, the best by the other folds among the chosen pair and those that it beat.
+
+    Their scores on the folds that had no say are free of the luck that a winner has had.
+    """
+    beaten = [chosen, *(other for other in scores if other.score < chosen.score)]
+    return [
+        max(beaten, key=lambda pair: np.delete(pair.scores, fold).mean())
+        for fold in range(len(chosen.scores))
+    ]
+
+
+def interval_after_choice(
+    chosen: CandidateScore, winners: list[CandidateScore]
+) -> tuple[float, float]:
+    unbiased = np.mean([pair.scores[fold] for fold, pair in enumerate(winners)])
+    low, high = chosen.interval
+    return low - max(chosen.score - float(unbiased), 0), high
+
+
+def promised_shares(
+    candidates: dict[Pair, Candidate],
+    chosen: CandidateScore,
+    winners: list[CandidateScore],
+    final: FinalModel,
+    compared: Dataset,
+) -> dict[str, Share]:
+    """`flagged`, `positives`, `recall` and `precision`; with many classes, `recall:<class>`..."""
+    tested = candidates[chosen.key].predictions
+    y = tested.y.to_numpy()
+    runs = tested.run.to_numpy()
+    units = sampling_units(compared)
+    units = None if units is None else units[tested.row]
+    periods = None if compared.time is None else runs
+    if final.flagging is None:
+        given = tested["label_tuned" if chosen.tuned else "label"].to_numpy()
+        shares = {}
+        for place, label in enumerate(compared.labels):
+            # The final offsets are tuned anew, and may give a label more or less often.
+            ratio = (final.label_shares[place] * len(y) + 1) / (np.sum(given == place) + 1)
+            rows = HeldOut(y == place, given == place, units, periods, 0, abs(np.log(ratio)))
+            shares |= {f"{name}:{label}": share for name, share in rows.shares().items()}
+        return shares
+
+    # Each fold had a threshold of its own. New rows will meet the stored one.
+    share = final.flagging.share
+    flagged = _top_of_each_fold(tested, share)
+    caught = flagged @ y
+    caught_by_winners = 0.0
+    for fold, pair in enumerate(winners):
+        own = candidates[pair.key].predictions.query(f"run == {fold}")
+        caught_by_winners += _top_of_each_fold(own, share) @ own.y.to_numpy()
+    overfit = max(final.flagging.recall_of_own_rows - caught / y.sum(), 0)
+    return HeldOut(
+        y == 1,
+        flagged,
+        units,
+        periods,
+        lucky_catches=max(caught - caught_by_winners, 0),
+        refit_spread=float(np.hypot(_OVERFIT_SPREAD * overfit, final.flagging.disagreement)),
+    ).shares()
+
+
+def _top_of_each_fold(tested: pd.DataFrame, share: float) -> np.ndarray:
+    """How far each row is within that share of the highest scores. A tie is shared out."""
+    scores = tested.groupby("run").score
+    ahead = scores.rank(method="min", ascending=False) - 1
+    tied = scores.rank(method="max", ascending=False) - ahead
+    return ((share * scores.transform("size") - ahead) / tied).clip(0, 1).to_numpy()
