@@ -18,14 +18,16 @@ rule aggregate:
     localrule: True
     conda:
         ENVIRONMENT
-    params:
+    resources:
         about=lambda w: bench.about,
+    params:
+        plan=lambda w: bench.plan_digest,
         code=stage_digest("results"),
     shell:
         f"{STEP} aggregate"
         " --splits {input.splits:q} --selections {input.selections:q} --cells {input.cells:q}"
         " --predictions {input.predictions:q} --base {input.base:q} --gathered {output:q}"
-        " --about - <<< {params.about:q}"
+        " --about - <<< {resources.about:q}"
 
 
 rule report:

@@ -1,5 +1,6 @@
 """The config as the rules look it up: by data set, classifier, method and batch."""
 
+import json
 import os
 import re
 from functools import cached_property
@@ -197,6 +198,15 @@ class Benchmark:
             provenance["base"] = digest([sha256(path) for path in self.base_files])[:16]
         only = list(self.config.datasets) if "datasets" in self.config.named else None
         return About(provenance=provenance, rows=rows, only=only).model_dump_json()
+
+    @cached_property
+    def plan_digest(self) -> str:
+        """Of `about`, less the checksums of the user's files, which a mere comment changes."""
+        about = json.loads(self.about)
+        for section in ("methods", "classifiers"):
+            for record in about["provenance"][section].values():
+                record.pop("source", None)
+        return digest(about)[:16]
 
     @cached_property
     def own_tables(self) -> list[str]:
