@@ -129,7 +129,7 @@ def test_groups_keep_copies_from_passing_for_skill():
     new = rng.normal(size=(2000, 5))
     grouped = ours().fit(X, y, groups=np.repeat([f"g{i}" for i in range(100)], 4))
     assert grouped.predict_proba(new)[:, 1].mean() == pytest.approx(0.1, abs=0.03)
-    assert ours().fit(X, y).predict_proba(new)[:, 1].mean() < 0.05
+    assert ours(random_folds=True).fit(X, y).predict_proba(new)[:, 1].mean() < 0.05
 
 
 def test_rates_find_pairs_of_codes():
@@ -147,7 +147,7 @@ def test_no_label_reaches_its_own_rate_or_a_tested_rows():
     train, y = np.arange(400), rng.random(600) < 0.2
 
     def rates(labels):
-        tallies = TargetEncoder.of(levels, 0, labels, np.ones(600), np.arange(600), parts)
+        tallies = TargetEncoder.from_codes(levels, 0, labels, np.ones(600), np.arange(600), parts)
         return tallies.fit(levels.astype(np.float32), train)[0]
 
     assert np.array_equal(rates(y), rates(np.r_[y[:400], ~y[400:]]))

@@ -15,7 +15,8 @@ from tqdm.auto import tqdm
 
 from skewbench.classifiers.rare import keep
 from skewbench.classifiers.rare.blend import blend, chances_of, targets
-from skewbench.classifiers.rare.folds import Folds, sides_of
+from skewbench.classifiers.rare.earlier import EarlierRates
+from skewbench.classifiers.rare.folds import Folds, inner_folds
 from skewbench.classifiers.rare.linear import LinearMember
 from skewbench.classifiers.rare.rates import PARTS, TargetEncoder
 from skewbench.classifiers.rare.trees import SHAPES, TreesMember
@@ -28,6 +29,7 @@ from skewbench.models.boosters import lightgbm_threads
 from skewbench.models.decision import DecisionRule, OutOfFold, OutOfFoldProbabilities
 from skewbench.models.encoding import OrdinalEncoding
 from skewbench.models.portable import PortableModel, Rates, Sum, WithRates
+from skewbench.models.related import column_values, find_relation
 from skewbench.models.text import pass_on_texts
 from skewbench.sampling.arguments import check_positive, generator, resolve_scoring
 from skewbench.sampling.labels import encode
@@ -63,6 +65,9 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         The models to blend: boosters of 32 and of 4 leaves, and logistic regression.
     rates : bool, default=True
         Describe categories of over 50 levels, and their pairs, by their count and their rate.
+    random_folds : bool, default=False
+        Draw the inner folds at random. By default it looks for related rows, as `compare` does,
+        unless `fit` gets `groups` or `time`.
     categorical : collection, optional
         Names or positions of columns whose numbers are codes.
     reading : dict, optional
@@ -85,6 +90,8 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         How each column is read. Identifiers, and constant and empty columns, are left out.
     notes_ : list of str
         What was inferred or set aside.
+    folds_reason_ : str
+        Which inner folds were used, and why.
     sample_indices_ : ndarray
         The positions of the kept rows.
     weights_ : dict
@@ -111,6 +118,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     ratio: float = 20
     members: Sequence[str] = MEMBERS
     rates: bool = True
+    random_folds: bool = False
     categorical: Collection[Any] = ()
     reading: Mapping[str, Any] | None = None
     pos_label: Any = None
@@ -121,8 +129,13 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
     ) -> Self:
-        """Rows that share a value of `groups` share a fold. With `time`, folds go forward."""
+        """Rows that share a value of `groups` share a fold.
+
+        With `time`, folds go forward, and the rates of codes come from earlier rows alone.
+        """
         self._check_arguments()
+        if self.random_folds and (groups is not None or time is not None):
+            raise SkewbenchError("random_folds=True rules out `groups` and `time`. Give only one.")
         frame = validate_data(self, as_frame(X), y, skip_check_array=True)[0]
         labels, y = encode(y, self.pos_label)
         self._labels = labels
@@ -141,8 +154,8 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         with bar, with_class_names(labels), threadpool_limits(1, "blas"):
             self.encoding_ = OrdinalEncoding.fit(frame, self.kinds_, seed)
             kept, boost = self._keep(frame, y, weight, params, rng)
-            related = [None if a is None else _numbered(a, kept) for a in (groups, time)]
-            folds, rates = self._folds(frame, y, weight, kept, boost, related, rng)
+            groups, time = self._related(frame, y, kept, groups, time)
+            folds, rates = self._folds(frame, y, weight, kept, boost, groups, time, rng)
             folds = folds.with_texts_from(X, kept)
             bar.update()
             self.scorer_ = WithRates(rates, self._blend(folds, params, bar.update))
@@ -223,6 +236,28 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
             if wanted < (rows := (y == label) & used).sum():
                 yield rows, odds if learned else None, wanted
 
+    def _related(
+        self, frame: pd.DataFrame, y: np.ndarray, kept: np.ndarray, groups: Any, time: Any
+    ) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """Each row's group and time as whole numbers: as given, or as the kept rows show them."""
+        if groups is not None or time is not None or self.random_folds:
+            given = [name for name, a in (("`groups`", groups), ("`time`", time)) if a is not None]
+            self.folds_reason_ = (
+                f"Folds follow {' and '.join(given) or '`random_folds`'}, as given."
+            )
+            return _numbered(groups), _numbered(time)
+        rows = frame if len(kept) == len(frame) else frame.iloc[kept]
+        identifiers = {name: pd.factorize(rows[name])[0] for name in self._reader.identifiers}
+        found = find_relation(rows, self.kinds_, y[kept], identifiers)
+        self.folds_reason_ = found.reason
+        if found.groups is not None:
+            groups = np.zeros(len(y), dtype=int)  # without a time, only the kept rows' count
+            groups[kept] = found.groups
+        if found.time is not None:
+            time = column_values(frame[found.column], self.kinds_[found.column])
+            time = np.nan_to_num(time, nan=np.inf)  # a dropped row may have none
+        return _numbered(groups), _numbered(time)
+
     def _folds(
         self,
         frame: pd.DataFrame,
@@ -230,23 +265,25 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         weight: np.ndarray,
         kept: np.ndarray,
         boost: np.ndarray,
-        related: list[np.ndarray | None],
+        groups: np.ndarray | None,
+        time: np.ndarray | None,
         rng: np.random.Generator,
     ) -> tuple[Folds, Rates]:
         native, coded = self.encoding_(frame.iloc[kept]), list(self.encoding_.categorical)
+        related = [None if a is None else _numbered(a[kept]) for a in (groups, time)]
         units = np.arange(len(kept)) if related[0] is None else related[0]
         parts = rng.integers(PARTS, size=units.max() + 1)[units]
-        codes = (
-            np.array(self.encoding_.codes(frame) if self.rates else [], np.int32)
-            .reshape(-1, len(y))
-            .T
-        )
-        rates_encoder = TargetEncoder.of(
-            codes, native.shape[1] - len(coded), y, weight, kept, parts
-        )
-        X, rates = rates_encoder.fit(native, np.arange(len(kept)))
-        sides = sides_of(y[kept], int(rng.integers(2**31)), *related)
-        return Folds(X, y[kept], weight[kept] * boost, coded, native, rates_encoder, sides), rates
+        columns = self.encoding_.codes(frame) if self.rates else []
+        codes = np.array(columns, np.int32).reshape(-1, len(y)).T
+        encoder: TargetEncoder | EarlierRates
+        if time is None or not columns:
+            first = native.shape[1] - len(coded)
+            encoder = TargetEncoder.from_codes(codes, first, y, weight, kept, parts)
+        else:
+            encoder = EarlierRates(self.encoding_, codes, y, weight, time, groups, kept)
+        X, rates = encoder.fit(native, np.arange(len(kept)))
+        sides = inner_folds(y[kept], int(rng.integers(2**31)), *related)
+        return Folds(X, y[kept], weight[kept] * boost, coded, native, encoder, sides), rates
 
     def _blend(self, folds: Folds, params: dict[str, Any], advance: Callable[[], Any]) -> Sum:
         members, columns = [], []
@@ -338,9 +375,11 @@ def _weights(sample_weight: Any, y: np.ndarray) -> np.ndarray:
     return weight / weight[weight > 0].mean()
 
 
-def _numbered(values: Any, rows: np.ndarray) -> np.ndarray:
+def _numbered(values: Any) -> np.ndarray | None:
     """Whole numbers in the values' order."""
-    codes = pd.factorize(pd.Series(values).iloc[rows], sort=True)[0]
+    if values is None:
+        return None
+    codes = pd.factorize(pd.Series(values), sort=True)[0]
     if codes.min() < 0:
         raise SkewbenchError("`groups` or `time` has a missing value. Fill it in, or drop the row.")
     return codes

@@ -26,7 +26,9 @@ _SCREENED_ROWS = 8000
 _PILOT_RARE_ROWS, _PILOT_ROWS, _PILOT_COLUMNS = 600, 2400, 60
 _PILOT_TREES = 20
 _PRIOR_ROWS = (2, 10, 50)  # how many rows of a group it takes to halve the say of the whole table
-_LEAST_ERRORS = 3.0  # standard errors, by which the pilot's loss must rise
+# The standard errors by which the pilot's loss must rise. It takes fewer where the table itself
+# says what a column is, as of an identifier, or of a date that the rows follow.
+_LEAST_ERRORS, _LEAST_ERRORS_IF_EVIDENT = 3.0, 2.5
 _LEAST_FALL, _LEAST_SHARE = 0.02, 0.05  # of skill: outright, and of that in random folds
 _NEARLY_AS_MUCH = 0.5
 _MOST_OF_A_SORT = 2  # candidates
@@ -62,6 +64,9 @@ class Relation:
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
     column: Any = None
+    subject: str = ""
+    rival: str = ""  # another column under which the skill falls
+    is_doubtful: bool = False  # related rows were found, but no folds can respect them
     skill: tuple[float, float] = (0.0, 0.0)
 
     @property
@@ -72,9 +77,10 @@ class Relation:
     def reason(self) -> str:
         if self.groups is None and self.time is None:
             return f"{self.folds}."
+        also = f" (it also falls in folds by {self.rival})" if self.rival else ""
         return (
             f"{self.folds}, because random folds flatter a model here: a pilot's skill falls from "
-            f"{self.skill[0]:.2f} in random folds to {self.skill[1]:.2f} in these."
+            f"{self.skill[0]:.2f} in random folds to {self.skill[1]:.2f} in these{also}."
         )
 
 
@@ -86,10 +92,10 @@ class _Candidate:
     An ordinary category has none: what its own values tell holds for new rows too.
     """
 
-    subject: str
     relation: Relation
     groups: np.ndarray | None
     known: tuple[np.ndarray, ...]
+    least_errors: float = _LEAST_ERRORS
 
 
 def find_relation(
@@ -109,14 +115,23 @@ def find_relation(
     for candidate in search.candidates():
         if (found := search.pilot(candidate)) is None:
             continue
-        tried.append(candidate.subject)
+        tried.append(candidate.relation.subject)
         relation, errors = found
         matters = relation.fall >= max(_LEAST_FALL, _LEAST_SHARE * relation.skill[0])
-        if matters and errors >= _LEAST_ERRORS:
+        if matters and errors >= candidate.least_errors:
             passed.append(relation)
+    if usable := [relation for relation in passed if _allows_folds(relation, y)]:
+        most = max(relation.fall for relation in usable)
+        best = next(relation for relation in usable if relation.fall >= _NEARLY_AS_MUCH * most)
+        others = (one.subject for one in usable if one is not best and one.column is not None)
+        return replace(best, rival=next(others, ""))
     if passed:
-        most = max(relation.fall for relation in passed)
-        return next(relation for relation in passed if relation.fall >= _NEARLY_AS_MUCH * most)
+        return Relation(
+            f"Folds are random, and so flatter a model: a class is too small or too clustered for "
+            f"folds by {passed[0].subject}, under which a pilot's skill falls from "
+            f"{passed[0].skill[0]:.2f} to {passed[0].skill[1]:.2f}",
+            is_doubtful=True,
+        )
     if tried:
         subjects = " or ".join(dict.fromkeys(tried))
         return Relation(
@@ -244,18 +259,18 @@ class _Search:
                 continue
             if (distinct := len(pd.unique(time))) < _FEWEST_TIMES:
                 continue
-            relation = Relation(f"Folds go forward in {name!r}", time=time, column=name)
+            relation = Relation(
+                f"Folds go forward in {name!r}", time=time, column=name, subject=repr(name)
+            )
             # Hours and months start again, and so are a time only if they never do.
             order = _IN_ORDER if is_date or words <= _TIME_WORDS else 1
             runs = _share_in_order(time) >= order or (is_date and words <= _TIME_WORDS)
             if runs or is_date:
                 stretches = (pd.Series(time).rank(pct=True).to_numpy() * _STRETCHES).astype(int)
                 if runs:
-                    candidate = _Candidate(repr(name), relation, None, (stretches,))
+                    candidate = _Candidate(relation, None, (stretches,), _LEAST_ERRORS_IF_EVIDENT)
                 else:
-                    candidate = _Candidate(
-                        repr(name), relation, stretches, (stretches, stretches // 12)
-                    )
+                    candidate = _Candidate(relation, stretches, (stretches, stretches // 12))
                 found.append((distinct + is_date, candidate))
         if not found:
             return
@@ -333,6 +348,17 @@ class _Search:
         return X[varied].rank().fillna(0).to_numpy(np.float32)
 
 
+def _allows_folds(relation: Relation, y: np.ndarray) -> bool:
+    """Whether every class is on both sides of two folds, and of two more inside each."""
+    related = relation.groups, relation.time
+    try:
+        for train, _ in make_folds(y, 2, _SEED, *related):
+            make_folds(y[train], 2, _SEED, *(None if a is None else a[train] for a in related))
+    except SkewbenchError:
+        return False
+    return True
+
+
 def _losses(X: np.ndarray, y: np.ndarray, folds: list[Fold], known: list[np.ndarray]) -> np.ndarray:
     """Each tested row's Brier loss, in the rows' order, by a forest that can learn rows by heart.
 
@@ -370,13 +396,17 @@ def _shuffled(folds: list[Fold], y: np.ndarray, rng: np.random.Generator) -> lis
 
 
 def _by_column(name: Any, groups: np.ndarray, *, is_identifier: bool) -> _Candidate:
-    relation = Relation(f"Rows with the same {name!r} share a fold", groups, column=name)
-    return _Candidate(repr(name), relation, groups, (groups,) if is_identifier else ())
+    relation = Relation(
+        f"Rows with the same {name!r} share a fold", groups, column=name, subject=repr(name)
+    )
+    if is_identifier:
+        return _Candidate(relation, groups, (groups,), _LEAST_ERRORS_IF_EVIDENT)
+    return _Candidate(relation, groups, ())
 
 
 def _by_rows(rows: str, groups: np.ndarray) -> _Candidate:
-    relation = Relation(f"{rows[0].upper()}{rows[1:]} share a fold", groups)
-    return _Candidate(rows, relation, groups, (groups,))
+    relation = Relation(f"{rows[0].upper()}{rows[1:]} share a fold", groups, subject=rows)
+    return _Candidate(relation, groups, (groups,))
 
 
 def _groups(values: np.ndarray) -> np.ndarray:

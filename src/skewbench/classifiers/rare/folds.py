@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from skewbench.classifiers.rare.earlier import EarlierRates
 from skewbench.classifiers.rare.rates import TargetEncoder
 from skewbench.models.text import pass_on_texts
 from skewbench.splits import Fold, most_folds
@@ -22,7 +23,7 @@ class Folds:
     weight: np.ndarray
     categorical: list[int]
     native: np.ndarray
-    rates_encoder: TargetEncoder
+    rates_encoder: TargetEncoder | EarlierRates
     sides: list[Fold]
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -38,6 +39,6 @@ class Folds:
         return np.concatenate([test for _, test in self.sides])
 
 
-def sides_of(y: np.ndarray, seed: int, *related: np.ndarray | None) -> list[Fold]:
+def inner_folds(y: np.ndarray, seed: int, *related: np.ndarray | None) -> list[Fold]:
     """More folds where each rare row counts."""
     return most_folds(y, MORE_FOLDS if np.bincount(y).min() < SCARCE else FOLDS, seed, *related)

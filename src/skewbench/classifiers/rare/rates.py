@@ -1,5 +1,6 @@
 """Numbers for categories with many levels, and for pairs of them: how common, and how risky."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Self
@@ -30,7 +31,7 @@ class TargetEncoder:
     parts: np.ndarray
 
     @classmethod
-    def of(
+    def from_codes(
         cls,
         codes: np.ndarray,
         first: int,
@@ -42,18 +43,13 @@ class TargetEncoder:
         """`codes`, `y` and `weight` cover all rows; the codes start at column `first` of the
         ordinal encoding. Rows that share one of `parts` tell nothing about each other."""
         encoder = cls([], [], [], [], [], y[kept], weight[kept], parts)
-        for columns in _combinations(codes.max(axis=0, initial=0) + 1):
-            keys, levels, counts = np.unique(
-                keys_of(codes[:, columns]), return_inverse=True, return_counts=True
-            )
-            if len(columns) > 1 and len(keys) > 0.8 * len(y):  # hardly any pair comes twice
-                continue
+        for columns, keys, levels in described_codes(codes):
             own = np.bincount(levels[kept], weight[kept], len(keys))
             encoder.columns.append([first + column for column in columns])
             encoder.keys.append(keys)
             encoder.levels.append(levels[kept])
             encoder.dropped.append(np.bincount(levels, weight) - own)
-            encoder.counts.append(counts)
+            encoder.counts.append(np.bincount(levels))
         return encoder
 
     def fit(self, native: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, Rates]:
@@ -66,13 +62,13 @@ class TargetEncoder:
             rows = np.bincount(cell, weight, size * PARTS).reshape(size, PARTS)
             rows += dropped[:, None] * np.bincount(parts, minlength=PARTS) / len(levels)
             table = []
-            for label in self._described:
+            for label in described_classes(self.y, self.weight):
                 hits = np.bincount(cell, weight * (y == label), size * PARTS).reshape(size, PARTS)
                 prior = hits.sum() / rows.sum()
-                whole = _log_ratio(SEEN * hits.sum(axis=1), SEEN * prior * rows.sum(axis=1))
+                whole = log_ratio(SEEN * hits.sum(axis=1), SEEN * prior * rows.sum(axis=1))
                 own = whole[levels].astype(np.float32)
                 others = (t.sum(axis=1)[levels[train]] - t.flat[cell] for t in (hits, prior * rows))
-                own[train] = _log_ratio(*others)
+                own[train] = log_ratio(*others)
                 added.append(own[:, None])
                 table.append(np.r_[whole, 0])
             added.append(np.log(counts[levels, None]).astype(np.float32))
@@ -80,19 +76,27 @@ class TargetEncoder:
             tables.append(np.column_stack([*table, np.log1p(np.r_[counts, 0])]).astype(np.float32))
         return np.hstack(added) if tables else native, Rates(self.columns, self.keys, tables)
 
-    @property
-    def _described(self) -> np.ndarray:
-        """The classes that get a rate: the largest few, but for the common one."""
-        order = np.argsort(-np.bincount(self.y, self.weight), kind="stable")
-        return order[order != rare_and_common(self.y)[1]][:MOST_CLASSES]
 
-
-def _log_ratio(found: np.ndarray, expected: np.ndarray) -> np.ndarray:
+def log_ratio(found: np.ndarray, expected: np.ndarray) -> np.ndarray:
     return np.log((found + PRIOR_POSITIVES) / (expected + PRIOR_POSITIVES))
 
 
-def _combinations(sizes: np.ndarray) -> list[tuple[int, ...]]:
-    """Each column with many levels, alone and paired with the others that have most."""
+def described_classes(y: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The classes that get a rate: the largest few, but for the common one."""
+    order = np.argsort(-np.bincount(y, weight), kind="stable")
+    return order[order != rare_and_common(y)[1]][:MOST_CLASSES]
+
+
+def described_codes(codes: np.ndarray) -> Iterator[tuple[list[int], np.ndarray, np.ndarray]]:
+    """Each column with many levels, alone and paired with the others that have most.
+
+    With the columns come the sorted keys of their levels, and each row's place among those.
+    """
+    sizes = codes.max(axis=0, initial=0) + 1
     many = np.flatnonzero(sizes > MANY_LEVELS).tolist()
     most = np.argsort(-sizes, kind="stable")[:MOST_PAIRED].tolist()
-    return [(column,) for column in many] + [p for p in combinations(most, 2) if p[0] in many]
+    pairs = [list(pair) for pair in combinations(most, 2) if pair[0] in many]
+    for columns in [[column] for column in many] + pairs:
+        keys, levels = np.unique(keys_of(codes[:, columns]), return_inverse=True)
+        if len(columns) == 1 or len(keys) <= 0.8 * len(codes):  # or hardly any pair comes twice
+            yield columns, keys, levels

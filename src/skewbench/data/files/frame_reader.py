@@ -15,7 +15,7 @@ from skewbench.data.files.features import (
     read_features,
     set_aside_notes,
 )
-from skewbench.data.files.infer import starts_as_amounts
+from skewbench.data.files.infer import IDENTIFIER, starts_as_amounts
 from skewbench.data.files.parser import LARGEST_EXACT, ColumnParser
 from skewbench.data.files.raw import RawTable
 from skewbench.data.files.schema import Column, FeatureSchema
@@ -37,6 +37,7 @@ class FrameReader:
     options: TableOptions
     schema: FeatureSchema
     notes: list[str]
+    identifiers: list[Any]  # the labels of the columns set aside as such
 
     @property
     def kinds(self) -> dict[Any, str]:
@@ -75,7 +76,8 @@ class FrameReader:
         if not columns:
             raise no_features(ignored)
         schema = FeatureSchema(columns=columns, missing=options.missing)
-        reader = cls(names, options, schema, table.notes + set_aside_notes(ignored))
+        identifiers = [label for label, name in names.items() if ignored.get(name) == IDENTIFIER]
+        reader = cls(names, options, schema, table.notes + set_aside_notes(ignored), identifiers)
         return reader, reader._with(frame, {name: values for name, (values, _) in features.items()})
 
     def read(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

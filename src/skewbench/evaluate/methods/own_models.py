@@ -46,6 +46,7 @@ def rare_event(task: Task) -> Fitted:
     model = RareEventClassifier(
         categorical=task.categorical,
         reading=encoded,
+        random_folds=task.groups is None and task.time is None,  # the task has settled that
         pos_label=1,
         verbose=False,
         random_state=task.seed,
