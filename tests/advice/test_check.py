@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 
+import skewbench
 from skewbench.advice.shift import ColumnHistogram
 
 
@@ -170,3 +172,12 @@ def test_a_model_that_stopped_working_is_not_taken_for_late_labels(reviewing, ne
 def test_a_new_class_is_named_and_the_rest_is_checked(reviewing, new):
     found = reviewing.check(new.assign(y=new.y.mask(new.index < 3, 2).astype(int)))
     assert not found.ok and found.new_classes == {"2": 3} and len(found.promises) == 4
+
+
+@pytest.mark.parametrize("name", ["logistic", "rare_event", "many_classes"])
+def test_a_model_of_format_2_still_checks(name):
+    stored = Path(__file__).parents[1] / "stored" / "format_2"
+    model = skewbench.load(stored / name)
+    found = model.check(stored / "new.csv")
+    assert set(found.columns) == set(model.feature_names_in_)
+    assert any(promise.startswith("flagged") for promise in found.promises)

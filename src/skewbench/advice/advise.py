@@ -78,7 +78,7 @@ def advise(
         chosen.storable = False
     winners = winners_without_each_fold(chosen, scores)
     chosen.interval = interval_after_choice(chosen, winners)
-    shares = promised_shares(candidates, chosen, winners, final, compared)
+    shares = promised_shares(candidates, chosen, winners, final, compared, len(rows.y))
     model = _model(final, chosen, shares, rows)
     tie_break = model.recipe.tie_break
     wanted = metric.parameters("recall_at_precision")
@@ -94,7 +94,7 @@ def advise(
         kept=final.kept,
         shortened=final.shortened,
         threshold=final.rule.cutoff,
-        tied_at=final.rule.calibration(tie_break.score) if tie_break else None,
+        tied_at=final.rule.calibration(np.array(tie_break.score)) if tie_break else None,
         shares=shares,
         **_held_out_tables(candidate, metric, final.margin),
         drivers=_drivers(model, rows),

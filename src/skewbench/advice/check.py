@@ -148,7 +148,7 @@ class _Promises:
             )
             nothing = np.zeros_like(labelled)
             usable = UsableLabels(nothing, usable.for_precision & flagged, [*usable.notes, note])
-        promises = {}
+        promises: dict[str, Promise] = {}
         for ending, place in self._classes.items():
             promises |= self._for_class(ending, self._y == place, self._given == place, usable)
         return promises, usable.notes + self._withhold_precision(promises)
@@ -162,7 +162,7 @@ class _Promises:
             "recall": flagged[positive & usable.for_recall],
             "precision": positive[flagged & usable.for_precision],
         }
-        promises = {}
+        promises: dict[str, Promise] = {}
         for name, hits in outcomes.items():
             if len(hits) and (share := self._shares.get(name + ending)):
                 tries = len(hits) / self._effect(share)

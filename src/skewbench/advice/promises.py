@@ -42,6 +42,7 @@ def promised_shares(
     winners: list[CandidateScore],
     final: FinalModel,
     compared: Dataset,
+    fitted_rows: int,
 ) -> dict[str, Share]:
     """`flagged`, `positives`, `recall` and `precision`; with many classes, `recall:<class>`..."""
     tested = candidates[chosen.key].predictions
@@ -52,7 +53,7 @@ def promised_shares(
     periods = None if compared.time is None else runs
     if final.flagging is None:
         given = tested["label_tuned" if chosen.tuned else "label"].to_numpy()
-        shares = {}
+        shares: dict[str, Share] = {}
         for place, label in enumerate(compared.labels):
             # The final offsets are tuned anew, and may give a label more or less often.
             ratio = (final.label_shares[place] * len(y) + 1) / (np.sum(given == place) + 1)
@@ -69,6 +70,8 @@ def promised_shares(
         own = candidates[pair.key].predictions.query(f"run == {fold}")
         caught_by_winners += _top_of_each_fold(own, share) @ own.y.to_numpy()
     overfit = max(final.flagging.recall_of_own_rows - caught / y.sum(), 0)
+    # Folds of a sample had fewer rows still, and overfit more: by about the root of the ratio.
+    overfit *= np.sqrt(fitted_rows / len(compared.y))
     return HeldOut(
         y == 1,
         flagged,
