@@ -1,6 +1,6 @@
 """How often `skewbench check` cries wolf, and how often it finds what has changed.
 
-python -m benchmarks.alarms [FIRST LAST]     the seeds, by default 1000 up to 1020
+python -m benchmarks.alarms [FIRST LAST]     the seeds, by default 1020 up to 1040
 
 Each seed trains a model for each case, and checks labelled batches of several sizes with it.
 """
@@ -130,4 +130,4 @@ def main(seeds: range) -> None:
 
 
 if __name__ == "__main__":
-    main(range(*map(int, sys.argv[1:] or (1000, 1020))))
+    main(range(*map(int, sys.argv[1:] or (1020, 1040))))

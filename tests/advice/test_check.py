@@ -69,6 +69,12 @@ def test_new_codes_are_found_among_many_rare_ones():
     assert "a known but uncommon category in 0%" in shift("categorical", old, codes(3000, "stall"))
 
 
+def test_a_code_that_was_too_rare_to_store_is_found_when_it_takes_over():
+    old, new = np.random.default_rng(0).integers(300, size=(2, 1500)).astype(str)
+    new[::5] = "web"
+    assert shift("categorical", old, new).startswith("'web' in 20% of the rows, against at most")
+
+
 @pytest.mark.parametrize(("first", "length", "space"), [(0x430, 4, " "), (0x4E00, 1, "")])
 def test_new_words_are_found_in_any_script(first, length, space):
     rng = np.random.default_rng(0)
@@ -167,6 +173,11 @@ def test_a_model_that_stopped_working_is_not_taken_for_late_labels(reviewing, ne
     recent = new.day > new.day.quantile(0.3)
     found = reviewing.check(new.assign(amount=new.amount.mask(recent, -new.amount)))
     assert not found.promises["recall"].kept and not found.promises["precision"].kept
+
+
+def test_a_recent_fall_in_positives_is_not_excused(reviewing, new):
+    is_recent = new.day > new.day.quantile(0.15)
+    assert not reviewing.check(new.assign(y=new.y * (~is_recent | (new.index % 3 == 0)))).ok
 
 
 def test_a_new_class_is_named_and_the_rest_is_checked(reviewing, new):

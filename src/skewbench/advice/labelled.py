@@ -15,6 +15,7 @@ _CHANCE = 0.01
 _CHANCE_OF_MORE_DELAY = 0.5  # once labels are known to be late; corrected for the cuts tried
 _CUTS = np.arange(1, 20) / 20
 _LATE = 0.75  # recent rows hold at most this share of the positives that their scores foretell
+_BARE = 0.2  # and the very latest at most this
 _NEGLIGIBLE = 0.05  # rows without a label, for each positive one
 
 
@@ -90,6 +91,8 @@ def _settled(
     """The rows from before the time at which positive labels thin out, if there is one."""
     for name, time in times.items():
         rows = labelled & ~np.isnan(time)
+        if not rows.any() or not _ends_bare(time[rows], positive[rows], risk[rows]):
+            continue
         end = np.inf
         chance = _CHANCE
         # Delays differ, so labels thin out by degrees, and one cut may not be enough.
@@ -107,6 +110,12 @@ def _settled(
             )
             return ~recent, [note]
     return np.ones(len(labelled), dtype=bool), []
+
+
+def _ends_bare(time: np.ndarray, positive: np.ndarray, risk: np.ndarray) -> bool:
+    """Whether the very latest rows have hardly any positives. A mere fall is no sign of delay."""
+    latest = time >= np.quantile(time, _CUTS[-1], method="higher")
+    return bool(positive[latest].sum() <= _BARE * risk[latest].sum())
 
 
 def _thinning(

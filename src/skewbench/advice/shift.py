@@ -67,6 +67,7 @@ class _Bins:
     whole: str = "the rows"
     slack: Any = 0
     direction: Any = 0
+    against: str = "against"
 
     def shift(self) -> Shift:
         old, new = self.old, self.new
@@ -82,7 +83,7 @@ class _Bins:
         return Shift(
             shift=parts.sum(),
             p=min(2 * self.tests * chances.min(), 1),
-            change=f"{self.titles[place]} in {after} of {self.whole}, against {before}",
+            change=f"{self.titles[place]} in {after} of {self.whole}, {self.against} {before}",
         )
 
     def _chances(self) -> np.ndarray:
@@ -228,6 +229,8 @@ class ColumnHistogram(BaseModel):
             views.append(replace(bins, whole=f"the rows that are not {self.dominant:g}"))
         if self.familiarity:
             views.append(self.familiarity.bins(self.kind, values, (self.unit_size, size)))
+        if self.kind == "categorical":
+            views += self._commonest_stranger(values, views[0].effects)
         views = [view for view in views if view.old.sum() and view.new.sum()]
         shifts = [replace(view, tests=view.tests * len(views)).shift() for view in views]
         return next((shift for shift in shifts if shift.is_notable(chance)), shifts[0])
@@ -254,6 +257,24 @@ class ColumnHistogram(BaseModel):
         then, now = (design_effect(self.correlation, n) for n in (self.unit_size, unit_size))
         bins = _Bins(self._titles(), old, new, (then, now), tests=len(old))
         return _commonest_levels(bins) if self.kind == "categorical" else bins
+
+    def _commonest_stranger(self, values: pd.Series, effects: tuple[float, float]) -> list[_Bins]:
+        """The commonest level that is not stored, against the most rows that it can have had."""
+        sizes = values[~values.isin(self.levels)].value_counts()
+        if sizes.empty:
+            return []
+        *stored, others, _ = self.counts
+        most = min(others, min(stored, default=MIN_ROWS - 1))
+        bins = _Bins(
+            [quoted(sizes.index[0]), "anything else"],
+            np.array([most, sum(self.counts) - most]),
+            np.array([sizes.iloc[0], len(values) - sizes.iloc[0]]),
+            effects,
+            tests=others + len(sizes),
+            direction=np.array([1, -1]),
+            against="against at most",
+        )
+        return [bins]
 
     def _titles(self) -> list[str]:
         if not self.edges:
