@@ -180,6 +180,12 @@ def test_a_recent_fall_in_positives_is_not_excused(reviewing, new):
     assert not reviewing.check(new.assign(y=new.y * (~is_recent | (new.index % 3 == 0)))).ok
 
 
+def test_a_time_that_cannot_be_read_stops_nothing(advised, draw):
+    model = advised(draw(600).assign(day=range(600)), "org", time="day").model
+    found = model.check(draw(300, seed=1).assign(day=[*map(str, range(299)), "soon"]))
+    assert "recall" in found.promises and "not looked for by 'day'" in found.label_notes[0]
+
+
 def test_a_new_class_is_named_and_the_rest_is_checked(reviewing, new):
     found = reviewing.check(new.assign(y=new.y.mask(new.index < 3, 2).astype(int)))
     assert not found.ok and found.new_classes == {"2": 3} and len(found.promises) == 4

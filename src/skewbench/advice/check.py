@@ -138,7 +138,12 @@ class _Promises:
         effect = max(
             self._effect(share) for name, share in self._shares.items() if "positives" in name
         )
-        times = _times(self._recipe, self._rows) if labelled.any() else {}
+        notes = []
+        try:
+            times = _times(self._recipe, self._rows) if labelled.any() else {}
+        except SkewbenchError as error:  # nothing else needs the column
+            times = {}
+            notes.append(f"Late labels were not looked for by {self._recipe.time!r}. {error}")
         usable = usable_labels(labelled, positive, flagged, risk, times, effect)
         if self._misses_are_absent(usable.for_recall, positive, flagged, effect):
             note = (
@@ -151,7 +156,7 @@ class _Promises:
         promises: dict[str, Promise] = {}
         for ending, place in self._classes.items():
             promises |= self._for_class(ending, self._y == place, self._given == place, usable)
-        return promises, usable.notes + self._withhold_precision(promises)
+        return promises, notes + usable.notes + self._withhold_precision(promises)
 
     def _for_class(
         self, ending: str, positive: np.ndarray, flagged: np.ndarray, usable: UsableLabels
@@ -249,5 +254,4 @@ def _times(recipe: Recipe, rows: NewRows) -> dict[str, np.ndarray]:
         return {name: measured(rows.columns[name]) for name in dates}
     is_date = look_like_dates(rows.parser.present(recipe.time).values).any()
     about = Column(kind="date" if is_date else "numeric")
-    remedy = "Correct it, or leave the column out."
-    return {recipe.time: measured(rows.parser.parse(recipe.time, about, remedy)[0])}
+    return {recipe.time: measured(rows.parser.parse(recipe.time, about)[0])}

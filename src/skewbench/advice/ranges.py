@@ -25,12 +25,15 @@ class Share(BaseModel):
         The part of all rows that it is a share of: for recall, the positives.
     design_effect : float
         So many new rows say as much as one independent row.
+    drift : float
+        Its variance from one period to the next, over that of a single try.
     """
 
     value: float = Field(ge=0, le=1)
     tries: float = Field(gt=0)
     per_row: float = Field(gt=0)
     design_effect: float = Field(1, ge=1)
+    drift: float = Field(0, ge=0)
 
     @classmethod
     def from_counts(cls, counts: Counts) -> dict[str, Self]:
@@ -53,15 +56,16 @@ class Share(BaseModel):
 
         tail = (1 - level) / 2
         new = rows * self.per_row / self.design_effect
-        low, high = beta.interval(level, *self._posterior(1 / (1 / self.tries + 1 / new)))
-        none, every = betabinom.pmf([0, np.ceil(new)], np.ceil(new), *self._posterior(self.tries))
+        tries = 1 / (1 / self.tries + self.drift)
+        low, high = beta.interval(level, *self._posterior(1 / (1 / tries + 1 / new)))
+        none, every = betabinom.pmf([0, np.ceil(new)], np.ceil(new), *self._posterior(tries))
         return 0.0 if none > tail else float(low), 1.0 if every > tail else float(high)
 
     def limits(self, tries: float, chance: float) -> tuple[float, float]:
         """What it passes in so many independent new tries with at most that chance.
 
         `range` is right on average. An alarm has to be rare for every number of tries, so this is
-        the exact beta-binomial law.
+        the exact beta-binomial law. It makes no allowance for drift, which is what it should find.
         """
         from scipy.stats import betabinom
 
@@ -121,12 +125,12 @@ class HeldOut:
         smoothed = (value * tries + effect / 2) / (tries + effect)
         of_one_try = smoothed * (1 - smoothed)
         variance = of_one_try * effect / tries + luck**2 + (spread * of_one_try) ** 2
-        variance += self._between_periods(hit, tried, of_one_try * effect)
         return Share(
             value=value,
             tries=of_one_try / variance,
             per_row=tries / len(tried),
             design_effect=effect,
+            drift=self._between_periods(hit, tried, of_one_try * effect) / of_one_try,
         )
 
     def _design_effect(self, hit: np.ndarray, counted: np.ndarray, rarer_side: float) -> float:
