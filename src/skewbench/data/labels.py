@@ -128,7 +128,8 @@ def _key(spelling: str, apart: list[str]) -> str:
 
 def _keys(spellings: list[str], apart: list[str]) -> list[str]:
     keys = [_key(spelling, apart) for spelling in spellings]
-    if set(keys) <= {*YES, *NO} and len(set(keys)) > 2:
+    are_three_letters = len(set(keys)) == 3 and set(keys) < set("yntf")  # T, F and N are 3 classes
+    if set(keys) <= {*YES, *NO} and len(set(keys)) > 2 and not are_three_letters:
         return ["yes" if key in YES else "no" for key in keys]
     return keys
 

@@ -63,7 +63,7 @@ def kept_apart(rows: Mapping[str, int], *, is_declared: bool = False) -> list[st
     spellings = defaultdict(list)
     for spelling in rows:
         spellings[category(spelling)].append(spelling)
-    if set(spellings) in ({"y", "n"}, {"t", "f"}):
+    if set(spellings) in ({"y", "n"}, {"t", "f"}, {"m", "f"}):
         return []
     sizes = {
         key: sorted(rows[spelling] for spelling in own)

@@ -13,6 +13,7 @@ from skewbench import RareEventClassifier
 from skewbench.config.tables import TableOptions
 from skewbench.data.files.frame_reader import FrameReader
 from skewbench.data.files.load import load_table
+from skewbench.data.files.typed import as_frame
 from skewbench.errors import SkewbenchError
 
 ROWS = 150
@@ -121,6 +122,18 @@ def test_declared_types_are_believed():
     dataset = load_table(table, TableOptions(target="y"))
     assert set(dataset.kinds.values()) == {"categorical"}
     assert dataset.X.nunique().tolist() == [9, 9, 2]
+
+
+def test_an_array_of_strings_declares_nothing():
+    X = np.array([[20 + n % 50, "ab"[n % 2], f"0{n % 3}1"] for n in range(ROWS)])
+    kinds = FrameReader.fit(as_frame(X))[0].kinds
+    assert list(kinds.values()) == ["numeric", "categorical", "categorical"]
+
+
+def test_the_estimator_lets_a_long_tail_pass():
+    X = pd.DataFrame({"size": np.linspace(0, 1, ROWS)})
+    reader = FrameReader.fit(X)[0]
+    assert reader.read(X.replace(1, 50))[1] == []
 
 
 def test_intervals_and_periods_are_read():

@@ -26,6 +26,12 @@ CITIES = ["Genève", "Zürich", "Málaga", "La Coruña", "Bern"]
         (["R 12.50", "R7.25"], [12.5, 7.25]),
         (["Rp1.250.000", "Rp950"], [1250000, 950]),
         (["12,5 руб.", "3 руб."], [12.5, 3]),  # noqa: RUF001
+        (["KWD 1.250", "KWD 0.5"], [1.25, 0.5]),
+        (["Php 1,200.50", "Php 3"], [1200.5, 3]),
+        (["12.5 m2", "3 m2"], [12.5, 3]),
+        (["1200 sq ft", "950 sq ft"], [1200, 950]),
+        (["1 day", "2 days", "30 days"], [1, 2, 30]),
+        (["1 days 02:30:00", "0 days 00:15:00"], [26.5, 0.25]),
         (["<0.5", "≥ 100", "90+", *MANY], [0.5, 100, 90]),
         (["58:20", "1:01:40"], [3500 / 3600, 3700 / 3600]),
         (["0:30.5", "1:00.0"], [30.5 / 3600, 60 / 3600]),
@@ -53,6 +59,21 @@ def test_amounts(column, written, read):
             ([form.format("03"), form.format("11")], "2024-03-01")
             for form in ("{}/2024", "2024/{}", "{}.2024", "2024M{}", "2024年{}月")
         ),
+        *(
+            ([form.format(31), form.format(30)], "2024-01-31 16:58")
+            for form in (
+                "202401{}T165800",
+                "2024-01-{}_16-58-00",
+                "{}.01.2024 16.58",
+                "{}/01/2024 16h58",
+                "16:58 {}/01/2024",
+                "{}/01/2024 4:58 p.m.",
+                "{}-JAN-24 04.58.00.000000 PM",
+                "2024-01-{} 16:58 Eastern Time",
+            )
+        ),
+        (["1/31/2024 4PM", "1/30/2024 12AM"], "2024-01-31 16:00"),
+        (["2024-01-31 16:58", "NA", "2024-01-30"], "2024-01-31 16:58"),
         (["Mar-24", "Dec-15"], "2024-03-01"),
         (["March, 2024", "2024 Apr"], "2024-03-01"),
         (["2024Q2", "Q1 2023"], "2024-04-01"),
@@ -102,6 +123,18 @@ def test_what_could_mean_two_things_is_refused(column, written, message):
         ("v", ["Mar-01", "Apr-30"] * 30, "categorical"),
         ("v", ["Set-01", "Set-02"] * 30, "categorical"),
         ("v", [f"01.23.45.67.{n}" for n in range(10, 40)] * 2, "categorical"),
+        ("v", ["40-47-84", "20-00-00", "60-83-71"] * 20, "categorical"),
+        ("v", ["8471.30.01", "8517.12.00", "6109.10.10"] * 20, "categorical"),
+        ("v", ["1036-07", "1041-02"] * 30, "categorical"),
+        ("v", [f"{n}{'AB'[n % 2]}" for n in range(30)] * 2, "categorical"),
+        ("v", [f"{1000 + n} A{chr(65 + n % 12)}" for n in range(30)] * 2, "categorical"),
+        ("v", [f"Chrome {n}.10" for n in range(30)] * 2, "categorical"),
+        ("v", [f"2024-01-{1 + n % 30:02} called back {n}" for n in range(60)], "text"),
+        ("lines_of_code", np.arange(60) ** 2, "numeric"),
+        ("orders_per_zip", np.arange(60) % 9, "numeric"),
+        ("sales_to_date", 30_000 + 7 * np.arange(60), "numeric"),
+        ("amount_paid", 100_001 + 7 * np.arange(60), "numeric"),
+        ("seen", 1_700_000_000_000_000 + 10**9 * np.arange(60), "numeric"),
         ("v", ["Nil", ""] * 30, "categorical"),
     ],
 )
@@ -118,6 +151,7 @@ def test_values_decide_and_the_name_breaks_ties(frame, load, name, values, kind)
         (["0263", "263", "V31"], {}, 3),
         (["Yes", "yes", "NO", "no", "AA", "aa"], {}, 4),
         (["Y", "y", "N", "n"], {}, 2),
+        (["M", "m", "F", "f"], {}, 2),
         (["PayPal", "PAYPAL", "paypal", "cash"], {}, 2),
         (["Polish", "polish"], {"kinds": {"v": "categorical"}}, 2),
         (["Yes", "yes", "No"], {"kinds": {"v": "categorical"}}, 2),
@@ -151,6 +185,9 @@ def test_a_schema_of_version_1_folds_every_spelling():
         (["None", "1", "2"], {}, {"None", "1", "2"}),
         (["None", "0", "1"], {}, {"0", "1"}),
         (["AA", "Aa", "aa"], {}, {"AA", "Aa", "aa"}),
+        (["T", "F", "N"], {}, {"T", "F", "N"}),
+        (["K", "K", "Cl", "Na"], {}, {"K", "Cl", "Na"}),
+        (["EU", "EU", "APAC", "NA"], {}, {"EU", "APAC", "NA"}),
         (["01", "1", "2"], {}, {"01", "1", "2"}),
         (["-", "-", "a", "b"], {"kinds": {"status": "categorical"}}, {"-", "a", "b"}),
         (["-", "-", "a", "b"], {"missing": ["-"]}, {"a", "b"}),
@@ -164,8 +201,27 @@ def test_no_class_is_dropped(frame, load, labels, given, classes):
     assert later[later >= 0].tolist() == dataset.y.tolist()
 
 
-def test_a_gap_that_is_the_commonest_label_needs_a_choice(frame, refusal):
-    assert "may be a class" in refusal(frame.assign(status=["null", "null", "a", "b"] * 15))
+@pytest.mark.parametrize("labels", [["null", "null", "a", "b"], ["null", "alt", "alt", "alt"]])
+def test_a_gap_that_is_the_commonest_or_the_only_other_label_needs_a_choice(frame, refusal, labels):
+    assert "may be a class" in refusal(frame.assign(status=labels * 15))
+
+
+@pytest.mark.parametrize(
+    "labels", [("Geschäft", "Größe"), ("€ high", "€ low"), ("café", "tea"), ("£5", "£10")]
+)
+def test_western_labels_are_read_rightly_or_refused(load, labels):
+    text = "x,status\n" + "".join(f"{n / 8},{labels[n % 2]}\n" for n in range(40))
+    assert set(load(text).labels) == set(labels)
+    if labels[0] == "£5":  # which chardet takes for Thai
+        with pytest.raises(SkewbenchError, match="--encoding"):
+            load(text.encode("cp1252"))
+    else:
+        assert set(load(text.encode("cp1252")).labels) == set(labels)
+
+
+def test_amounts_with_a_garbled_currency_are_refused(refusal):
+    rows = "".join(f"Ł{n},{'Łódź' if n % 3 else 'Gdańsk'}\n" for n in range(60))
+    assert "--encoding" in refusal(f"v,status\n{rows}".encode("cp1250"))
 
 
 def test_the_schema_holds_no_value_of_a_few_rows(frame, load):
@@ -183,6 +239,7 @@ TIMES = ["2024-01-31 10:00", "2024-02-01 23:30"]
     [
         (["3", "50", "100"], ["90%", "2%"], [90, 2]),
         (["0.03", "0.5", "1"], ["90%", "2%"], [0.9, 0.02]),
+        (["2 days", "3 days"], ["1 day"], [1]),
         (["58:20", "1:01:40"], ["45:00"], [0.75]),
         (["2024-01-31", "2024-02-01"], ["2024-02-01T00:00+09:00"], [pd.Timestamp("2024-02-01")]),
         ([f"{t}Z" for t in TIMES], ["2024-02-01 09:00 JST"], [pd.Timestamp("2024-02-01")]),

@@ -99,10 +99,11 @@ def test_an_accountants_zero(column):
     [
         "le {} janvier 2024",
         "{} stycznia 2024",
-        "XOF {}.50",
-        "2024-01-{:02} 9h30",
+        "MNT {}.50",
+        "N{},250.50",
+        "{}.5 x10^9/L",
+        "2024-01-{:02} 9 Uhr",
         "Ł{}.25",
-        "202401{:02}T0930",
     ],
 )
 def test_amounts_and_dates_in_an_unknown_spelling_are_refused(column, write, times):

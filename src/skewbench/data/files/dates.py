@@ -1,7 +1,7 @@
 """Dates as people write them, with or without a day, a time of day and a zone."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -12,9 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skewbench.data.files.distinct import DistinctValues, all_match, matching, may_hold
+from skewbench.data.files.distinct import matching, may_hold
 
 MOMENT = "datetime64[us]"
+USUAL_CENTURY = 1969
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day", "month", "year"
 # A column's zone is one of these, or a name such as IST that means several offsets.
 NO_CLOCK, NO_ZONE, UTC = "no time of day", "no zone", "a zone or offset"
@@ -37,19 +38,27 @@ _DAYS = (
     rf"(?:0[1-9]|1[0-2])\.{_YEAR}",
     rf"{_YEAR}[-/ ]?(?:q[1-4]|w\d\d)|q[1-4][-/ ]?{_YEAR}",
 )
+_CLOCK = (
+    r"(?:\d\d?(?::\d\d){1,2}|\d\d?(?:[.h]\d\d){1,2}|\d\d-\d\d-\d\d|\d{6})(?:[.,]\d+)?"
+    r"(?: ?[ap]\.?m\b\.?)?|\d\d? ?[ap]m"
+)
+_OFFSET = r"(?:[a-z]{1,5} ?)?[-+]\d\d?(?::?\d\d)?(?: ?[a-z(\[].*)?"
+_ZONE_NAME = r"[(\[]?[a-z][a-z_/-]*(?:(?: \w+)? time)?[)\]]?"
 _DATE = (
     rf"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{'|'.join(_DAYS)})"
-    r"(?:(?:[t:]|,? | at )(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m\b)?) ?(?P<zone>"
-    r"(?:[a-z]{1,5} ?)?[-+]\d\d?(?::?\d\d)?(?: ?[a-z(\[].*)?|[(\[]?[a-z][a-z_/-]*[)\]]?)?)?"
+    rf"(?:(?:[t:_]|,? | at )(?P<clock>{_CLOCK}) ?(?P<zone>{_OFFSET}|{_ZONE_NAME})?)?"
 )
-_YEAR_LAST = r"^(\w+ \w+ \d\d?) (\d\d:.*) (\d{4})$"  # as in Wed Jan 31 10:00:00 EST 2024
-_ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
+_OTHER_ORDERS = {
+    r"^(\w+ \w+ \d\d?) (\d\d:.*) (\d{4})$": r"\1 \3 \2",  # Wed Jan 31 10:00:00 EST 2024
+    r"^(\d\d?:[\d:]+),? (\d+[-/.]\d+[-/.]\d+)$": r"\2 \1",  # 10:00 31/01/2024
+    rf"^({_YEAR})(\d\d)(\d\d)(T\d{{6}}.*)$": r"\1-\2-\3\4",  # 20240131T100000Z
+}
 _SERIAL = r"[2-6]\d{4}(?:\.\d+)?"  # days since 1899-12-30, for the years 1954 to 2091
 _COMPACT = rf"{_YEAR}(?:0[1-9]|1[0-2])[0-3]\d"
 _ORDERS = {DAY_FIRST: "%d %m %y", MONTH_FIRST: "%m %d %y", YEAR_FIRST: "%y %m %d"}
 _DAY_FORMATS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"]
 _DAY_FORMATS += ["%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y", "%G w %V %u"]
-_CLOCK_FORMATS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p", "%I:%M:%S.%f%p"]
+_CLOCK_FORMATS = ["%H %M %S %f", "%I %M %S %f%p"]
 _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2}
 _ZONE_HOURS |= {"MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3, "MSK": 3, "SGT": 8, "HKT": 8, "JST": 9}
 _ZONE_HOURS |= {"KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "EST": -5, "EDT": -4}
@@ -59,7 +68,7 @@ _ZONE_HOURS |= {"MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 def look_like_dates(values: pa.Array) -> np.ndarray:
     if not may_hold(values, "0123456789"):
         return np.zeros(len(values), dtype=bool)
-    return matching(values, f"{_DATE}|{_YEAR_LAST}")
+    return matching(values, "|".join([_DATE, *_OTHER_ORDERS]))
 
 
 def look_like_date_numbers(values: pa.Array) -> np.ndarray:
@@ -67,46 +76,43 @@ def look_like_date_numbers(values: pa.Array) -> np.ndarray:
     return matching(values, f"{_SERIAL}|{_COMPACT}")
 
 
-def few_iso_days(column: pa.Array) -> np.ndarray | None:
-    """A few rows such as 2024-01-31 are spared the patterns, which take long to compile."""
-    texts = column[:100].to_pylist()
-    if len(texts) < 100 and all(re.fullmatch(r"\d{4}-\d\d-\d\d", str(text)) for text in texts):
-        with suppress(ValueError):
-            return np.array(texts, dtype=MOMENT)
+def iso_moments(column: pa.Array, missing: Collection[str]) -> pa.Array | None:
+    """The column as timestamps, if all are in ISO form without a zone. That spares the patterns."""
+    is_gap = pc.is_in(pc.ascii_lower(column), pa.array(list(missing), column.type))
+    column = pc.if_else(is_gap, None, column)
+    with suppress(pa.ArrowInvalid):
+        column[:100].cast(pa.timestamp("us"))  # a cast goes on to the end after a failure
+        return column.cast(pa.timestamp("us"))
     return None
 
 
 @dataclass(frozen=True)
 class Dates:
-    """A column read as dates, up to the order of its parts and the century."""
+    """Distinct values read as dates, up to the order of their parts and the century."""
 
-    cells: DistinctValues
-    century_from: int
+    values: pa.Array
+    century_from: int = USUAL_CENTURY
 
     @cached_property
-    def _parts(self) -> list[pa.Array] | None:
-        """The day, the clock and the zone of each value; None if all are in plain ISO form."""
-        if all_match(self.cells.values, _ISO):
-            return None
-        values = pc.replace_substring_regex(self.cells.values, _YEAR_LAST, r"\1 \3 \2")
+    def _parts(self) -> list[pa.Array]:
+        """The day, the clock and the zone of each value."""
+        values = self.values
+        for pattern, usual in _OTHER_ORDERS.items():
+            values = pc.replace_substring_regex(values, pattern, usual)
         return [part.fill_null("") for part in pc.extract_regex(values, f"^(?:{_DATE})$").flatten()]
 
     @cached_property
     def short(self) -> np.ndarray:
         """Which values have a year of two digits."""
-        if self._parts is None:
-            return np.zeros(len(self.cells.values), dtype=bool)
         return ~matching(self._parts[0], r"|.*\d{4}.*")
 
-    @cached_property
-    def zones(self) -> pa.Array | None:
-        return self._parts[2] if self._parts else None
+    @property
+    def zones(self) -> pa.Array:
+        return self._parts[2]
 
     def read(self, order: str | None) -> np.ndarray:
         """The moments as the clock shows them, with NaT where there is none."""
-        values = self.cells.values
-        if self._parts is None:
-            return _parse(values, ["ISO8601"])
+        values = self.values
         form = _ORDERS[order or DAY_FIRST]
         days = _parse(self._parts[0], [form.replace("y", "Y"), form, *_DAY_FORMATS], _plain_day)
         months = days.astype("M8[M]")
@@ -124,7 +130,7 @@ class Dates:
     @cached_property
     def readings(self) -> dict[str, np.ndarray]:
         """By the orders under which most values are dates; none if the order does not matter."""
-        if self._parts is None or not (open_ := matching(self._parts[0], _EITHER_ORDER)).any():
+        if not (open_ := matching(self._parts[0], _EITHER_ORDER)).any():
             return {}
         orders = [DAY_FIRST, MONTH_FIRST]
         days = self._parts[0].filter(open_).unique()
@@ -180,7 +186,10 @@ def _plain_day(text: str) -> str:
 
 
 def _plain_clock(text: str) -> str:
-    return re.sub(r"[.,](\d{1,6})\d*", r".\1", text.replace(" ", "")) or "0:00"
+    """Hours, minutes, seconds and their fraction, and then am or pm if it has one."""
+    parts = r"(\d\d?)?\D?(\d\d)?\D?(\d\d)?\D?(\d{1,6})?"
+    numbers = next(re.finditer(parts, text)).groups("0")
+    return " ".join(numbers) + re.sub("[^apm]", "", text.lower())
 
 
 def _parse(

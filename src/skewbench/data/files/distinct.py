@@ -14,6 +14,7 @@ from skewbench.data.files.raw import STRING, RawTable, is_text
 from skewbench.data.words import MISSING, MISSING_OR_MEANT, NO, YES, quoted, tidy
 
 PLAIN_NUMBER = r"[-+]?\d[\d.,]*"
+_REGIONS = ("eu", "emea", "apac", "latam")  # beside which NA is North America
 
 
 def matching(values: pa.Array, pattern: str) -> np.ndarray:
@@ -99,8 +100,10 @@ class DistinctValues:
         if others.among(["+"]).any():
             meant.add("-")
         are_regions = matching(others.values, "[A-Z]{2}").sum() > 2
-        if are_regions and all_match(others.values, "[A-Z]{2,5}"):
+        if (are_regions or others.among(_REGIONS).any()) and all_match(others.values, "[A-Z]{2,5}"):
             meant.add("na")
+        if not others.are_answers_or_numbers():  # no program spells a gap as these names are spelt
+            meant.update(self.lower.filter(matching(self.values, "Na|Nan|Nat")).to_pylist())
         return sorted(self.lower.filter(self.among(meant)).unique().to_pylist())
 
     def spread(self, per_value: np.ndarray, missing: object = np.nan) -> np.ndarray:

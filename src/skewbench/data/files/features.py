@@ -45,7 +45,9 @@ def no_features(ignored: dict[str, str]) -> SkewbenchError:
     )
 
 
-def read_as_trained(parser: ColumnParser, trained: dict[str, Column]) -> dict[str, np.ndarray]:
+def read_as_trained(
+    parser: ColumnParser, trained: dict[str, Column], outlier_share: float = _OUTLIER_SHARE
+) -> dict[str, np.ndarray]:
     """Parse new rows. Values far from their training range get one of the parser's warnings."""
     columns = {}
     with_outliers = []
@@ -55,7 +57,7 @@ def read_as_trained(parser: ColumnParser, trained: dict[str, Column]) -> dict[st
         if len(values) > 1 and pd.isna(values).all():
             parser.table.notes.append(f"{name!r} is missing in every row.")
         outside = about.far_outside(measured(values))
-        if len(outside) > _OUTLIER_SHARE * len(values):
+        if len(outside) > outlier_share * len(values):
             parser.warnings[name] = _far(name, outside, about)
         elif len(outside):
             with_outliers.append(name)

@@ -122,7 +122,9 @@ def _read_text(data: bytes, options: TableOptions, expected: Expected) -> RawTab
     table = read_arff(text) if _RELATION.match(text) else read_delimited(text, options, expected)
     if not (options.encoding or encoding.startswith("utf") or text.isascii()):
         table.encoding = encoding
-        table.encoding_is_weak = confidence < _WEAK_GUESS
+        # Western code pages share most letters, so a weak choice among them seldom matters.
+        is_western = text == data.decode("cp1252", errors="replace")
+        table.encoding_is_weak = confidence < _WEAK_GUESS and not is_western
         table.notes.insert(
             0, f"Read the text as {encoding}, which is a guess. If it is wrong, give --encoding."
         )

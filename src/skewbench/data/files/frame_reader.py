@@ -91,7 +91,9 @@ class FrameReader:
         for name in rest.keys() - table.columns.keys():
             raise SkewbenchError(f"Column {name!r} holds lists or objects. Give single values.")
         parser = ColumnParser(table, self.options, self.schema)
-        parsed = {name: as_series(v) for name, v in read_as_trained(parser, rest).items()}
+        # Most folds of a cross-validation have a few far values, which need no warning.
+        columns = read_as_trained(parser, rest, outlier_share=0.1)
+        parsed = {name: as_series(values) for name, values in columns.items()}
         return self._with(frame, parsed), list(parser.warnings.values())
 
     def _with(self, frame: pd.DataFrame, parsed: dict[str, pd.Series]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skewbench.data.dataset import Kind
-from skewbench.data.files.dates import look_like_date_numbers, look_like_dates
+from skewbench.data.files.dates import Dates, look_like_date_numbers, look_like_dates
 from skewbench.data.files.distinct import DistinctValues, all_match, matching
 from skewbench.data.files.numbers import BOUND, Numbers, are_clocks, look_like_numbers
 from skewbench.data.files.parser import ColumnParser
@@ -21,18 +21,23 @@ IDENTIFIER: Found = "an identifier"
 _SAMPLE_VALUES = 2000
 _FEW = 20
 _MOSTLY = 0.8
+_MOST_UNITS = 8
+_MAGNITUDES = {"K", "M", "B", "T", "KB", "MB", "GB", "TB"}
 _ID_WORDS = {"id", "uuid", "guid", "identifier", "rowid", "userid", "customerid"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "key", "ref", "reference", "index", "row"}
 _CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "plz", "code", "phone", "sku"}
 _MEASURE_WORDS = {"age", "days", "count", "length", "score", "amount", "price", "rate"}
+_MEASURE_WORDS |= {"lines", "sales", "total", "paid"}
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _WORD = rf"[{_UNSPACED}]{{2}}|[^ {_UNSPACED}]+"
 # What a person takes for an amount or a date, whatever few words stand around it.
-_FIGURE = (
-    r"(\D{0,8}[^\dA-Za-z])?(\d+([,.' ]\d{3})*[.,]\d\d|\d{1,3}(,\d{3})+|\d\d?\.? \pL+\.?,? \d{4}"
-    r"|\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[-/.]\d\d?[-/.]\d\d?)(,? \d\d?[:.h]\d\d[\d:.]*)?( \D{0,12})?"
-    r"|\d{8}T\d{4,6}Z?|[^\P{Nd}0-9][\p{Nd}\pP]*"
+_AMOUNT = (
+    r"(\D{0,4}[^\dA-Za-z])?\d+([,.' ]\d{3})*[.,]\d\d\d?( \D{0,12})?|\d+[.,]\d+ \pL\S*"
+    r"|[A-Z]\d{1,3}((,\d{3})+[.\d]*|\.\d\d)"
 )
+_DAY = r"(\d\d?[-/.]\d\d?[-/.]|\d\d?\.? \pL+\.?,? )(19|20)\d\d|(19|20)\d\d[-/.]\d\d?[-/.]\d\d?"
+_FIGURE = rf"{_AMOUNT}|(\D{{0,8}} )?({_DAY})(,? \d.{{0,20}}| \S+)?|[^\P{{Nd}}0-9][\p{{Nd}}\pP]*"
+_GARBLED_AMOUNT = r"[^ -~]{1,2} ?\d[\d,.]*"  # as £5 is Ł5 in another code page
 
 
 def starts_as_amounts(name: str, head: np.ndarray) -> bool:
@@ -41,7 +46,7 @@ def starts_as_amounts(name: str, head: np.ndarray) -> bool:
     if _has_code_name(name):
         return False
     repeats = len(np.unique(known)) < len(known)
-    is_telling = _has_id_name(name) or "date" in name_words(name)
+    is_telling = _has_id_name(name) or "date" in _telling_words(name)
     return bool((known % 1).any() or (repeats and not is_telling))
 
 
@@ -84,16 +89,17 @@ def _question_figures(cells: DistinctValues, sample: pa.Array, numbers: np.ndarr
     """Stop at amounts and dates that cannot be read, and point out what may be such."""
     name = cells.name
     choice = f"to choose how it is read, give --kind {name + '=categorical'!r}."
-    if len(sample) > _FEW and matching(sample, _FIGURE).mean() >= _MOSTLY:
+    figure = f"{_FIGURE}|{_GARBLED_AMOUNT}" if cells.table.encoding else _FIGURE
+    if len(sample) > _FEW and matching(sample, figure).mean() > 0.5:
         raise SkewbenchError(
-            f"{cells.first(matching(cells.values, _FIGURE))}, which looks like an amount or a date "
+            f"{cells.first(matching(cells.values, figure))}, which looks like an amount or a date "
             f"in an unknown spelling. Write the column as 1234.5 or 2024-01-31; or, {choice}"
         )
     if np.average(numbers, weights=_sample(cells.counts)) > 0.5:
         odd = ~look_like_numbers(cells.values)
         cause = cells.first(odd) if odd.any() else f"{name!r} mixes ways to write a number"
         cells.table.notes.append(f"{cause}, so its numbers are read as categories.")
-    elif len(sample) > _FEW and all_match(sample, r"(\D{0,8} )?\d+([.,]\d+)?( .{0,16})?"):
+    elif len(sample) > _FEW and all_match(sample, rf"{_FIGURE}|(\D{{0,8}} )?\d+( .{{0,16}})?"):
         cells.table.notes.append(
             f"{name!r} is not read as numbers or dates, although it has values such as "
             f"{quoted(sample[0].as_py())}. If they are, write them as 1234.5; {choice}"
@@ -102,15 +108,16 @@ def _question_figures(cells: DistinctValues, sample: pa.Array, numbers: np.ndarr
 
 def _whole_number_kind(cells: DistinctValues, parser: ColumnParser) -> Found:
     name, table = cells.name, cells.table
-    if "date" in name_words(name) and look_like_date_numbers(cells.values).all():
+    if "date" in _telling_words(name) and look_like_date_numbers(cells.values).all():
         return "date"
     if _has_id_name(name):
         return IDENTIFIER if cells.distinct_share > 0.5 else "categorical"
     if cells.distinct_share == 1 and _name_rows(cells):
         return IDENTIFIER
     sample = _sample(cells.values)
-    are_nanoseconds = all_match(sample, r"1\d{18}") and cells.distinct_share > 0.5
-    too_long = matching(sample, r"-?\d{16,}").mean() > 0.5 and not are_nanoseconds
+    # Moments since 1970, in nanoseconds or microseconds.
+    are_moments = all_match(sample, r"1\d{18}|1[2-9]\d{14}") and cells.distinct_share > 0.5
+    too_long = matching(sample, r"-?\d{16,}").mean() > 0.5 and not are_moments
     if too_long or _has_code_name(name) or _are_codes(cells, sample):
         return _word_kind(cells)
     # Text is a declared type, unless a word such as "?" or the table's decimals forced it.
@@ -142,7 +149,8 @@ def _name_rows(cells: DistinctValues) -> bool:
     lengths = pc.binary_length(cells.values).to_numpy()
     # Amounts differ in length, and some of them are round.
     are_even = lengths.min() == lengths.max() >= 6 and np.mean(numbers % 100 == 0) < 0.2
-    is_serial = bool(_SERIAL_WORDS.intersection(words[-1:])) and _MEASURE_WORDS.isdisjoint(words)
+    is_measure = not _MEASURE_WORDS.isdisjoint(words)
+    is_serial = bool(_SERIAL_WORDS.intersection(words[-1:])) and not is_measure
     if words[-1:] == ["index"] and len(words) > 1:  # as often a level as a position
         is_serial = is_serial and bool((np.diff(numbers) == 1).mean() > 0.5)
     if is_serial or len(numbers) < _FEW:
@@ -150,7 +158,11 @@ def _name_rows(cells: DistinctValues) -> bool:
     is_first = name == table.first
     counts_up = np.ptp(numbers) == len(numbers) - 1 and (numbers.min() <= 1 or is_first)
     is_account = name.lower().endswith(("num", "no", "nr", "id")) or (is_first and lengths[0] >= 8)
-    if counts_up or (are_even and is_account) or matching(cells.values, r"0\d+").any():
+    if (
+        counts_up
+        or (are_even and is_account and not is_measure)
+        or matching(cells.values, r"0\d+").any()
+    ):
         return True
     if are_even:
         table.notes.append(f"No two rows share {name!r}. If it names them, --drop it.")
@@ -170,20 +182,33 @@ def _word_kind(cells: DistinctValues) -> Found:
 def _are_dates(sample: pa.Array) -> bool:
     if look_like_dates(sample).mean() < _MOSTLY:
         return False
-    if all_match(sample, r"\d{4}[-/]\d\d"):  # 2011/12 among its like is a season
-        return any((int(text[:4]) + 1) % 100 != int(text[5:]) for text in sample.to_pylist())
-    if all_match(sample, r"\pL+\W\d+") and len(pc.utf8_rtrim(sample, "0123456789").unique()) < 2:
+    texts = sample.to_pylist()
+    if all_match(sample, r"\d{4}[-/]\d\d") and all(
+        (int(t[:4]) + 1) % 100 == int(t[5:]) for t in texts
+    ):
+        return False  # 2011/12 among its like is a season
+    if all_match(sample, r"\pL+\W\d+") and len({text.rstrip("0123456789") for text in texts}) < 2:
         return False  # a single word, as in Set-01 and Set-02, is no month
-    if all_match(sample, r"\pL+-[0-3]\d"):  # Mar-24 is a day, if the numbers end where months do
-        return not "28" <= max(text[-2:] for text in sample.to_pylist()) <= "31"
-    return True
+    if all_match(sample, r"\pL+-[0-3]\d") and "28" <= max(text[-2:] for text in texts) <= "31":
+        return False  # Mar-24 is a day, if the numbers end where months do
+    # Codes such as 40-47-84 and 8471.30.01 have the shape of dates, but are none.
+    written = Dates(sample)
+    moments = next(iter(written.readings.values())) if written.readings else written.read(None)
+    years = moments.astype("M8[Y]").astype(np.int64) + 1970
+    return bool(np.mean((years >= 1500) & (years < 2200)) >= 0.5)
 
 
 def _are_codes(cells: DistinctValues, sample: pa.Array) -> bool:
     """Whether figures are labels, such as 12A, V57, R100 and 041.9, and not amounts."""
-    seats = sample.filter(matching(sample, r"\d+[A-Z]{1,2}"))
-    letters = set(pc.utf8_ltrim(seats, "0123456789").to_pylist())
-    if len(letters) > 2 and not letters <= set("KMBT"):  # those are thousands, millions and so on
+    if matching(sample, r"\D\d+(,\d{3})+[.\d]*").any():  # no code groups its thousands
+        return False
+    suffixed = sample.filter(matching(sample, r"\d+ ?\pL+"))
+    suffixes = set(pc.utf8_ltrim(suffixed, "0123456789").to_pylist())
+    # Units are few, and K, M, B and T are thousands, millions and so on.
+    capitals = {
+        suffix for suffix in suffixes if len(suffix) < 3 and suffix.isalpha() and suffix.isupper()
+    }
+    if len(suffixes) > _MOST_UNITS or (len(capitals) > 1 and not capitals <= _MAGNITUDES):
         return True
     lettered = matching(sample, r"[A-Z]{1,2}\d[\d.]*")
     if (lettered & ~look_like_numbers(sample)).sum() > 2 or all_match(sample, r"[A-Z]{1,2}\d+"):
@@ -198,16 +223,23 @@ def _are_codes(cells: DistinctValues, sample: pa.Array) -> bool:
     return bool(padded.any() and (np.ptp(widths) > 0 or len(sample) <= _FEW))
 
 
+def _telling_words(name: str) -> list[str]:
+    """The words that say what a column holds: in lines_of_code or orders_per_zip, the first."""
+    words = name_words(name)
+    is_measure_of = len(words) > 2 and words[0] in _MEASURE_WORDS and words[1] in ("of", "to", "by")
+    return words[:1] if is_measure_of or "per" in words[1:] else words
+
+
 def _has_id_name(name: str) -> bool:
     """As in customer_id and id_client, but not in id_age_days or id_02."""
-    words = name_words(name)
+    words = _telling_words(name)
     if len(words) == 2 and words[0] in _ID_WORDS:
         return words[1].isalpha() and words[1] not in _MEASURE_WORDS
     return bool(_ID_WORDS.intersection(words[-1:]))
 
 
 def _has_code_name(name: str) -> bool:
-    return bool(_CODE_WORDS.intersection(name_words(name)[-1:]))
+    return bool(_CODE_WORDS.intersection(_telling_words(name)[-1:]))
 
 
 def _head(column: pa.Array) -> np.ndarray:

@@ -250,9 +250,10 @@ def _read_target(name: str, parser: ColumnParser) -> pd.Series:
     if could_be_classes and parser.options.kinds.get(name) == "categorical":
         meant = set(MISSING - {""})
     dropped = cells.among(MISSING - meant - parser.given_missing - {""})
-    if could_be_classes and (dominant := dropped & (cells.counts == cells.counts.max())).any():
+    weighty = dropped & ((cells.counts == cells.counts.max()) | (cells.counts[~dropped].size < 2))
+    if could_be_classes and weighty.any():
         raise SkewbenchError(
-            f"{cells.first(dominant)}, its commonest value, which may be a class or no label. Give "
+            f"{cells.first(weighty)}, which may be a class or no label. Give "
             f"--kind {name + '=categorical'!r} to keep those rows, or --missing to leave them out."
         )
     if dropped.any():

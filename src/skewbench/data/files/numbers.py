@@ -16,17 +16,19 @@ CLOCKS = (HOURS, HOURS_WITH_SECONDS, MINUTES, ALWAYS_HOURS)
 CURRENCY = (
     r"(?:[A-Z]{0,2}\p{Sc}|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|RMB|NZD|HKD|SGD|SEK|NOK|DKK|ISK"
     r"|PLN|CZK|HUF|RON|BGN|RUB|UAH|TRY|ILS|AED|SAR|QAR|EGP|MAD|ZAR|NGN|KES|GHS|BRL|MXN|ARS|CLP|COP"
-    r"|PEN|KRW|TWD|THB|IDR|MYR|PHP|VND|PKR|BDT|LKR|Rs|RS|Rp|RM|Tk|[Kk]r|S?Fr|Ft|TL|K[Ss]hs?|Bs|S/"
+    r"|PEN|KRW|TWD|THB|IDR|MYR|PHP|VND|PKR|BDT|LKR|KWD|BHD|OMR|JOD|TND|DZD|XOF|XAF|UGX|TZS|ETB|RSD"
+    r"|KZT|NPR|UYU|usd|eur|gbp|Rs|RS|Rp|RM|Tk|[Kk]r|S?Fr|Ft|TL|[KTU][Ss]hs?|Bs|Gs|Php|Dhs?|din|S/"
     r"|zł|Kč|lei|лв|руб|грн|円|元|원)\.?|R)"  # noqa: RUF001
 )
 BOUND = r"^(?:[<>]=?|[≤≥~≈]) ?|(\d)\+$"
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _DIGITS = rf"[.,]?\d(?:[\d.,' ]*\d)?\.?{_EXPONENT}|(?i:inf(?:inity)?)"
+_UNIT = r'(?:sq |per )?(?:m[23]|[\pL\p{Sc}\p{So}%"])(?:m[23]|[A-Za-z/$]|[^ -~]){0,11}\.?'
 _PARTS = (
     rf"(?P<open>\(?)(?P<sign>[-+]?) ?(?P<before>{CURRENCY}?) ?(?P<inner>[-(]?)"
     rf"(?P<digits>{_DIGITS})(?P<minus>-?)(?P<shut>\)?) ?"
-    r"(?P<after>(?:[\pL\p{Sc}\p{So}%](?:[A-Za-z/$]|[^ -~]){0,11}\.?)?)(?P<close>\)?)"
+    rf"(?P<after>(?:{_UNIT})?)(?P<close>\)?)"
 )
 # What to write plainly first: the characters that are its sign, the pattern and its replacement.
 _PLAIN_FORMS = (
@@ -36,8 +38,8 @@ _PLAIN_FORMS = (
     ("/:", r"(\d)[/:]-$", r"\1"),  # and 12/- is 12
 )
 _CLOCK = (
-    r"(?P<first>\d{1,3}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?(?P<fraction>\.\d+)?"
-    r" ?(?P<half>[AaPp][Mm])?"
+    r"(?:(?P<days>\d+) days?,? )?(?P<first>\d{1,3}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?"
+    r"(?P<fraction>\.\d+)? ?(?P<half>[AaPp][Mm])?"
 )
 
 
@@ -68,12 +70,12 @@ def is_currency(unit: str) -> bool:
 
 def read_clocks(cells: DistinctValues, trained_unit: str) -> tuple[np.ndarray, str]:
     """Times of day and durations in hours, and the column's unit."""
-    *parts, fraction, half = pc.extract_regex(cells.lower, _CLOCK).flatten()
-    is_short = matching(parts[2], "")
-    has_fraction = ~matching(fraction, "")
-    first, second, third, fraction = (_floats(pc.utf8_lpad(p, 1, "0")) for p in (*parts, fraction))
+    *parts, half = pc.extract_regex(cells.lower, _CLOCK).flatten()
+    days, first, second, third, fraction = (_floats(pc.utf8_lpad(p, 1, "0")) for p in parts)
+    is_short = matching(parts[3], "")
+    has_fraction = ~matching(parts[4], "")
     has_half = ~matching(half, "")
-    first = np.where(has_half, first % 12 + 12 * matching(half, "pm"), first)
+    first = np.where(has_half, first % 12 + 12 * matching(half, "pm"), first) + 24 * days
     unit = HOURS if is_short.all() else HOURS_WITH_SECONDS
     if trained_unit in (MINUTES, ALWAYS_HOURS):
         unit = trained_unit
@@ -137,6 +139,12 @@ class Numbers:
         commonest = max(counts, key=lambda entry: entry["counts"])["values"]
         return commonest or next(filter(is_currency, units.unique().to_pylist()), "")
 
+    @property
+    def unit_spellings(self) -> list[str]:
+        """The unit, and of a word such as `day` both its singular and its plural."""
+        stem = self.unit.removesuffix("s")
+        return [stem, f"{stem}s"] if len(stem) > 2 else [self.unit]
+
     def misfits(self, mark: str) -> np.ndarray:
         """Which values are not numbers with this mark and the column's unit."""
         digits, _, units = self._parts
@@ -146,7 +154,8 @@ class Numbers:
         if units is not None:
             may_be_bare = matching(digits, "[0.,]+") | is_currency(self.unit)
             is_bare = np.asarray(pc.equal(units, ""))
-            wrong |= np.asarray(pc.not_equal(units, self.unit)) & ~(is_bare & may_be_bare)
+            has_unit = np.asarray(pc.is_in(units, pa.array(self.unit_spellings, units.type)))
+            wrong |= ~has_unit & ~(is_bare & may_be_bare)
         return wrong
 
     @cached_property

@@ -24,7 +24,6 @@ from skewbench.errors import SkewbenchError
 LARGEST_EXACT = 2**53  # floats hold every whole number below this
 _WITNESS_ROWS = 10_000
 _YEAR = 365.25
-_USUAL_CENTURY = 1969
 _UNCLEAR_YEARS = np.datetime64("2036")  # from here on, a year such as 55 may well be 1955
 _MEANINGS = dict.fromkeys(numbers.CLOCKS, "hours, so that 9:30 is 9.5") | {
     numbers.MINUTES: "hours, so that 45:00 is 0.75",
@@ -161,7 +160,7 @@ class ColumnParser:
         else:
             written = Numbers(cells)
             mark = self._decimal_mark(written, trained)
-            unit = written.unit
+            unit = trained.unit if trained.unit in written.unit_spellings else written.unit
             values = cells.spread(written.read(mark or ".", remedy))
             if may_hold(cells.values, "<>≤≥"):
                 self.table.notes.append(f"Bounds in {name!r}, such as <5, are read as the number.")
@@ -231,18 +230,19 @@ class ColumnParser:
 
     def _dates(self, name: str, trained: Column, remedy: str) -> Parsed:
         column = self.table.columns[name]
+        gaps = self.missing | {"0000-00-00"}
+        if is_text(column):
+            column = dates.iso_moments(column, gaps) or column
         if pa.types.is_timestamp(column.type):
             local = pc.local_timestamp(column).to_numpy(zero_copy_only=False)
             zones = {dates.UTC} if column.type.tz else dates.without_offsets(local, None)[1]
             return _in_one_zone(name, local, column.to_numpy(zero_copy_only=False), zones, trained)
-        if (days := dates.few_iso_days(column)) is not None:
-            return _in_one_zone(name, days, days, set(), trained)
-        cells = self.distinct(name).without(self.missing | {"0000-00-00"})
+        cells = self.distinct(name).without(gaps)
         century = self.options.century_from
         if century is None and trained.span and np.ptp(trained.span) < 80 * _YEAR:
             century = round(1970 + sum(trained.span) / 2 / _YEAR - 50)
-        written = Dates(cells, century or _USUAL_CENTURY)
-        order = self._date_order(written, trained)
+        written = Dates(cells.values, century or dates.USUAL_CENTURY)
+        order = self._date_order(cells, written.readings, trained)
         local = written.readings[order] if order in written.readings else written.read(order)
         if century is None and (unclear := written.short & (local >= _UNCLEAR_YEARS)).any():
             raise SkewbenchError(
@@ -266,9 +266,10 @@ class ColumnParser:
         about["year_first"] = order == YEAR_FIRST
         return cells.spread(moments, "NaT"), about
 
-    def _date_order(self, written: Dates, trained: Column) -> str | None:
+    def _date_order(
+        self, cells: DistinctValues, readings: dict[str, np.ndarray], trained: Column
+    ) -> str | None:
         """Which part of a date comes first, if that makes a difference."""
-        readings = written.readings
         if not (orders := set(readings)):
             return None
         if given := _stated_order(self.options):
@@ -280,19 +281,15 @@ class ColumnParser:
             orders = near or orders
         earlier = self.earlier.columns.values() if self.earlier else []
         usual = _stated_order(trained) or set().union(*map(_stated_order, earlier))
-        dotted = matching(written.cells.values, r"\d+\..*").all()  # nobody writes 01.31.2024
+        dotted = matching(cells.values, r"\d+\..*").all()  # nobody writes 01.31.2024
         in_table = self._orders_in_table if len(orders) > 1 else orders
-        for evidence in (
-            in_table,
-            usual,
-            orders - {MONTH_FIRST} if dotted else orders,
-        ):
+        for evidence in (in_table, usual, orders - {MONTH_FIRST} if dotted else orders):
             orders = orders & evidence or orders
         one, *others = (readings[order].view(np.int64) for order in sorted(orders))
         if not (doubtful := np.any([one != other for other in others], axis=0)).any():
             return min(orders) if len(orders) == 1 else None
         raise SkewbenchError(
-            f"{written.cells.first(doubtful)}, where the {' or the '.join(sorted(orders))} could "
+            f"{cells.first(doubtful)}, where the {' or the '.join(sorted(orders))} could "
             f"be first. Give {' or '.join(f'--{order}-first' for order in sorted(orders))}."
         )
 
@@ -309,10 +306,8 @@ class ColumnParser:
 
     @cached_property
     def _orders_in_table(self) -> set[str]:
-        dated = (
-            cells for cells in self._witnesses if dates.look_like_dates(cells.values[:100]).all()
-        )
-        found = (list(Dates(cells, _USUAL_CENTURY).readings) for cells in dated)
+        dated = (c.values for c in self._witnesses if dates.look_like_dates(c.values[:100]).all())
+        found = (list(Dates(values).readings) for values in dated)
         return {orders[0] for orders in found if len(orders) == 1}
 
 

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 from skewbench.data.files import limits
+from skewbench.data.files.distinct import all_match
 from skewbench.data.files.raw import STRING, RawTable
 from skewbench.data.words import listing
 from skewbench.errors import SkewbenchError
@@ -30,41 +31,47 @@ def as_frame(X: Any) -> pd.DataFrame:
     """Any table in memory, with each value and type as it was. An array is not copied."""
     if isinstance(X, pd.DataFrame):
         return X
-    if isinstance(X, Mapping | pd.Series) and not sparse.issparse(X):  # one format is a dict
-        is_row = not any(map(pd.api.types.is_list_like, dict(X).values()))
-        return _frame({name: [v] if is_row else v for name, v in X.items()})
-    if (table := _as_arrow(X)) is not None:
-        return _frame(dict(enumerate(table.columns))).set_axis(table.column_names, axis=1)
-    if isinstance(X, list) and X and isinstance(X[0], Mapping):
-        return _frame(pd.DataFrame(X, dtype=object))
-    if isinstance(X, np.ndarray) and X.dtype.names:
-        return _frame({name: X[name] for name in X.dtype.names})
+    if (columns := _named_columns(X)) is not None:
+        return _frame(column for _, column in columns).set_axis([n for n, _ in columns], axis=1)
     from sklearn.utils import check_array
 
     # Left to itself, NumPy makes rows of numbers and words into strings.
     rows = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
     rows = check_array(rows, dtype=None, ensure_all_finite=False)
-    if rows.dtype.kind in "OSU":
-        return _frame(dict(enumerate(rows.T)))
+    if rows.dtype.kind in "SU":
+        return _frame(map(_whole_numbers_or_text, rows.astype(str).T))
+    if rows.dtype.kind == "O":
+        return _frame(rows.T)
     return pd.DataFrame(rows.view(np.uint8) if rows.dtype == bool else rows, copy=False)
 
 
 def read_frame(frame: Any) -> RawTable:
     """A pandas, Polars or Arrow table, a dict of columns, one row as a dict, or a list of those."""
-    if isinstance(frame, list) and all(isinstance(row, Mapping) for row in frame):
-        frame = pd.DataFrame(frame, dtype=object)
-    if isinstance(frame, np.ndarray) and frame.dtype.names:
-        frame = as_frame(frame)
-    if isinstance(frame, pd.DataFrame):
-        return _table((str(name), column) for name, column in frame.items())
-    if isinstance(frame, Mapping | pd.Series):
-        is_row = not any(map(pd.api.types.is_list_like, dict(frame).values()))
-        return _table((str(name), [v] if is_row else v) for name, v in frame.items())
-    if (table := _as_arrow(frame)) is None:
+    if (columns := _named_columns(frame)) is None:
         raise SkewbenchError(
             f"A {type(frame).__name__} has no column names. Pass a DataFrame, a dict or a path."
         )
-    return _table(zip(table.column_names, table.columns, strict=True))
+    return _table((str(name), column) for name, column in columns)
+
+
+def _named_columns(X: Any) -> list[tuple[Any, Any]] | None:
+    if isinstance(X, list) and all(isinstance(row, Mapping) for row in X):
+        X = pd.DataFrame(X, dtype=object)
+    if isinstance(X, pd.DataFrame):
+        return list(X.items())
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return [(name, X[name]) for name in X.dtype.names]
+    if isinstance(X, Mapping | pd.Series) and not sparse.issparse(X):  # one format is a dict
+        is_row = not any(map(pd.api.types.is_list_like, dict(X).values()))
+        return [(name, [value] if is_row else value) for name, value in X.items()]
+    table = _as_arrow(X)
+    return None if table is None else list(zip(table.column_names, table.columns, strict=True))
+
+
+def _whole_numbers_or_text(column: np.ndarray) -> np.ndarray:
+    """An array has one type for all columns, so that digits as text declare nothing."""
+    are_numbers = all_match(pa.array(column), r"0|-?[1-9]\d{0,14}")
+    return column.astype(np.int64) if are_numbers else column
 
 
 def read_parquet(data: bytes) -> RawTable:
@@ -152,16 +159,16 @@ def _as_arrow(frame: Any) -> pa.Table | None:
     return pa.table(frame) if hasattr(frame, "__arrow_c_stream__") else None
 
 
-def _frame(columns: Any) -> pd.DataFrame:
+def _frame(columns: Iterable[Any]) -> pd.DataFrame:
     """Mixed columns stay objects, as do whole numbers that a gap would make into rounded floats."""
     series = {}
-    for name, column in columns.items():
+    for place, column in enumerate(columns):
         values, stored = _array(column)
         if stored is not None:
-            series[name] = pd.Series(list(column), dtype=object)
+            series[place] = pd.Series(list(column), dtype=object)
             continue
         is_long = pa.types.is_integer(values.type) and (pc.max(pc.abs(values)).as_py() or 0) > 2**53
-        series[name] = values.to_pandas(integer_object_nulls=is_long, date_as_object=False)
+        series[place] = values.to_pandas(integer_object_nulls=is_long, date_as_object=False)
     return pd.DataFrame(series, copy=False)
 
 
