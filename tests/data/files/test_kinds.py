@@ -292,6 +292,12 @@ def test_a_row_of_units_is_skipped_and_held_to_that_of_training(load, save):
         load_new_rows(save(in_lb), schema)
 
 
+def test_a_unit_may_be_spelt_as_a_category_of_another_column(load, save):
+    body = "".join(f"{n}.5,{'mf'[n % 2]},{'ok' if n % 3 else 'bad'}\n" for n in range(30))
+    text = f"height,sex,status\nm,,\n{body}"
+    assert len(load_new_rows(save(text), load(text).details["schema"]).X) == 30
+
+
 @pytest.mark.parametrize("kind", ["categorical", "text"])
 @pytest.mark.parametrize("trained_as", ["utf-8", "cp1252"])
 @pytest.mark.parametrize(

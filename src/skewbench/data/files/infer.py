@@ -99,7 +99,9 @@ def _question_figures(cells: DistinctValues, sample: pa.Array, numbers: np.ndarr
         odd = ~look_like_numbers(cells.values)
         cause = cells.first(odd) if odd.any() else f"{name!r} mixes ways to write a number"
         cells.table.notes.append(f"{cause}, so its numbers are read as categories.")
-    elif len(sample) > _FEW and all_match(sample, rf"{_FIGURE}|(\D{{0,8}} )?\d+( .{{0,16}})?"):
+    elif len(sample) > _FEW and all_match(
+        sample, rf"{_FIGURE}|(\D{{0,8}} )?\d[\d.,]*( .{{0,16}})?"
+    ):
         cells.table.notes.append(
             f"{name!r} is not read as numbers or dates, although it has values such as "
             f"{quoted(sample[0].as_py())}. If they are, write them as 1234.5; {choice}"

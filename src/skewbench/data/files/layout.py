@@ -174,7 +174,8 @@ def _units(grid: Grid, body: np.ndarray, expected: Expected) -> Row:
         return []
     words = [pair for pair in _columns(head[0], head[1:]) if pair[0].lower() not in MISSING]
     for cell, column in words:
-        if _FIGURE.fullmatch(cell) or cell in column or cell.lower() in expected.categories:
+        is_category = cell.lower() in expected.categories and not _are_figures(column)
+        if _FIGURE.fullmatch(cell) or cell in column or is_category:
             return []
     above_figures = sum(_are_figures(column) for _, column in words)
     in_brackets = sum(cell[0] in "([" and not _are_figures(column) for cell, column in words)
