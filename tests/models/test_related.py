@@ -1,11 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.datasets import load_breast_cancer, load_digits
 
 from benchmarks import related as tables
 from skewbench.data.dataset import Dataset
 from skewbench.models.related import find_relation
+from skewbench.splits import make_folds
 
 
 def generated(make, rows=2000):
@@ -78,3 +81,31 @@ def test_a_table_sorted_by_birth_date_keeps_random_folds():
 def test_the_same_table_gives_the_same_relation():
     table = generated(tables.identifier, 1000)
     assert found(table).skill == found(table).skill
+
+
+ODD_COLUMNS = {
+    "empty": lambda rows, rng: np.full(rows, np.nan),
+    "huge": lambda rows, rng: rng.choice([np.inf, -np.inf, 1e300, 0], rows),
+    "user_id": lambda rows, rng: np.where(rng.random(rows) < 0.3, np.nan, np.arange(rows) // 4),
+    "year": lambda rows, rng: np.arange(rows) // 7,
+    "date": lambda rows, rng: tables.days(np.arange(rows) // 3),
+    "gappy": lambda rows, rng: tables.days(np.arange(rows)).where(rng.random(rows) < 0.9),
+    "word": lambda rows, rng: rng.choice(["a", "b", None], rows),
+    "block": lambda rows, rng: (np.arange(rows) // 3).astype(str),
+    "flag": lambda rows, rng: np.arange(rows) % 2 == 0,
+}
+
+
+@settings(max_examples=30)
+@given(
+    names=st.lists(st.sampled_from(list(ODD_COLUMNS)), min_size=1, unique=True),
+    rows=st.integers(30, 300),
+    run=st.sampled_from([1, 4, 10]),
+    classes=st.integers(2, 3),
+)
+def test_what_is_found_in_odd_tables_allows_folds(names, rows, run, classes):
+    rng = np.random.default_rng(rows)
+    y = rng.permutation(np.arange(rows // run + 1) % classes).repeat(run)[:rows]
+    table = pd.DataFrame({name: ODD_COLUMNS[name](rows, rng) for name in names})
+    relation = found(table.assign(y=np.array(list("abc"))[y]))
+    assert len(make_folds(y, 2, 0, relation.groups, relation.time)) == 2

@@ -143,6 +143,7 @@ def _model(
         spreads={
             name: ColumnHistogram.fit(kind, rows.X[name], units)
             for name, kind in rows.kinds.items()
+            if name in rows.details["schema"]["columns"]  # a batch may be of one hour or weekday
         },
         group=roles.get("the group column"),
         time=roles.get("the time column"),

@@ -152,7 +152,7 @@ class Recipe(BaseModel):
         return Schema.stored(self.table)
 
     def require_columns(self, columns: list[str], folder: Path) -> None:
-        if lacking := set(columns) - set(self.reading.columns):
+        if lacking := set(columns) - set(self.reading.features):
             raise SkewbenchError(
                 f"{folder / RECIPE} has lost the column {min(lacking)!r}. {RESTORE}"
             )

@@ -22,8 +22,8 @@ from skewbench.api.page.wording import Wording
 from skewbench.api.plan import Request, make_plan, named_classifiers, split_names
 from skewbench.api.result import Result
 from skewbench.api.runner import one_thread_a_fit
+from skewbench.api.table import read_table
 from skewbench.config.tables import TableOptions
-from skewbench.data.files.load import load_table
 from skewbench.data.files.schema import Schema
 from skewbench.errors import SkewbenchError, printable
 from skewbench.evaluate.run import STORED_FITS
@@ -45,6 +45,8 @@ def compare(
     classifier: Any = None,
     methods: str | list[str] | None = None,
     pick: str | None = None,
+    random_folds: bool = False,
+    keep: str | list[str] | None = None,
     max_fits: int | None = None,
     minutes: float = 3,
     cores: int | None = None,
@@ -81,6 +83,11 @@ def compare(
         classifier are named, pairs that are clearly behind are dropped early.
     pick : str, optional
         Fit this pair, written as "logistic:rus", whatever the scores.
+    random_folds : bool, default=False
+        Draw folds at random. Without this, `group` or `time`, it looks for related rows, and keeps
+        those together or goes forward in time.
+    keep : str or list of str, optional
+        Columns to use although they seem to give the target away.
     max_fits : int, optional
         Classifier fits for one search: by default 640, or fewer if `minutes` calls for that.
     minutes : float, default=3
@@ -119,7 +126,9 @@ def compare(
             raise SkewbenchError(f"{file} would be overwritten. Name another folder with --out.")
         folder.require_free(ANSWER)
 
-    dataset = load_table(table, TableOptions.of(reading | {"target": target}))
+    options = TableOptions.of(reading | {"target": target})
+    kept = [keep] if isinstance(keep, str) else list(map(str, keep or []))
+    dataset = read_table(table, options, kept, random_folds)
     cores = min(cores or joblib.cpu_count(), joblib.cpu_count())
     checksums = {file.name: sha256(file)} if file and file.is_file() else {}
     comparison = Comparison(dataset, make_plan(dataset, request), cores, checksums)

@@ -103,6 +103,7 @@ class Comparison:
             facts["notes"].append(note)
         title = next(iter(self.checksums), "Your table")
         facts |= {"title": title, "family": DATASET, "checksums": self.checksums}
+        facts["folds_reason"] = self.dataset.details["folds_reason"]
         config = plan.budget.model_dump() | {
             "preset": "compare",
             "protocol": "heldout",

@@ -229,10 +229,16 @@ def _draw_folds(
                 raise
             continue
         return folds, inner
-    how = "in time" if time is not None else "over groups of related or identical rows"
+    ways = {"in time": time, "over groups of related or identical rows": groups}
+    how = " and ".join(way for way, values in ways.items() if values is not None) or "over folds"
+    remedy = "Collect more of the rarer class."
+    if time is not None and groups is not None:
+        remedy = "If the same groups will come again in new rows, give --time without --group."
+    elif dataset.details.get("is_relation_found"):
+        remedy += f" {dataset.details['folds_reason']} --random-folds overrules that."
     raise SkewbenchError(
         f"The {y.sum():,} positive and {(y == 0).sum():,} negative rows are too few, or spread too "
-        f"little {how}, to tune and test on separate rows. Collect more of the rarer class."
+        f"little {how}, to tune and test on separate rows. {remedy}"
     )
 
 

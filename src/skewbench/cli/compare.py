@@ -47,12 +47,18 @@ Out = Annotated[Path | None, option("--out", "DIR", "By default results/<the fil
 Pick = Annotated[
     str | None, option("--pick", "CLASSIFIER:METHOD", "Store this pair, whatever the scores.")
 ]
+RandomFolds = Annotated[
+    bool, Option("--random-folds", help="Do not look for related rows or an order in time.")
+]
+Keep = Annotated[
+    list[str] | None, option("--keep", "A,B", "Columns to use although they seem to be leaks.")
+]
 Replace = Annotated[
     bool, Option("--replace", help="Let the folder lose a model of another target or table.")
 ]
 _PASSED_ON = (
     *("metric", "cost_false_alarm", "cost_miss", "costs", "precision", "capacity", "classifier"),
-    *("methods", "pick", "max_fits", "cores", "seed", "replace"),
+    *("methods", "pick", "max_fits", "cores", "seed", "replace", "random_folds", "keep"),
 )
 
 
@@ -79,6 +85,8 @@ def compare(
     drop: options.Drop = None,
     group: options.Group = None,
     time: options.Time = None,
+    random_folds: RandomFolds = False,
+    keep: Keep = None,
     kinds: options.Kinds = None,
     sheet: options.Sheet = None,
     missing: options.Missing = None,

@@ -92,7 +92,7 @@ def _stored_texts(arrays: Any, name: str) -> list[TextBlock]:
 
 def related_rows(dataset: Dataset) -> tuple[np.ndarray | None, list[str]]:
     """Codes for the rows that must share a fold, and what a reader should know about them."""
-    if dataset.time is not None:
+    if dataset.time is not None or dataset.details.get("random_folds"):
         return dataset.groups, []
     copies = pd.util.hash_pandas_object(dataset.X, index=False).to_numpy()
     distinct, total = len(np.unique(copies)), len(copies)

@@ -67,6 +67,8 @@ def profiles(X: np.ndarray) -> list[list[int]]:
 
     All columns together make copies. The rows must be in random order.
     """
+    if X.shape[1] < FEWEST_FIXED:
+        return []
     table = np.column_stack([codes(column) for column in X.T]).astype(np.int32)
     chance = np.array([_chance_of_equal(column) for column in table.T])
     excess = {}

@@ -33,7 +33,7 @@ _LEAST_FALL, _LEAST_SHARE = 0.02, 0.05  # of skill: outright, and of that in ran
 _NEARLY_AS_MUCH = 0.5
 _MOST_OF_A_SORT = 2  # candidates
 
-_FEWEST_GROUPS = 15
+FEWEST_GROUPS = 15
 _MANY_GROUPS = 50  # with fewer values, `store_id` is an ordinary category
 _LARGEST_GROUP = 0.25  # of the rows
 _FEWEST_RELATED = 0.1  # of the rare rows
@@ -168,7 +168,7 @@ class _Search:
         self._is_rare = y != np.bincount(y).argmax()
 
     def candidates(self) -> Iterator[_Candidate]:
-        if len(self._y) < 2 * _FEWEST_GROUPS:
+        if len(self._y) < 2 * FEWEST_GROUPS:
             return
         found: list[np.ndarray] = []
         for sort in (self._group_columns(), self._times(), self._profiles(), self._near_copies()):
@@ -225,8 +225,8 @@ class _Search:
             values = self._X[:, place]
             is_category = self._kinds[name] == "categorical"
             some = values[self._sample]
-            is_whole = self._kinds[name] == "numeric" and not (some % 1 > 0).any()
-            if not (is_category or is_whole) or len(pd.unique(some)) < _FEWEST_GROUPS:
+            is_whole = self._kinds[name] == "numeric" and not (np.floor(some) < some).any()
+            if not (is_category or is_whole) or len(pd.unique(some)) < FEWEST_GROUPS:
                 continue
             if _is_named_as_time(name):
                 continue
@@ -255,7 +255,7 @@ class _Search:
             words = set(name_words(str(name)))
             is_date = self._kinds[name] == "date"
             is_count = self._kinds[name] == "numeric" and _is_named_as_time(name)
-            if not (is_date or is_count) or words & _BIRTH_WORDS or np.isnan(time).any():
+            if not (is_date or is_count) or words & _BIRTH_WORDS or not np.isfinite(time).all():
                 continue
             if (distinct := len(pd.unique(time))) < _FEWEST_TIMES:
                 continue
@@ -311,7 +311,7 @@ class _Search:
     def _is_new(self, groups: np.ndarray, found: list[np.ndarray]) -> bool:
         """Whether folds can respect the groups, and enough rare rows gain a relative by them."""
         sizes = np.bincount(groups)
-        if np.count_nonzero(sizes) < _FEWEST_GROUPS or sizes.max() > _LARGEST_GROUP * len(groups):
+        if np.count_nonzero(sizes) < FEWEST_GROUPS or sizes.max() > _LARGEST_GROUP * len(groups):
             return False
         related = sizes[groups] > 1
         for earlier in found:
@@ -405,7 +405,9 @@ def _by_column(name: Any, groups: np.ndarray, *, is_identifier: bool) -> _Candid
 
 
 def _by_rows(rows: str, groups: np.ndarray) -> _Candidate:
-    relation = Relation(f"{rows[0].upper()}{rows[1:]} share a fold", groups, subject=rows)
+    relation = Relation(
+        f"{rows[0].upper()}{rows[1:]} share a fold", groups, subject="rows that look alike"
+    )
     return _Candidate(relation, groups, (groups,))
 
 

@@ -4,7 +4,8 @@ import pytest
 from sklearn.datasets import load_wine
 from sklearn.metrics import roc_auc_score
 
-from skewbench.data.files.leaks import leak_warning
+from skewbench.data.dataset import Dataset
+from skewbench.data.files.leaks import find_leaks
 
 
 @pytest.mark.parametrize(
@@ -85,5 +86,5 @@ def test_noise_is_no_leak(categories):
     rng, y = np.random.default_rng(0), (np.arange(200) < 20).astype(int)
     for _ in range(50):
         noise = pd.Series(rng.integers(0, categories, 200))
-        assert leak_warning("v", noise.astype(str), "categorical", y, ("a", "b")) is None
-        assert leak_warning("v", noise.astype(float), "numeric", y, ("a", "b")) is None
+        table = pd.DataFrame({"word": noise.astype(str), "number": noise.astype(float), "y": y})
+        assert not find_leaks(Dataset.from_frame(table, "y"))

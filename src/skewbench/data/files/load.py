@@ -1,6 +1,6 @@
 """Read a user's table: to train on, or to score."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -14,6 +14,12 @@ import pyarrow.compute as pc
 
 from skewbench.config.tables import TableOptions
 from skewbench.data.dataset import Dataset
+from skewbench.data.files.calendar import (
+    calendar_columns,
+    calendar_kinds,
+    find_calendar,
+    read_calendar,
+)
 from skewbench.data.files.dates import look_like_dates
 from skewbench.data.files.distinct import DistinctValues, matching
 from skewbench.data.files.features import (
@@ -25,7 +31,7 @@ from skewbench.data.files.features import (
 )
 from skewbench.data.files.formats import read_raw
 from skewbench.data.files.infer import IDENTIFIER
-from skewbench.data.files.leaks import leak_warning
+from skewbench.data.files.leaks import find_leaks
 from skewbench.data.files.parser import ColumnParser
 from skewbench.data.files.raw import Expected, RawTable, is_text
 from skewbench.data.files.schema import Column, Schema
@@ -42,7 +48,7 @@ from skewbench.data.words import (
 from skewbench.errors import SkewbenchError
 
 MIN_CLASS_ROWS = 5  # one for each fold
-_GROUP, _TIME = "the group column", "the time column"
+_GROUP, _TIME, _LEAK = "the group column", "the time column", "giving the target away"
 
 
 @dataclass(frozen=True)
@@ -91,17 +97,45 @@ class NewRows:
         return _labels(name, self.parser, meant)
 
 
+class LabelledTable:
+    """A table as written, from a path or from a frame, of which data sets can be made."""
+
+    def __init__(self, path: Any, options: TableOptions) -> None:
+        named = (options.target, options.group, options.time)
+        self._table = read_raw(path, options, Expected(tuple(name for name in named if name)))
+        with _naming_guessed_encoding(self._table):
+            self.options = _with_table_names(options, self._table)
+
+    def dataset(self, keep: Collection[str] | None = None, **changes: Any) -> Dataset:
+        """`changes` are to the options, with columns named as the table spells them.
+
+        Given `keep`, any other column that gives the target away is left out.
+        """
+        table = replace(self._table, notes=list(self._table.notes))
+        with _naming_guessed_encoding(table):
+            if keep is not None:
+                keep = _find_names(keep, table)
+            return _dataset(table, self.options.model_copy(update=changes), keep)
+
+    def identifiers(self, dataset: Dataset) -> dict[str, np.ndarray]:
+        """The columns that the data set has set aside as identifiers: codes, with -1 for a gap."""
+        names = [name for name, why in dataset.details["ignored"].items() if why == IDENTIFIER]
+        parser = ColumnParser(replace(self._table, notes=[]), self.options)
+        rows: Any = slice(None)
+        if names and len(dataset.y) < len(self._table.lines):
+            rows = _read_target(str(self.options.target), parser).notna().to_numpy()
+        return {name: parser.present(name).codes[rows] for name in names}
+
+
 def load_table(path: Any, options: TableOptions) -> Dataset:
     """Read a labelled table, from a path or from a frame in memory.
 
     The result's `details` hold `schema` for `load_new_rows`; `warnings`, a sentence for each
-    column that may give the target away; `ignored`, the reason for each column set aside; and
-    `columns`, the `kind` and `missing` count of every column but the target.
+    column that may give the target away; `leaks`, those that plainly do; `ignored`, the reason for
+    each column set aside; and `columns`, the `kind` and `missing` count of every column but the
+    target.
     """
-    named = (options.target, options.group, options.time)
-    table = read_raw(path, options, Expected(tuple(name for name in named if name)))
-    with _naming_guessed_encoding(table):
-        return _dataset(table, _with_table_names(options, table))
+    return LabelledTable(path, options).dataset()
 
 
 def load_new_rows(
@@ -122,6 +156,8 @@ def load_new_rows(
     with _naming_guessed_encoding(table):
         parser = ColumnParser(_with_training_names(table, schema), options, schema)
         columns = read_as_trained(parser, schema.columns)
+        if schema.calendar:
+            columns |= read_calendar(schema.calendar, parser)
     return NewRows(columns, table.notes, table.lines, parser.warnings, schema, parser)
 
 
@@ -136,7 +172,7 @@ def _naming_guessed_encoding(table: RawTable) -> Iterator[None]:
         raise SkewbenchError(f"{error} {guess}") from None
 
 
-def _dataset(table: RawTable, options: TableOptions) -> Dataset:
+def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | None) -> Dataset:
     name = str(options.target)
     target = _read_target(name, ColumnParser(table, options))
     labelled = np.flatnonzero(target.notna())
@@ -147,7 +183,7 @@ def _dataset(table: RawTable, options: TableOptions) -> Dataset:
     columns: dict[str, Any] = {}
     reasons = dict.fromkeys(options.drop, "dropped")
     if options.time:
-        columns[options.time] = _read_time(options.time, parser)
+        columns[options.time], time_column = _read_time(options.time, parser)
         reasons[options.time] = _TIME
     if options.group:
         about = Column(kind="categorical", meant_words=parser.distinct(options.group).meant_words())
@@ -172,8 +208,28 @@ def _dataset(table: RawTable, options: TableOptions) -> Dataset:
         kinds=kinds | {n: kind for n, kind in options.kinds.items() if n == name},
     )
     _require_rows_of_each_class(dataset, name)
+    leaks = find_leaks(dataset)
+    left_out = [n for n in leaks if leaks[n].is_plain and keep is not None and n not in keep]
+    warnings = [leak.warning(is_kept=n in (keep or ())) for n, leak in leaks.items()]
+    if left_out and len(left_out) == len(features):
+        raise SkewbenchError(" ".join([*warnings, "No other column is left to predict from."]))
     if not features:
         raise no_features(ignored)
+    ignored |= dict.fromkeys(left_out, _LEAK)
+    features = {n: feature for n, feature in features.items() if n not in left_out}
+    kinds = {n: kinds[n] for n in features}
+    X = dataset.X.drop(columns=left_out)
+
+    is_dated = bool(options.time and columns[options.time].dtype.kind == "M")
+    calendar = None
+    if options.time and is_dated:
+        calendar = find_calendar(options.time, time_column, columns[options.time], X)
+    if calendar:
+        parts = calendar_columns(calendar, columns[calendar.column])
+        X = X.assign(**{n: as_series(values) for n, values in parts.items()})
+        kinds |= calendar_kinds(calendar)
+        others += parts
+    dataset = replace(dataset, X=X, kinds=kinds)
 
     schema = Schema(
         version=2,
@@ -182,18 +238,19 @@ def _dataset(table: RawTable, options: TableOptions) -> Dataset:
         label_type=_label_type(table, name, dataset.labels),
         columns={n: about for n, (_, about) in features.items()},
         identifiers=[n for n, why in ignored.items() if why in (IDENTIFIER, _GROUP, _TIME)],
+        calendar=calendar,
         missing=options.missing,
         separator=table.separator,
         encoding=table.encoding,
         has_units=bool(table.units),
         positions=list(table.columns) if table.headerless else None,
     )
-    leaks = (leak_warning(n, features[n][0], kinds[n], dataset.y, dataset.labels) for n in kinds)
     details = {
         "schema": schema.model_dump(mode="json"),
-        "warnings": list(filter(None, leaks)),
+        "warnings": warnings,
+        "leaks": [n for n in leaks if leaks[n].is_plain],
         "ignored": ignored,
-        "dated": bool(options.time and columns[options.time].dtype.kind == "M"),
+        "dated": is_dated,
         "columns": {n: _summary(n, dataset, ignored, parser) for n in others},
     }
     notes = [*table.notes, *dataset.notes]
@@ -211,32 +268,37 @@ def _dataset(table: RawTable, options: TableOptions) -> Dataset:
 def _with_table_names(options: TableOptions, table: RawTable) -> TableOptions:
     """The options, with each column's name as the table spells it."""
     names = list(table.columns)
-
-    def find(wanted: str) -> str:
-        if table.headerless and find_name(wanted, names) is None:
-            raise SkewbenchError(
-                f"Unknown column {wanted!r}. No row holds column names, so they are column_1 "
-                f"to column_{len(names)}. Use one of those, or give --header-row."
-            )
-        return require_name(wanted, names)
-
     if (target := options.target or table.target) is None:
         raise SkewbenchError(f"Name the label column with --target: {listing(names, 30)}.")
     if not options.target:
         table.notes.append(f"The target is {target!r}.")
     given = {"target": target, "group": options.group, "time": options.time}
-    roles = {role: find(name) for role, name in given.items() if name}
-    # `a,b` means two columns, unless a column has that name.
-    entries = ([entry] if find_name(entry, names) else entry.split(",") for entry in options.drop)
-    drop = [find(name.strip()) for entry in entries for name in entry if name.strip()]
+    roles = {role: _find(name, table) for role, name in given.items() if name}
+    drop = _find_names(options.drop, table)
     if roles["target"] in (roles.get("group"), roles.get("time"), *drop):
         raise SkewbenchError(
             f"{roles['target']!r} is the target. Do not give it to --drop, --group or --time."
         )
     if repeated := table.repeated.intersection(roles.values()):
         raise SkewbenchError(f"Several columns are named {listing(repeated)}. Rename them.")
-    kinds = {find(name): kind for name, kind in options.kinds.items()}
+    kinds = {_find(name, table): kind for name, kind in options.kinds.items()}
     return options.model_copy(update={**roles, "drop": drop, "kinds": kinds})
+
+
+def _find(wanted: str, table: RawTable) -> str:
+    names = list(table.columns)
+    if table.headerless and find_name(wanted, names) is None:
+        raise SkewbenchError(
+            f"Unknown column {wanted!r}. No row holds column names, so they are column_1 "
+            f"to column_{len(names)}. Use one of those, or give --header-row."
+        )
+    return require_name(wanted, names)
+
+
+def _find_names(wanted: Iterable[str], table: RawTable) -> list[str]:
+    """`a,b` means two columns, unless a column has that name."""
+    entries = ([entry] if find_name(entry, table.columns) else entry.split(",") for entry in wanted)
+    return [_find(name.strip(), table) for entry in entries for name in entry if name.strip()]
 
 
 def _read_target(name: str, parser: ColumnParser) -> pd.Series:
@@ -267,17 +329,17 @@ def _labels(name: str, parser: ColumnParser, meant: list[str]) -> pd.Series:
     return as_series(np.array(values, dtype=object)[codes]).rename(name)
 
 
-def _read_time(name: str, parser: ColumnParser) -> np.ndarray:
+def _read_time(name: str, parser: ColumnParser) -> tuple[np.ndarray, Column]:
     head = DistinctValues.from_column(parser.table, name, 1000)
     is_date = parser.options.kinds.get(name) == "date" or look_like_dates(head.values).any()
     about = Column(kind="date" if is_date else "numeric")
-    time = parser.parse(name, about, "--time needs dates or numbers.")[0]
+    time, written = parser.parse(name, about, "--time needs dates or numbers.")
     if (gaps := pd.isna(time)).any():
         raise SkewbenchError(
             f"{parser.table.where(gaps.argmax())} has no time in column {name!r}. "
             f"Fill in or remove the {counted(int(gaps.sum()), 'row')} without one."
         )
-    return time
+    return time, about.model_copy(update=written).spanning(time)
 
 
 def _require_rows_of_each_class(dataset: Dataset, target: str) -> None:

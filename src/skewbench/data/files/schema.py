@@ -59,6 +59,14 @@ class Column(BaseModel):
         return values[abs(values - (low + high) / 2) > 1.5 * (high - low)]
 
 
+class Calendar(BaseModel):
+    """Features made from the time `column`. `parts` has "hour" or "weekday" for each one's name."""
+
+    column: str
+    written: Column
+    parts: dict[str, str]
+
+
 class FeatureSchema(BaseModel):
     columns: dict[str, Column]
     missing: list[str] = []
@@ -72,8 +80,13 @@ class Schema(FeatureSchema):
     labels: tuple[str, ...] = Field(min_length=2)
     label_type: Literal["text", "number", "boolean"] | None = None  # if the table had types
     identifiers: list[str]  # with the group and time columns
+    calendar: Calendar | None = None
     has_units: bool = False  # in a row under the names
     positions: list[str] | None = None  # every column in order, if the file named none
+
+    @property
+    def features(self) -> list[str]:
+        return [*self.columns, *(self.calendar.parts if self.calendar else ())]
 
     @cached_property
     def categories(self) -> frozenset[str]:

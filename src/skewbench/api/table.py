@@ -1,0 +1,65 @@
+"""The table as `compare` uses it: without plain leaks, and with its related rows marked."""
+
+from dataclasses import replace
+from typing import Any
+
+from skewbench.config.tables import TableOptions
+from skewbench.data.dataset import Dataset
+from skewbench.data.files.load import LabelledTable
+from skewbench.errors import SkewbenchError
+from skewbench.evaluate.split import related_rows
+from skewbench.models.related import FEWEST_GROUPS, Relation, find_relation
+
+
+def read_table(source: Any, options: TableOptions, keep: list[str], random_folds: bool) -> Dataset:
+    """A column that is found to hold groups or a time is read as if the user had named it.
+
+    `details` gain `folds_reason`, a sentence, `random_folds` and `is_relation_found`.
+    """
+    if random_folds and (options.group or options.time):
+        raise SkewbenchError("--random-folds rules out --group and --time. Give only one.")
+    table = LabelledTable(source, options)
+    dataset = table.dataset()
+    relation = _as_asked(table.options, random_folds) or _found(table, dataset)
+    changes: dict[str, Any] = {}
+    if (column := relation.column) is not None and relation.time is None:
+        changes = {"group": column}
+    elif column is not None:
+        changes = {"time": column, "kinds": table.options.kinds | {column: dataset.kinds[column]}}
+    if changes or keep or dataset.details["leaks"]:
+        dataset = table.dataset(keep, **changes)
+    if relation.groups is not None and not changes:
+        dataset = replace(dataset, groups=relation.groups)
+
+    reason = relation.reason
+    if not random_folds and dataset.groups is None and related_rows(dataset)[0] is not None:
+        reason = reason.replace("Folds are random", "Folds are random, with equal rows together", 1)
+    details = dataset.details | {"folds_reason": reason, "random_folds": random_folds}
+    details["is_relation_found"] = relation.groups is not None or relation.time is not None
+    if relation.is_doubtful:
+        details["warnings"] = [reason, *details["warnings"]]
+    return replace(dataset, details=details)
+
+
+def _as_asked(options: TableOptions, random_folds: bool) -> Relation | None:
+    group, time = options.group, options.time
+    if group and time:
+        return Relation(
+            f"Folds go forward in {time!r} and test only values of {group!r} that they did not "
+            "learn from, as asked; if those will come again in new rows, give --time alone"
+        )
+    if group:
+        return Relation(f"Rows with the same {group!r} share a fold, as asked")
+    if time:
+        return Relation(f"Folds go forward in {time!r}, as asked")
+    return Relation("Folds are random, as asked") if random_folds else None
+
+
+def _found(table: LabelledTable, dataset: Dataset) -> Relation:
+    """A leak would hide any fall in skill. But an identifier can look like one, and has to stay."""
+    kinds = dict(dataset.kinds)
+    for name in dataset.details["leaks"]:
+        may_be_key = kinds[name] == "categorical" and dataset.X[name].notna().all()
+        if len(kinds) > 1 and not (may_be_key and dataset.X[name].nunique() >= FEWEST_GROUPS):
+            del kinds[name]
+    return find_relation(dataset.X, kinds, dataset.y, table.identifiers(dataset))

@@ -1,0 +1,64 @@
+"""The hour and the weekday of the time column, which come around again as a date does not."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from skewbench.data.dataset import Kind
+from skewbench.data.files.features import as_series
+from skewbench.data.files.parser import ColumnParser
+from skewbench.data.files.schema import Calendar, Column, measured
+
+_CYCLE_DAYS = {"hour": 1, "weekday": 7}
+_KINDS: dict[str, Kind] = {"hour": "numeric", "weekday": "categorical"}
+
+
+def find_calendar(
+    name: str, about: Column, moments: np.ndarray, X: pd.DataFrame
+) -> Calendar | None:
+    """The parts that vary, have come around twice, and are in no column of `X` already."""
+    days = np.unique(measured(moments))
+    parts = {}
+    for part, cycle in _CYCLE_DAYS.items():
+        codes = pd.factorize(_values(part, moments))[0]
+        recurs = np.ptp(days) >= 2 * cycle and np.median(np.diff(days)) < cycle
+        is_new = f"{name} ({part})" not in X and not any(_is_same(codes, X[other]) for other in X)
+        if recurs and codes.any() and is_new:
+            parts[f"{name} ({part})"] = part
+    return Calendar(column=name, written=about, parts=parts) if parts else None
+
+
+def calendar_kinds(calendar: Calendar) -> dict[str, Kind]:
+    return {name: _KINDS[part] for name, part in calendar.parts.items()}
+
+
+def calendar_columns(calendar: Calendar, moments: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: _values(part, moments) for name, part in calendar.parts.items()}
+
+
+def read_calendar(calendar: Calendar, parser: ColumnParser) -> dict[str, np.ndarray]:
+    """For new rows. The parts join their table, from which reasons are quoted."""
+    name, table = calendar.column, parser.table
+    if name in table.columns:
+        moments = parser.parse(name, calendar.written, "Correct it, or empty the cell.")[0]
+    else:
+        moments = np.full(len(table.lines), np.datetime64("NaT", "s"))
+        parser.warnings[name] = (
+            f"The rows lack {name!r}, whose {' and '.join(calendar.parts.values())} the model "
+            "uses. Add it; without it, scores are guesses."
+        )
+    columns = calendar_columns(calendar, moments)
+    table.columns.update({part: pa.array(as_series(values)) for part, values in columns.items()})
+    return columns
+
+
+def _values(part: str, moments: np.ndarray) -> np.ndarray:
+    index = pd.DatetimeIndex(moments)
+    if part == "hour":
+        return index.hour.to_numpy(float)
+    return index.day_name().to_numpy(object, na_value=None)
+
+
+def _is_same(codes: np.ndarray, column: pd.Series) -> bool:
+    """Codes number values in order of appearance, so two spellings of one thing give the same."""
+    return all(np.array_equal(codes[:n], pd.factorize(column.iloc[:n])[0]) for n in (1000, None))
