@@ -109,3 +109,13 @@ def test_what_is_found_in_odd_tables_allows_folds(names, rows, run, classes):
     table = pd.DataFrame({name: ODD_COLUMNS[name](rows, rng) for name in names})
     relation = found(table.assign(y=np.array(list("abc"))[y]))
     assert len(make_folds(y, 2, 0, relation.groups, relation.time)) == 2
+
+
+def test_an_identifier_is_found_where_only_its_count_tells_the_label():
+    """A drive's rows end when it fails, so few rows mean a failure, but only in hindsight."""
+    rng = np.random.default_rng(0)
+    fails = rng.random(500) < 0.3
+    drive = np.repeat(np.arange(500), np.where(fails, 2, 12))
+    is_last = np.r_[drive[1:] != drive[:-1], True]
+    table = pd.DataFrame({"serial_number": drive.astype(str), "x": rng.normal(size=len(drive))})
+    assert found(table.assign(y=is_last & fails[drive])).column == "serial_number"

@@ -184,21 +184,27 @@ class _Search:
         None if the classes are too small for such folds.
         """
         rng = np.random.default_rng(_SEED)
-        rows = self._pilot_rows(candidate.relation.groups, rng)
+        relation = candidate.relation
+        rows = self._pilot_rows(relation.groups, rng)
         y = self._y[rows]
         is_rare = self._is_rare[rows].astype(int)
         groups = None if candidate.groups is None else likeness.codes(candidate.groups[rows])
         try:
             if groups is None:
-                assert candidate.relation.time is not None
-                folds = make_folds(is_rare, 2, _SEED, time=candidate.relation.time[rows])
+                assert relation.time is not None
+                folds = make_folds(is_rare, 2, _SEED, time=relation.time[rows])
             else:
                 folds = make_folds(is_rare, 3, _SEED, groups)
         except SkewbenchError:
             return None
         X = self._pilot_columns(rows, candidate)
         known = [likeness.codes(grouping[rows]) for grouping in candidate.known]
-        at_random = _losses(X, y, _shuffled(folds, y, rng), known)
+        informed = X
+        if candidate.known and relation.groups is not None and relation.column in self._names:
+            # A model also learns how often an identifier occurs, which it cannot know of a new one.
+            sizes = np.bincount(relation.groups)[relation.groups[rows]]
+            informed = np.column_stack([X, pd.Series(sizes).rank()])
+        at_random = _losses(informed, y, _shuffled(folds, y, rng), known)
         respecting = _losses(X, y, folds, known)
         tested = y[np.concatenate([test for _, test in folds])]
         guessing = 1 - ((np.bincount(tested) / len(tested)) ** 2).sum()
@@ -206,7 +212,7 @@ class _Search:
         # Chance is that of independent rows, which is what random folds assume.
         rises = respecting - at_random
         errors = rises.mean() / rises.std() * np.sqrt(len(rises)) if rises.std() else 0.0
-        return replace(candidate.relation, skill=skill), float(errors)
+        return replace(relation, skill=(float(skill[0]), float(skill[1]))), float(errors)
 
     @cached_property
     def _sample(self) -> np.ndarray:
