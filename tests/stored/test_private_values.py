@@ -62,6 +62,7 @@ def test_no_file_of_the_folder_holds_a_rare_value_or_a_path(planted, pick, tmp_p
         classifier="logistic",
         methods=pick.split(":")[1],
         pick=pick,
+        keep="agent,contact",
         kinds={"agent": "categorical", "contact": "categorical", "note": "text"},
         progress=False,
     ).save(tmp_path / "out")
