@@ -56,7 +56,7 @@ def test_a_capacity_holds_although_early_rows_had_more_positives(advised, draw):
 
 def test_separable_rows_are_all_labelled_right(advised, draw):
     frame = draw(300).assign(a=lambda rows: rows.y * 10 + rows.b.abs())
-    assert (advised(frame, "org").model.predict(frame) == frame.y).all()
+    assert (advised(frame, "org", keep="a").model.predict(frame) == frame.y).all()
 
 
 def test_costs_put_the_threshold_where_theory_does_unless_capacity_forbids(advised, draw):

@@ -74,7 +74,7 @@ def test_a_capacity_is_filled_from_a_leaf_whatever_the_batch(advised, draw, tmp_
         frame = draw(count, seed=seed)
         return frame.assign(y=(frame.a > 0.85).astype(int))
 
-    result = advised(rows(3000, 0), "org", "tree", capacity="5%")
+    result = advised(rows(3000, 0), "org", "tree", capacity="5%", keep="a")
     assert result.decision.chosen.counts.flagged == pytest.approx(150, abs=3)
     assert "by lot" in repr(result) and 0 < result.model.threshold_ < 1
     result.save(tmp_path)
