@@ -103,9 +103,14 @@ def main(out: Path, names: list[str]) -> None:
             pd.DataFrame(lines).to_csv(out, index=False)
     results = pd.DataFrame(lines)
     print(results.round(3).to_string())
-    for suffix in ("_at_random", ""):
-        gap = (results[f"stated{suffix}"] - results[f"real{suffix}"]).groupby(results.half)
-        print(f"stated{suffix} less real:", gap.agg(["mean", "max", lambda g: np.abs(g).mean()]))
+    gaps = pd.DataFrame(
+        {
+            "random folds": results.stated_at_random - results.real_at_random,
+            "default": results.stated - results.real,
+        }
+    )
+    print("Stated less real:", gaps.groupby(results.half).agg(["mean", "max"]), sep="\n")
+    print("Mean size of that:", gaps.abs().groupby(results.half).mean(), sep="\n")
 
 
 if __name__ == "__main__":

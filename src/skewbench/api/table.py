@@ -37,7 +37,7 @@ def read_table(source: Any, options: TableOptions, keep: list[str], random_folds
     details = dataset.details | {"folds_reason": reason, "random_folds": random_folds}
     details["is_relation_found"] = relation.groups is not None or relation.time is not None
     if relation.is_doubtful:
-        details["warnings"] = [reason, *details["warnings"]]
+        details["warnings"] = [reason, *dataset.details["warnings"]]
     return replace(dataset, details=details)
 
 

@@ -158,7 +158,7 @@ def _grow(table: np.ndarray, chance: np.ndarray, start: int) -> list[int]:
 
 def _factors(X: np.ndarray) -> np.ndarray:
     """A row's hash is the sum of its codes times these, so one column can be taken out of it."""
-    return np.random.default_rng(0).integers(2**62, size=X.shape[1])
+    return np.asarray(np.random.default_rng(0).integers(2**62, size=X.shape[1]))
 
 
 def _pairs(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -171,7 +171,7 @@ def _pairs(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _chance_of_equal(groups: np.ndarray) -> float:
     """For two different rows; never quite 0."""
     sizes = np.bincount(groups)
-    return float(max(sizes @ (sizes - 1), 1) / (len(groups) * (len(groups) - 1)))
+    return max(int(sizes @ (sizes - 1)), 1) / (len(groups) * (len(groups) - 1))
 
 
 def _ranks(X: np.ndarray) -> np.ndarray:

@@ -302,7 +302,7 @@ class _Search:
 
     def _is_one_category(self, places: list[int]) -> bool:
         """Whether the other columns only describe one of these, as a place does a town."""
-        some = self._X[np.ix_(self._sample, places)]
+        some = self._X[self._sample][:, places]
         distinct = likeness.joint_codes(some).max() + 1
         return any(
             self._kinds[self._names[place]] == "categorical" and len(pd.unique(column)) == distinct
