@@ -74,6 +74,15 @@ def test_a_folds_labels_do_not_reach_its_probabilities(draw):
     assert np.array_equal(honest, other)
 
 
+def test_a_forward_fold_is_calibrated_on_earlier_ones_alone(advised, draw):
+    tested = draw(600).assign(run=np.arange(600) % 3, score=lambda t: t.a, calibrated=np.nan)
+    flipped = tested.assign(y=np.where(tested.run == 2, 1 - tested.y, tested.y))
+    honest, other = (held_out_probabilities(t, True, forward=True) for t in (tested, flipped))
+    assert np.isnan(honest[::3]).all() and np.array_equal(honest[1::3], other[1::3])
+    result = advised(draw(900, 3, -2).assign(day=range(900)), "threshold", time="day")
+    assert 0 < sum(b.rows for b in result.decision.reliability) < result.decision.chosen.counts.rows
+
+
 def test_scores_are_those_of_the_rule_that_is_stored(advised, draw):
     result = advised(draw(600), "org,threshold,rus")
     for pair in result.decision.pairs:

@@ -1,4 +1,4 @@
-"""Store small models of every kind with the installed release: `python freeze.py FOLDER`.
+"""Store small models with the installed release: `python freeze.py FOLDER [MODEL ...]`.
 
 Run it once for each new format. Later releases must give the scores that it writes.
 """
@@ -63,10 +63,11 @@ def claims(rows, seed):
     )
 
 
-def freeze(root):
+def freeze(root, names):
     root.mkdir()
     claims(40, 1).to_csv(root / "new.csv", index=False)
-    for name, (rows, target, classifier, method) in MODELS.items():
+    for name in names:
+        rows, target, classifier, method = MODELS[name]
         table = claims(rows, 0).drop(columns=list({"outcome", "cause"} - {target}))
         result = skewbench.compare(
             table,
@@ -87,4 +88,4 @@ def freeze(root):
 
 
 if __name__ == "__main__":
-    freeze(Path(sys.argv[1]))
+    freeze(Path(sys.argv[1]), sys.argv[2:] or MODELS)

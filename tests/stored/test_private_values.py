@@ -79,3 +79,15 @@ def test_a_pickled_estimator_holds_no_rare_value(planted):
     )
     model.predict(table.drop(columns="event"))
     assert found(["front desk", *secrets], pickle.dumps(model)) == ["front desk"]
+
+
+@pytest.mark.parametrize("time", [None, np.arange(3000)])
+def test_no_rate_is_stored_for_a_pair_of_codes_that_few_rows_have(time):
+    rng = np.random.default_rng(0)
+    shops, tills = rng.integers(60, size=3000), rng.integers(12, size=3000)
+    table = pd.DataFrame({"shop": shops, "till": tills}).astype("category")
+    model = skewbench.RareEventClassifier(members=["shallow"], random_state=0)
+    rates = model.fit(table, rng.random(3000) < 0.1, time=time).scorer_.rates
+    sizes = table.value_counts()
+    assert (sizes == 1).any()
+    assert [len(keys) for keys in rates.keys] == [60, (sizes >= 5).sum()]

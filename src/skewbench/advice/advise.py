@@ -96,7 +96,7 @@ def advise(
         threshold=final.rule.cutoff,
         tied_at=final.rule.calibration(np.array(tie_break.score)) if tie_break else None,
         shares=shares,
-        **_held_out_tables(candidate, metric, final.margin),
+        **_held_out_tables(candidate, metric, final.margin, forward=rows.time is not None),
         drivers=_drivers(model, rows),
         picked=pick is not None,
         fitted_rows=len(rows.y),
@@ -151,10 +151,14 @@ def _model(
     return Model(recipe, final.encoding, final.scorer)
 
 
-def _held_out_tables(candidate: Candidate, metric: Metric, margin: bool) -> dict[str, Any]:
+def _held_out_tables(
+    candidate: Candidate, metric: Metric, margin: bool, *, forward: bool
+) -> dict[str, Any]:
     tested = candidate.predictions
-    y = tested.y.to_numpy()
-    probabilities = held_out_probabilities(tested, margin)
+    probabilities = held_out_probabilities(tested, margin, forward=forward)
+    is_known = ~np.isnan(probabilities).reshape(len(tested), -1)[:, 0]
+    y = tested.y.to_numpy()[is_known]
+    probabilities = probabilities[is_known]
     tables: dict[str, Any] = {"reliability": reliability(y, probabilities)}
     if probabilities.ndim == 1:
         capacity = metric.parameters("recall_at_top") + metric.parameters("savings")[2:]

@@ -45,13 +45,20 @@ class Bin(BaseModel):
         return not low - np.log(_TOLERANCE) <= logit(self.predicted) <= high + np.log(_TOLERANCE)
 
 
-def held_out_probabilities(predictions: pd.DataFrame, margin: bool) -> np.ndarray:
-    """As calibrated inside each fold's training rows or, failing that, on the other folds."""
+def held_out_probabilities(
+    predictions: pd.DataFrame, margin: bool, *, forward: bool = False
+) -> np.ndarray:
+    """As calibrated inside each fold's training rows or, failing that, on the other folds.
+
+    Of `forward` folds only the earlier ones serve for that, so the first may be left with NaN.
+    """
     y, scores = predictions.y.to_numpy(), columns_named(predictions, "score")
     probabilities = columns_named(predictions, "calibrated")
     for run in predictions.run[np.isnan(probabilities).reshape(len(y), -1)[:, 0]].unique():
         own = (predictions.run == run).to_numpy()
-        probabilities[own] = calibrate(y[~own], scores[~own], margin=margin)(scores[own])
+        others = (predictions.run < run).to_numpy() if forward else ~own
+        if others.any():
+            probabilities[own] = calibrate(y[others], scores[others], margin=margin)(scores[own])
     return probabilities
 
 

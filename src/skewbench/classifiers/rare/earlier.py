@@ -2,7 +2,12 @@
 
 import numpy as np
 
-from skewbench.classifiers.rare.rates import described_classes, described_codes, log_ratio
+from skewbench.classifiers.rare.rates import (
+    described_classes,
+    described_codes,
+    log_ratio,
+    store_common,
+)
 from skewbench.data.words import MIN_ROWS
 from skewbench.models.encoding import UNSEEN, OrdinalEncoding
 from skewbench.models.portable import Rates
@@ -75,8 +80,7 @@ class EarlierRates:
             table = _features(np.column_stack(totals), overall)
             added.append(np.where(is_later[:, None], table[levels[self._kept]], features))
             rates.columns.append(columns)
-            rates.keys.append(keys)
-            rates.tables.append(table)
+            store_common(rates, keys, table, np.bincount(levels))
         return np.hstack(added), rates
 
     def _before_renewal(self, levels: np.ndarray, values: np.ndarray) -> np.ndarray:

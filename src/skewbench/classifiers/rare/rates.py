@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from skewbench.data.words import MIN_ROWS
 from skewbench.models.portable import Rates, keys_of
 from skewbench.sampling.labels import rare_and_common
 
@@ -55,9 +56,12 @@ class TargetEncoder:
     def fit(self, native: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, Rates]:
         """All kept rows with their rates, which come from `train` less a row's own part."""
         native = np.asarray(native)
-        added, tables = [native], []
+        added = [native]
+        rates = Rates(self.columns, [], [])
         y, weight, parts = self.y[train], self.weight[train], self.parts[train]
-        for levels, dropped, counts in zip(self.levels, self.dropped, self.counts, strict=True):
+        described = zip(self.keys, self.levels, self.dropped, self.counts, strict=True)
+        for keys, levels, dropped, counts in described:
+            is_common = counts[levels, None] >= MIN_ROWS  # any other is described as unseen
             size, cell = len(counts), levels[train] * PARTS + parts
             rows = np.bincount(cell, weight, size * PARTS).reshape(size, PARTS)
             rows += dropped[:, None] * np.bincount(parts, minlength=PARTS) / len(levels)
@@ -69,12 +73,20 @@ class TargetEncoder:
                 own = whole[levels].astype(np.float32)
                 others = (t.sum(axis=1)[levels[train]] - t.flat[cell] for t in (hits, prior * rows))
                 own[train] = log_ratio(*others)
-                added.append(own[:, None])
+                added.append(own[:, None] * is_common)
                 table.append(np.r_[whole, 0])
-            added.append(np.log(counts[levels, None]).astype(np.float32))
+            added.append(np.log(counts[levels, None]).astype(np.float32) * is_common)
             # A new row is not among those counted, whereas a kept row is.
-            tables.append(np.column_stack([*table, np.log1p(np.r_[counts, 0])]).astype(np.float32))
-        return np.hstack(added) if tables else native, Rates(self.columns, self.keys, tables)
+            table.append(np.log1p(np.r_[counts, 0]))
+            store_common(rates, keys, np.column_stack(table).astype(np.float32), counts)
+        return np.hstack(added) if self.columns else native, rates
+
+
+def store_common(rates: Rates, keys: np.ndarray, table: np.ndarray, counts: np.ndarray) -> None:
+    """Add a table without its rare keys, whose rates would tell the classes of single rows."""
+    is_common = counts >= MIN_ROWS
+    rates.keys.append(keys[is_common])
+    rates.tables.append(table[np.r_[is_common, True]])
 
 
 def log_ratio(found: np.ndarray, expected: np.ndarray) -> np.ndarray:
@@ -98,5 +110,6 @@ def described_codes(codes: np.ndarray) -> Iterator[tuple[list[int], np.ndarray, 
     pairs = [list(pair) for pair in combinations(most, 2) if pair[0] in many]
     for columns in [[column] for column in many] + pairs:
         keys, levels = np.unique(keys_of(codes[:, columns]), return_inverse=True)
-        if len(columns) == 1 or len(keys) <= 0.8 * len(codes):  # or hardly any pair comes twice
+        repeats = len(columns) == 1 or len(keys) <= 0.8 * len(codes)
+        if repeats and np.bincount(levels).max() >= MIN_ROWS:
             yield columns, keys, levels
