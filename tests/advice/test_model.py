@@ -30,7 +30,7 @@ from skewbench.models.packing import pack, unpack
 @pytest.fixture(scope="module")
 def stored(advised, claims, tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
-    result = advised(claims(3000), "rare_event", None, "outcome", capacity="10%")
+    result = advised(claims(3000), "rare_event", None, "outcome", capacity="10%", random_folds=True)
     result.model.save(folder)
     return folder
 
