@@ -121,7 +121,7 @@ def test_a_stale_file_that_the_user_has_edited_stays(tmp_path):
 
 def test_a_record_cannot_name_files_outside_its_folder(tmp_path):
     OutputFolder(tmp_path / "out").publish(OLD)
-    record = tmp_path / "out/.skewbench/written.json"
+    record = tmp_path / "out/.skewbench.json"
     record.write_text(record.read_text().replace("tables/old.csv", "../mine.csv"))
     fill(tmp_path, {"mine.csv": b"a"})
     with pytest.raises(SkewbenchError, match="damaged"):

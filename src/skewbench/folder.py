@@ -1,6 +1,6 @@
 """The one writer of an output folder.
 
-A record in `.skewbench/` lists the files that skewbench wrote there. Every other file is the
+The record `.skewbench.json` lists the files that skewbench wrote there. Every other file is the
 user's, and is neither replaced nor removed.
 
 An answer is first written in full beside that record, where a full disk or a kill does no harm.
@@ -25,7 +25,7 @@ from pydantic import BaseModel, Field
 from skewbench.errors import SkewbenchError
 from skewbench.files import report_corruption, sha256, write_text
 
-STATE = ".skewbench"
+STATE = ".skewbench"  # every hidden name of ours starts so; the workflow has a folder of this name
 RECIPE = "recipe.json"
 _MODEL_DATA = re.compile(r"model-[0-9a-f]{16}\.npz|rows-[0-9a-f]{16}\.parquet")
 _WAIT_SECONDS = 1  # enough for another writer that only saves a model
@@ -46,15 +46,15 @@ class OutputFolder:
         if path.exists() and not path.is_dir():
             raise SkewbenchError(f"{path} is a file. Name a folder for the output.")
         self.path = path
-        self._record = path / STATE / "written.json"
-        self._pending = path / STATE / "pending.json"
-        self._staged = path / STATE / "staged"
+        self._record = path / f"{STATE}.json"
+        self._pending = path / f"{STATE}.pending"
+        self._staged = path / f"{STATE}.staged"
 
     @contextmanager
     def locked(self) -> Iterator[Self]:
         """Keep other writers out. The lock ends with its process, however that ends."""
         try:
-            lock = FileLock(self.path / STATE / "lock").acquire(timeout=_WAIT_SECONDS)
+            lock = FileLock(self.path / f"{STATE}.lock").acquire(timeout=_WAIT_SECONDS)
         except Timeout:
             raise SkewbenchError(
                 f"Another run is writing to {self.path}. Wait for it, or name another folder."
@@ -74,7 +74,10 @@ class OutputFolder:
     def owns(self, path: Path) -> bool:
         folder = self.path.resolve()
         path = path.resolve()
-        return path.is_relative_to(folder / STATE) or path in map(folder.joinpath, self.written())
+        if not path.is_relative_to(folder):
+            return False
+        name = path.relative_to(folder).as_posix()
+        return name.startswith(STATE) or name in self.written()
 
     def require_free(self, names: Iterable[str]) -> None:
         """Refuse if writing these files would replace anything of the user's."""

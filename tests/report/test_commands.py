@@ -20,7 +20,9 @@ def store(results, folder):
 
 
 def contents(folder):
-    paths = (path for path in folder.rglob("*") if ".skewbench" not in path.parts)
+    paths = (
+        path for path in folder.rglob("*") if ".skewbench" not in str(path.relative_to(folder))
+    )
     return {p.relative_to(folder): p.read_bytes() for p in paths if p.is_file()}
 
 

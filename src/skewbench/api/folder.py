@@ -13,7 +13,7 @@ from skewbench.folder import RECIPE, STATE, OutputFolder
 
 ANSWER = (RECIPE, DECISION, "report.html", "report.md", *RESULT_FILES)
 _FITS = f"work/fits-{'[0-9a-f]' * 16}"
-_SOURCE = f"{STATE}/source"
+_SOURCE = f"{STATE}.source"
 _PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
 
