@@ -27,6 +27,7 @@ from skewbench.files import report_corruption, sha256, write_text
 
 STATE = ".skewbench"  # every hidden name of ours starts so; the workflow has a folder of this name
 RECIPE = "recipe.json"
+DECISION = "decision.json"
 _MODEL_DATA = re.compile(r"model-[0-9a-f]{16}\.npz|rows-[0-9a-f]{16}\.parquet")
 _WAIT_SECONDS = 1  # enough for another writer that only saves a model
 
@@ -180,8 +181,8 @@ def _written_without_record(folder: Path) -> list[str]:
         names += [RECIPE, *filter(_MODEL_DATA.fullmatch, os.listdir(folder))]  # noqa: PTH208
     if {"format_version", "skewbench"} <= keys("provenance.json"):
         names += ["provenance.json", "results.csv", "details.json"]
-    if {"pairs", "no_skill"} <= keys("decision.json"):
-        names.append("decision.json")
+    if {"pairs", "no_skill"} <= keys(DECISION):
+        names.append(DECISION)
     if "provenance.json" in names or text("summary.csv").startswith("protocol,dataset,classifier"):
         names += ["summary.csv", "report.md", "report.html"]
         page = text("report.md")

@@ -16,6 +16,7 @@ from skewbench.advice.reasons import Driver
 from skewbench.classwise import one_hot
 from skewbench.evaluate.predictions import columns_named
 from skewbench.files import read_json, report_corruption
+from skewbench.folder import DECISION
 from skewbench.metrics import Curve
 from skewbench.models.calibration import calibrate
 
@@ -89,9 +90,6 @@ def reliability(y: np.ndarray, probabilities: np.ndarray) -> list[Bin]:
     table = pd.DataFrame({"predicted": probabilities, "observed": y})
     groups = table.groupby(np.digitize(probabilities, edges))
     return [Bin(rows=len(group), **group.mean().to_dict()) for _, group in groups]
-
-
-DECISION = "decision.json"
 
 
 class Decision(BaseModel):

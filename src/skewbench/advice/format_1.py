@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, NonNegativeInt, 
 from threadpoolctl import threadpool_limits
 
 from skewbench import __version__
-from skewbench.advice.decision import DECISION, Decision
+from skewbench.advice.decision import Decision
 from skewbench.advice.recipe import FORMAT, RESTORE, Checksum, Recipe, read_checked
 from skewbench.advice.shift import ColumnHistogram
 from skewbench.config.entries import Scaling
@@ -23,7 +23,7 @@ from skewbench.evaluate.methods.registry import METHODS
 from skewbench.evaluate.methods.task import Task, on_rows
 from skewbench.evaluate.provenance import package_versions
 from skewbench.evaluate.spec import Budget
-from skewbench.folder import RECIPE
+from skewbench.folder import DECISION, RECIPE
 from skewbench.metrics import get_metric
 from skewbench.models.encoding import OneHotEncoding, OrdinalEncoding
 from skewbench.models.portable import PortableModel

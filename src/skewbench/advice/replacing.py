@@ -3,7 +3,7 @@
 from skewbench.advice.recipe import NewerFormat, Recipe, read_recipe
 from skewbench.data.files.schema import Schema
 from skewbench.errors import SkewbenchError
-from skewbench.folder import RECIPE, OutputFolder
+from skewbench.folder import DECISION, RECIPE, OutputFolder
 
 _REMEDY = "Name another folder, or pass --replace (in Python, replace=True)."
 
@@ -24,7 +24,7 @@ def require_same_question(folder: OutputFolder, new: Schema) -> None:
     """Allow a model of the same target and table, with newer rows or some other columns."""
     if (recipe := stored_recipe(folder)) is None:
         written = folder.written().keys()
-        if written and not written & {RECIPE, "decision.json"}:
+        if written and not written & {RECIPE, DECISION}:
             raise SkewbenchError(f"{folder.path} holds other results or a report. {_REMEDY}")
         return
     old = recipe.reading

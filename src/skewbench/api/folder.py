@@ -3,13 +3,12 @@
 import shutil
 from pathlib import Path
 
-from skewbench.advice.decision import DECISION
 from skewbench.advice.recipe import Recipe
 from skewbench.advice.replacing import stored_recipe
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.provenance import RESULT_FILES
 from skewbench.files import digest, sha256, write_text
-from skewbench.folder import RECIPE, STATE, OutputFolder
+from skewbench.folder import DECISION, RECIPE, STATE, OutputFolder
 
 ANSWER = (RECIPE, DECISION, "report.html", "report.md", *RESULT_FILES)
 _FITS = f"work/fits-{'[0-9a-f]' * 16}"

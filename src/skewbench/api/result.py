@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from skewbench.advice.decision import DECISION, Decision
+from skewbench.advice.decision import Decision
 from skewbench.advice.model import Model
 from skewbench.advice.replacing import require_same_question
 from skewbench.api.goal import Goal
@@ -19,7 +19,7 @@ from skewbench.api.page.tables import pairs_table
 from skewbench.api.page.wording import Wording
 from skewbench.evaluate.results import Results
 from skewbench.files import json_text
-from skewbench.folder import OutputFolder
+from skewbench.folder import DECISION, OutputFolder
 from skewbench.render.files import document_files, html_page
 
 

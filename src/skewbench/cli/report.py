@@ -15,14 +15,14 @@ def report(
 ) -> None:
     """Rebuild summary.csv and every table and figure from stored results."""
     from skewbench.evaluate.provenance import STORED_FILES, read_provenance
-    from skewbench.folder import OutputFolder, is_model_file
+    from skewbench.folder import DECISION, OutputFolder, is_model_file
 
     read_provenance(folder)
     output = OutputFolder(out or folder)
     _require_no_other_answer(output.path, [folder])
     with output.locked():
         files = _rebuilt(folder)
-        sources = [*STORED_FILES, "decision.json", *filter(is_model_file, output.written())]
+        sources = [*STORED_FILES, DECISION, *filter(is_model_file, output.written())]
         output.publish(files, keep=sources)
     typer.echo(printable(f"Wrote {output.path / 'report.html'}"))
 
@@ -54,10 +54,11 @@ def merge(
 
 def _rebuilt(folder: Path) -> dict[str, bytes]:
     from skewbench.evaluate.results import Results
+    from skewbench.folder import DECISION
 
     results = Results.load(folder)
     summary = {"summary.csv": results.files()["summary.csv"]}
-    if (folder / "decision.json").exists():
+    if (folder / DECISION).exists():
         from skewbench.advice.decision import Decision
         from skewbench.api.page.document import decision_document
         from skewbench.api.page.wording import Wording
@@ -70,7 +71,9 @@ def _rebuilt(folder: Path) -> dict[str, bytes]:
 
 
 def _require_no_other_answer(out: Path, sources: list[Path]) -> None:
+    from skewbench.folder import RECIPE
+
     if out.resolve() in [source.resolve() for source in sources]:
         return
-    if (out / "results.csv").exists() or (out / "recipe.json").exists():
+    if (out / "results.csv").exists() or (out / RECIPE).exists():
         raise SkewbenchError(f"{out} holds other results; remove them or choose another --out.")

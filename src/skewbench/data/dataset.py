@@ -130,16 +130,22 @@ def _kind_by_type(column: pd.Series) -> Kind:
     return "numeric" if pd.api.types.is_numeric_dtype(column) else "categorical"
 
 
+def group_codes(values: Any) -> np.ndarray:
+    """Whole numbers that are equal where the values are. A row with a gap is a group of its own."""
+    codes, distinct = pd.factorize(values)
+    gaps = codes < 0
+    codes[gaps] = len(distinct) + np.arange(gaps.sum())
+    return codes
+
+
 def _groups(column: pd.Series, notes: list[str]) -> np.ndarray:
-    codes, distinct = pd.factorize(column)
-    if len(distinct) < 2:
+    if column.nunique() < 2:
         raise SkewbenchError(f"Column {column.name!r} has fewer than two groups. Check --group.")
-    if count := int((codes < 0).sum()):
-        codes[codes < 0] = len(distinct) + np.arange(count)
+    if count := int(column.isna().sum()):
         notes.append(
             f"{column.name!r} is missing in {counted(count, 'row')}; each is a group of its own."
         )
-    return codes
+    return group_codes(column)
 
 
 def _times(column: pd.Series) -> np.ndarray:

@@ -16,6 +16,7 @@ import pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier
 
 from skewbench.classwise import one_hot
+from skewbench.data.dataset import group_codes
 from skewbench.data.words import listing, name_words
 from skewbench.errors import SkewbenchError
 from skewbench.models import likeness
@@ -225,7 +226,9 @@ class _Search:
     def _group_columns(self) -> Iterator[_Candidate]:
         """Identifiers, and then other columns whose rows resemble each other."""
         for name, codes in self._identifiers.items():
-            yield _by_column(name, _groups(np.where(codes < 0, np.nan, codes)), is_identifier=True)
+            yield _by_column(
+                name, group_codes(np.where(codes < 0, np.nan, codes)), is_identifier=True
+            )
         others = []
         for place, name in enumerate(self._names):
             values = self._X[:, place]
@@ -236,7 +239,7 @@ class _Search:
                 continue
             if _is_named_as_time(name):
                 continue
-            groups = _groups(values)
+            groups = group_codes(values)
             together = likeness.lie_together(groups)
             is_many = groups.max() >= _MANY_GROUPS
             is_key = _is_named_as_key(name) or (is_category and together)
@@ -415,14 +418,6 @@ def _by_rows(rows: str, groups: np.ndarray) -> _Candidate:
         f"{rows[0].upper()}{rows[1:]} share a fold", groups, subject="rows that look alike"
     )
     return _Candidate(relation, groups, (groups,))
-
-
-def _groups(values: np.ndarray) -> np.ndarray:
-    """A row with a gap is a group of its own."""
-    codes, distinct = pd.factorize(values)
-    gaps = codes < 0
-    codes[gaps] = len(distinct) + np.arange(gaps.sum())
-    return codes
 
 
 def _is_named_as_key(name: Any) -> bool:

@@ -48,7 +48,10 @@ from skewbench.data.words import (
 from skewbench.errors import SkewbenchError
 
 MIN_CLASS_ROWS = 5  # one for each fold
-_GROUP, _TIME, _LEAK = "the group column", "the time column", "giving the target away"
+# Reasons for which a column is set aside.
+GROUP_COLUMN = "the group column"
+TIME_COLUMN = "the time column"
+_LEAK = "giving the target away"
 
 
 @dataclass(frozen=True)
@@ -184,11 +187,11 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
     reasons = dict.fromkeys(options.drop, "dropped")
     if options.time:
         columns[options.time], time_column = _read_time(options.time, parser)
-        reasons[options.time] = _TIME
+        reasons[options.time] = TIME_COLUMN
     if options.group:
         about = Column(kind="categorical", meant_words=parser.distinct(options.group).meant_words())
         columns.setdefault(options.group, parser.parse(options.group, about)[0])
-        reasons[options.group] = _GROUP
+        reasons[options.group] = GROUP_COLUMN
     others = [other for other in table.columns if other != name]
     features, inferred = read_features(parser, (other for other in others if other not in reasons))
     ignored = {n: reasons.get(n) or inferred[n] for n in others if n not in features}
@@ -237,7 +240,9 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
         labels=dataset.labels,
         label_type=_label_type(table, name, dataset.labels),
         columns={n: about for n, (_, about) in features.items()},
-        identifiers=[n for n, why in ignored.items() if why in (IDENTIFIER, _GROUP, _TIME)],
+        identifiers=[
+            n for n, why in ignored.items() if why in (IDENTIFIER, GROUP_COLUMN, TIME_COLUMN)
+        ],
         calendar=calendar,
         missing=options.missing,
         separator=table.separator,
