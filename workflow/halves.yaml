@@ -7,7 +7,7 @@
 development: [
   cleveland, ecoli, glass, haberman, kddcup, led7digit, page-blocks, pima, segment, thyroid,
   vehicle, vowel, winequality, yeast,
-  credit_fraud,
+  credit_fraud, card_payments,
   cran_check_failure, email_spam, fleet_claim, flight_cancelled, hiv_compounds, lending_club,
   motorcycle_claim, nass_crash_death, polish_bankruptcy, seismic_bumps, vehicle_claim_fraud,
   bird_strike_effect, hpc_job_length, portal_rodent_species, statlog_shuttle, white_wine_quality]

@@ -26,7 +26,7 @@ def mirrored(mirror, monkeypatch):
 
 def test_every_entry_is_valid_credited_and_survives_json():
     entries = catalogue()
-    assert (len(suite_names()), len(further_suite_names()), len(entries)) == (57, 15, 116)
+    assert (len(suite_names()), len(further_suite_names()), len(entries)) == (57, 15, 117)
     assert len({entries[name]["family"] for name in suite_names()}) == 28
     for entry in entries.values():
         source = Source.model_validate(entry)
@@ -142,5 +142,5 @@ print({"numpy", "pandas", "sklearn", "kaggle", "torch"} & set(sys.modules))
 """
     environment = {"HOME": str(tmp_path), "SKEWBENCH_OFFLINE": "1"}
     output = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
-    assert output.split() == ["58", "set()"]
+    assert output.split() == ["59", "set()"]
     assert not any(tmp_path.iterdir())

@@ -32,10 +32,10 @@ class Source(TableOptions):
     )
     openml: int | None = Field(None, ge=1, description="The ID of a data set on OpenML.")
     package: str | None = Field(None, description="An installed package that holds `member`.")
-    generator: Literal["two_gaussians", "checkerboard"] | None = Field(
+    generator: Literal["two_gaussians", "checkerboard", "card_payments"] | None = Field(
         None, description="A synthetic family."
     )
-    ratio: int = Field(50, ge=1, description="Negatives per positive, for a generator.")
+    ratio: int = Field(50, ge=1, description="Negatives per positive, for the paper's generators.")
 
     member: str | None = Field(
         None, description="The wanted file in an archive or package; a competition's label file."
@@ -111,6 +111,8 @@ class Source(TableOptions):
             raise ValueError("`negative`, `counts` and `parts` do not apply to a table file")
         if self.positive and self.negative:
             raise ValueError("give `positive` or `negative`, and set the other to null")
+        if (self.entity or self.label_delay is not None) and not self.time:
+            raise ValueError("`entity` and `label_delay` need `time`, the column that orders rows")
         return self
 
     def _check_images(self) -> None:

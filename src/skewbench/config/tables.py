@@ -1,10 +1,14 @@
 """How to read a user's table."""
 
-from typing import Any, Literal
+import re
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from skewbench.errors import SkewbenchError, unknown
+
+# A number, and for a duration its unit. A bare "m" could mean minutes or months.
+_DELAY = re.compile(r"\d+(\.\d+)? ?(s|seconds?|min|minutes?|h|hours?|d|days?|w|weeks?)?")
 
 
 class TableOptions(BaseModel):
@@ -20,6 +24,17 @@ class TableOptions(BaseModel):
     group: str | None = Field(default=None, description="A column whose equal values share a fold.")
     time: str | None = Field(
         default=None, description="A column by which to split forward in time."
+    )
+    entity: list[str] = Field(
+        default=[], description="Columns that say to whom or what an event happens; one or a list."
+    )
+    amount: str | None = Field(
+        default=None, description="The column that says what a missed positive costs."
+    )
+    label_delay: int | float | str | None = Field(
+        default=None,
+        description="How long a label takes to become known: a duration such as `7d` (in `s`, "
+        "`min`, `h`, `d` or `w`), or a number in the unit of `time`.",
     )
     sheet: str | None = Field(
         default=None, description="The sheet of a workbook, or the file in a zip archive."
@@ -42,6 +57,29 @@ class TableOptions(BaseModel):
         default=None, ge=0, description="The line that holds the column names; 0 if none does."
     )
 
+    @field_validator("entity", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        if value is None:
+            return []
+        return [value] if isinstance(value, str | int) else value
+
+    @field_validator("label_delay", mode="before")
+    @classmethod
+    def _is_delay(cls, value: Any) -> Any:
+        if value is not None and not _DELAY.fullmatch(str(value)):
+            raise ValueError("Give a duration such as 90min, 12h, 7d or 2w, or a number from 0 up")
+        return value
+
+    @model_validator(mode="after")
+    def _roles_are_distinct(self) -> Self:
+        if len(set(self.entity)) < len(self.entity):
+            raise ValueError("`entity` names a column twice")
+        for role, columns in {"entity": self.entity, "amount": [self.amount]}.items():
+            for column in set(columns) & ({self.target, self.time} - {None}):
+                raise ValueError(f"{column!r} is the label or the time, so it cannot be the {role}")
+        return self
+
     @classmethod
     def of(cls, given: dict[str, Any]) -> "TableOptions":
         """From a command's flags or a function's keywords. One value may stand for a list."""
@@ -52,11 +90,14 @@ class TableOptions(BaseModel):
             given[name] = (
                 [given[name]] if isinstance(given[name], str | int | float) else list(given[name])
             )
-        for name in given.keys() & {"positive", "target", "group", "time"}:
+        for name in given.keys() & {"positive", "target", "group", "time", "amount"}:
             given[name] = str(given[name])
         try:
             return cls(**given)
         except ValidationError as error:
             fault = error.errors()[0]
+            reason = fault["msg"].removeprefix("Value error, ")
+            if not fault["loc"]:
+                raise SkewbenchError(f"{reason}.") from None
             flag = "--" + str(fault["loc"][0]).replace("_", "-")
-            raise SkewbenchError(f"{flag} cannot be {fault['input']!r}. {fault['msg']}.") from None
+            raise SkewbenchError(f"{flag} cannot be {fault['input']!r}. {reason}.") from None

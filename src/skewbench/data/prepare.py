@@ -13,6 +13,7 @@ from skewbench.data.dataset import Dataset, Kind
 from skewbench.data.files.load import load_table
 from skewbench.data.sources.declared import PREPARATIONS, READERS
 from skewbench.data.sources.generators import GENERATORS
+from skewbench.data.sources.payments import card_payments
 from skewbench.data.sources.tabular import mark_stale
 from skewbench.errors import SkewbenchError, needed, unknown
 
@@ -34,7 +35,7 @@ def _parse(source: Source, manifest: dict[str, Any]) -> Dataset:
 
         return prepare_images(source, manifest)
     paths = [Path(path) for path in manifest["files"]]
-    if source.generator and not paths:
+    if source.generator in GENERATORS and not paths:
         return GENERATORS[source.generator](source.ratio)
     if source.format == "table" and source.has_files:
         return load_table(paths[0], source)
@@ -55,6 +56,8 @@ def _parse(source: Source, manifest: dict[str, Any]) -> Dataset:
 
 def _read(source: Source, paths: list[Path]) -> tuple[pd.DataFrame, str | None]:
     """The columns, and the name of the usual label column."""
+    if source.generator and not paths:
+        return card_payments(), "fraud"
     if not source.has_files:
         frame = pd.read_parquet(paths[0])
         return frame, frame.attrs["targets"][0] if len(frame.attrs["targets"]) == 1 else None
