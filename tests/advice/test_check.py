@@ -183,7 +183,7 @@ def test_a_recent_fall_in_positives_is_not_excused(reviewing, new):
 def test_a_time_that_cannot_be_read_stops_nothing(advised, draw):
     model = advised(draw(600).assign(day=range(600)), "org", time="day").model
     found = model.check(draw(300, seed=1).assign(day=[*map(str, range(299)), "soon"]))
-    assert "recall" in found.promises and "not looked for by 'day'" in found.label_notes[0]
+    assert "recall" in found.promises and "not looked for. Row 300" in found.label_notes[0]
 
 
 def test_a_new_class_is_named_and_the_rest_is_checked(reviewing, new):

@@ -29,7 +29,7 @@ from skewbench.advice.reasons import Driver, main_drivers
 from skewbench.advice.recipe import Recipe
 from skewbench.advice.shift import ColumnHistogram
 from skewbench.data.dataset import Dataset
-from skewbench.data.files.load import GROUP_COLUMN, TIME_COLUMN
+from skewbench.data.files.load import GROUP_COLUMN
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.provenance import package_versions
 from skewbench.metrics import Metric, get_metric
@@ -147,7 +147,6 @@ def _model(
             if name in rows.details["schema"]["columns"]  # a batch may be of one hour or weekday
         },
         group=roles.get(GROUP_COLUMN),
-        time=roles.get(TIME_COLUMN),
     )
     return Model(recipe, final.encoding, final.scorer)
 

@@ -12,9 +12,9 @@ from skewbench.advice.labelled import UsableLabels, usable_labels
 from skewbench.advice.ranges import Share
 from skewbench.advice.recipe import Recipe
 from skewbench.advice.shift import Shift
-from skewbench.data.files.dates import look_like_dates
+from skewbench.data.files.calendar import read_times
 from skewbench.data.files.load import NewRows
-from skewbench.data.files.schema import Column, measured
+from skewbench.data.files.schema import measured
 from skewbench.data.labels import known_labels
 from skewbench.data.words import counted, listing
 from skewbench.errors import SkewbenchError
@@ -140,10 +140,10 @@ class _Promises:
         )
         notes = []
         try:
-            times = _times(self._recipe, self._rows) if labelled.any() else {}
+            times = _times(self._rows) if labelled.any() else {}
         except SkewbenchError as error:  # nothing else needs the column
             times = {}
-            notes.append(f"Late labels were not looked for by {self._recipe.time!r}. {error}")
+            notes.append(f"Late labels were not looked for. {error}")
         usable = usable_labels(labelled, positive, flagged, risk, times, effect)
         if self._misses_are_absent(usable.for_recall, positive, flagged, effect):
             note = (
@@ -247,11 +247,10 @@ def _units(recipe: Recipe, rows: NewRows) -> np.ndarray | None:
     return np.where(units < 0, len(names) + np.arange(len(units)), units)
 
 
-def _times(recipe: Recipe, rows: NewRows) -> dict[str, np.ndarray]:
+def _times(rows: NewRows) -> dict[str, np.ndarray]:
     """The columns that may say how recent a row is: the time column, or else every date."""
-    if recipe.time not in rows.parser.table.columns:
-        dates = (name for name, about in rows.schema.columns.items() if about.kind == "date")
-        return {name: measured(rows.columns[name]) for name in dates}
-    is_date = look_like_dates(rows.parser.present(recipe.time).values).any()
-    about = Column(kind="date" if is_date else "numeric")
-    return {recipe.time: measured(rows.parser.parse(recipe.time, about)[0])}
+    time = rows.schema.time
+    if time and (times := read_times(time, rows.parser)) is not None:
+        return {time.name: measured(times)}
+    dates = (name for name, about in rows.schema.columns.items() if about.kind == "date")
+    return {name: measured(rows.columns[name]) for name in dates}

@@ -82,8 +82,8 @@ class Recipe(BaseModel):
         Which of the rows that tie at the edge of a capacity are flagged.
     spreads : dict
         The distribution of each training column.
-    group, time : str, optional
-        The columns that had those roles, by which `check` judges new rows.
+    group : str, optional
+        The group column, by which `check` judges new rows.
     """
 
     model_config = ConfigDict(protected_namespaces=())
@@ -104,7 +104,6 @@ class Recipe(BaseModel):
     tie_break: TieBreak | None = None
     spreads: dict[str, ColumnHistogram] = {}
     group: str | None = None
-    time: str | None = None
 
     @model_validator(mode="after")
     def _decides(self) -> Self:

@@ -7,15 +7,13 @@ import pyarrow as pa
 from skewbench.data.dataset import Kind
 from skewbench.data.files.features import as_series
 from skewbench.data.files.parser import ColumnParser
-from skewbench.data.files.schema import Calendar, Column, measured
+from skewbench.data.files.schema import TimeColumn, measured
 
 _CYCLE_DAYS = {"hour": 1, "weekday": 7}
 _KINDS: dict[str, Kind] = {"hour": "numeric", "weekday": "categorical"}
 
 
-def find_calendar(
-    name: str, about: Column, moments: np.ndarray, X: pd.DataFrame
-) -> Calendar | None:
+def find_parts(name: str, moments: np.ndarray, X: pd.DataFrame) -> dict[str, str]:
     """The parts that vary, have come around twice, and are in no column of `X` already."""
     days = np.unique(measured(moments))
     parts = {}
@@ -25,31 +23,36 @@ def find_calendar(
         is_new = f"{name} ({part})" not in X and not any(_is_same(codes, X[other]) for other in X)
         if recurs and codes.any() and is_new:
             parts[f"{name} ({part})"] = part
-    return Calendar(column=name, written=about, parts=parts) if parts else None
+    return parts
 
 
-def calendar_kinds(calendar: Calendar) -> dict[str, Kind]:
-    return {name: _KINDS[part] for name, part in calendar.parts.items()}
+def calendar_kinds(time: TimeColumn) -> dict[str, Kind]:
+    return {name: _KINDS[part] for name, part in time.parts.items()}
 
 
-def calendar_columns(calendar: Calendar, moments: np.ndarray) -> dict[str, np.ndarray]:
-    return {name: _values(part, moments) for name, part in calendar.parts.items()}
+def calendar_columns(time: TimeColumn, moments: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: _values(part, moments) for name, part in time.parts.items()}
 
 
-def read_calendar(calendar: Calendar, parser: ColumnParser) -> dict[str, np.ndarray]:
+def read_calendar(time: TimeColumn, parser: ColumnParser) -> dict[str, np.ndarray]:
     """For new rows. The parts join their table, from which reasons are quoted."""
-    name, table = calendar.column, parser.table
-    if name in table.columns:
-        moments = parser.parse(name, calendar.written, "Correct it, or empty the cell.")[0]
-    else:
-        moments = np.full(len(table.lines), np.datetime64("NaT", "s"))
-        parser.warnings[name] = (
-            f"The rows lack {name!r}, whose {' and '.join(calendar.parts.values())} the model "
+    moments = read_times(time, parser)
+    if moments is None:
+        moments = np.full(len(parser.table.lines), np.datetime64("NaT", "s"))
+        parser.warnings[time.name] = (
+            f"The rows lack {time.name!r}, whose {' and '.join(time.parts.values())} the model "
             "uses. Add it; without it, scores are guesses."
         )
-    columns = calendar_columns(calendar, moments)
-    table.columns.update({part: pa.array(as_series(values)) for part, values in columns.items()})
+    columns = calendar_columns(time, moments)
+    parser.table.columns.update({n: pa.array(as_series(values)) for n, values in columns.items()})
     return columns
+
+
+def read_times(time: TimeColumn, parser: ColumnParser) -> np.ndarray | None:
+    """New rows' moments or numbers, if they have the column."""
+    if time.name not in parser.table.columns:
+        return None
+    return parser.parse(time.name, time.written, "Correct it, or empty the cell.")[0]
 
 
 def _values(part: str, moments: np.ndarray) -> np.ndarray:

@@ -14,11 +14,13 @@ import pyarrow.compute as pc
 
 from skewbench.config.tables import TableOptions
 from skewbench.data.dataset import Dataset
+from skewbench.data.durations import as_numbers, read_delay
 from skewbench.data.files.calendar import (
     calendar_columns,
     calendar_kinds,
-    find_calendar,
+    find_parts,
     read_calendar,
+    read_times,
 )
 from skewbench.data.files.dates import look_like_dates
 from skewbench.data.files.distinct import DistinctValues, matching
@@ -34,7 +36,7 @@ from skewbench.data.files.infer import IDENTIFIER
 from skewbench.data.files.leaks import find_leaks
 from skewbench.data.files.parser import ColumnParser
 from skewbench.data.files.raw import Expected, RawTable, is_text
-from skewbench.data.files.schema import Column, Schema
+from skewbench.data.files.schema import Column, Schema, TimeColumn
 from skewbench.data.words import (
     MISSING,
     counted,
@@ -87,6 +89,12 @@ class NewRows:
         names = [name for name in self.schema.identifiers if name in columns]
         written = {name: columns[name].to_pandas(integer_object_nulls=True) for name in names}
         return pd.DataFrame(written, index=pd.RangeIndex(len(self.lines)))
+
+    @cached_property
+    def time(self) -> np.ndarray | None:
+        """Seconds since 1970 or the time column's own numbers, if there is one. A gap is NaN."""
+        times = read_times(self.schema.time, self.parser) if self.schema.time else None
+        return None if times is None else as_numbers(times)
 
     @cached_property
     def target(self) -> pd.Series | None:
@@ -159,8 +167,8 @@ def load_new_rows(
     with _naming_guessed_encoding(table):
         parser = ColumnParser(_with_training_names(table, schema), options, schema)
         columns = read_as_trained(parser, schema.columns)
-        if schema.calendar:
-            columns |= read_calendar(schema.calendar, parser)
+        if schema.time and schema.time.parts:
+            columns |= read_calendar(schema.time, parser)
     return NewRows(columns, table.notes, table.lines, parser.warnings, schema, parser)
 
 
@@ -185,8 +193,9 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
     parser = ColumnParser(table, options)
     columns: dict[str, Any] = {}
     reasons = dict.fromkeys(options.drop, "dropped")
+    time = None
     if options.time:
-        columns[options.time], time_column = _read_time(options.time, parser)
+        columns[options.time], time = _read_time(options.time, parser)
         reasons[options.time] = TIME_COLUMN
     if options.group:
         about = Column(kind="categorical", meant_words=parser.distinct(options.group).meant_words())
@@ -223,14 +232,11 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
     kinds = {n: kinds[n] for n in features}
     X = dataset.X.drop(columns=left_out)
 
-    is_dated = bool(options.time and columns[options.time].dtype.kind == "M")
-    calendar = None
-    if options.time and is_dated:
-        calendar = find_calendar(options.time, time_column, columns[options.time], X)
-    if calendar:
-        parts = calendar_columns(calendar, columns[calendar.column])
+    if time and time.is_dated:
+        time.parts = find_parts(time.name, columns[time.name], X)
+        parts = calendar_columns(time, columns[time.name])
         X = X.assign(**{n: as_series(values) for n, values in parts.items()})
-        kinds |= calendar_kinds(calendar)
+        kinds |= calendar_kinds(time)
         others += parts
     dataset = replace(dataset, X=X, kinds=kinds)
 
@@ -243,7 +249,7 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
         identifiers=[
             n for n, why in ignored.items() if why in (IDENTIFIER, GROUP_COLUMN, TIME_COLUMN)
         ],
-        calendar=calendar,
+        time=time,
         missing=options.missing,
         separator=table.separator,
         encoding=table.encoding,
@@ -255,7 +261,7 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
         "warnings": warnings,
         "leaks": [n for n in leaks if leaks[n].is_plain],
         "ignored": ignored,
-        "dated": is_dated,
+        "dated": bool(time and time.is_dated),
         "columns": {n: _summary(n, dataset, ignored, parser) for n in others},
     }
     notes = [*table.notes, *dataset.notes]
@@ -334,7 +340,7 @@ def _labels(name: str, parser: ColumnParser, meant: list[str]) -> pd.Series:
     return as_series(np.array(values, dtype=object)[codes]).rename(name)
 
 
-def _read_time(name: str, parser: ColumnParser) -> tuple[np.ndarray, Column]:
+def _read_time(name: str, parser: ColumnParser) -> tuple[np.ndarray, TimeColumn]:
     head = DistinctValues.from_column(parser.table, name, 1000)
     is_date = parser.options.kinds.get(name) == "date" or look_like_dates(head.values).any()
     about = Column(kind="date" if is_date else "numeric")
@@ -344,7 +350,9 @@ def _read_time(name: str, parser: ColumnParser) -> tuple[np.ndarray, Column]:
             f"{parser.table.where(gaps.argmax())} has no time in column {name!r}. "
             f"Fill in or remove the {counted(int(gaps.sum()), 'row')} without one."
         )
-    return time, about.model_copy(update=written).spanning(time)
+    about = about.model_copy(update=written).spanning(time)
+    delay = read_delay(parser.options.label_delay, name, is_dated=is_date)
+    return time, TimeColumn(name=name, written=about, label_delay=delay)
 
 
 def _require_rows_of_each_class(dataset: Dataset, target: str) -> None:

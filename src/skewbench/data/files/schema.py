@@ -59,12 +59,20 @@ class Column(BaseModel):
         return values[abs(values - (low + high) / 2) > 1.5 * (high - low)]
 
 
-class Calendar(BaseModel):
-    """Features made from the time `column`. `parts` has "hour" or "weekday" for each one's name."""
+class TimeColumn(BaseModel):
+    """`parts` has "hour" or "weekday" for the name of each feature that is made from it.
 
-    column: str
+    `label_delay` is in seconds if the column holds dates, and otherwise in its own unit.
+    """
+
+    name: str
     written: Column
-    parts: dict[str, str]
+    parts: dict[str, str] = {}
+    label_delay: float | None = None
+
+    @property
+    def is_dated(self) -> bool:
+        return self.written.kind == "date"
 
 
 class FeatureSchema(BaseModel):
@@ -80,13 +88,13 @@ class Schema(FeatureSchema):
     labels: tuple[str, ...] = Field(min_length=2)
     label_type: Literal["text", "number", "boolean"] | None = None  # if the table had types
     identifiers: list[str]  # with the group and time columns
-    calendar: Calendar | None = None
+    time: TimeColumn | None = None
     has_units: bool = False  # in a row under the names
     positions: list[str] | None = None  # every column in order, if the file named none
 
     @property
     def features(self) -> list[str]:
-        return [*self.columns, *(self.calendar.parts if self.calendar else ())]
+        return [*self.columns, *(self.time.parts if self.time else ())]
 
     @cached_property
     def categories(self) -> frozenset[str]:
