@@ -26,7 +26,7 @@ def mirrored(mirror, monkeypatch):
 
 def test_every_entry_is_valid_credited_and_survives_json():
     entries = catalogue()
-    assert (len(suite_names()), len(further_suite_names()), len(entries)) == (57, 15, 117)
+    assert (len(suite_names()), len(further_suite_names()), len(entries)) == (57, 15, 134)
     assert len({entries[name]["family"] for name in suite_names()}) == 28
     for entry in entries.values():
         source = Source.model_validate(entry)
@@ -112,6 +112,14 @@ def test_a_misspelt_name_gets_a_suggestion():
         ({"kaggle": "slug"}, "pattern"),
         ({"file": "a.csv", "sha256": "abc"}, "pattern"),
         ({"file": "a.csv", "negative": 0}, "do not apply"),
+        ({"file": "a.csv", "entity": "card"}, "need `time`"),
+        ({"file": "a.csv", "label_delay": 0}, "need `time`"),
+        ({"file": "a.csv", "time": "t", "label_delay": "3m"}, "Give a duration"),
+        ({"file": "a.csv", "time": "t", "label_delay": -1}, "Give a duration"),
+        ({"file": "a.csv", "time": "t", "entity": ["a", "a"]}, "twice"),
+        ({"file": "a.csv", "time": "t", "entity": "t"}, "cannot be the entity"),
+        ({"file": "a.csv", "target": "y", "amount": "y"}, "cannot be the amount"),
+        ({"file": "a.csv", "further_urls": {"http://localhost/b": "0" * 64}}, "`preparation`"),
         ({"images": "a", "target": "y"}, "needs `labels`"),
         ({"images": "a", "labels": "b", "target": "y", "group_pattern": "("}, "regular"),
     ],
@@ -119,6 +127,13 @@ def test_a_misspelt_name_gets_a_suggestion():
 def test_bad_entries_are_refused(entry, message):
     with pytest.raises(ValidationError, match=message):
         Source(**entry)
+
+
+@pytest.mark.parametrize("delay", ["7d", "36 hours", 0, 2, 1.5])
+def test_a_delay_is_stored_as_given(delay):
+    source = Source(file="a.csv", time="t", entity="card", label_delay=delay)
+    stored = Source.model_validate_json(source.model_dump_json())
+    assert (stored.entity, repr(stored.label_delay)) == (["card"], repr(delay))
 
 
 def test_resolving_makes_folders_absolute_and_leaves_hub_names(tmp_path):
@@ -142,5 +157,5 @@ print({"numpy", "pandas", "sklearn", "kaggle", "torch"} & set(sys.modules))
 """
     environment = {"HOME": str(tmp_path), "SKEWBENCH_OFFLINE": "1"}
     output = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
-    assert output.split() == ["59", "set()"]
+    assert output.split() == ["60", "set()"]
     assert not any(tmp_path.iterdir())

@@ -11,9 +11,9 @@ from pydantic import BaseModel, ValidationError
 from skewbench.bench.settings import YOURS, Adjustment, Definitions, Settings
 from skewbench.config.catalogue import (
     catalogue,
+    field_groups,
     field_names,
     further_suite_names,
-    multiclass_names,
     read_workflow_file,
     suite_names,
 )
@@ -62,7 +62,7 @@ def load_config(raw: dict[str, Any], launched_in: Path) -> Config:
     named = frozenset(key for key in raw if getattr(user, key) != [])
     settings = _validated(Settings, preset)
     for rule in (*settings.adjust, *user.adjust):
-        rule.datasets = _expanded(rule.datasets)
+        rule.datasets = _expanded(rule.datasets, known)
         rule.only += [*user.define.methods] if YOURS in rule.only else []
         rule.classifiers += [*user.define.classifiers] if YOURS in rule.classifiers else []
     adjust = [_overridden(rule, named) for rule in settings.adjust] + user.adjust
@@ -71,7 +71,7 @@ def load_config(raw: dict[str, Any], launched_in: Path) -> Config:
     )
     if "top" in named and "runs" in named and settings.top > settings.runs:
         raise SkewbenchError(f"top={settings.top} exceeds runs={settings.runs}; lower `top`.")
-    settings.datasets = _expanded(settings.datasets)
+    settings.datasets = _expanded(settings.datasets, known)
     built_in = catalogue().keys() - {
         n for n in field_names() if _names_own_data(own_datasets.get(n, {}))
     }
@@ -101,7 +101,7 @@ def load_config(raw: dict[str, Any], launched_in: Path) -> Config:
 
 def _known_datasets(*overlays: Any) -> dict[str, Any]:
     known = catalogue()
-    for name in multiclass_names():
+    for name in field_groups()["field_multiclass"]:
         known[name]["metrics"] = ["f1_macro", "balanced_accuracy"]
     for overlay in (read_workflow_file("recipes.yaml"), *overlays):
         for name, entry in overlay.items():
@@ -115,8 +115,9 @@ def _names_own_data(entry: dict[str, Any]) -> bool:
     return bool(entry.keys() & {"file", "url", "kaggle", "openml", "images"}) and "target" in entry
 
 
-def _expanded(names: list[str]) -> list[str]:
-    groups = _groups()
+def _expanded(names: list[str], known: dict[str, Any]) -> list[str]:
+    """Replace groups by their sets, unless a set of the user's has that name."""
+    groups = {name: members for name, members in _groups().items() if name not in known}
     return list(dict.fromkeys(member for name in names for member in groups.get(name, [name])))
 
 
@@ -124,14 +125,14 @@ def _expanded(names: list[str]) -> list[str]:
 def _groups() -> dict[str, list[str]]:
     entries = catalogue()
     half_of = halves()
-    groups = {"suite": suite_names(), "further_suite": further_suite_names()}
-    groups["field_multiclass"] = many = multiclass_names()
-    groups["field_binary"] = [*(name for name in field_names() if name not in many), "credit_fraud"]
+    groups = {"suite": suite_names(), "further_suite": further_suite_names()} | field_groups()
     for half in ("development", "evaluation"):
         parts = {
             half: "suite",
             f"field_{half}": "field_binary",
             f"multiclass_{half}": "field_multiclass",
+            f"events_{half}": "events",
+            f"rare_{half}": "field_rare",
         }
         for name, whole in parts.items():
             groups[name] = [n for n in groups[whole] if half_of[entries[n]["family"]] == half]

@@ -8,6 +8,8 @@ from typing import Any
 
 import yaml
 
+_FIELD_FILES = ("field", "field_multiclass", "further_field", "events")
+
 
 def workflow_root() -> Path:
     """Find the folder that holds the Snakefile, config.yaml and workflow/."""
@@ -29,7 +31,9 @@ def catalogue() -> dict[str, dict[str, Any]]:
         entries[row["name"]] = listed["collections"][row["collection"]] | own
     entries |= listed["further_suite"]
     for name, entry in _field().items():
-        entries[name] = {"family": name, "format": "csv", "mirror_folder": "field/source"} | entry
+        defaults = {"family": name, "format": "csv", "mirror_folder": "field/source"}
+        # An entry that names another set as its family is a variant of that set.
+        entries[name] = defaults | _field().get(entry.get("family"), {}) | entry
     return {name: {"title": name} | deepcopy(entry) for name, entry in entries.items()}
 
 
@@ -46,13 +50,21 @@ def field_names() -> list[str]:
     return list(_field())
 
 
-def multiclass_names() -> list[str]:
-    return [name for name, entry in _field().items() if "positive" not in entry]
+def field_groups() -> dict[str, list[str]]:
+    """Name the sets in each group of field data."""
+    groups = {file: list(entries) for file, entries in _field_files().items()}
+    groups["field_binary"] = [*groups.pop("field"), "credit_fraud"]
+    return groups | {"field_rare": list(_listed()["field_rare"])}
 
 
 @cache
 def _field() -> dict[str, Any]:
-    return read_workflow_file("field.yaml") | read_workflow_file("field_multiclass.yaml")
+    return {name: entry for entries in _field_files().values() for name, entry in entries.items()}
+
+
+@cache
+def _field_files() -> dict[str, dict[str, Any]]:
+    return {file: read_workflow_file(f"{file}.yaml") for file in _FIELD_FILES}
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -11,6 +11,8 @@ from skewbench.config.tables import TableOptions
 DEFAULT_BACKBONE = "facebook/dinov2-small"
 
 Format = Literal["table", "keel", "spaced", "csv", "messages", "imblearn"]
+Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
+Checksum = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")]
 
 
 class Source(TableOptions):
@@ -22,9 +24,7 @@ class Source(TableOptions):
     note: str | None = Field(None, description="A sentence for the readers of the results.")
 
     file: Path | None = Field(None, description="A local file.")
-    url: str | None = Field(
-        None, pattern=r"^https?://\S+$", description="An address; beside `kaggle`, a public copy."
-    )
+    url: Url | None = Field(None, description="An address; beside `kaggle`, a public copy.")
     kaggle: str | None = Field(
         None,
         pattern=r"^[\w-]+/[\w-]+(/\d+)?$",
@@ -43,10 +43,11 @@ class Source(TableOptions):
     parts: list[str] = Field(
         [], description="Files to join in order: pieces of a table, or of a competition's ZIP."
     )
-    sha256: str | None = Field(
-        None,
-        pattern=r"^[0-9a-fA-F]{64}$",
-        description="The checksum of `member`, unpacked; without `member`, of the whole file.",
+    sha256: Checksum | None = Field(
+        None, description="The checksum of `member`, unpacked; without `member`, of the whole file."
+    )
+    further_urls: dict[Url, Checksum] = Field(
+        {}, description="The addresses and checksums of other files that `preparation` reads."
     )
     mirror_folder: str | None = Field(None, description="A subfolder of the mirror to search too.")
     format: Format = Field(
@@ -89,6 +90,17 @@ class Source(TableOptions):
         return bool(self.file or self.url or self.kaggle or self.package)
 
     @property
+    def file_sources(self) -> list["Source"]:
+        """This source, and one for each of its `further_urls`."""
+        further = (
+            Source.model_validate(
+                {"url": url, "sha256": sha256, "mirror_folder": self.mirror_folder}
+            )
+            for url, sha256 in self.further_urls.items()
+        )
+        return [self, *further]
+
+    @property
     def roles(self) -> dict[str, Any]:
         """The arguments of `Dataset.from_frame` that the entry gives."""
         return self.model_dump(include={"positive", "negative", "group", "time", "drop"})
@@ -109,6 +121,8 @@ class Source(TableOptions):
             and (self.negative or self.counts or self.parts)
         ):
             raise ValueError("`negative`, `counts` and `parts` do not apply to a table file")
+        if self.further_urls and not self.preparation:
+            raise ValueError("`further_urls` needs a `preparation` that joins the files")
         if self.positive and self.negative:
             raise ValueError("give `positive` or `negative`, and set the other to null")
         if (self.entity or self.label_delay is not None) and not self.time:

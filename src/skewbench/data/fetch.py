@@ -21,7 +21,8 @@ def probe(source: Source, *, mirror: Path | None, allow_large: bool) -> str | No
         if source.has_images:
             check_images(source, mirror, allow_large)
         elif source.has_files:
-            check_table(source, mirror)
+            for part in source.file_sources:
+                check_table(part, mirror)
         elif source.openml:
             check_openml(source.openml)
     except Unavailable as error:
@@ -38,5 +39,9 @@ def fetch(source: Source, *, mirror: Path | None, allow_large: bool) -> dict[str
     if source.has_images:
         return fetch_images(source, mirror, allow_large)
     if source.has_files:
-        return fetch_table(source, mirror)
+        parts = [fetch_table(part, mirror) for part in source.file_sources]
+        return {
+            "files": [file for part in parts for file in part["files"]],
+            "checksums": {name: sha for part in parts for name, sha in part["checksums"].items()},
+        }
     return fetch_openml(source.openml) if source.openml else {"files": [], "checksums": {}}

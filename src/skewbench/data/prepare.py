@@ -65,7 +65,7 @@ def _read(source: Source, paths: list[Path]) -> tuple[pd.DataFrame, str | None]:
         raise unknown("preparation", source.preparation, PREPARATIONS)
     try:
         if source.preparation:
-            frame = PREPARATIONS[source.preparation](paths[0])
+            frame = PREPARATIONS[source.preparation](*paths)
             return frame.drop(columns="rownames", errors="ignore"), None
         return READERS[source.format](b"\n".join(path.read_bytes() for path in paths))
     except SkewbenchError:
