@@ -15,6 +15,7 @@ import numpy as np
 from skewbench import classwise
 from skewbench.classwise import one_hot, ratio
 from skewbench.errors import NotApplicable, SkewbenchError, unknown
+from skewbench.review import Quota, Review
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,8 @@ class Metric:
     implies an operating point, gives that point's index on a curve, or -1 to flag nothing.
     With many classes, labels are judged by `of_matrix`, and probabilities by `of_chances` or
     else by the mean of `of_curve` over each class against the rest.
+
+    A metric with a `review` needs the rows' amounts or dates as well, and scores through that.
     """
 
     name: str
@@ -79,11 +82,17 @@ class Metric:
     of_matrix: Callable[[np.ndarray], Any] | None = None
     of_chances: Callable[[np.ndarray, np.ndarray], float] | None = None
     costs: tuple[tuple[float, ...], ...] = ()
+    review: Review | None = None
 
     @property
     def ranks(self) -> bool:
         """Whether the metric judges continuous scores and so ignores any threshold."""
-        return self.of_curve is not None or self.of_chances is not None
+        return any(part is not None for part in (self.of_curve, self.of_chances, self.review))
+
+    @property
+    def for_fitting(self) -> "Metric":
+        """What a method seeks. Stakes are applied afterwards, to calibrated probabilities."""
+        return _FIXED["average_precision"] if self.review else self
 
     def parameters(self, kind: str) -> list[float]:
         """The numbers in the metric's name if it is of this kind, and otherwise none.
@@ -92,7 +101,7 @@ class Metric:
         ([1.0, 20.0], [])
         """
         name, *numbers = self.name.split(":")
-        return [float(number) for number in numbers] if name == kind else []
+        return [float(number) for number in numbers if "/" not in number] if name == kind else []
 
     def require(self, classes: int) -> None:
         """Refuse a number of classes for which the metric has no meaning."""
@@ -103,7 +112,7 @@ class Metric:
                 "With two classes, log loss is recorded but cannot be the goal. For probabilities, "
                 "seek average_precision."
             )
-        if classes > 2 and (self.cut or not (self.of_matrix or self.ranks)):
+        if classes > 2 and (self.cut or self.review or not (self.of_matrix or self.ranks)):
             raise NotApplicable(
                 f"The metric {self.name} needs two classes, and there are {classes}. Use one of "
                 f"{', '.join(MANY_CLASS_NAMES)} or a matrix of costs, or set one class against "
@@ -112,6 +121,11 @@ class Metric:
 
     def __call__(self, y: np.ndarray, output: np.ndarray) -> float:
         """Score `output`: continuous scores if the metric `ranks`, else predicted labels."""
+        if self.review:
+            raise NotApplicable(
+                f"The metric {self.name} needs each row's amount or date, which only `compare` and "
+                "the held-out protocol have. Here, seek average_precision."
+            )
         y, output = np.asarray(y), np.asarray(output)
         if self.ranks:
             return self._of_scores(y, output)
@@ -321,8 +335,10 @@ def get_metric(name: str) -> Metric:
 
     Besides `METRIC_NAMES` there are `f<beta>`, `savings:<cost of a false alarm>:<cost of a
     miss>` with an optional `:<share of rows>`, `recall_at_precision:<precision>` and
-    `recall_at_top:<share of rows>`. For many classes there are `neg_log_loss`, and
-    `costs:<cost>:...` with a matrix, row by row, as `cost_metric` takes it.
+    `recall_at_top:<share of rows>`. `amount_saved` has an optional `:<cost of a review>`, and
+    after that `:<share of rows>`. Any share may be a capacity per period, such as `10/day`. For
+    many classes there are `neg_log_loss`, and `costs:<cost>:...` with a matrix, row by row, as
+    `cost_metric` takes it.
 
     >>> round(get_metric("gmean")(np.array([1, 1, 1, 0]), np.array([1, 0, 0, 0])), 3)
     0.577
@@ -337,6 +353,8 @@ def get_metric(name: str) -> Metric:
         return cost_metric(costs.reshape(side, -1) if side**2 == len(costs) else costs)
     if (match := re.fullmatch(f"f{_NUMBER}", name)) and (beta := float(match[1])) > 0:
         return Metric(name, f"F{beta:g}", partial(_fbeta, beta), beta=beta)
+    if metric := _review_metric(name):
+        return metric
     if match := re.fullmatch(f"savings:{_NUMBER}:{_NUMBER}(?::{_NUMBER})?", name):
         alarm, miss = float(match[1]), float(match[2])
         if min(alarm, miss) == 0:
@@ -357,7 +375,34 @@ def get_metric(name: str) -> Metric:
         title = title.format(float(f"{100 * level:.3g}"))
         return Metric(name, title, of_curve=partial(score, level), cut=partial(cut, level))
     examples = ("savings:1:10", "recall_at_precision:0.9", "recall_at_top:0.1")
-    raise unknown("metric", name, (*METRIC_NAMES, *examples))
+    raise unknown("metric", name, (*METRIC_NAMES, *examples, "amount_saved:0:10/day"))
+
+
+def _review_metric(name: str) -> Metric | None:
+    """The metric of this name, if it is one by amounts or with a capacity per period."""
+    start, _, last = name.rpartition(":")
+    if quota := Quota.parse(last):
+        name = f"{start}:{quota}"
+    limit = [f"{quota.count:,} reviews each {quota.period}"] if quota else []
+    if quota and start == "recall_at_top":
+        return Metric(name, f"recall in {limit[0]}", review=Review(by_amount=False, quota=quota))
+    if quota and re.fullmatch(f"savings:{_NUMBER}:{_NUMBER}", start):
+        plain = get_metric(start)
+        alarm, miss = plain.parameters("savings")
+        review = Review(by_amount=False, cost=alarm / (alarm + miss), quota=quota)
+        return Metric(name, f"{plain.title[:-1]}, at most {limit[0]})", review=review)
+    pattern = f"amount_saved(?::{_NUMBER}(?::(?:{_NUMBER}|{quota or '(?!)'}))?)?"
+    if not (match := re.fullmatch(pattern, name)):
+        return None
+    cost = float(match[1] or 0)
+    share = float(match[2]) if match[2] else None
+    if math.isinf(cost) or (share is not None and not 0 < share < 1):
+        raise SkewbenchError(f"In {name!r}, give a finite cost, and a share between 0 and 1.")
+    if share:
+        limit = [f"reviewing {100 * share:.3g}%"]
+    terms = [f"{cost:g} a review", *limit] if cost else limit or ["a review for each positive"]
+    review = Review(by_amount=True, cost=cost, share=share, quota=quota)
+    return Metric(name, f"share of the amount saved ({', '.join(terms)})", review=review)
 
 
 def cost_metric(costs: Any) -> Metric:

@@ -103,7 +103,7 @@ class Source(TableOptions):
     @property
     def roles(self) -> dict[str, Any]:
         """The arguments of `Dataset.from_frame` that the entry gives."""
-        return self.model_dump(include={"positive", "negative", "group", "time", "drop"})
+        return self.model_dump(include={"positive", "negative", "group", "time", "amount", "drop"})
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

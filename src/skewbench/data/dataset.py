@@ -11,6 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from skewbench.data.amounts import (
+    amount_notes,
+    amounts_at_stake,
+    require_known_beforehand,
+    usual_amount,
+)
 from skewbench.data.labels import read_labels
 from skewbench.data.words import counted
 from skewbench.errors import SkewbenchError, unknown
@@ -18,7 +24,7 @@ from skewbench.files import atomic, report_corruption
 
 Kind = Literal["numeric", "categorical", "text", "date"]
 
-_ROW_ARRAYS = ("y", "groups", "time", "is_test")
+_ROW_ARRAYS = ("y", "groups", "time", "is_test", "amounts")
 _TYPES = {"numeric": float, "categorical": "str", "text": "str"}
 
 
@@ -47,6 +53,8 @@ class Dataset:
         Sentences that a reader of the results should see.
     details : dict
         Further facts about the source, as JSON values.
+    amounts : ndarray, optional
+        What each row has at stake: 0 or more, and never missing.
     """
 
     X: pd.DataFrame
@@ -58,6 +66,12 @@ class Dataset:
     is_test: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
+    amounts: np.ndarray | None = None
+
+    @property
+    def dates(self) -> np.ndarray | None:
+        """`time`, if that holds dates, as seconds since 1970."""
+        return self.time if self.details.get("dated") else None
 
     @classmethod
     def from_frame(
@@ -69,12 +83,14 @@ class Dataset:
         negative: str | None = None,
         group: str | None = None,
         time: str | None = None,
+        amount: str | None = None,
         drop: Sequence[str] = (),
         kinds: Mapping[str, Kind] | None = None,
     ) -> "Dataset":
         """Give a table's columns their roles. Rows without a label are left out, with a note.
 
         Every other column is a feature, whose kind follows its type unless `kinds` gives it.
+        So is the `amount`, unless it is dropped.
 
         Examples
         --------
@@ -84,8 +100,8 @@ class Dataset:
         ([0, 1, 0], ('no', 'yes'), {'age': 'numeric'})
         """
         reserved = [name for name in (target, group, time, *drop) if name is not None]
-        for name in [*reserved, *(kinds or {})]:
-            if name not in frame:
+        for name in [*reserved, amount, *(kinds or {})]:
+            if name is not None and name not in frame:
                 raise unknown("column", name, map(str, frame.columns))
         are_codes = (kinds or {}).get(target) == "categorical"
         labels = read_labels(frame[target], positive, negative, are_codes=are_codes)
@@ -98,7 +114,12 @@ class Dataset:
         groups = None if group is None else _groups(frame[group], notes)
         times = None if time is None else _times(frame[time])
         y = labels.y[labels.y >= 0]
-        return cls(X.astype(types), y, kinds, labels.names, groups, times, notes=notes)
+        amounts = None if amount is None else _amounts(frame[amount], y, notes)
+        is_dated = time is not None and _kind_by_type(frame[time]) != "numeric"
+        others: dict[str, Any] = {"notes": notes, "details": {"dated": True} if is_dated else {}}
+        return cls(
+            X.astype(types), y, kinds, labels.names, groups, times, amounts=amounts, **others
+        )
 
     @classmethod
     def from_arrays(cls, X: np.ndarray, y: np.ndarray, **others: Any) -> "Dataset":
@@ -146,6 +167,16 @@ def _groups(column: pd.Series, notes: list[str]) -> np.ndarray:
             f"{column.name!r} is missing in {counted(count, 'row')}; each is a group of its own."
         )
     return group_codes(column)
+
+
+def _amounts(column: pd.Series, y: np.ndarray, notes: list[str]) -> np.ndarray:
+    if _kind_by_type(column) != "numeric":
+        raise SkewbenchError(f"Column {column.name!r} holds no numbers. Check --amount.")
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    usual = usual_amount(values, column.name)
+    require_known_beforehand(values, y, column.name)
+    notes += amount_notes(values, usual, column.name)
+    return amounts_at_stake(values, usual)
 
 
 def _times(column: pd.Series) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from skewbench.errors import NotApplicable
 from skewbench.evaluate.methods.method import Method
 from skewbench.evaluate.methods.task import Fitted, Task
 from skewbench.evaluate.predictions import predicted, probabilities
@@ -21,6 +22,11 @@ PICTURED = ("org", "tu", "tu_plus")
 def run_paper(method: Method, task: Task, metrics: list[Metric], split: Split) -> Outcome:
     """One run of each setting. The summary later picks the setting by its best run."""
     outcome = Outcome()
+    refusal = failure(NotApplicable("Amounts and capacities per period need held-out rows."))
+    unserved = [metric.name for metric in metrics if metric.review]
+    outcome.rows += [{"metric": name, "scored_on": "train"} | refusal for name in unserved]
+    if not (metrics := [metric for metric in metrics if not metric.review]):
+        return outcome
     best: dict[object, tuple[Row, Any, dict[str, Output]]] = {}
     sides = {"train": (split.X, split.y), "test": (split.X_test, split.y_test)}
     sides = {side: rows for side, rows in sides.items() if len(rows[1])}

@@ -67,7 +67,9 @@ class Output:
         scores = self.scores if self.scores.ndim == 1 else rule.calibration(self.scores)
         return Output(scores, rule.labels(self.scores))
 
-    def score(self, metric: Metric, y: np.ndarray) -> float:
+    def score(self, metric: Metric, y: np.ndarray, amounts: np.ndarray | None = None) -> float:
+        if metric.review:
+            return metric.review.score(y, self.flagged, amounts)
         return metric(y, self.scores if metric.ranks else self.flagged)
 
     def counts(self, y: np.ndarray, suffix: str = "") -> Row:
@@ -77,13 +79,14 @@ class Output:
             name + suffix: n for name, n in zip(COUNTS, confusion(y, self.flagged), strict=True)
         }
 
-    def columns(self, metric: Metric, y: np.ndarray) -> Row:
+    def columns(self, metric: Metric, y: np.ndarray, amounts: np.ndarray | None = None) -> Row:
         others = {
             other.name: self.score(other, y)
             for other in OTHER_METRICS
             if self.scores.ndim == 1 or other.name in MANY_CLASS_NAMES
         }
-        return {"score": self.score(metric, y), "n_scored": len(y), **others, **self.counts(y)}
+        score = self.score(metric, y, amounts)
+        return {"score": score, "n_scored": len(y), **others, **self.counts(y)}
 
 
 def label(setting: dict[str, Any]) -> str:

@@ -131,6 +131,8 @@ def run_heldout(
     outcome, tuner = Outcome(), Tuner(method, task, partial(Outputs.of, split), store)
     for metric in metrics:
         try:
+            if metric.review:
+                metric.review.require(split.test_stakes)
             row, predictions = _scored(tuner.tuned(metric), metric, split)
             outcome.predictions.append(predictions)
         except Exception as error:
@@ -142,15 +144,20 @@ def run_heldout(
 def _scored(tuned: Tuned, metric: Metric, split: Split) -> tuple[Row, Row]:
     final, y = tuned.final, split.y_test
     train, output, probability = final.product.train, final.product.test, final.product.probability
-    moved = output.under(tuned.rule) if tuned.rule else output
-    if tuned.rule and final.out_of_fold:  # setting the threshold is part of the model
-        train, output = train.under(tuned.rule), moved
+    if review := metric.review:  # no threshold on the scores could serve, so there is no default
+        assert tuned.rule is not None
+        flagged = review.flags(tuned.rule.calibration(output.scores), y, split.test_stakes)
+        output = moved = Output(output.scores, flagged)
+    else:
+        moved = output.under(tuned.rule) if tuned.rule else output
+        if tuned.rule and final.out_of_fold:  # setting the threshold is part of the model
+            train, output = train.under(tuned.rule), moved
     each = probability if probability.ndim == 2 else np.c_[1 - probability, probability]
     row = {
         "status": "ok",
         "setting": label(tuned.setting),
-        "train_score": train.score(metric, split.y),
-        "score_tuned": moved.score(metric, y),
+        "train_score": None if review else train.score(metric, split.y),
+        "score_tuned": moved.score(metric, y, split.amounts_test),
         "threshold": None,
         **_rule_columns(tuned.rule),
         "fits": tuned.fits,
@@ -160,7 +167,7 @@ def _scored(tuned: Tuned, metric: Metric, split: Split) -> tuple[Row, Row]:
         "log_loss": -neg_log_loss(one_hot(y, each.shape[1]), each),
         "mean_probability": float(probability.mean()) if probability.ndim == 1 else None,
         **final.facts,
-        **output.columns(metric, y),
+        **output.columns(metric, y, split.amounts_test),
         **moved.counts(y, "_tuned"),
     }
     names = {"metric": metric.name, "setting": row["setting"], "scored_on": "test"}
@@ -170,7 +177,7 @@ def _scored(tuned: Tuned, metric: Metric, split: Split) -> tuple[Row, Row]:
 
 
 def _rule_columns(rule: DecisionRule | None) -> Row:
-    if rule is None or rule.costs:
+    if rule is None or rule.costs or rule.review:
         return {}
     if rule.offsets:
         return {"offsets": str(np.round(rule.offsets, 2).tolist())}

@@ -68,7 +68,7 @@ class _Search:
 
     def run(self, metric_name: str, row_limit: int | None) -> list[Row]:
         started = cpu_seconds()
-        metric = get_metric(metric_name)
+        metric = get_metric(metric_name).for_fitting
         y = self.split.y
         rng = np.random.default_rng(self.seed)
         whole = self._folds()

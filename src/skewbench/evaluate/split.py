@@ -15,6 +15,7 @@ from skewbench.data.dataset import Dataset
 from skewbench.files import atomic, report_corruption
 from skewbench.models.encoding import Encoding, OneHotEncoding, OrdinalEncoding
 from skewbench.models.text import Terms, TextBlock, carried_texts, with_texts
+from skewbench.review import Stakes
 from skewbench.seeds import derive_seed
 from skewbench.splits import Fold, linked, make_folds, with_class_names
 
@@ -30,6 +31,7 @@ class Split:
 
     `X` is the one-hot encoding, whose categories span the column ranges in `blocks`. `native` is
     the ordinal encoding of the same rows, with codes in its `categorical` columns.
+    `table_dates` are those of the whole table, whose periods the test rows may hold only in part.
     """
 
     X: np.ndarray
@@ -43,6 +45,13 @@ class Split:
     native: np.ndarray | None = None
     native_test: np.ndarray | None = None
     categorical: np.ndarray | None = None
+    amounts_test: np.ndarray | None = None
+    dates_test: np.ndarray | None = None
+    table_dates: np.ndarray | None = None
+
+    @property
+    def test_stakes(self) -> Stakes:
+        return Stakes(self.amounts_test, self.dates_test, self.table_dates)
 
     def seen_by(self, encoding: str) -> "Split":
         """The split with `X` and `X_test` in a classifier's encoding."""
@@ -152,6 +161,9 @@ def make_split(
         native=encoded(ordinal, train),
         native_test=encoded(ordinal, test),
         categorical=np.array(ordinal.categorical, dtype=int),
+        amounts_test=_at(dataset.amounts, test),
+        dates_test=_at(dataset.dates, test),
+        table_dates=dataset.dates,
     )
 
 

@@ -83,16 +83,18 @@ class Tuner:
 
     def tuned(self, metric: Metric) -> Tuned:
         info = self._method.info
-        task = replace(self._task, metric=metric)
+        task = replace(self._task, metric=metric.for_fitting)
         metric.require(len(task.sizes))
         grid = self._method.grid(task)
         tried = self._tried(task, grid) if len(grid) > 1 else {}
-        setting = grid[max(tried, key=lambda index: self._score(metric, tried[index]), default=0)]
+        best = max(tried, key=lambda index: self._score(task.metric, tried[index]), default=0)
+        setting = grid[best]
         # A search for a metric of labels has chosen its rows to suit the default threshold.
-        own_rule = (info.tunes_threshold and metric.cut is None) or (
+        own_rule = (info.tunes_threshold and not (metric.cut or metric.review)) or (
             info.search and not metric.ranks
         )
-        final = self._recalled("final", task, setting, lambda: self._final(task, setting, own_rule))
+        part = "final, by its own rule" if own_rule else "final"
+        final = self._recalled(part, task, setting, lambda: self._final(task, setting, own_rule))
         spent: list[InnerFits | FinalFit] = [*tried.values(), final]
         rule = curve = None
         calibrated = True

@@ -9,6 +9,7 @@ from pydantic import BaseModel, FiniteFloat
 from skewbench.classwise import one_hot
 from skewbench.metrics import Curve, Metric, get_metric, threshold_on
 from skewbench.models.calibration import Calibration, Sigmoid, Softmax, calibrate
+from skewbench.review import Review
 
 POWERS = np.linspace(0, 1.2, 13)  # of the classes' shares, by which probabilities are divided
 MOVES = np.linspace(-3, 3, 61)  # of one offset
@@ -29,7 +30,8 @@ OutOfFold = Curve | OutOfFoldProbabilities
 
 
 class DecisionRule(BaseModel):
-    """With two classes, a row is flagged if its score exceeds `threshold`.
+    """With two classes, a row is flagged if its score exceeds `threshold`. Under a `review`,
+    what a review of it is expected to catch takes the place of the score.
 
     With more, it gets the class of least expected cost or, without `costs`, the likeliest after
     `offsets` are added to the logs of its calibrated probabilities.
@@ -39,6 +41,7 @@ class DecisionRule(BaseModel):
     threshold: float | None = None
     offsets: list[FiniteFloat] | None = None
     costs: list[list[FiniteFloat]] | None = None
+    review: Review | None = None
 
     @classmethod
     def fit(cls, metric: Metric, y: np.ndarray, scores: np.ndarray, *, margin: bool = True) -> Self:
@@ -59,6 +62,8 @@ class DecisionRule(BaseModel):
         """
         if isinstance(out_of_fold, Curve):
             calibration = calibration or Sigmoid(slope=1, intercept=0)
+            if review := metric.review:  # a capacity may raise the threshold later
+                return cls(calibration=calibration, threshold=review.cost, review=review)
             return cls(calibration=calibration, threshold=threshold_on(metric, out_of_fold))
         classes = out_of_fold.weights.shape[1]
         metric.require(classes)
@@ -77,10 +82,16 @@ class DecisionRule(BaseModel):
 
     @property
     def cutoff(self) -> Any:
-        """What users are shown: the threshold as a probability, or the offsets."""
-        if self.threshold is None:
-            return self.offsets
-        return float(self.calibration(np.asarray(self.threshold)))
+        """What users are shown: the threshold, or the offsets."""
+        return self.offsets if self.threshold is None else self.shown(self.threshold)
+
+    def shown(self, priority: float) -> float:
+        """As a probability or, by amounts, as probability times amount."""
+        return priority if self.review else float(self.calibration(np.asarray(priority)))
+
+    def priorities(self, scores: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
+        """With two classes, what ranks the rows and is set against the threshold."""
+        return self.review.catch(self.calibration(scores), amounts) if self.review else scores
 
     def with_means(self, shares: np.ndarray, scores: np.ndarray) -> Self:
         """With probabilities of these scores that average the classes' `shares`. No label moves."""
@@ -93,17 +104,17 @@ class DecisionRule(BaseModel):
             offsets = (np.add(self.offsets or 0, old.intercepts) - new.intercepts).tolist()
         return self.model_copy(update={"calibration": new, "offsets": offsets})
 
-    def margins(self, scores: np.ndarray) -> np.ndarray:
+    def margins(self, scores: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
         """Above 0 for a flagged row. With many classes, highest for the row's label."""
         if isinstance(self.calibration, Sigmoid):
-            return scores - self.threshold
+            return self.priorities(scores, amounts) - self.threshold
         if self.costs:
             return -self.calibration(scores) @ np.array(self.costs)
         return self.calibration.logs(scores) + self.offsets
 
-    def labels(self, scores: np.ndarray) -> np.ndarray:
+    def labels(self, scores: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
         """Flags or, with many classes, the place of each row's class."""
-        margins = self.margins(scores)
+        margins = self.margins(scores, amounts)
         return margins > 0 if margins.ndim == 1 else margins.argmax(axis=1)
 
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skewbench.config.tables import TableOptions
+from skewbench.data.amounts import amount_notes, amounts_at_stake, usual_amount
 from skewbench.data.dataset import Dataset
 from skewbench.data.durations import as_numbers, read_delay
 from skewbench.data.files.calendar import (
@@ -25,6 +26,7 @@ from skewbench.data.files.calendar import (
 from skewbench.data.files.dates import look_like_dates
 from skewbench.data.files.distinct import DistinctValues, matching
 from skewbench.data.files.features import (
+    Feature,
     as_series,
     no_features,
     read_as_trained,
@@ -36,7 +38,7 @@ from skewbench.data.files.infer import IDENTIFIER
 from skewbench.data.files.leaks import find_leaks
 from skewbench.data.files.parser import ColumnParser
 from skewbench.data.files.raw import Expected, RawTable, is_text
-from skewbench.data.files.schema import Column, Schema, TimeColumn
+from skewbench.data.files.schema import AmountColumn, Column, Schema, TimeColumn
 from skewbench.data.words import (
     MISSING,
     counted,
@@ -54,6 +56,7 @@ MIN_CLASS_ROWS = 5  # one for each fold
 GROUP_COLUMN = "the group column"
 TIME_COLUMN = "the time column"
 _LEAK = "giving the target away"
+_AMOUNT_REMEDY = "An amount must be a number: correct it, or empty the cell."
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,21 @@ class NewRows:
         return None if times is None else as_numbers(times)
 
     @cached_property
+    def amounts(self) -> np.ndarray | None:
+        """What each row has at stake, if training had an amount."""
+        if (amount := self.schema.amount) is None:
+            return None
+        if amount.name not in self.parser.table.columns:
+            raise SkewbenchError(
+                f"The rows lack {amount.name!r}, the amount by which the model decides. Add it."
+            )
+        values = self.columns.get(amount.name)
+        if values is None:
+            values = self.parser.parse(amount.name, amount.written, _AMOUNT_REMEDY)[0]
+        self.notes.extend(amount_notes(values, amount.usual, amount.name))
+        return amounts_at_stake(values, amount.usual)
+
+    @cached_property
     def target(self) -> pd.Series | None:
         """The labels as written, if the rows have any."""
         name, labels = self.schema.target, self.schema.labels
@@ -112,7 +130,7 @@ class LabelledTable:
     """A table as written, from a path or from a frame, of which data sets can be made."""
 
     def __init__(self, path: Any, options: TableOptions) -> None:
-        named = (options.target, options.group, options.time)
+        named = (options.target, options.group, options.time, options.amount)
         self._table = read_raw(path, options, Expected(tuple(name for name in named if name)))
         with _naming_guessed_encoding(self._table):
             self.options = _with_table_names(options, self._table)
@@ -157,7 +175,7 @@ def load_new_rows(
         schema = Schema.stored(schema)
     options = options or TableOptions()
     expected = Expected(
-        names=(*schema.columns, *schema.identifiers, schema.target),
+        names=tuple(schema.names),
         headerless=bool(schema.positions),
         had_units=schema.has_units,
         separator=schema.separator,
@@ -206,6 +224,10 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
     ignored = {n: reasons.get(n) or inferred[n] for n in others if n not in features}
     kinds = {n: about.kind for n, (_, about) in features.items()}
 
+    amount = None
+    if options.amount:
+        columns[options.amount], amount = _read_amount(options.amount, parser, features)
+
     frame = pd.DataFrame(columns | {n: values for n, (values, _) in features.items()})
     frame.index = pd.Index(labelled) if len(frame) == len(labelled) else frame.index
     frame = frame.reindex(target.index)
@@ -217,6 +239,8 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
         positive=declared if options.positive is None else options.positive,
         group=options.group,
         time=options.time,
+        amount=options.amount,
+        drop=[n for n in columns if n in ignored],
         kinds=kinds | {n: kind for n, kind in options.kinds.items() if n == name},
     )
     _require_rows_of_each_class(dataset, name)
@@ -225,6 +249,11 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
     warnings = [leak.warning(is_kept=n in (keep or ())) for n, leak in leaks.items()]
     if left_out and len(left_out) == len(features):
         raise SkewbenchError(" ".join([*warnings, "No other column is left to predict from."]))
+    if options.amount in left_out:
+        raise SkewbenchError(
+            f"The amount {options.amount!r} seems to give the target away. If it is known before "
+            "the outcome, give it to --keep; if not, name another."
+        )
     if not features:
         raise no_features(ignored)
     ignored |= dict.fromkeys(left_out, _LEAK)
@@ -250,6 +279,7 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
             n for n, why in ignored.items() if why in (IDENTIFIER, GROUP_COLUMN, TIME_COLUMN)
         ],
         time=time,
+        amount=amount,
         missing=options.missing,
         separator=table.separator,
         encoding=table.encoding,
@@ -284,15 +314,20 @@ def _with_table_names(options: TableOptions, table: RawTable) -> TableOptions:
     if not options.target:
         table.notes.append(f"The target is {target!r}.")
     given = {"target": target, "group": options.group, "time": options.time}
+    given["amount"] = options.amount
     roles = {role: _find(name, table) for role, name in given.items() if name}
     drop = _find_names(options.drop, table)
     if roles["target"] in (roles.get("group"), roles.get("time"), *drop):
         raise SkewbenchError(
             f"{roles['target']!r} is the target. Do not give it to --drop, --group or --time."
         )
+    kinds = {_find(name, table): kind for name, kind in options.kinds.items()}
+    if amount := roles.get("amount"):
+        is_taken = list(roles.values()).count(amount) > 1
+        if is_taken or kinds.setdefault(amount, "numeric") != "numeric":
+            raise SkewbenchError(f"{amount!r} is the amount. Give it no other role or --kind.")
     if repeated := table.repeated.intersection(roles.values()):
         raise SkewbenchError(f"Several columns are named {listing(repeated)}. Rename them.")
-    kinds = {_find(name, table): kind for name, kind in options.kinds.items()}
     return options.model_copy(update={**roles, "drop": drop, "kinds": kinds})
 
 
@@ -355,6 +390,19 @@ def _read_time(name: str, parser: ColumnParser) -> tuple[np.ndarray, TimeColumn]
     return time, TimeColumn(name=name, written=about, label_delay=delay)
 
 
+def _read_amount(
+    name: str, parser: ColumnParser, features: dict[str, Feature]
+) -> tuple[np.ndarray, AmountColumn]:
+    """It counts even where it is no feature, being constant or dropped."""
+    if name in features:
+        values = features[name][0].to_numpy()
+        about = features[name][1]
+    else:
+        values, written = parser.parse(name, Column(kind="numeric"), _AMOUNT_REMEDY)
+        about = Column(kind="numeric", **written)
+    return values, AmountColumn(name=name, written=about, usual=usual_amount(values, name))
+
+
 def _require_rows_of_each_class(dataset: Dataset, target: str) -> None:
     sizes = dict(zip(dataset.labels, np.bincount(dataset.y).tolist(), strict=True))
     scarce = [f"{quoted(name)} ({size})" for name, size in sizes.items() if size < MIN_CLASS_ROWS]
@@ -394,7 +442,7 @@ def _label_type(table: RawTable, target: str, labels: tuple[str, ...]) -> Any:
 
 
 def _with_training_names(table: RawTable, schema: Schema) -> RawTable:
-    known = [*schema.columns, *schema.identifiers, schema.target]
+    known = schema.names
     if table.headerless and schema.positions:
         renamed = _by_position(list(table.columns), schema.positions, schema.target)
     else:

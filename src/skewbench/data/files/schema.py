@@ -75,6 +75,14 @@ class TimeColumn(BaseModel):
         return self.written.kind == "date"
 
 
+class AmountColumn(BaseModel):
+    """`usual` is the amount that a gap counts as."""
+
+    name: str
+    written: Column
+    usual: float = Field(gt=0, allow_inf_nan=False)
+
+
 class FeatureSchema(BaseModel):
     columns: dict[str, Column]
     missing: list[str] = []
@@ -89,8 +97,15 @@ class Schema(FeatureSchema):
     label_type: Literal["text", "number", "boolean"] | None = None  # if the table had types
     identifiers: list[str]  # with the group and time columns
     time: TimeColumn | None = None
+    amount: AmountColumn | None = None
     has_units: bool = False  # in a row under the names
     positions: list[str] | None = None  # every column in order, if the file named none
+
+    @property
+    def names(self) -> list[str]:
+        """Of the table's columns that are of any use."""
+        amount = [self.amount.name] if self.amount else []
+        return [*self.columns, *self.identifiers, *amount, self.target]
 
     @property
     def features(self) -> list[str]:
