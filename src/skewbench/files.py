@@ -1,15 +1,16 @@
-"""Atomic writing and checksums."""
+"""Atomic writing, temporary storage and checksums."""
 
 import hashlib
 import json
+import pickle
 import re
 import unicodedata
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import BadZipFile
 
 from skewbench.errors import SkewbenchError
@@ -25,6 +26,24 @@ def atomic(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+class Spool(Sequence[Any]):
+    """Items that are too large to hold together, in an empty temporary file of this process."""
+
+    def __init__(self, items: Iterable[Any], file: IO[bytes]) -> None:
+        self._file = file
+        self._starts = []
+        for item in items:
+            self._starts.append(file.tell())
+            pickle.dump(item, file, pickle.HIGHEST_PROTOCOL)
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __getitem__(self, index: Any) -> Any:
+        self._file.seek(self._starts[index])
+        return pickle.load(self._file)
 
 
 def write_text(path: Path, text: str) -> None:

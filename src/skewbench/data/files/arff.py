@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from skewbench.data.files import limits
-from skewbench.data.files.raw import Grid, RawTable
+from skewbench.data.files.raw import Grid, RawTable, batched
 from skewbench.data.words import counted, find_name, require_name
 from skewbench.errors import SkewbenchError
 
@@ -39,7 +39,7 @@ def read_arff(text: str) -> RawTable:
         raise SkewbenchError("The file has no rows under @data. Check the export.")
     # A sparse row leaves out zeros, and for a nominal attribute its first value.
     zeros = [_unquote(_fields(kind[1:-1])[0]) if kind[0] == "{" else "0" for _, kind in attributes]
-    grid = Grid((number, _cells(number, line, zeros)) for number, line in data)
+    grid = Grid(batched((number, _cells(number, line, zeros)) for number, line in data))
 
     table, rows = RawTable({}, grid.lines, "line", separator=","), np.arange(len(data))
     if weighted := sum(line[-1] == "}" and bool(_WEIGHT.search(line)) for _, line in data):

@@ -1,27 +1,32 @@
 """Tell a file's format from its content, and read it."""
 
-import codecs
+import math
+import os
 import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from io import BytesIO
-from os import PathLike
+from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import Any
-
-import chardet
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 from skewbench.config.tables import TableOptions
 from skewbench.data.files import limits, unpack
 from skewbench.data.files.arff import read_arff
+from skewbench.data.files.decoding import Text
 from skewbench.data.files.delimited import read_delimited
-from skewbench.data.files.raw import Expected, RawTable
+from skewbench.data.files.raw import Batch, Expected, Grid, Parts, RawTable, batched
 from skewbench.data.files.typed import read_frame, read_npz, read_parquet
 from skewbench.data.files.workbook import read_workbook
 from skewbench.data.words import listing, require_name
 from skewbench.errors import SkewbenchError
+from skewbench.files import Spool
 
+PART_BYTES = 8_000_000
 _XLS = b"\xd0\xcf\x11\xe0"
 _TABLE_SUFFIX = re.compile(r"(?i)\.(csv|tsv|tab|dat|data|arff|xlsx?|parquet|npz)(\.[^/]*)?$")
-_WEAK_GUESS = 0.02  # chardet's confidence; tables have little prose, so 0.03 is already usual
 _RELATION = re.compile(r"(?:\s|%[^\r\n]*+)*+@(relation|attribute)\s", re.IGNORECASE)
 _OTHER_FORMATS = {
     "JSON": re.compile(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\['),
@@ -33,68 +38,126 @@ _OTHER_FORMATS = {
 
 def read_raw(source: Any, options: TableOptions, expected: Expected) -> RawTable:
     """`source` is a path, or a table in memory."""
-    if not isinstance(source, str | PathLike):
-        return read_frame(source)
-    path = Path(source)
-    try:
-        with path.open("rb") as stream:
-            limits.check_bytes(path.stat().st_size)
-            data = stream.read() if path.is_file() else stream.read(limits.MAX_BYTES + 1)
-    except OSError as error:
-        raise SkewbenchError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
-    limits.check_bytes(len(data))
-    try:
-        found = _open_binary(data, options, expected)
-    except (SkewbenchError, MemoryError):
-        raise
-    except Exception as error:  # on a corrupt file the libraries raise errors of every type
-        detail = " ".join(str(error).split())[:120].rstrip(".")
-        raise SkewbenchError(
-            f"The file is damaged or cut short ({detail}). Save or download it again."
-        ) from error
-    return found if isinstance(found, RawTable) else _read_text(found, options, expected)
+    with open_parts(source, options, expected, None) as parts:
+        (table,) = parts
+    return table
 
 
-def _open_binary(data: bytes, options: TableOptions, expected: Expected) -> RawTable | bytes:
-    """The table of a binary format, or else the unpacked text."""
-    packed_bytes = len(data)
-    data = _decompress(data, packed_bytes)
-    kind = _container_kind(data)
-    if kind == "archive":
-        with unpack.open_archive(BytesIO(data)) as members:
-            tables = _likely_tables(members)
-            stream = tables[_choose_member(tables, options.sheet)]()
-            data = _decompress(unpack.read_within_limits(stream, packed_bytes), packed_bytes)
-        if len(tables) > 1:  # `sheet` named the file, so it names no sheet in it
-            options = options.model_copy(update={"sheet": None})
-        kind = _container_kind(data)
-    if kind == "archive":
-        raise SkewbenchError("The archive holds another archive. Unpack it first.")
-    if kind == "xlsx" or data.startswith(_XLS):
-        return read_workbook(data, options, expected)
-    if kind == "npz":
-        return read_npz(data)
-    return read_parquet(data) if data.startswith(b"PAR1\x15") else data
+@contextmanager
+def open_parts(
+    source: Any, options: TableOptions, expected: Expected, part_bytes: int | None
+) -> Iterator[Parts]:
+    """Delimited text and Parquet in parts of about that size, and any other table as one.
+
+    With `part_bytes`, whatever has to be unpacked or split is kept in temporary files.
+    """
+    if not isinstance(source, str | os.PathLike):
+        yield Parts.whole(read_frame(source))
+        return
+    with ExitStack() as files:
+        yield _FileReader(files, options, expected, part_bytes).read(Path(source))
 
 
-def _decompress(data: bytes, packed_bytes: int) -> bytes:
-    return unpack.read_within_limits(unpack.decompressed(BytesIO(data)), packed_bytes)
+@dataclass
+class _FileReader:
+    files: ExitStack
+    options: TableOptions
+    expected: Expected
+    part_bytes: int | None
+
+    def read(self, path: Path) -> Parts:
+        try:
+            file = self.files.enter_context(path.open("rb"))
+        except OSError as error:
+            raise SkewbenchError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
+        with unpack.reporting_damage():
+            if path.is_file():  # under its number, so that its name suggests no compression
+                found = self._open_binary(os.fdopen(file.fileno(), "rb", closefd=False))
+            else:  # a pipe can be read only once
+                found = self._open_binary(
+                    unpack.copy_within_limits(file, self._scratch(), math.inf)
+                )
+        return found if isinstance(found, Parts) else self._read_text(found)
+
+    def _open_binary(self, file: IO[bytes]) -> Parts | IO[bytes]:
+        """The table of a binary format, or else the unpacked text."""
+        packed_bytes = unpack.size(file)
+        if (stream := unpack.decompressed(file)) is not file:
+            file = unpack.copy_within_limits(stream, self._scratch(), packed_bytes)
+        kind = _container_kind(file)
+        if kind == "archive":
+            with unpack.open_archive(file) as members:
+                tables = _likely_tables(members)
+                stream = tables[_choose_member(tables, self.options.sheet)]()
+                file = unpack.copy_within_limits(stream, self._scratch(), packed_bytes)
+            if (stream := unpack.decompressed(file)) is not file:
+                file = unpack.copy_within_limits(stream, self._scratch(), packed_bytes)
+            if len(tables) > 1:  # `sheet` named the file, so it names no sheet in it
+                self.options = self.options.model_copy(update={"sheet": None})
+            kind = _container_kind(file)
+        if kind == "archive":
+            raise SkewbenchError("The archive holds another archive. Unpack it first.")
+        start = unpack.start(file)
+        is_workbook = kind == "xlsx" or start.startswith(_XLS)
+        if is_workbook or kind == "npz" or not self.part_bytes:
+            limits.check_bytes(unpack.size(file))
+        if is_workbook:
+            return Parts.whole(read_workbook(file.read(), self.options, self.expected))
+        if kind == "npz":
+            return Parts.whole(read_npz(file.read()))
+        return read_parquet(file, self.part_bytes) if start.startswith(b"PAR1\x15") else file
+
+    def _read_text(self, file: IO[bytes]) -> Parts:
+        for name, pattern in _OTHER_FORMATS.items():
+            if pattern.match(unpack.start(file)):
+                raise SkewbenchError(f"The file is {name}, not a table. Save the table as CSV.")
+        size = unpack.size(file)
+        text = Text(file, self.options.encoding, self.part_bytes or PART_BYTES)
+        if _RELATION.match(text.head):
+            limits.check_bytes(size)
+            parts = Parts.whole(read_arff("".join(text.blocks())))
+        else:
+            is_large = self.part_bytes and size > self.part_bytes
+            gather = self._spooled_grids if is_large else _one_grid
+            parts = read_delimited(text, self.options, self.expected, gather)
+        if text.guess:
+            parts.outline.encoding = text.guess
+            parts.outline.encoding_is_weak = text.is_weak_guess
+            note = (
+                f"Read the text as {text.guess}, which is a guess. If it is wrong, give --encoding."
+            )
+            parts.outline.notes.insert(0, note)
+        return parts
+
+    def _spooled_grids(self, blocks: Iterator[Iterable[Batch]]) -> Sequence[Grid]:
+        return Spool(map(Grid, blocks), self._scratch())
+
+    def _scratch(self) -> IO[bytes]:
+        return self.files.enter_context(TemporaryFile()) if self.part_bytes else BytesIO()
 
 
-def _container_kind(data: bytes) -> str | None:
+def _one_grid(blocks: Iterator[Iterable[Batch]]) -> Sequence[Grid]:
+    return [Grid(chain(batched([]), chain.from_iterable(blocks)))]  # there may be no block
+
+
+def _container_kind(file: IO[bytes]) -> str | None:
     """Tell a plain archive from the formats that are ZIP files inside."""
-    if not unpack.is_archive(data):
+    start = unpack.start(file)
+    if not unpack.is_archive(start):
         return None
-    if not data.startswith(unpack.ZIP_SIGNATURES):
+    if not start.startswith(unpack.ZIP_SIGNATURES):
         return "archive"
-    unpack.check_zip_size(data)
-    with unpack.open_archive(BytesIO(data)) as members:
+    with unpack.open_archive(file) as members:
         names = list(members)
     if "xl/workbook.xml" in names:
+        unpack.check_zip_size(file)
         return "xlsx"
     if "[Content_Types].xml" in names or "mimetype" in names:
         raise SkewbenchError("This kind of office document is not read. Save it as .xlsx or CSV.")
-    return "npz" if names and all(name.endswith(".npy") for name in names) else "archive"
+    if names and all(name.endswith(".npy") for name in names):
+        unpack.check_zip_size(file)
+        return "npz"
+    return "archive"
 
 
 def _likely_tables(members: unpack.Members) -> unpack.Members:
@@ -112,40 +175,3 @@ def _choose_member(members: unpack.Members, wanted: str | None) -> str:
         raise SkewbenchError(f"The archive holds {listing(members)}. Choose one with --sheet.")
     matches = unpack.matching_members(members, wanted)
     return matches[0] if len(matches) == 1 else require_name(wanted, members, "file")
-
-
-def _read_text(data: bytes, options: TableOptions, expected: Expected) -> RawTable:
-    for name, pattern in _OTHER_FORMATS.items():
-        if pattern.match(data):
-            raise SkewbenchError(f"The file is {name}, not a table. Save the table as CSV.")
-    text, encoding, confidence = _decode(data, options.encoding)
-    table = read_arff(text) if _RELATION.match(text) else read_delimited(text, options, expected)
-    if not (options.encoding or encoding.startswith("utf") or text.isascii()):
-        table.encoding = encoding
-        # Western code pages share most letters, so a weak choice among them seldom matters.
-        is_western = text == data.decode("cp1252", errors="replace")
-        table.encoding_is_weak = confidence < _WEAK_GUESS and not is_western
-        table.notes.insert(
-            0, f"Read the text as {encoding}, which is a guess. If it is wrong, give --encoding."
-        )
-    return table
-
-
-def _decode(data: bytes, given: str | None) -> tuple[str, str, float]:
-    """The text, the encoding that it had, and how sure that is."""
-    # Among all eras' encodings are UTF-7 and HZ, for which chardet can mistake plain ASCII.
-    era = chardet.EncodingEra.MODERN_WEB
-    guess = None if given else chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)
-    encoding = guess["encoding"] if guess else given
-    try:
-        if encoding is None:
-            raise UnicodeError("it is binary")
-        text = data.decode(encoding)
-    except (LookupError, UnicodeError) as error:
-        raise SkewbenchError(
-            f"The file cannot be read as text ({error}). Save it as UTF-8 CSV, Excel or Parquet, "
-            "or give its --encoding, such as cp1252."
-        ) from None
-    # Neither a byte-order mark nor DOS's end-of-file mark is content.
-    text = text.removeprefix("\ufeff").rstrip("\x1a")
-    return text, codecs.lookup(encoding).name, guess["confidence"] if guess else 1

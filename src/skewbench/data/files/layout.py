@@ -1,14 +1,17 @@
 """Find the table in a grid: its header, and the titles, units, totals and footers to skip."""
 
 import re
-from itertools import zip_longest
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, islice, takewhile, zip_longest
 from statistics import median
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from skewbench.data.files import limits
-from skewbench.data.files.raw import Expected, Grid, RawTable, is_blank
+from skewbench.data.files.raw import STRING, Expected, Grid, Parts, RawTable, is_blank
 from skewbench.data.words import MISSING, counted, quoted
 from skewbench.errors import SkewbenchError
 
@@ -22,125 +25,210 @@ _SUMMARY = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|average|mean", re.
 Row = list[str]
 
 
-def cut_table(grid: Grid, place: str, header_row: int | None, expected: Expected) -> RawTable:
-    """`place` is `line` in a text file, where each must have all its fields, or else `row`."""
-    rows = np.flatnonzero(grid.reach)
-    if not len(rows):
-        raise SkewbenchError("The file is empty. Check the export.")
-    start, has_names = _locate(grid, rows, place, header_row, expected)
-    table = RawTable({}, grid.lines, place, headerless=not has_names)
-    if start:
-        table.notes.append(f"Skipped {counted(start, place)} above the column names.")
+@dataclass(frozen=True)
+class _Line:
+    index: int  # among the rows of all grids
+    number: int  # in the file
+    cells: Row
+
+
+class _Body:
+    """The rows of consecutive grids that may still belong to the table."""
+
+    def __init__(self, grids: Sequence[Grid]) -> None:
+        self._grids = grids
+        self._offsets = list(accumulate((len(grid.lines) for grid in grids), initial=0))
+        self.start = 0  # the index of the first row
+        self.skipped: list[int] = []  # the indices of rows after it
+        self.has_empty_rows = False
+
+    def __iter__(self) -> Iterator[tuple[Grid, np.ndarray, int]]:
+        """Each grid that has such rows, their places in it, and the index of its first row."""
+        return self._walk(range(len(self._grids)))
+
+    def lines(self, *, backwards: bool = False) -> Iterator[_Line]:
+        step = -1 if backwards else 1
+        for grid, rows, offset in self._walk(range(len(self._grids))[::step]):
+            for row in rows[::step]:
+                yield _Line(offset + row, grid.lines[row], grid.row(row))
+
+    def _walk(self, places: range) -> Iterator[tuple[Grid, np.ndarray, int]]:
+        skipped = np.array(self.skipped, dtype=int)
+        for place in places:
+            grid = self._grids[place]
+            offset = self._offsets[place]
+            rows = np.flatnonzero(grid.lengths if self.has_empty_rows else grid.reach)
+            rows = rows[(offset + rows >= self.start) & ~np.isin(offset + rows, skipped)]
+            if len(rows):
+                yield grid, rows, offset
+
+
+def cut_table(
+    grids: Sequence[Grid], place: str, header_row: int | None, expected: Expected
+) -> Parts:
+    """A part for each grid. The layout is that of all together, wherever they were divided.
+
+    `place` is `line` in a text file, where each must have all its fields, or else `row`.
+    """
+    body = _Body(grids)
+    above, top, has_names = _locate(body, place, header_row, expected)
+    table = RawTable({}, np.empty(0), place, headerless=not has_names)
+    if above:
+        table.notes.append(f"Skipped {counted(above, place)} above the column names.")
+    names = top.cells if has_names else [""] * len(top.cells)
+    body.start = top.index + has_names
+    body.has_empty_rows = len(names) == 1 and place == "line"  # "" is then a missing value
+    units: Row = []
     if has_names:
-        names = grid.row(rows[start])
-        body = rows[start + 1 :]
+        _skip_repeated_names(body, names, table)
+        units = _skip_units(body, table, expected) if expected.may_have_units else []
     else:
-        body = rows[start:]
-        names = [""] * int(grid.lengths[body[0]])
         table.notes.append("No row holds column names, so they are column_1, column_2 and so on.")
-
-    if len(names) == 1 and place == "line":  # here "" is a row whose one value is missing
-        body = np.flatnonzero(grid.lengths)
-        body = body[body >= rows[start] + has_names]
-    if has_names:
-        body = _without_repeated_names(grid, body, names, table)
-    units = _units(grid, body, expected) if has_names and expected.may_have_units else []
-    if units:
-        table.notes.append(f"Skipped {place} {grid.lines[body[0]]}, which holds units.")
-        body = body[1:]
-    body = _without_footer(grid, body, len(names), table, expected)
-    if not len(body):
+    if len(names) > 1:
+        _skip_footer(body, table, expected)
+        _note_blank_rows(body, table)
+    if not (count := sum(len(rows) for _, rows, _ in body)):
         raise SkewbenchError("The file has column names but no rows. Check the export.")
-    gaps = np.count_nonzero(grid.reach[body[0] : body[-1]] == 0)
-    if gaps and len(names) > 1:
-        table.notes.append(f"Skipped {counted(int(gaps), f'blank {place}')} between the rows.")
-
     if place == "line":
-        names = _check_fields(grid, body, names)
-    width = max(_reach(names), int(grid.reach[body].max()))
-    limits.check_shape(len(body), width)
-    table.lines = grid.lines[body]
-    for position, name in enumerate((names + [""] * width)[:width]):
-        cells, stored = grid.values(position, body)
+        names = _check_fields(body, names)
+
+    positions = {}
+    for position, (cells, stored) in enumerate(_filled_columns(body, _reach(names))):
+        name = names[position] if position < len(names) else ""
         if name or not is_blank(cells) or (place == "line" and not has_names):
             added = table.add(name, cells, stored)
+            if table.columns[added] is cells:
+                positions[added] = position
             if position < len(units) and units[position].lower() not in MISSING:
                 table.units[added] = units[position].strip("()[]")
-    return table
+    if len(grids) == 1:
+        ((grid, rows, _),) = body
+        return Parts.whole(replace(table, lines=grid.lines[rows]))
+
+    def cut() -> Iterator[tuple[dict[str, pa.Array], np.ndarray]]:
+        for grid, rows, _ in body:
+            columns = {name: grid.column(positions[name], rows) for name in table.columns}
+            yield columns, grid.lines[rows]
+
+    return Parts(table, count, cut)
 
 
 def _locate(
-    grid: Grid, rows: np.ndarray, place: str, header_row: int | None, expected: Expected
-) -> tuple[int, bool]:
+    body: _Body, place: str, header_row: int | None, expected: Expected
+) -> tuple[int, _Line, bool]:
+    """How many rows are above the table, its first row, and whether that holds names."""
+    if not (head := list(islice(body.lines(), HEAD_ROWS))):
+        raise SkewbenchError("The file is empty. Check the export.")
     if header_row is None:
-        return find_header([grid.row(row) for row in rows[:HEAD_ROWS]], expected)
+        above, has_names = find_header([line.cells for line in head], expected)
+        return above, head[above], has_names
     if header_row == 0:
-        return 0, False
-    found = np.flatnonzero(grid.lines[rows] == header_row)
-    if not len(found):
-        raise SkewbenchError(f"There are no names in {place} {header_row}. Check --header-row.")
-    return int(found[0]), True
+        return 0, head[0], False
+    for above, line in enumerate(takewhile(lambda own: own.number <= header_row, body.lines())):
+        if line.number == header_row:
+            return above, line, True
+    raise SkewbenchError(f"There are no names in {place} {header_row}. Check --header-row.")
 
 
-def _without_repeated_names(
-    grid: Grid, body: np.ndarray, names: list[str], table: RawTable
-) -> np.ndarray:
+def _skip_repeated_names(body: _Body, names: Row, table: RawTable) -> None:
     """Files that were joined end to end repeat their header, perhaps under a title."""
-    repeats = body if len(names) > 1 else body[:0]
-    for position, name in enumerate(names):
-        if len(repeats):
-            cells = pc.utf8_ltrim(grid.column(position, repeats), "\ufeff")
-            repeats = repeats[np.asarray(pc.equal(cells, name))]
-    if not len(repeats):
-        return body
-    table.notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the column names.")
-    above = body[np.maximum(np.searchsorted(body, repeats) - 1, 0)]
-    titles = above[(grid.reach[above] == 1) & ((grid.lengths[above] == 1) | (len(names) > 2))]
-    if len(titles):
+    repeats = []
+    titles = []
+    last = -1  # the index of the previous grid's last row, if that could be a title
+    for grid, rows, offset in body if len(names) > 1 else ():
+        found = np.arange(len(rows))
+        for position, name in enumerate(names):
+            if len(found):
+                cells = pc.utf8_ltrim(grid.column(position, rows[found]), "\ufeff")
+                found = found[np.asarray(pc.equal(cells, name))]
+        is_title = (grid.reach[rows] == 1) & ((grid.lengths[rows] == 1) | (len(names) > 2))
+        before = np.r_[last, np.where(is_title, offset + rows, -1)]
+        repeats += (offset + rows[found]).tolist()
+        titles += [index for index in before[found].tolist() if index >= 0]
+        last = before[-1]
+    if repeats:
+        table.notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the column names.")
+    if titles:
         table.notes.append(f"Skipped {counted(len(titles), 'title')} above those.")
-    return np.setdiff1d(body, np.r_[repeats, titles])
+    body.skipped += repeats + titles
 
 
-def _without_footer(
-    grid: Grid, body: np.ndarray, width: int, table: RawTable, expected: Expected
-) -> np.ndarray:
-    tail = [grid.row(row) for row in body[-HEAD_ROWS:]]
-    for _ in range(min(_FOOTER_ROWS, len(body) - 1) if width > 1 else 0):
-        row = body[-1]
-        cells = tail.pop()
-        short = table.place == "line" and grid.lengths[row] == 1
-        apart = grid.reach[row] == 1 and " " in cells[0] and row > body[-2] + 1
-        if not (short or apart or _is_summary_row(cells, tail, expected.categories)):
+def _skip_units(body: _Body, table: RawTable, expected: Expected) -> Row:
+    head = list(islice(body.lines(), HEAD_ROWS))
+    if units := _units([line.cells for line in head], expected):
+        table.notes.append(f"Skipped {table.place} {head[0].number}, which holds units.")
+        body.skipped.append(head[0].index)
+    return units
+
+
+def _skip_footer(body: _Body, table: RawTable, expected: Expected) -> None:
+    tail = list(islice(body.lines(backwards=True), HEAD_ROWS))[::-1]
+    for _ in range(min(_FOOTER_ROWS, len(tail) - 1)):
+        line = tail.pop()
+        cells = line.cells
+        short = table.place == "line" and len(cells) == 1
+        apart = _reach(cells) == 1 and " " in cells[0] and line.index > tail[-1].index + 1
+        above = [other.cells for other in tail]
+        if not (short or apart or _is_summary_row(cells, above, expected.categories)):
             break
         text = quoted(next(filter(None, cells)))
-        table.notes.append(f"Skipped {table.place} {grid.lines[row]:,} below the table: {text}.")
-        body = body[:-1]
-    return body
+        table.notes.append(f"Skipped {table.place} {line.number:,} below the table: {text}.")
+        body.skipped.append(line.index)
 
 
-def _check_fields(grid: Grid, body: np.ndarray, names: list[str]) -> list[str]:
+def _note_blank_rows(body: _Body, table: RawTable) -> None:
+    """Whatever lies between the first row and the last, and was not skipped for a reason."""
+    ends = [(offset + rows[0], offset + rows[-1], len(rows)) for _, rows, offset in body]
+    if not ends:
+        return
+    firsts, lasts, sizes = zip(*ends, strict=True)
+    skipped = sum(firsts[0] < index < lasts[-1] for index in set(body.skipped))
+    if blank := int(lasts[-1] - firsts[0] + 1 - sum(sizes) - skipped):
+        table.notes.append(f"Skipped {counted(blank, f'blank {table.place}')} between the rows.")
+
+
+def _check_fields(body: _Body, names: Row) -> Row:
     """A line with a field too many or too few would put its values in the wrong columns."""
-    lengths, reach = grid.lengths[body], grid.reach[body]
-    if (lengths == len(names) + 1).all() and _has_row_numbers(grid, body):
-        names = ["", *names] if (reach > len(names)).any() else names
+    if _has_row_numbers(body, len(names)):
+        names = ["", *names]
     named = _reach(names)
-    wrong = body[(lengths < named) | ((lengths > len(names)) & (reach > named))]
-    if not any(names):
-        wrong = body[lengths != len(names)]
-    if len(wrong):
-        raise SkewbenchError(
-            f"Line {grid.lines[wrong[0]]:,} has {counted(grid.lengths[wrong[0]], 'field')} where "
-            f"{len(names)} are expected. Mend it, put quotes around values that hold the "
-            "separator, or give --separator or --header-row."
-        )
+    for grid, rows, _ in body:
+        lengths, reach = grid.lengths[rows], grid.reach[rows]
+        wrong = rows[(lengths < named) | ((lengths > len(names)) & (reach > named))]
+        if not any(names):
+            wrong = rows[lengths != len(names)]
+        if len(wrong):
+            raise SkewbenchError(
+                f"Line {grid.lines[wrong[0]]:,} has {counted(grid.lengths[wrong[0]], 'field')} "
+                f"where {len(names)} are expected. Mend it, put quotes around values that hold the "
+                "separator, or give --separator or --header-row."
+            )
     return names
 
 
-def _has_row_numbers(grid: Grid, body: np.ndarray) -> bool:
+def _has_row_numbers(body: _Body, names: int) -> bool:
     """R writes a number before each row, and no name for that column."""
-    return len(body) > 1 and grid.column(0, body).to_pylist() == [
-        str(row + 1) for row in range(len(body))
-    ]
+    count = 0
+    overflows = False
+    for grid, rows, _ in body:
+        numbers = pa.array(count + 1 + np.arange(len(rows))).cast(STRING)
+        if (grid.lengths[rows] != names + 1).any() or not grid.column(0, rows).equals(numbers):
+            return False
+        count += len(rows)
+        overflows |= bool((grid.reach[rows] > names).any())
+    return count > 1 and overflows
+
+
+def _filled_columns(body: _Body, named: int) -> list[tuple[pa.Array, np.ndarray | None]]:
+    """Each column's values, from the first grid in which it is not blank."""
+    columns: dict[int, tuple[pa.Array, np.ndarray | None]] = {}
+    for grid, rows, _ in body:
+        width = max(named, int(grid.reach[rows].max()))
+        limits.check_shape(len(rows), width)
+        for position in range(width):
+            if position not in columns or is_blank(columns[position][0]):
+                columns[position] = grid.values(position, rows)
+    return list(columns.values())
 
 
 def _reach(names: list[str]) -> int:
@@ -167,9 +255,8 @@ def find_header(rows: list[Row], expected: Expected) -> tuple[int, bool]:
     return start, counts_up or names > 0 or values == 0
 
 
-def _units(grid: Grid, body: np.ndarray, expected: Expected) -> Row:
+def _units(head: list[Row], expected: Expected) -> Row:
     """The row just under the names, if it has words such as `kg` above columns of figures."""
-    head = [grid.row(row) for row in body[:HEAD_ROWS]]
     if len(head) < 2 or len(head[0]) < 2:
         return []
     words = [pair for pair in _columns(head[0], head[1:]) if pair[0].lower() not in MISSING]

@@ -1,4 +1,7 @@
-"""The largest files that are read. Each limit is checked before the memory is spent."""
+"""The largest files that are read. Each limit is checked before the memory is spent.
+
+Of a file that is read in parts, each part is held to the limits on size and shape.
+"""
 
 from skewbench.errors import SkewbenchError
 
@@ -7,7 +10,7 @@ MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 100_000_000
 MAX_CELL_CHARACTERS = 1_000_000
-MAX_LINE_BYTES = 50_000_000
+MAX_LINE_CHARACTERS = 50_000_000
 MAX_EXPANSION = 200
 ANY_EXPANSION_BYTES = 50_000_000
 
@@ -19,13 +22,12 @@ def check_bytes(size: int) -> None:
         )
 
 
-def check_expansion(packed: int, unpacked: int) -> None:
+def check_expansion(packed: float, unpacked: int) -> None:
     if unpacked > max(ANY_EXPANSION_BYTES, MAX_EXPANSION * packed):
         raise SkewbenchError(
             f"The file unpacks to more than the limit of {MAX_EXPANSION} times its size. "
             "If you trust it, unpack it first."
         )
-    check_bytes(unpacked)
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -40,9 +42,10 @@ def check_shape(rows: int, columns: int) -> None:
             )
 
 
-def checked_line(line: bytes) -> bytes:
-    if len(line) > MAX_LINE_BYTES:
+def checked_line(line: str) -> str:
+    if len(line) > MAX_LINE_CHARACTERS:
         raise SkewbenchError(
-            f"A line is longer than the limit of {MAX_LINE_BYTES / 1e6:g} MB. Check the export."
+            f"A line has more than the limit of {MAX_LINE_CHARACTERS:,} characters. "
+            "Check the export."
         )
     return line

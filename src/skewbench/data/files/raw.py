@@ -1,6 +1,6 @@
 """Cells before they are parsed: a `Grid` of rows, and the `RawTable` of columns cut from it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -15,6 +15,7 @@ STRING = pa.large_string()
 _BATCH_CELLS = 10_000  # few enough to stay in the cache, and out of the garbage collector's way
 
 Record = tuple[int, list[str]]  # the line where a row starts, and its cells
+Batch = tuple[np.ndarray, pa.ListArray]  # the same for many rows
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,15 @@ class RawTable:
             lines=self.lines[rows],
         )
 
+    def followed_by(self, other: "RawTable") -> "RawTable":
+        """Rows of two parts of a file, in the columns that both have."""
+        shared = [name for name in self.columns if name in other.columns]
+        return replace(
+            self,
+            columns={name: _joined(self.columns[name], other.columns[name]) for name in shared},
+            lines=np.r_[self.lines, other.lines],
+        )
+
     def add(self, name: str, cells: pa.Array, stored: np.ndarray | None = None) -> str:
         """Append a column, and return the unique name that it was given."""
         base = tidy(name) or f"column_{len(self.columns) + 1}"
@@ -95,6 +105,32 @@ class RawTable:
         return unique
 
 
+@dataclass(frozen=True)
+class Parts:
+    """A table as runs of rows, which can be gone through more than once.
+
+    `outline` has the names of the columns and all else that the parts share, such as the notes.
+    """
+
+    outline: RawTable
+    rows: int
+    cut: Callable[[], Iterator[tuple[dict[str, pa.Array], np.ndarray]]]  # columns and lines
+
+    @classmethod
+    def whole(cls, table: RawTable) -> "Parts":
+        return cls(table, len(table.lines), lambda: iter([(table.columns, table.lines)]))
+
+    def __iter__(self) -> Iterator[RawTable]:
+        for columns, lines in self.cut():
+            yield replace(self.outline, columns=columns, lines=lines)
+
+
+def _joined(first: pa.Array, second: pa.Array) -> pa.Array:
+    if first.type != second.type:  # Parquet's long codes are numbers only where they fit
+        first, second = (cells.cast(STRING).fill_null("") for cells in (first, second))
+    return pa.concat_arrays([first, second])
+
+
 def is_text(cells: pa.Array) -> bool:
     return bool(cells.type == STRING)
 
@@ -113,15 +149,20 @@ class Grid:
         the blank cells at its end.
     """
 
-    def __init__(self, records: Iterable[Record]) -> None:
+    def __init__(self, batches: Iterable[Batch]) -> None:
         texts, facts = [], []
-        for batch in _batches(records):
-            rows = pa.array([cells for _, cells in batch], pa.list_(STRING))
+        count = 0
+        cells = 0
+        for lines, rows in batches:
+            count += len(rows)
+            cells += len(rows.values)
+            limits.check_shape(1, np.diff(rows.offsets).max(initial=0))
+            limits.check_shape(count, cells // max(count, 1))
             texts.append(pc.utf8_trim_whitespace(rows.values))
             offsets, filled = np.asarray(rows.offsets), np.flatnonzero(pc.binary_length(texts[-1]))
             ends = np.append(0, filled + 1)[np.searchsorted(filled, offsets[1:])]
             reach = (ends - offsets[:-1]).clip(0)
-            facts.append(np.array([[line for line, _ in batch], np.diff(offsets), reach], int))
+            facts.append(np.array([lines, np.diff(offsets), reach], int))
         self._text = pa.concat_arrays(texts)
         self.lines, self.lengths, self.reach = np.concatenate(facts, axis=1)
         self._starts = np.cumsum(self.lengths) - self.lengths
@@ -138,17 +179,17 @@ class Grid:
         return self.column(position, rows), None
 
 
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    batch = []
-    cells = 0
-    done = 0
-    for rows, record in enumerate(records, start=1):
-        batch.append(record)
-        cells += len(record[1])
-        if rows + cells > done + _BATCH_CELLS:
-            limits.check_shape(1, max(len(row) for _, row in batch))
-            limits.check_shape(rows, cells // rows)
-            yield batch
-            batch = []
-            done = rows + cells
-    yield batch
+def batched(records: Iterable[Record]) -> Iterator[Batch]:
+    lines = []
+    rows = []
+    size = 0
+    for line, cells in records:
+        lines.append(line)
+        rows.append(cells)
+        size += 1 + len(cells)
+        if size > _BATCH_CELLS:
+            yield np.array(lines), pa.array(rows, pa.list_(STRING))
+            lines.clear()
+            rows.clear()
+            size = 0
+    yield np.array(lines), pa.array(rows, pa.list_(STRING))

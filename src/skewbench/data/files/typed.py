@@ -2,10 +2,10 @@
 
 import io
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from numbers import Real
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,8 @@ from scipy import sparse
 
 from skewbench.data.files import limits
 from skewbench.data.files.distinct import all_match
-from skewbench.data.files.raw import STRING, RawTable
+from skewbench.data.files.raw import STRING, Parts, RawTable
+from skewbench.data.files.unpack import reporting_damage
 from skewbench.data.words import listing
 from skewbench.errors import SkewbenchError
 
@@ -24,6 +25,7 @@ _LABEL_ARRAYS = ("y", "label", "labels", "target", "class")
 _TEXT = (pa.string(), STRING, pa.string_view(), pa.null())
 _BYTES = (pa.string(), STRING, pa.binary(), pa.large_binary())
 _ARROW = (pa.Array, pa.ChunkedArray)
+_NUMBER_BYTES = 8
 _NAME_ARRAYS = ("feature_names", "columns")
 
 
@@ -74,32 +76,62 @@ def _whole_numbers_or_text(column: np.ndarray) -> np.ndarray:
     return column.astype(np.int64) if are_numbers else column
 
 
-def read_parquet(data: bytes) -> RawTable:
-    file = pq.ParquetFile(pa.BufferReader(data))
-    about, types = file.metadata, file.schema_arrow.types
-    limits.check_shape(about.num_rows, about.num_columns)
+def read_parquet(source: IO[bytes], part_bytes: int | None) -> Parts:
+    described = pq.ParquetFile(source)
+    about = described.metadata
+    schema = described.schema_arrow
     size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
-    limits.check_bytes(size)
+    rows = max(about.num_rows, 1)
+    if part_bytes:
+        row_bytes = max(size // rows, _NUMBER_BYTES * about.num_columns, 1)
+        rows = min(rows, 1 + part_bytes // row_bytes)
+    share = rows / max(about.num_rows, 1)
+    limits.check_shape(rows, about.num_columns)
+    limits.check_bytes(int(share * size))
     # A long value that every row repeats is stored once, so its size shows only in its dictionary.
     first = [about.row_group(0).column(i) for i in range(about.num_columns * bool(about.num_rows))]
     coded = [column.path_in_schema for column in first if column.has_dictionary_page]
-    flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
-    source = pq.ParquetFile(pa.BufferReader(data), read_dictionary=coded).read(flat, False)
-    for chunk in (chunk for column in source.columns for chunk in column.chunks):
-        if pa.types.is_dictionary(chunk.type) and chunk.dictionary.type in _BYTES:
-            size += pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
-    limits.check_bytes(size)
-    read = iter(source.columns)
-    table = _table(
-        (
-            "" if name == "__index_level_0__" else name,
-            next(read).cast(kind) if name in flat else pa.nulls(about.num_rows, kind),
+    flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
+    file = pq.ParquetFile(source, read_dictionary=coded, buffer_size=1 << 16, pre_buffer=False)
+
+    def table(stored: pa.Table, count: int) -> RawTable:
+        limits.check_bytes(int(share * size) + _repeated_bytes(stored))
+        read = iter(stored.columns)
+        return _table(
+            (
+                "" if name == "__index_level_0__" else name,
+                next(read).cast(kind) if name in flat else pa.nulls(count, kind),
+            )
+            for name, kind in zip(schema.names, schema.types, strict=True)
         )
-        for name, kind in zip(file.schema_arrow.names, types, strict=True)
+
+    def tables() -> Iterator[RawTable]:
+        with reporting_damage():
+            for batch in file.iter_batches(rows, columns=flat, use_threads=False):
+                yield table(pa.table(batch), len(batch))
+
+    def cut() -> Iterator[tuple[dict[str, pa.Array], np.ndarray]]:
+        done = 0
+        for part in tables():
+            yield part.columns, done + part.lines
+            done += len(part.lines)
+
+    if rows < about.num_rows:
+        parts = Parts(next(tables()), about.num_rows, cut)
+    else:
+        parts = Parts.whole(table(file.read(flat, use_threads=False), about.num_rows))
+    saved = (schema.pandas_metadata or {}).get("columns", [])  # Parquet lacks this type
+    parts.outline.categorical |= {c["name"] for c in saved if c["pandas_type"] == "categorical"}
+    return parts
+
+
+def _repeated_bytes(table: pa.Table) -> int:
+    chunks = (chunk for column in table.columns for chunk in column.chunks)
+    return sum(
+        pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
+        for chunk in chunks
+        if pa.types.is_dictionary(chunk.type) and chunk.dictionary.type in _BYTES
     )
-    saved = (file.schema_arrow.pandas_metadata or {}).get("columns", [])  # Parquet lacks this type
-    table.categorical |= {c["name"] for c in saved if c["pandas_type"] == "categorical"}
-    return table
 
 
 def read_npz(data: bytes) -> RawTable:

@@ -1,5 +1,6 @@
 """Compressed files and archives. Their content tells their format, not their names."""
 
+import errno
 import io
 import tarfile
 import zipfile
@@ -17,11 +18,27 @@ Members = dict[str, Callable[[], Any]]  # for each file in an archive, a functio
 
 ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 _BLOCK_BYTES = 1 << 22
+_START_BYTES = 1 << 16
 
 
 def decompressed(stream: IO[bytes]) -> IO[bytes]:
     """Undo gzip, bzip2, xz or Zstandard; pass anything else through."""
     return xopen(stream, "rb", threads=0)
+
+
+@contextmanager
+def reporting_damage() -> Iterator[None]:
+    try:
+        yield
+    except (SkewbenchError, MemoryError):
+        raise
+    except Exception as error:  # on a corrupt file the libraries raise errors of every type
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        detail = " ".join(str(error).split())[:120].rstrip(".")
+        raise SkewbenchError(
+            f"The file is damaged or cut short ({detail}). Save or download it again."
+        ) from error
 
 
 def is_archive(data: bytes) -> bool:
@@ -31,9 +48,7 @@ def is_archive(data: bytes) -> bool:
 @contextmanager
 def open_archive(stream: IO[bytes]) -> Iterator[Members]:
     """List a ZIP or tar archive. The names in it are never used as paths on this machine."""
-    signature = stream.read(4)
-    stream.seek(0)
-    if signature not in ZIP_SIGNATURES:
+    if not start(stream).startswith(ZIP_SIGNATURES):
         with tarfile.open(fileobj=stream) as tar:
             yield {item.name: partial(tar.extractfile, item) for item in tar if item.isfile()}
         return
@@ -51,17 +66,35 @@ def matching_members(members: Members, *names: str) -> list[str]:
     return exact or [member for member in members if member.endswith(endings)]
 
 
-def check_zip_size(data: bytes) -> None:
+def check_zip_size(file: IO[bytes]) -> None:
     """Hold a ZIP file that another library will unpack, such as a workbook, to the limits."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check_expansion(len(data), sum(entry.file_size for entry in archive.infolist()))
+    with zipfile.ZipFile(file) as archive:
+        unpacked = sum(entry.file_size for entry in archive.infolist())
+    limits.check_expansion(size(file), unpacked)
+    limits.check_bytes(unpacked)
 
 
-def read_within_limits(stream: IO[bytes], packed_bytes: int) -> bytes:
-    """Read and close a stream, stopping as soon as it expands too far."""
-    unpacked = io.BytesIO()
+def copy_within_limits(stream: IO[bytes], copy: IO[bytes], packed_bytes: float) -> IO[bytes]:
+    """Read and close a stream, stopping as soon as it expands too far. Returns the copy."""
     with stream:
         while block := stream.read(_BLOCK_BYTES):
-            limits.check_expansion(packed_bytes, unpacked.tell() + len(block))
-            unpacked.write(block)
-    return unpacked.getvalue()
+            limits.check_expansion(packed_bytes, copy.tell() + len(block))
+            if isinstance(copy, io.BytesIO):
+                limits.check_bytes(copy.tell() + len(block))
+            copy.write(block)
+    copy.seek(0)
+    return copy
+
+
+def start(file: IO[bytes]) -> bytes:
+    """Enough of a file to tell its format."""
+    file.seek(0)
+    data = file.read(_START_BYTES)
+    file.seek(0)
+    return data
+
+
+def size(file: IO[bytes]) -> int:
+    end = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    return end

@@ -18,7 +18,7 @@ import pyarrow as pa
 from skewbench.config.tables import TableOptions
 from skewbench.data.files import limits
 from skewbench.data.files.layout import HEAD_ROWS, cut_table, find_header
-from skewbench.data.files.raw import Expected, Grid, RawTable
+from skewbench.data.files.raw import Expected, Grid, RawTable, batched
 from skewbench.data.words import listing, require_name
 from skewbench.errors import SkewbenchError, needed, unknown
 
@@ -34,7 +34,7 @@ def read_workbook(data: bytes, options: TableOptions, expected: Expected) -> Raw
         else:
             name = _choose({n: s for n, s in sheets.items() if n not in hidden}, expected)
         grid = _TypedGrid(sheets[name])
-    table = cut_table(grid, "row", options.header_row, expected)
+    (table,) = cut_table([grid], "row", options.header_row, expected)
     if len(sheets) > 1 and options.sheet is None:
         table.notes.insert(0, f"Read the sheet {name!r}, of {listing(sheets)}.")
     return table
@@ -50,7 +50,8 @@ class _TypedGrid(Grid):
             self._rows.append(row)
             cells += len(row)
             limits.check_shape(count, cells // count)
-        super().__init__((line, list(map(_text, row))) for line, row in enumerate(self._rows, 1))
+        records = ((line, list(map(_text, row))) for line, row in enumerate(self._rows, 1))
+        super().__init__(batched(records))
 
     def values(self, position: int, rows: np.ndarray) -> tuple[pa.Array, np.ndarray | None]:
         cells = [
