@@ -150,7 +150,7 @@ covid_test_events:
 
 fleet_claim_events:
   title: Fleet insurance claims, forward in time
-  note: The table has only three years.
+  note: The table has only three years, so it allows at most two forward folds.
   family: fleet_claim
   group: null
   time: Year

@@ -17,7 +17,10 @@ define:
 adjust:
   # Those with more than 50,000 rows.
   - {datasets: [credit_fraud, diabetes_readmission, fleet_claim, flight_cancelled, motorcycle_claim,
-                norway_auto_claim, diamond_cut, gss_work_status, shuttle], folds: 3}
+                norway_auto_claim, diamond_cut, gss_work_status, shuttle, ad_click_install,
+                card_payments, disk_failure, email_purchase, life_policy_claim, retail_return,
+                tornado_death], folds: 3}
+  - {datasets: [fleet_claim_events], folds: 2} # it has three years
   # A booster grows a tree for each of its 21 classes, so it costs more than any of those.
   - {datasets: [portal_rodent_species], folds: 3}
   - {classifiers: [forest, extra_trees, xgboost_default, yours], only: [org]}

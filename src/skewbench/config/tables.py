@@ -75,8 +75,9 @@ class TableOptions(BaseModel):
     def _roles_are_distinct(self) -> Self:
         if len(set(self.entity)) < len(self.entity):
             raise ValueError("`entity` names a column twice")
-        for role, columns in {"entity": self.entity, "amount": [self.amount]}.items():
-            for column in set(columns) & ({self.target, self.time} - {None}):
+        for column in filter(None, (self.target, self.time)):
+            if column in (*self.entity, self.amount):
+                role = "amount" if column == self.amount else "entity"
                 raise ValueError(f"{column!r} is the label or the time, so it cannot be the {role}")
         return self
 
