@@ -112,6 +112,15 @@ class Review(BaseModel, frozen=True):
         """Then reviewing every row would be best, so as many are reviewed as are positive."""
         return not (self.cost or self.share or self.quota)
 
+    def selection(self, threshold: str) -> str:
+        """The rows that a model with this `threshold` flags, in words."""
+        measure = "probability × amount" if self.by_amount else "probability"
+        if not self.quota:
+            return f"rows whose {measure} is above {threshold}"
+        rows = "row" if self.quota.count == 1 else f"{self.quota.count:,} rows"
+        limit = f", if that is above {self.cost:.3g}" if self.cost else ""
+        return f"the {rows} of each {self.quota.period} with the highest {measure}{limit}"
+
     def require(self, stakes: Stakes) -> None:
         if self.by_amount and stakes.amounts is None:
             raise NotApplicable("This metric needs a data set with an `amount`.")

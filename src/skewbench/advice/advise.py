@@ -6,9 +6,9 @@ import numpy as np
 
 from skewbench import __version__
 from skewbench.advice.candidates import Candidate, CandidateScore, Pair, choose, judge
-from skewbench.advice.capacity import draw_lots, top_share
+from skewbench.advice.capacity import draw_lots, top_share, whole_period_rows
 from skewbench.advice.clusters import sampling_units
-from skewbench.advice.counts import Counts
+from skewbench.advice.counts import AmountCaught, Counts
 from skewbench.advice.decision import (
     Decision,
     by_share,
@@ -34,6 +34,7 @@ from skewbench.errors import SkewbenchError
 from skewbench.evaluate.provenance import package_versions
 from skewbench.metrics import Metric, get_metric
 from skewbench.models.portable import UnexportedModel
+from skewbench.review import Stakes
 
 _EXPLAINED_ROWS = 400
 
@@ -62,18 +63,20 @@ def advise(
     """
     scored = _with_scores(candidates, pick)
     metric = get_metric(candidates[scored[0]].spec.metrics[0])
-    scores = [judge(candidates[pair], metric, units, scored) for pair in scored]
+    stakes = Stakes(compared.amounts, compared.dates, rows.dates)
+    no_skill = candidates[scored[0]].no_skill(metric, stakes)
+    scores = [judge(candidates[pair], metric, units, scored, no_skill) for pair in scored]
     if capacity := metric.parameters("recall_at_top"):
         lots = draw_lots(compared.X)
         for score in scores:
             score.counts = _counts_at_capacity(candidates[score.key], lots, capacity[0])
     scores.sort(key=lambda score: -score.score)
-    no_skill = candidates[scores[0].key].no_skill(metric)
     while True:
         chosen, best = choose(scores, metric, no_skill)
         chosen = next((score for score in scores if score.key == pick), chosen)
         candidate = candidates[chosen.key]
-        final = fit_final(candidate, chosen, rows)
+        held_out_stakes = stakes.at(candidate.predictions.row.to_numpy())
+        final = fit_final(candidate, chosen, rows, held_out_stakes)
         if pick or not to_store or not isinstance(final.scorer, UnexportedModel):
             break
         chosen.storable = False
@@ -95,9 +98,12 @@ def advise(
         kept=final.kept,
         shortened=final.shortened,
         threshold=final.rule.cutoff,
-        tied_at=final.rule.calibration(np.array(tie_break.score)) if tie_break else None,
+        tied_at=final.rule.shown(tie_break.score) if tie_break else None,
         shares=shares,
-        **_held_out_tables(candidate, metric, final.margin, forward=rows.time is not None),
+        amount=_amount_caught(candidate, metric, held_out_stakes),
+        **_held_out_tables(
+            candidate, metric, held_out_stakes, final.margin, forward=rows.time is not None
+        ),
         drivers=_drivers(model, rows),
         picked=pick is not None,
         fitted_rows=len(rows.y),
@@ -126,13 +132,27 @@ def _counts_at_capacity(candidate: Candidate, lots: np.ndarray, capacity: float)
     return Counts.of(tested.y.to_numpy(), flagged)
 
 
+def _amount_caught(candidate: Candidate, metric: Metric, stakes: Stakes) -> AmountCaught | None:
+    if metric.review is None or stakes.amounts is None:
+        return None
+    tested = candidate.predictions
+    periods = tested.run.to_numpy()
+    if metric.review.quota and stakes.dates is not None:
+        periods = metric.review.quota.periods(stakes.dates)
+    flagged = tested.flagged_tuned.to_numpy()
+    y = tested.y.to_numpy()
+    return AmountCaught.tally(y, flagged, stakes.amounts, periods, metric.review.cost)
+
+
 def _model(
     final: FinalModel, chosen: CandidateScore, shares: dict[str, Share], rows: Dataset
 ) -> Model:
     units = sampling_units(rows)
     roles = {reason: name for name, reason in rows.details["ignored"].items()}
+    quota = final.rule.review.quota if final.rule.review else None
     recipe = Recipe.deciding_by(
         final.rule,
+        whole_period=whole_period_rows(quota, np.asarray(rows.dates)) if quota else 0,
         versions={"skewbench": __version__} | package_versions(),
         warnings=[],
         table=rows.details["schema"],
@@ -152,7 +172,7 @@ def _model(
 
 
 def _held_out_tables(
-    candidate: Candidate, metric: Metric, margin: bool, *, forward: bool
+    candidate: Candidate, metric: Metric, stakes: Stakes, margin: bool, *, forward: bool
 ) -> dict[str, Any]:
     tested = candidate.predictions
     probabilities = held_out_probabilities(tested, margin, forward=forward)
@@ -160,11 +180,25 @@ def _held_out_tables(
     y = tested.y.to_numpy()[is_known]
     probabilities = probabilities[is_known]
     tables: dict[str, Any] = {"reliability": reliability(y, probabilities)}
-    if probabilities.ndim == 1:
+    if probabilities.ndim == 2:
+        return tables
+    tables["thresholds"] = by_threshold(y, probabilities)
+    tables["curve"] = precision_recall(y, probabilities)
+    folds = tested.run.to_numpy()
+    if metric.review and stakes.amounts is not None:
+        amounts = stakes.amounts[is_known]
+        folds = folds[is_known]
+        capacity = metric.parameters("amount_saved")[1:]
+        reviewed = by_share(y, probabilities * amounts, folds, capacity)
+        tables["amount_gains"] = [
+            AmountCaught.tally(y, flagged, amounts, folds, metric.review.cost)
+            for flagged in reviewed.values()
+        ]
+    else:
+        y = tested.y.to_numpy()
         capacity = metric.parameters("recall_at_top") + metric.parameters("savings")[2:]
-        tables["thresholds"] = by_threshold(y, probabilities)
-        tables["gains"] = by_share(tested, capacity)
-        tables["curve"] = precision_recall(y, probabilities)
+        reviewed = by_share(y, tested.score.to_numpy(), folds, capacity)
+    tables["gains"] = [(share, Counts.of(y, flagged)) for share, flagged in reviewed.items()]
     return tables
 
 

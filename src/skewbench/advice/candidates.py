@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from scipy import stats
 
 from skewbench.advice.counts import Counts
-from skewbench.advice.skill import has_signal, no_skill
+from skewbench.advice.skill import has_signal, no_skill, no_skill_review
 from skewbench.classwise import PROBABILITY_EPSILON, matrix_of
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.classifiers import OWN, SPECS
@@ -22,6 +22,7 @@ from skewbench.evaluate.results import as_table
 from skewbench.evaluate.spec import RunSpec
 from skewbench.metrics import Metric
 from skewbench.models.calibration import calibrate
+from skewbench.review import Stakes
 
 Pair = tuple[str, str]  # a classifier and a method
 
@@ -59,9 +60,14 @@ class Candidate:
     def failure(self) -> str | None:
         return next(iter(self.rows.message[self.rows.status != "ok"]), None)
 
-    def no_skill(self, metric: Metric) -> float:
-        folds = self.predictions.groupby("run").y
-        return float(np.mean([no_skill(metric, np.bincount(y)) for _, y in folds]))
+    def no_skill(self, metric: Metric, stakes: Stakes) -> float:
+        scores = [
+            no_skill_review(metric.review, fold.y.to_numpy(), stakes.at(fold.row.to_numpy()))
+            if metric.review
+            else no_skill(metric, np.bincount(fold.y))
+            for _, fold in self.predictions.groupby("run")
+        ]
+        return float(np.mean(scores))
 
 
 @dataclass(frozen=True)
@@ -153,7 +159,7 @@ class CandidateScore(BaseModel):
 
 
 def judge(
-    candidate: Candidate, metric: Metric, units: np.ndarray, rivals: list[Pair]
+    candidate: Candidate, metric: Metric, units: np.ndarray, rivals: list[Pair], baseline: float
 ) -> CandidateScore:
     """Judge it by the rule that it would be stored with. Rows of equal `units` are related."""
     spec, rows, predictions = candidate.spec, candidate.rows, candidate.predictions
@@ -165,7 +171,7 @@ def judge(
     labels = predictions[("label" if has_many else "flagged") + suffix]
     matrix = matrix_of(predictions.y.to_numpy(), labels.to_numpy())
     test_over_train = float(rows.n_scored.sum() / rows.n_train.sum())
-    beats_no_skill = scores.mean() > candidate.no_skill(metric) + 1e-9 and has_signal(
+    beats_no_skill = scores.mean() > baseline + 1e-9 and has_signal(
         predictions.assign(flag=labels, unit=units[predictions.row]), len(rivals)
     )
     return CandidateScore(

@@ -1,4 +1,4 @@
-"""Fill a capacity although many rows have the same score.
+"""Fill a capacity, also in each period, and although many rows have the same score.
 
 Tied rows are ordered by lot. A row's lot is a hash of its own values, so its label depends on no
 other row, and identical rows get the same label.
@@ -12,6 +12,7 @@ import pandas as pd
 from pydantic import BaseModel, Field, FiniteFloat
 
 from skewbench.metrics import Curve, nearest_count
+from skewbench.review import Quota
 
 
 class TieBreak(BaseModel):
@@ -47,6 +48,23 @@ def top_share(scores: np.ndarray, lots: np.ndarray, share: float) -> np.ndarray:
     )
     flagged = scores > threshold
     return flagged | tie_break.admits(scores, lots) if tie_break else flagged
+
+
+def whole_period_rows(quota: Quota, dates: np.ndarray) -> int:
+    """The fewest rows that count as a whole period: half of what a quiet one had in training."""
+    return max(int(np.quantile(quota.period_sizes(dates), 0.1) / 2), quota.count + 1)
+
+
+def within_quota(
+    count: int, periods: np.ndarray, ranks: np.ndarray, above_threshold: np.ndarray, whole: int
+) -> np.ndarray:
+    """The first `count` rows of each period, by their `ranks` in it.
+
+    A period with fewer than `whole` rows is seen only in part, so its best rows may be poor ones.
+    They must be above the threshold as well.
+    """
+    _, places, sizes = np.unique(periods, return_inverse=True, return_counts=True)
+    return (ranks < count) & (above_threshold | (sizes[places] >= whole))
 
 
 def edge_score(share: float, curve: Curve) -> float:

@@ -1,20 +1,21 @@
 """Whether a stored model still meets the rows, and keeps the promises, that it was made for."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, computed_field
 
 from skewbench.advice.clusters import typical_size
-from skewbench.advice.counts import Counts
+from skewbench.advice.counts import AmountCaught, Counts
 from skewbench.advice.labelled import UsableLabels, usable_labels
-from skewbench.advice.ranges import Share
+from skewbench.advice.ranges import Share, effective_count
 from skewbench.advice.recipe import Recipe
 from skewbench.advice.shift import Shift
 from skewbench.data.files.calendar import read_times
 from skewbench.data.files.load import NewRows
-from skewbench.data.files.schema import measured
+from skewbench.data.files.schema import TimeColumn, measured
 from skewbench.data.labels import known_labels
 from skewbench.data.words import counted, listing
 from skewbench.errors import SkewbenchError
@@ -39,7 +40,10 @@ class Promise(BaseModel):
 
 class Check(BaseModel):
     """`promises` has `flagged` and, as far as the labels allow, `positives`, `recall` and
-    `precision`. With many classes it has these for each, as in `recall:<class>`.
+    `precision`. With many classes it has these for each, as in `recall:<class>`. A model that
+    decides by amounts adds `amount`, the share of it that was caught, with the sums in `amount`.
+
+    `too_recent` counts the labels that are younger than the label delay, and `labelled` the others.
 
     `label_notes` are those of the `notes` that say what the labels did not allow, and why.
     `new_classes` counts the rows of each label that training lacked.
@@ -47,9 +51,11 @@ class Check(BaseModel):
 
     rows: int
     labelled: int
+    too_recent: int
     shifted: list[str]
     columns: dict[str, Shift]
     promises: dict[str, Promise]
+    amount: AmountCaught | None
     new_classes: dict[str, int]
     notes: list[str]
     label_notes: list[str]
@@ -80,17 +86,30 @@ def check(recipe: Recipe, rows: NewRows, given: np.ndarray, chances: np.ndarray)
             f"{counted(sum(new_classes.values()), 'row')}: {listing(new_classes)}. The model can "
             "never give those, and their rows count as unlabelled. Correct them, or train again."
         )
+    has_label = y != _NO_LABEL
+    too_recent = np.zeros(len(y), dtype=bool)
+    if has_label.any() and (time := rows.schema.time) and time.label_delay:
+        too_recent, note = _too_recent(time, rows.time, has_label)
+        label_notes += note
+        y = np.where(too_recent, _NO_LABEL, y)
+    amount = None
     if recipe.promised or recipe.confusion:
-        promises, doubts = _Promises(recipe, rows, units, y, given.astype(int)).judged(chances)
-        label_notes += doubts
+        judge = _Promises(recipe, rows, units, y, given.astype(int))
+        usable = judge.usable(chances, too_recent)
+        promises, withheld = judge.judged(usable)
+        label_notes += usable.notes + withheld
+        if "amount" in promises:
+            amount = judge.amount_caught(usable.for_recall)
     else:
         notes.append("This model was stored without its promises; only the columns are checked.")
     return Check(
         rows=len(given),
         labelled=int((y != _NO_LABEL).sum()),
+        too_recent=int((has_label & too_recent).sum()),
         shifted=sorted(shifted, key=lambda name: -columns[name].shift),
         columns=columns,
         promises=promises,
+        amount=amount,
         new_classes=new_classes,
         notes=notes + label_notes,
         label_notes=label_notes,
@@ -129,8 +148,7 @@ class _Promises:
         # Larger groups than in training say less for each row.
         self._growth = 1 if units is None else max(typical_size(units) / size, 1)
 
-    def judged(self, chances: np.ndarray) -> tuple[dict[str, Promise], list[str]]:
-        """The promises that the labels allow to be judged, and notes on the others."""
+    def usable(self, chances: np.ndarray, too_recent: np.ndarray) -> UsableLabels:
         labelled = self._y != _NO_LABEL
         positive = labelled & (self._y != self._usual)
         flagged = self._given != self._usual
@@ -144,7 +162,7 @@ class _Promises:
         except SkewbenchError as error:  # nothing else needs the column
             times = {}
             notes.append(f"Late labels were not looked for. {error}")
-        usable = usable_labels(labelled, positive, flagged, risk, times, effect)
+        usable = usable_labels(labelled, positive, flagged, risk, times, effect, too_recent)
         if self._misses_are_absent(usable.for_recall, positive, flagged, effect):
             note = (
                 "Far fewer unflagged rows are positive than in training, as when only reviewed "
@@ -153,10 +171,24 @@ class _Promises:
             )
             nothing = np.zeros_like(labelled)
             usable = UsableLabels(nothing, usable.for_precision & flagged, [*usable.notes, note])
+        return replace(usable, notes=notes + usable.notes)
+
+    def judged(self, usable: UsableLabels) -> tuple[dict[str, Promise], list[str]]:
+        """The promises that the labels allow to be judged, and notes on those that are withheld."""
         promises: dict[str, Promise] = {}
         for ending, place in self._classes.items():
             promises |= self._for_class(ending, self._y == place, self._given == place, usable)
-        return promises, notes + usable.notes + self._withhold_precision(promises)
+        return promises, self._withhold_precision(promises)
+
+    def amount_caught(self, used: np.ndarray) -> AmountCaught:
+        review, rows = self._recipe.review, self._rows
+        assert review is not None and rows.amounts is not None
+        periods = np.zeros(len(used), dtype=int)
+        if review.quota and rows.time is not None:
+            periods = review.quota.periods(rows.time)
+        columns = (self._y == 1, self._given == 1, rows.amounts, periods)
+        y, flagged, amounts, periods = (column[used] for column in columns)
+        return AmountCaught.tally(y, flagged, amounts, periods, review.cost)
 
     def _for_class(
         self, ending: str, positive: np.ndarray, flagged: np.ndarray, usable: UsableLabels
@@ -167,17 +199,21 @@ class _Promises:
             "recall": flagged[positive & usable.for_recall],
             "precision": positive[flagged & usable.for_precision],
         }
+        shares = {name: (hits.mean(), len(hits)) for name, hits in outcomes.items() if len(hits)}
+        if self._rows.amounts is not None:
+            at_stake = self._rows.amounts[positive & usable.for_recall]
+            if at_stake.any():
+                caught = np.average(outcomes["recall"], weights=at_stake)
+                shares["amount"] = caught, effective_count(at_stake)
         promises: dict[str, Promise] = {}
-        for name, hits in outcomes.items():
-            if len(hits) and (share := self._shares.get(name + ending)):
-                tries = len(hits) / self._effect(share)
-                low, high = share.limits(tries, CHANCE / len(self._shares))
-                achieved = float(hits.mean())
+        for name, (achieved, tries) in shares.items():
+            if share := self._shares.get(name + ending):
+                low, high = share.limits(tries / self._effect(share), CHANCE / len(self._shares))
                 kept = achieved >= LEEWAY * low
                 if name in ("flagged", "positives"):
                     kept = low / FLAG_LEEWAY <= achieved <= high * FLAG_LEEWAY
                 promises[name + ending] = Promise(
-                    promised=share.value, achieved=achieved, low=low, high=high, kept=kept
+                    promised=share.value, achieved=achieved, low=low, high=high, kept=bool(kept)
                 )
         return promises
 
@@ -212,6 +248,24 @@ class _Promises:
                     "are final. Check rows that are old enough for that."
                 )
         return notes
+
+
+def _too_recent(
+    column: TimeColumn, times: np.ndarray | None, has_label: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    """The rows that are not known to be older than the label delay, by the latest row's time."""
+    if times is None or np.isnan(times).all():
+        note = f"The rows lack {column.name!r}, so labels younger than the label delay count too."
+        return np.zeros(len(has_label), dtype=bool), [note]
+    too_recent = ~(np.nanmax(times) - times >= column.label_delay)
+    if not (count := int((too_recent & has_label).sum())):
+        return too_recent, []
+    undated = ", or without a time" if np.isnan(times[has_label]).any() else ""
+    note = (
+        f"Left out: {counted(count, 'label')} younger than the label delay, counted back from the "
+        f"latest row{undated}."
+    )
+    return too_recent, [note]
 
 
 def _against_usual(confusion: list[list[int]] | None, usual: int) -> Counts:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from skewbench.classwise import margins
 from skewbench.metrics import confusion
+from skewbench.review import fair_lots, ranks_within
 
 Reach = Literal["met", "short", "out"]
 
@@ -63,3 +64,53 @@ class Counts(BaseModel):
         if high < precision or low < precision / 2:
             return "out"
         return "met" if self.caught >= precision * self.flagged - 1e-9 else "short"
+
+
+class AmountCaught(BaseModel):
+    """Of the amount that positive rows have `at_stake`, what so many `reviews` have `caught`.
+
+    `cost` is that of them all. `by_largest` is what as many reviews catch of the largest amounts.
+    """
+
+    at_stake: float
+    caught: float
+    reviews: int
+    cost: float
+    by_largest: float
+
+    @classmethod
+    def tally(
+        cls,
+        y: np.ndarray,
+        flagged: np.ndarray,
+        amounts: np.ndarray,
+        periods: np.ndarray,
+        review_cost: float,
+    ) -> Self:
+        """The largest amounts get as many reviews in each of the `periods` as the flags did."""
+        periods = np.unique(periods, return_inverse=True)[1]
+        ranks = ranks_within(periods, amounts, fair_lots(y, amounts, periods))
+        is_largest = ranks < np.bincount(periods, flagged)[periods]
+        at_stake = y * amounts
+        return cls(
+            at_stake=at_stake.sum(),
+            caught=at_stake @ flagged,
+            reviews=flagged.sum(),
+            cost=review_cost * flagged.sum(),
+            by_largest=at_stake @ is_largest,
+        )
+
+    def sentences(self) -> str:
+        digits = 0 if self.at_stake >= 1000 else 2
+        reviews = "1 review catches" if self.reviews == 1 else f"{self.reviews:,} reviews catch"
+        text = (
+            f"{reviews} {self.caught:,.{digits}f} of the {self.at_stake:,.{digits}f} at stake "
+            f"({self.caught / self.at_stake:.1%}). Spent on the largest amounts, they would catch "
+            f"{self.by_largest:,.{digits}f} ({self.by_largest / self.at_stake:.1%})."
+        )
+        if self.cost:
+            text += (
+                f" The reviews cost {self.cost:,.{digits}f}, which leaves "
+                f"{self.caught - self.cost:,.{digits}f} saved."
+            )
+        return text

@@ -10,7 +10,7 @@ from scipy.special import logit
 from scipy.stats import binomtest
 
 from skewbench.advice.candidates import CandidateScore
-from skewbench.advice.counts import Counts, Reach
+from skewbench.advice.counts import AmountCaught, Counts, Reach
 from skewbench.advice.ranges import Share
 from skewbench.advice.reasons import Driver
 from skewbench.classwise import one_hot
@@ -19,6 +19,7 @@ from skewbench.files import read_json, report_corruption
 from skewbench.folder import DECISION
 from skewbench.metrics import Curve
 from skewbench.models.calibration import calibrate
+from skewbench.review import fair_lots, ranks_within
 
 _THRESHOLDS = (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 _SHARES = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
@@ -68,12 +69,14 @@ def by_threshold(y: np.ndarray, probabilities: np.ndarray) -> list[tuple[float, 
     return [(t, Counts.of(y, probabilities >= t)) for t in _THRESHOLDS if t >= y.mean() / 5]
 
 
-def by_share(predictions: pd.DataFrame, wanted: list[float]) -> list[tuple[float, Counts]]:
-    """Reviewing the highest scores of each fold. Ties are broken at random."""
-    shuffled = predictions.sample(frac=1, random_state=0)
-    place = shuffled.groupby("run").score.rank(method="first", ascending=False, pct=True).to_numpy()
+def by_share(
+    y: np.ndarray, priorities: np.ndarray, folds: np.ndarray, wanted: list[float]
+) -> dict[float, np.ndarray]:
+    """The rows that are reviewed, for several shares of each fold. Ties go by lot."""
+    ranks = ranks_within(folds, priorities, fair_lots(y, priorities, folds))
+    place = (ranks + 1) / np.bincount(folds)[folds]
     shares = {share for share in _SHARES if share * len(place) >= _FEWEST_REVIEWED} | {*wanted}
-    return [(share, Counts.of(shuffled.y.to_numpy(), place <= share)) for share in sorted(shares)]
+    return {share: place <= share for share in sorted(shares)}
 
 
 def precision_recall(y: np.ndarray, probabilities: np.ndarray) -> list[tuple[float, float]]:
@@ -100,6 +103,8 @@ class Decision(BaseModel):
     share of rows that is reviewed, and `curve` holds recalls and precisions. `drivers` is None for
     a model that cannot give reasons. `groups` counts those of related rows. `shares` are what
     the stored model will give on new rows. At the probability `tied_at` it flags rows by lot.
+    By amounts, that and `threshold` are of probability times amount; `amount` is what the held-out
+    flags caught, and `amount_gains` has the same for each of `gains`.
     """
 
     metric: str
@@ -123,6 +128,8 @@ class Decision(BaseModel):
     groups: int | None = None
     shares: dict[str, Share] = {}
     tied_at: float | None = None
+    amount: AmountCaught | None = None
+    amount_gains: list[AmountCaught] = []
 
     @classmethod
     def load(cls, folder: Path) -> Self:

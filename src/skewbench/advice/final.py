@@ -24,6 +24,7 @@ from skewbench.models.calibration import calibrate
 from skewbench.models.decision import DecisionRule
 from skewbench.models.encoding import Encoding, OneHotEncoding, OrdinalEncoding
 from skewbench.models.portable import PortableModel, UnexportedModel
+from skewbench.review import Stakes
 from skewbench.seeds import derive_seed
 
 _LEEWAY = 1.1  # the factor by which the share flagged may differ from that of the folds
@@ -49,7 +50,7 @@ class Flagging:
 
 @dataclass(frozen=True)
 class _OwnRows:
-    """Training rows, as the final model scores them."""
+    """Training rows, with the priorities that the final model gives them."""
 
     scores: np.ndarray
     curve: Curve
@@ -74,7 +75,9 @@ class FinalModel:
     shortened: bool
 
 
-def fit_final(candidate: Candidate, score: CandidateScore, rows: Dataset) -> FinalModel:
+def fit_final(
+    candidate: Candidate, score: CandidateScore, rows: Dataset, held_out_stakes: Stakes
+) -> FinalModel:
     """A method that has no out-of-fold scores of its own is calibrated on the held-out ones."""
     spec = candidate.spec
     ordinal = OrdinalEncoding.fit(rows.X, rows.kinds, derive_seed(spec.seed, spec.dataset, "final"))
@@ -103,10 +106,14 @@ def fit_final(candidate: Candidate, score: CandidateScore, rows: Dataset) -> Fin
     y, scores = task.y[some], scorer.scores(task.X[some])
     if spec.info.search:  # each search ends with its own balance of the classes
         rule = rule.with_means(np.bincount(y) / len(y), scores)
+    amounts = None if rows.amounts is None else rows.amounts[some]
     flagging = None
     if rule.threshold is not None:
-        own = _OwnRows(scores, Curve.of(y, scores), rows.X.iloc[some])
-        unseen = tuned.curve or Curve.of(*held_out)
+        priorities = rule.priorities(scores, amounts)
+        own = _OwnRows(priorities, Curve.of(y, priorities), rows.X.iloc[some])
+        unseen = tuned.curve
+        if unseen is None or rule.review:
+            unseen = Curve.of(held_out[0], rule.priorities(held_out[1], held_out_stakes.amounts))
         flagging = _settled(rule.threshold, score, task, own, unseen)
         rule = rule.model_copy(update={"threshold": flagging.threshold})
     return FinalModel(
@@ -114,7 +121,7 @@ def fit_final(candidate: Candidate, score: CandidateScore, rows: Dataset) -> Fin
         scorer,
         rule,
         flagging,
-        np.bincount(rule.labels(scores), minlength=len(rows.labels)) / len(y),
+        np.bincount(rule.labels(scores, amounts), minlength=len(rows.labels)) / len(y),
         tuned.final.margin,
         tuned.setting,
         kept=fitted.n_kept if fitted.n_kept < len(rows.y) else None,
@@ -133,13 +140,19 @@ def _settled(
         curve = own.curve
     tie_break = None
     admitted = 0.0
-    if capacity:
+    review = task.metric.review
+    is_by_cost_alone = review and review.cost and not (review.share or review.quota)
+    if capacity or (review and wanted and not is_by_cost_alone):
         lots = draw_lots(own.X)
         threshold, tie_break = capacity_rule(wanted, curve, own.scores, lots)
+        if review and threshold <= review.cost:  # the capacity holds all rows worth a review
+            threshold = review.cost
+            tie_break = None
         if tie_break:
             is_tied = (tie_break.floor < own.scores) & (own.scores <= threshold)
             admitted = tie_break.admits(own.scores, lots)[is_tied].mean()
-    elif score.tuned and score.beats_no_skill:  # without skill, a share of the scores means nothing
+    elif score.tuned and score.beats_no_skill and not review:
+        # Without skill, a share of the scores means nothing.
         threshold = _flagging(wanted, curve, threshold)
 
     def share_on(curve: Curve) -> float:

@@ -35,19 +35,29 @@ def usable_labels(
     risk: np.ndarray,
     times: Mapping[str, np.ndarray],
     design_effect: float,
+    too_recent: np.ndarray,
 ) -> UsableLabels:
-    """`risk` is the model's probability of a positive, and `times` has columns that order rows."""
+    """`risk` is the model's probability of a positive, and `times` has columns that order rows.
+
+    Rows that are `too_recent` to have a final label are not `labelled`, and lack nothing.
+    """
     nothing = np.zeros(len(labelled), dtype=bool)
     if not labelled.any():
-        note = "These rows have no labels, so recall and precision are not judged."
+        which = (
+            "No row that is old enough has a label"
+            if too_recent.any()
+            else "These rows have no labels"
+        )
+        note = f"{which}, so recall and precision are not judged."
         return UsableLabels(nothing, nothing, [note])
-    settled, notes = _settled(labelled, positive, risk, times, design_effect)
+    settled, notes = _settled(labelled, positive, risk, times, design_effect, too_recent)
+    settled &= ~too_recent
     rows = labelled & settled
     blanks = np.count_nonzero(settled & ~labelled)
     if not blanks:
         return UsableLabels(rows, rows, notes)
 
-    lacking = f"The label is missing in {counted(int((~labelled).sum()), 'row')}"
+    lacking = f"The label is missing in {counted(int((~labelled & ~too_recent).sum()), 'row')}"
     if blanks <= _NEGLIGIBLE * positive[rows].sum():
         return UsableLabels(rows, rows, [*notes, f"{lacking}, too few to matter."])
     if positive[rows].all():
@@ -87,6 +97,7 @@ def _settled(
     risk: np.ndarray,
     times: Mapping[str, np.ndarray],
     design_effect: float,
+    too_recent: np.ndarray,
 ) -> tuple[np.ndarray, list[str]]:
     """The rows from before the time at which positive labels thin out, if there is one."""
     for name, time in times.items():
@@ -100,7 +111,7 @@ def _settled(
             (end,) = cut
             rows &= time <= end
             chance = _CHANCE_OF_MORE_DELAY
-        if (recent := time > end).any():
+        if (recent := (time > end) & ~too_recent).any():
             found = positive[recent & labelled].sum()
             note = (
                 f"The latest {counted(int(recent.sum()), 'row')} by {name!r} hold {found:,} "

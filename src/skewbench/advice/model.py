@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewbench.advice.capacity import draw_lots
+from skewbench.advice.capacity import draw_lots, within_quota
 from skewbench.advice.check import Check, check
 from skewbench.advice.reasons import reasons_for
 from skewbench.advice.recipe import Recipe, model_files, read_arrays, read_recipe
 from skewbench.advice.replacing import require_same_question, stored_recipe
 from skewbench.config.tables import TableOptions
 from skewbench.data.files.load import NewRows, load_new_rows
+from skewbench.data.words import counted
 from skewbench.errors import SkewbenchError
 from skewbench.folder import OutputFolder, is_model_file
 from skewbench.models.encoding import Encoding
 from skewbench.models.portable import PortableModel, UnexportedModel
+from skewbench.review import Quota, ranks_within
 
 _BATCH_CELLS = 2_000_000
 
@@ -62,8 +64,9 @@ class Model:
     pos_label_
         The label that is flagged; None with many classes.
     threshold_ : float or ndarray
-        The probability above which it is. With many classes, the offset that is added to the log
-        of each one's probability before the highest is taken.
+        The probability above which it is or, with an `amount`, the probability times amount. With
+        many classes, the offset that is added to the log of each one's probability before the
+        highest is taken.
     warnings_ : list of str
         What `compare` found wrong.
     """
@@ -85,6 +88,8 @@ class Model:
     def __repr__(self) -> str:
         if self.pos_label_ is None:
             return f"<{self.recipe.title}: {len(self.classes_)} classes>"
+        if review := self._rule.review:
+            return f"<{self.recipe.title}: flags {review.selection(f'{self.threshold_:.3g}')}>"
         return f"<{self.recipe.title}: flags {self.pos_label_!r} above {self.threshold_:.3g}>"
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -93,22 +98,30 @@ class Model:
         return (chances if chances.ndim == 2 else np.c_[1 - chances, chances])[:, self._order]
 
     def predict(self, X: Any) -> np.ndarray:
-        """Labels in the training table's words, at the stored threshold."""
-        columns = self._read(X).columns
-        return self._labels[self._decide(columns, self.raw_scores(columns)).astype(int)]
+        """Labels in the training table's words, at the stored threshold.
+
+        Under a capacity per period, the best of each period's rows in `X` are flagged. Where `X`
+        has only a few rows of a period, or one, they must also be above `threshold_`.
+        """
+        rows = self._read(X)
+        return self._labels[self._decide(rows, self.raw_scores(rows.columns)).astype(int)]
 
     def score_rows(
-        self, X: Any, top: int | None = None, reasons: int = 0, threshold: float | None = None
+        self, X: Any, top: int | str | None = None, reasons: int = 0, threshold: float | None = None
     ) -> pd.DataFrame:
         """The table that `skewbench predict` writes: identifiers, `probability` and `label`.
+
+        With an `amount` there is `expected_saving` too: the probability times the amount, less the
+        cost of a review. Rows are then ranked by that.
 
         With many classes there is `probability_<class>` for each, the likeliest rows are those
         least likely to be of the commonest class, and the reasons are for the row's label.
 
         Parameters
         ----------
-        top : int, optional
-            Keep only this many rows, the likeliest first, with their `rank`.
+        top : int or str, optional
+            Keep only this many rows, the likeliest first, with their `rank`. "10/day" keeps as many
+            of each calendar day, in order of time; so with an hour, week, month or year.
         reasons : int, default=0
             Add `reason_1` and so on: the columns that raise the row's score most.
         threshold : float, optional
@@ -123,17 +136,23 @@ class Model:
         rows = self._read(X)
         scores = self.raw_scores(rows.columns)
         chances = self._rule.calibration(scores)
-        places = self._decide(rows.columns, scores) if threshold is None else chances >= threshold
+        places = self._decide(rows, scores) if threshold is None else chances >= threshold
         if chances.ndim == 2:
             commonest = np.sum(self.recipe.confusion or [[1]], axis=1).argmax()
             scores = -chances[:, commonest]
         chosen = np.arange(len(scores))
-        if top:  # of tied rows, the flagged ones come first
-            chosen = np.lexsort((places != 1, -scores) if chances.ndim == 1 else (-scores,))[:top]
+        if top:
+            quota = Quota.parse(top)
+            periods = _periods(rows, quota) if quota else np.zeros(len(scores), dtype=int)
+            ranks = self._ranks(rows, periods, scores, places)
+            chosen = np.flatnonzero(ranks < (quota.count if quota else top))
+            chosen = chosen[np.lexsort((ranks[chosen], periods[chosen]))]
         places = places[chosen].astype(int)
         answer = self._answer(chances[chosen], places)
+        if (review := self._rule.review) and review.by_amount:
+            answer["expected_saving"] = review.catch(chances, rows.amounts)[chosen] - review.cost
         if top:
-            answer["rank"] = np.arange(1, len(chosen) + 1)
+            answer["rank"] = ranks[chosen] + 1
         if reasons:
             answer |= self._reasons(rows, chosen, places, reasons)
         table = rows.identifiers
@@ -151,7 +170,7 @@ class Model:
         """
         rows = load_new_rows(X, self.recipe.reading, options)
         scores = self.raw_scores(rows.columns)
-        given = self._decide(rows.columns, scores)
+        given = self._decide(rows, scores)
         return check(self.recipe, rows, given, self._rule.calibration(scores))
 
     def save(self, folder: str | PathLike[str], *, replace: bool = False) -> None:
@@ -201,12 +220,41 @@ class Model:
             start += len(X)
         return pd.DataFrame(np.vstack(parts), columns=names)
 
-    def _decide(self, columns: Mapping[str, Any], scores: np.ndarray) -> np.ndarray:
+    def _decide(self, rows: NewRows, scores: np.ndarray) -> np.ndarray:
         """Flags or, with many classes, the place of each row's class."""
-        labels = self._rule.labels(scores)
+        labels = self._rule.labels(scores, rows.amounts)
+        priorities = self._rule.priorities(scores, rows.amounts)
         if tie_break := self.recipe.tie_break:
-            return np.asarray(labels | tie_break.admits(scores, draw_lots(columns)))
-        return labels
+            labels |= tie_break.admits(priorities, draw_lots(rows.columns))
+        if not (review := self._rule.review):
+            return labels
+        if quota := review.quota:
+            dates = np.full(len(scores), np.nan) if rows.time is None else rows.time
+            if (is_undated := np.isnan(dates)).any():
+                rows.notes.append(
+                    f"The time is missing in {counted(int(is_undated.sum()), 'row')}. There the "
+                    f"threshold alone decides, and the capacity of {quota} is not kept."
+                )
+            periods = quota.periods(dates)
+            ranks = self._ranks(rows, periods, scores, labels)
+            best = within_quota(quota.count, periods, ranks, labels, self.recipe.whole_period)
+            labels = np.where(is_undated, labels, best)
+        return np.asarray(labels & (priorities > review.cost))
+
+    def _ranks(
+        self, rows: NewRows, periods: np.ndarray, scores: np.ndarray, labels: np.ndarray
+    ) -> np.ndarray:
+        """Each row's place in its period. Of tied rows the flagged come first, and then by lot."""
+        is_tied = pd.Index(scores).duplicated(keep=False)
+        lots = np.zeros(len(scores))
+        if is_tied.any():
+            tied = {name: values[is_tied] for name, values in rows.columns.items()}
+            tied |= {
+                n: own.to_numpy(str).astype(object) for n, own in rows.identifiers[is_tied].items()
+            }
+            lots[is_tied] = draw_lots(tied)
+        priorities = self._rule.priorities(scores, rows.amounts)
+        return ranks_within(periods, priorities, scores, labels == 1, lots)
 
     def _read(self, X: Any) -> NewRows:
         if isinstance(X, NewRows):
@@ -238,11 +286,29 @@ class Model:
         return blank | {"reason_1": f"No reasons: {self.recipe.title} cannot give any"}
 
 
-def check_request(top: int | None, reasons: int, threshold: float | None) -> None:
+def _periods(rows: NewRows, quota: Quota) -> np.ndarray:
+    time = rows.schema.time
+    if time is None or not time.is_dated:
+        raise SkewbenchError(
+            f"--top {quota} needs a model that `compare` made with dates as its --time. "
+            f"Or score each {quota.period} on its own, with --top {quota.count}."
+        )
+    if rows.time is None or np.isnan(rows.time).any():
+        raise SkewbenchError(f"--top {quota} needs a date in {time.name!r} for every row. Add it.")
+    return quota.periods(rows.time)
+
+
+def check_request(top: int | str | None, reasons: int, threshold: float | None) -> None:
     if threshold is not None and not 0 <= threshold <= 1:
         raise SkewbenchError(f"--threshold cannot be {threshold:g}. Give a probability, 0 to 1.")
-    for flag, count, least in (("top", top, 1), ("reasons", reasons, 0)):
-        if count is not None and not (isinstance(count, int | np.integer) and count >= least):
-            raise SkewbenchError(
-                f"--{flag} cannot be {count!r}. Give a whole number, {least} or more."
-            )
+    if top is not None and not (_is_count(top, 1) or Quota.parse(top)):
+        raise SkewbenchError(
+            f"--top cannot be {top!r}. Give a whole number, 1 or more, or so many for each hour, "
+            "day, week, month or year, as in 10/day."
+        )
+    if not _is_count(reasons, 0):
+        raise SkewbenchError(f"--reasons cannot be {reasons!r}. Give a whole number, 0 or more.")
+
+
+def _is_count(value: object, least: int) -> bool:
+    return isinstance(value, int | np.integer) and bool(value >= least)

@@ -44,7 +44,10 @@ def promised_shares(
     compared: Dataset,
     fitted_rows: int,
 ) -> dict[str, Share]:
-    """`flagged`, `positives`, `recall` and `precision`; with many classes, `recall:<class>`..."""
+    """`flagged`, `positives`, `recall`, `precision` and, by amounts, the `amount` caught.
+
+    With many classes there are the first four for each, as in `recall:<class>`.
+    """
     tested = candidates[chosen.key].predictions
     y = tested.y.to_numpy()
     runs = tested.run.to_numpy()
@@ -61,25 +64,38 @@ def promised_shares(
             shares |= {f"{name}:{label}": share for name, share in rows.shares().items()}
         return shares
 
-    # Each fold had a threshold of its own. New rows will meet the stored one.
-    share = final.flagging.share
-    flagged = _top_of_each_fold(tested, share)
-    caught = flagged @ y
-    caught_by_winners = 0.0
-    for fold, pair in enumerate(winners):
-        own = candidates[pair.key].predictions.query(f"run == {fold}")
-        caught_by_winners += _top_of_each_fold(own, share) @ own.y.to_numpy()
-    overfit = max(final.flagging.recall_of_own_rows - caught / y.sum(), 0)
+    review = final.rule.review
+    by_winners = pd.concat(
+        candidates[pair.key].predictions.query(f"run == {fold}")
+        for fold, pair in enumerate(winners)
+    ).reset_index(drop=True)
+    # Under a review the folds had the stored rule. Otherwise each had a threshold of its own.
+    flagged, flagged_by_winners = (
+        own.flagged_tuned.to_numpy(float)
+        if review
+        else _top_of_each_fold(own, final.flagging.share)
+        for own in (tested, by_winners)
+    )
+    lucky = (flagged - flagged_by_winners) * y
+    amounts = None if compared.amounts is None else compared.amounts[tested.row]
+    overfit = max(final.flagging.recall_of_own_rows - flagged @ y / y.sum(), 0)
     # Folds of a sample had fewer rows still, and overfit more: by about the root of the ratio.
     overfit *= np.sqrt(fitted_rows / len(compared.y))
-    return HeldOut(
+    has_quota = review is not None and review.quota is not None
+    disagreement = 0 if has_quota else final.flagging.disagreement  # on the share flagged
+    shares = HeldOut(
         y == 1,
         flagged,
         units,
         periods,
-        lucky_catches=max(caught - caught_by_winners, 0),
-        refit_spread=float(np.hypot(_OVERFIT_SPREAD * overfit, final.flagging.disagreement)),
+        lucky_catches=max(lucky.sum(), 0),
+        refit_spread=float(np.hypot(_OVERFIT_SPREAD * overfit, disagreement)),
+        amounts=amounts,
+        lucky_amount=0 if amounts is None else max(lucky @ amounts, 0),
     ).shares()
+    if has_quota:  # the share flagged then says only how many rows a period has
+        del shares["flagged"]
+    return shares
 
 
 def _top_of_each_fold(tested: pd.DataFrame, share: float) -> np.ndarray:

@@ -79,6 +79,15 @@ class Share(BaseModel):
         return self.value * tries + 0.5, (1 - self.value) * tries + 0.5
 
 
+def effective_count(amounts: np.ndarray) -> float:
+    """So many equal amounts would make a share of the total as sure as these do (Kish, 1965).
+
+    >>> effective_count(np.array([5.0, 5, 5])), round(effective_count(np.array([1.0, 1, 98])), 2)
+    (3.0, 1.04)
+    """
+    return float(amounts.sum() ** 2 / (amounts @ amounts))
+
+
 @dataclass(frozen=True)
 class HeldOut:
     """Held-out rows, as the stored rule would treat them.
@@ -95,6 +104,8 @@ class HeldOut:
         The positives that the pair caught only because it was chosen on these rows.
     refit_spread : float
         The standard deviation, in log-odds, by which the final model may differ from the folds'.
+    amounts : ndarray, optional
+        What each row has at stake. Of that, `lucky_amount` was caught by luck in the same way.
     """
 
     positive: np.ndarray
@@ -103,6 +114,8 @@ class HeldOut:
     periods: np.ndarray | None = None
     lucky_catches: float = 0
     refit_spread: float = 0
+    amounts: np.ndarray | None = None
+    lucky_amount: float = 0
 
     def shares(self) -> dict[str, Share]:
         positive = self.positive.astype(float)
@@ -114,6 +127,11 @@ class HeldOut:
             "recall": (flagged, positive, self.lucky_catches, self.refit_spread),
             "precision": (positive, flagged, self.lucky_catches, self.refit_spread),
         }
+        if self.amounts is not None:
+            at_stake = positive * self.amounts
+            per_unit = effective_count(at_stake) / at_stake.sum()
+            lucky = self.lucky_amount * per_unit
+            shares["amount"] = (flagged, at_stake * per_unit, lucky, self.refit_spread)
         return {name: self._share(*parts) for name, parts in shares.items() if parts[1].any()}
 
     def _share(self, hit: np.ndarray, tried: np.ndarray, lucky: float, spread: float) -> Share:

@@ -36,6 +36,7 @@ from skewbench.models.encoding import Encoding, OneHotEncoding, OrdinalEncoding
 from skewbench.models.packing import pack, unpack
 from skewbench.models.portable import PortableModel
 from skewbench.models.text import TextEncoding
+from skewbench.review import Review
 
 FORMAT = 3
 RESTORE = "Restore it, or run `skewbench compare` again."
@@ -70,6 +71,10 @@ class Recipe(BaseModel):
     ----------
     calibration, score_threshold, rule
         The decision rule: the first two for two classes, and the last for more.
+    review : Review, optional
+        For a goal by amounts or by period. The threshold is then on what a review should catch.
+    whole_period : int
+        Under a capacity per period, so many rows of a period count as all of it.
     table : dict
         How the training table was read.
     warnings : list of str
@@ -94,6 +99,8 @@ class Recipe(BaseModel):
     calibration: Sigmoid | None = None
     score_threshold: FiniteFloat | None = None
     rule: DecisionRule | None = None
+    review: Review | None = None
+    whole_period: NonNegativeInt = 0
     table: dict[str, Any]
     source_sha256: list[str]
     title: str = "this model"
@@ -110,6 +117,8 @@ class Recipe(BaseModel):
         if self.rule is None:
             if self.calibration is None or self.score_threshold is None:
                 raise ValueError("it lacks `calibration` or `score_threshold`")
+            if self.review and self.review.by_amount and not self.table.get("amount"):
+                raise ValueError("it decides by amounts, and names no column of them")
             return self
         rule = self.rule
         intercepts = rule.calibration.intercepts if isinstance(rule.calibration, Softmax) else []
@@ -126,7 +135,12 @@ class Recipe(BaseModel):
     @classmethod
     def deciding_by(cls, rule: DecisionRule, **fields: Any) -> Self:
         if isinstance(rule.calibration, Sigmoid):
-            return cls(calibration=rule.calibration, score_threshold=rule.threshold, **fields)
+            return cls(
+                calibration=rule.calibration,
+                score_threshold=rule.threshold,
+                review=rule.review,
+                **fields,
+            )
         return cls(rule=rule, **fields)
 
     @classmethod
@@ -143,7 +157,7 @@ class Recipe(BaseModel):
     @cached_property
     def decision_rule(self) -> DecisionRule:
         return self.rule or DecisionRule(
-            calibration=self.calibration, threshold=self.score_threshold
+            calibration=self.calibration, threshold=self.score_threshold, review=self.review
         )
 
     @cached_property

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from skewbench.metrics import Metric
+from skewbench.review import Review, Stakes
 
 ERROR_RATE = 0.05
 
@@ -37,6 +38,15 @@ def no_skill(metric: Metric, sizes: np.ndarray) -> float:
     guesses = np.vstack([sizes ** np.linspace(0, 2, 9)[:, None], np.eye(len(sizes))])
     guesses /= guesses.sum(axis=1, keepdims=True)
     return float(np.max(metric.of_matrix(sizes[:, None] * guesses[:, None])))
+
+
+def no_skill_review(review: Review, y: np.ndarray, stakes: Stakes) -> float:
+    """Every row gets the same probability, so the largest amounts are reviewed, or any rows."""
+    if review.by_amount:
+        return review.score(y, review.flags(np.full(len(y), y.mean()), y, stakes), stakes.amounts)
+    periods, places = review.places(y, stakes)
+    chance_of_review = (places / np.bincount(periods))[periods]
+    return max(review.score(y, chance_of_review, None), 0)
 
 
 def has_signal(predictions: pd.DataFrame, tried: int) -> bool:

@@ -67,14 +67,15 @@ def compare(
         What to judge by: `mcc`, or for many classes `f1_macro`.
         The next five arguments are other ways to say that.
     cost_false_alarm, cost_miss : float, optional
-        Seek the lowest cost.
+        Seek the lowest cost. With `amount`, the first is what any review costs.
     costs : path, DataFrame or dict of dicts, optional
         The same for any number of classes: a row for each true class, a column for each label.
     precision : float or str, optional
         Catch the most at this precision, such as 0.9 or "90%".
     capacity : float, int or str, optional
         Catch the most in a share of the rows (0.05 or "5%"), or in a count: 200 of the table's
-        rows, "200/4000", or "200/day" with `time`. It may come with costs.
+        rows, "200/4000", or with `time` "200/day", which is kept in each day. It may come with
+        costs or an `amount`.
     classifier : str, scikit-learn classifier, or a list or dict of them, optional
         By default logistic regression and tuned LightGBM, beside `RareEventClassifier`. Your own
         gets scaled numbers and one-hot categories.
@@ -104,7 +105,8 @@ def compare(
         Show what was read and a progress bar. A callable gets those notes in place of `print`.
     **reading
         `positive`, `drop`, `group`, `time`, `kinds`, `missing` and the other options for reading
-        a table.
+        a table. `amount` names the column that says what a missed positive costs, and makes the
+        goal the amount saved.
 
     Examples
     --------
@@ -116,7 +118,9 @@ def compare(
     """
     started = monotonic()
     goal = Goal(metric, cost_false_alarm, cost_miss, precision, capacity, costs)
-    goal.name()  # refuses a bad goal before the table is read
+    goal.name(
+        by_amount=reading.get("amount") is not None
+    )  # refuses a bad goal before the table is read
     names, given = named_classifiers(classifier)
     request = Request(names, given, split_names(methods), max_fits, minutes, cores, seed)
     file = Path(table) if isinstance(table, str | PathLike) else None

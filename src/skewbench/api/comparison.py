@@ -1,6 +1,6 @@
 """One table's folds and stored fits, on which any goal can be decided."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -27,7 +27,6 @@ from skewbench.evaluate.store import FitStore
 from skewbench.files import digest
 from skewbench.seeds import derive_seed
 
-_DAY = 86_400
 _TOO_LARGE = "The table is large for the time allowed; raise --minutes."
 
 
@@ -50,7 +49,7 @@ class Comparison:
         return digest(joblib.hash((content, self.plan.folds)), how)[:16]
 
     def specs(self, goal: Goal) -> tuple[list[RunSpec], list[RunSpec]]:
-        return self.plan.specs(goal.name(len(self.dataset.y), self._days, self.dataset.labels))
+        return self.plan.specs(goal.name_for(self.dataset))
 
     def decide(
         self, goal: Goal, pick: Pair | None, store: FitStore, progress: bool
@@ -84,14 +83,9 @@ class Comparison:
     def _splits(self) -> list[Split]:
         plan = self.plan
         seed = derive_seed(plan.request.seed, DATASET, "split")
-        return list(make_splits(plan.rows, plan.groups, plan.folds, seed))
-
-    @property
-    def _days(self) -> float | None:
-        """The span of the time column, if that holds dates."""
-        if not self.dataset.details["dated"]:
-            return None
-        return float(np.ptp(np.asarray(self.dataset.time)) / _DAY + 1)
+        splits = make_splits(plan.rows, plan.groups, plan.folds, seed)
+        # A sample of a period's rows gets only its part of that period's capacity.
+        return [replace(split, table_dates=self.dataset.dates) for split in splits]
 
     def _provenance(
         self, goal: Goal, rows: pd.DataFrame, left_out: list[tuple[RunSpec, str]]
@@ -99,7 +93,7 @@ class Comparison:
         plan = self.plan
         specs = self.specs(goal)[0]
         facts = describe_dataset(plan.rows, plan.folds, plan.notes) | class_sizes(self.dataset.y)
-        if goal.capacity is not None and (note := goal.share(len(self.dataset.y), self._days)[1]):
+        if goal.capacity is not None and (note := goal.limit(len(self.dataset.y))[1]):
             facts["notes"].append(note)
         title = next(iter(self.checksums), "Your table")
         facts |= {"title": title, "family": DATASET, "checksums": self.checksums}

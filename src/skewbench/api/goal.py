@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from skewbench.data.dataset import Dataset
 from skewbench.data.files.cost_table import read_costs
 from skewbench.errors import SkewbenchError
 from skewbench.metrics import cost_metric, get_metric
+from skewbench.review import Quota
 
-_DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 365.25 / 12, "year": 365.25}
-_COUNT = re.compile(rf"([1-9]\d*)(?: ?(?:/|a|per|of) ?([1-9]\d*|{'|'.join(_DAYS)}))?")
+_COUNT = re.compile(r"([1-9]\d*)(?: ?(?:/|a|per|of) ?([1-9]\d*))?")
 
 
 @dataclass(frozen=True)
@@ -30,24 +31,41 @@ class Goal:
     capacity: str | float | None = None
     costs: Any = None
 
+    def name_for(self, table: Dataset) -> str:
+        name = self.name(len(table.y), table.labels, by_amount=table.amounts is not None)
+        if (review := get_metric(name).review) and review.quota:
+            _require_periods(review.quota, table.dates)
+        return name
+
     def name(
-        self, rows: float = math.inf, days: float | None = 1, labels: tuple[str, ...] = ()
+        self, rows: float = math.inf, labels: tuple[str, ...] = (), *, by_amount: bool = False
     ) -> str:
-        """For a table of so many rows, days and classes. Without them, it only checks."""
+        """For a table of so many rows and classes. Without them, it only checks."""
+        limit = None if self.capacity is None else self.limit(rows)[0]
+        if by_amount and len(labels) > 2:
+            raise SkewbenchError(
+                f"With {len(labels)} classes there is no one positive class for --amount. Name one "
+                "with --positive."
+            )
+        if by_amount:
+            return self._by_amount(limit)
+        if self.metric is not None and _is_by_amount(self.metric):
+            raise SkewbenchError(
+                f"--metric {self.metric} needs a column of amounts. Give --amount."
+            )
         names = {} if self.metric is None else {"--metric": get_metric(self.metric).name}
-        share = None if self.capacity is None else f"{self.share(rows, days)[0]:.12g}"
         if self.costs is not None:
             matrix = cost_metric(read_costs(self.costs, labels)).name if labels else "mcc"
-            names["--costs"] = matrix + (f":{share}" if share and len(labels) == 2 else "")
+            names["--costs"] = matrix + (f":{limit}" if limit and len(labels) == 2 else "")
         if self.cost_false_alarm is not None or self.cost_miss is not None:
             costs = [cost or 0 for cost in (self.cost_false_alarm, self.cost_miss)]
             if not all(0 < cost < math.inf for cost in costs):
                 raise SkewbenchError("Give both --cost-false-alarm and --cost-miss, each above 0.")
             names["the costs"] = "savings:{:.12g}:{:.12g}".format(*costs) + (
-                f":{share}" if share else ""
+                f":{limit}" if limit else ""
             )
-        elif share and (self.costs is None or len(labels) > 2):
-            names["--capacity"] = f"recall_at_top:{share}"
+        elif limit and (self.costs is None or len(labels) > 2):
+            names["--capacity"] = f"recall_at_top:{limit}"
         if self.precision is not None:
             names["--precision"] = (
                 f"recall_at_precision:{_share('--precision', self.precision):.12g}"
@@ -64,28 +82,63 @@ class Goal:
             get_metric(name).require(len(labels))
         return name
 
-    def share(self, rows: float, days: float | None) -> tuple[float, str]:
-        """The capacity as a share, and for a count a sentence that says how it was taken."""
-        text = f"{self.capacity:.12g}" if isinstance(self.capacity, float) else str(self.capacity)
-        if not (match := _COUNT.fullmatch(text.strip())):
-            return _share("--capacity", text), ""
-        count, per = int(match[1]), match[2]
-        if per in _DAYS and not days:
+    def _by_amount(self, limit: str | None) -> str:
+        """The amount is the cost of a miss, so no other goal can stand beside it."""
+        others = {
+            "--cost-miss": self.cost_miss,
+            "--costs": self.costs,
+            "--precision": self.precision,
+        }
+        cost = self.cost_false_alarm
+        if self.metric is not None:
+            is_alone = cost is None and limit is None
+            others["--metric"] = None if is_alone and _is_by_amount(self.metric) else self.metric
+        for flag in (flag for flag, value in others.items() if value is not None):
             raise SkewbenchError(
-                f"--capacity {text} needs --time with a column of dates. Or say of how many "
-                f"rows, as in {count}/{20 * count}."
+                f"Only one goal can decide. Give either --amount or {flag}. --amount goes with "
+                "--capacity, and with --cost-false-alarm as the cost of a review."
             )
-        of = rows * _DAYS[per] / (days or 1) if per in _DAYS else float(per or rows)
-        if count >= of:
-            raise SkewbenchError(f"--capacity {text} covers all {of:,.0f} rows. Give fewer.")
-        whose = f"the {of:,.0f} rows of an average {per}" if per in _DAYS else f"{of:,.0f} rows"
-        other = (
-            ""
-            if per
-            else f" For another batch size, write {count}/ROWS, or {count}/day with --time."
+        if self.metric is not None:
+            return get_metric(self.metric).name
+        if cost is not None and not 0 <= cost < math.inf:
+            raise SkewbenchError(f"--cost-false-alarm cannot be {cost:g}. Give 0 or more.")
+        if limit:
+            return f"amount_saved:{abs(cost or 0):.12g}:{limit}"
+        return f"amount_saved:{cost:.12g}" if cost else "amount_saved"
+
+    def limit(self, rows: float) -> tuple[str, str]:
+        """The capacity as metrics name it, and for a count a sentence on how it was taken."""
+        text = f"{self.capacity:.12g}" if isinstance(self.capacity, float) else str(self.capacity)
+        if quota := Quota.parse(text):
+            return str(quota), ""
+        if not (match := _COUNT.fullmatch(text.strip())):
+            return f"{_share('--capacity', text):.12g}", ""
+        count = int(match[1])
+        batch = float(match[2] or rows)
+        if count >= batch:
+            raise SkewbenchError(f"--capacity {text} covers all {batch:,.0f} rows. Give fewer.")
+        note = f"The capacity is {count:,} of {batch:,.0f} rows, or {100 * count / batch:.3g}%."
+        if not match[2]:
+            note += f" For another batch size, write {count}/ROWS, or {count}/day with --time."
+        return f"{max(count / batch, 1e-12):.12g}", note
+
+
+def _is_by_amount(metric: str) -> bool:
+    review = get_metric(metric).review
+    return review is not None and review.by_amount
+
+
+def _require_periods(quota: Quota, dates: np.ndarray | None) -> None:
+    if dates is None:
+        raise SkewbenchError(
+            f"--capacity {quota} needs --time with a column of dates. Or say of how many "
+            f"rows, as in {quota.count}/{20 * quota.count}."
         )
-        note = f"The capacity is {count:,} of {whose}, or {100 * count / of:.3g}%.{other}"
-        return float(np.clip(count / of, 1e-12, 1)), note
+    if quota.count >= (most := quota.period_sizes(dates).max()):
+        raise SkewbenchError(
+            f"--capacity {quota} covers all rows, since no {quota.period} has over {most:,}. "
+            "Give fewer."
+        )
 
 
 def _share(flag: str, value: str | float) -> float:
@@ -95,6 +148,6 @@ def _share(flag: str, value: str | float) -> float:
     except ValueError:
         share = math.nan
     if not (0 < share < 1 or (share == 1 and flag == "--precision")):
-        count = ", or a count, as in 200" if flag == "--capacity" else ""
+        count = ", or a count, as in 200 or 200/day" if flag == "--capacity" else ""
         raise SkewbenchError(f"{flag} cannot be {text!r}. Write a share, as in 0.25 or 25%{count}.")
     return share

@@ -195,7 +195,7 @@ def _sample(dataset: Dataset, size: int, seed: int) -> Dataset:
     rng, share = np.random.default_rng(derive_seed(seed, "sample")), size / len(dataset.y)
     classes = (np.flatnonzero(dataset.y == label) for label in np.unique(dataset.y))
     rows = np.sort(np.concatenate([rng.permutation(c)[: round(share * len(c))] for c in classes]))
-    arrays = {name: getattr(dataset, name) for name in ("y", "groups", "time")}
+    arrays = {name: getattr(dataset, name) for name in ("y", "groups", "time", "amounts")}
     kept = {name: array[rows] for name, array in arrays.items() if array is not None}
     return replace(dataset, X=dataset.X.iloc[rows].reset_index(drop=True), **kept)
 

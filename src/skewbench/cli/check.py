@@ -18,6 +18,7 @@ _TITLES = {
     "positives": "Share of positives",
     "recall": "Recall",
     "precision": "Precision",
+    "amount": "Share of the amount caught",
 }
 _OF_A_CLASS = {
     "flagged": "Share labelled",
@@ -62,7 +63,8 @@ def _title(name: str) -> str:
 
 def _lines(found: "Check") -> list[str]:
     verdict = "Nothing needs attention" if found.ok else "Something needs attention"
-    lines = [f"{verdict} in these {found.rows:,} rows, of which {found.labelled:,} have a label."]
+    label = "a label that is old enough" if found.too_recent else "a label"
+    lines = [f"{verdict} in these {found.rows:,} rows, of which {found.labelled:,} have {label}."]
     lines += found.label_notes
     lines += [
         f"{name!r} has shifted: it is {found.columns[name].change} in training."
@@ -79,6 +81,8 @@ def _lines(found: "Check") -> list[str]:
             f"rows. Chance allows {promise.low:.1%} to {promise.high:.1%}"
             + (f"{near}." if promise.kept else ", so this needs attention.")
         )
+    if found.amount:
+        lines.append(found.amount.sentences())
     lines += ["", "Shift of each column (population stability index; 0.1 is notable):"]
     for name, column in sorted(found.columns.items(), key=lambda item: -item[1].shift):
         lines.append(f"{column.shift:7.3f}  {name}")

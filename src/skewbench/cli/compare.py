@@ -15,19 +15,27 @@ Metric = Annotated[
     option("--metric", "NAME", "What to judge by; by default mcc, or for many classes f1_macro."),
 ]
 AlarmCost = Annotated[
-    float | None, option("--cost-false-alarm", "COST", "Judge by cost, with --cost-miss.")
+    float | None,
+    option(
+        "--cost-false-alarm",
+        "COST",
+        "Judge by cost, with --cost-miss; with --amount, what any review costs.",
+    ),
 ]
 MissCost = Annotated[float | None, option("--cost-miss", "COST", "The cost of a missed positive.")]
 Costs = Annotated[
     Path | None,
     option("--costs", "FILE", "Judge by cost: a row for each true class, a column for each label."),
 ]
+Amount = Annotated[
+    str | None, option("--amount", "COL", "Save the most of this amount, which a miss costs.")
+]
 Precision = Annotated[
     str | None, option("--precision", "SHARE", "Catch the most at this precision, such as 90%.")
 ]
 Capacity = Annotated[
     str | None,
-    option("--capacity", "AMOUNT", "Catch the most in so many rows: 5%, 200, 200/4000 or 200/day."),
+    option("--capacity", "ROWS", "Catch the most in so many rows: 5%, 200, 200/4000 or 200/day."),
 ]
 Classifiers = Annotated[
     list[str] | None, option("--classifier", "A,B", "By default logistic,lightgbm.")
@@ -71,6 +79,7 @@ def compare(
     cost_false_alarm: AlarmCost = None,
     cost_miss: MissCost = None,
     costs: Costs = None,
+    amount: Amount = None,
     precision: Precision = None,
     capacity: Capacity = None,
     classifier: Classifiers = None,

@@ -22,7 +22,8 @@ Out = Annotated[
     Path | None, options.option("--out", "FILE", "The CSV to write; by default standard output.")
 ]
 Top = Annotated[
-    int | None, options.option("--top", "N", "Write only the N likeliest rows, ranked.")
+    str | None,
+    options.option("--top", "N", "Write only the N best rows, ranked; or N/day, N/week..."),
 ]
 Reasons = Annotated[
     int, options.option("--reasons", "K", "Add the K columns that raise each row's score most.")
@@ -55,13 +56,14 @@ def predict(
     from skewbench.data.files.load import load_new_rows
     from skewbench.files import escape_formula, write_text
 
-    check_request(top, reasons, threshold)
+    count = int(top) if top and top.removeprefix("-").isdecimal() else top
+    check_request(count, reasons, threshold)
     model, cautions = opened(folder, allow_drift)
     schema = model.recipe.reading
     rows = load_new_rows(file, schema, options.table_options(context))
     if out is not None:
         _check_destination(out, file, folder, model)
-    table = model.score_rows(rows, top, reasons, threshold)
+    table = model.score_rows(rows, count, reasons, threshold)
     places = pd.Index(schema.label_values()).get_indexer(table.label)
     table["label"] = [schema.labels[place] for place in places.tolist()]
     words = table.select_dtypes(exclude=["number", "datetime"])
@@ -78,6 +80,9 @@ def predict(
     if len(schema.labels) > 2:
         each = (f"{(places == k).sum():,} {label!r}" for k, label in enumerate(schema.labels))
         total = f"Labelled {scored}: {', '.join(each)}."
+    elif (review := model.recipe.review) and threshold is None:
+        which = review.selection(f"{model.threshold_:.3g}")
+        total = f"Flagged {places.sum():,} of {scored} as {schema.labels[1]!r}: {which}."
     else:
         total = (
             f"Flagged {places.sum():,} of {scored} as {schema.labels[1]!r}, at a threshold of "

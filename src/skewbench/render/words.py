@@ -30,6 +30,14 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2g}"
 
 
+def significant(value: float) -> str:
+    """
+    >>> significant(0.012345), significant(12.345), significant(1234.5)
+    ('0.0123', '12.3', '1,234')
+    """
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
 def percent(share: float | None) -> str:
     """
     >>> percent(0.5), percent(0.8996), percent(0.0017), percent(1), percent(None)

@@ -104,8 +104,9 @@ def _model(wording: Wording) -> list[Block]:
     if decision.kept is not None:
         text += f"; it keeps {count(decision.kept, 'row')}"
     text += f". {wording.rule()}"
+    top = (wording.metric.review and wording.metric.review.quota) or 200
     use = Code(
-        "skewbench predict THIS_FOLDER NEW_FILE --top 200 --reasons 3 --out scored.csv\n"
+        f"skewbench predict THIS_FOLDER NEW_FILE --top {top} --reasons 3 --out scored.csv\n"
         "skewbench check THIS_FOLDER NEW_FILE"
     )
     blocks: list[Block] = [Paragraph(text), use]

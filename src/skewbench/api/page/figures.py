@@ -48,7 +48,7 @@ def curve_figure(wording: Wording) -> list[Figure]:
 
     caption = (
         "Held-out rows, as the threshold is lowered from left to right. The orange dot is the "
-        "recommended threshold, and the dashed line is flagging at random."
+        "recommended rule, and the dashed line is flagging at random."
     )
     figure = Figure("precision_recall", "Precision against recall", caption, draw, (5.0, 3.2))
     return [figure] if decision.curve else []

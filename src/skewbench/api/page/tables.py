@@ -34,28 +34,34 @@ def gains_table(wording: Wording) -> list[Table]:
     ]
     header = ["Review the top", "Positives caught", "Reviews that find one", "Against chance"]
     caption = "Held-out rows, reviewed from the highest score down, as with predict --top."
-    table = Table(
-        "gains",
-        "What a review catches",
-        [*header, "Caught per 1,000 rows"],
-        rows,
-        caption,
-        data=data,
-    )
+    header.append("Caught per 1,000 rows")
+    if gains := wording.decision.amount_gains:
+        data["amount_caught"] = [own.caught / own.at_stake for own in gains]
+        data["amount_by_largest"] = [own.by_largest / own.at_stake for own in gains]
+        for row, own in zip(rows, data.itertuples(), strict=True):
+            row[1:1] = percent(own.amount_caught), percent(own.amount_by_largest)
+        header[1:1] = "Amount caught", "By reviewing the largest amounts"
+        caption = caption.replace("score", "probability × amount")
+    table = Table("gains", "What a review catches", header, rows, caption, data=data)
     return [table] if rows else []
 
 
 def thresholds_table(wording: Wording) -> Table:
     decision, costs = wording.decision, wording.metric.parameters("savings")
     rows, data = [], []
-    entries = [(decision.threshold, decision.chosen.counts), *decision.thresholds]
+    review = wording.metric.review  # its rule is no threshold on the probability
+    entries = [
+        (None if review else decision.threshold, decision.chosen.counts),
+        *decision.thresholds,
+    ]
     for index, (threshold, counts) in enumerate(entries):
         values = _per_thousand(counts)
         if costs:
             values["cost"] = costs[0] * values["false_alarms"] + costs[1] * values["missed"]
         stored, shares = index == 0, {"precision": counts.precision, "recall": counts.recall}
         texts = [
-            f"{threshold:.3g}" + (" (recommended)" if stored else ""),
+            ("The model's rule" if threshold is None else f"{threshold:.3g}")
+            + (" (recommended)" if stored else ""),
             *map(amount, values.values()),
             *map(percent, shares.values()),
         ]
@@ -69,6 +75,8 @@ def thresholds_table(wording: Wording) -> Table:
     )
     if wording.metric.parameters("recall_at_top") and decision.shares:
         first = "each fold's highest scores, up to the capacity"
+    if review:
+        first = "the rows that each fold's model chose for review"
     return Table(
         "thresholds",
         "Other thresholds",
@@ -113,7 +121,11 @@ def pairs_table(wording: Wording) -> Table:
     counts = decision.chosen.counts
     share = 1 / many if many else counts.positives / counts.rows
     counted = [] if many else _COUNT_TITLES[1:]
-    baseline = ["No skill", "Ignores the columns", number(decision.no_skill)]
+    baseline = [
+        "No skill",
+        "Goes by the amount alone" if decision.amount else "Ignores the columns",
+        number(decision.no_skill),
+    ]
     baseline += [
         BLANK,
         *([BLANK] if has_default else []),

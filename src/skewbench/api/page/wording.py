@@ -1,6 +1,6 @@
 """The decision in sentences, for the page and for the terminal."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from skewbench.advice.ranges import Share
 from skewbench.evaluate.classifiers import OWN
 from skewbench.evaluate.results import Results
 from skewbench.metrics import get_metric
-from skewbench.render.words import amount, capital, listed, number, percent
+from skewbench.render.words import amount, capital, listed, number, percent, significant
 
 _REMEDIES = {
     "org": "no resampling",
@@ -73,6 +73,8 @@ class Wording:
             return f"{' '.join(problems)} If you need a model all the same, take {named}."
         if self.classes:
             return f"Use {named}."
+        if review := self.metric.review:
+            return f"Use {named}, and flag {review.selection(self._threshold())}."
         return f"Use {named}, and flag rows above a probability of {self._threshold()}."
 
     def rule(self) -> str:
@@ -80,13 +82,22 @@ class Wording:
             return "It gives each row the label of least expected cost."
         if self.classes:
             return "It gives each row the class whose log-probability plus its offset is highest."
+        if review := self.metric.review:
+            text = f"It flags {review.selection(self._threshold())}."
+            if review.quota:
+                text += (
+                    f" Given a single row, or only a few of one {review.quota.period}, it also "
+                    f"asks for more than {self._threshold()}, which fills the capacity on average."
+                )
+            return text
         return f"It flags rows whose probability is above {self._threshold()}."
 
     def _threshold(self) -> str:
         threshold, tied_at = self.decision.threshold, self.decision.tied_at
         if tied_at is None:
-            return f"{threshold:.3g}"
-        return f"{tied_at:.3g}, and by lot enough of those that tie there to fill the capacity"
+            return significant(cast(float, threshold))
+        edge = significant(tied_at)
+        return f"{edge}, and by lot enough of those that tie there to fill the capacity"
 
     def shares(self) -> str:
         if self.classes:
@@ -102,7 +113,7 @@ class Wording:
         if self.classes:
             outcome = [self._class_outcome(), *self._class_cost()]
         else:
-            outcome = [self._outcome(), *self._promise(), *self._goal()]
+            outcome = [*self._amount(), self._outcome(), *self._promise(), *self._goal()]
         folds = [self.about["folds_reason"]] if self.about.get("folds_reason") else []
         return [*outcome, self._standing(), *folds]
 
@@ -215,6 +226,25 @@ class Wording:
             )
         )
 
+    def _amount(self) -> list[str]:
+        caught, review = self.decision.amount, self.metric.review
+        if caught is None or review is None:
+            return []
+        rows = promised_rows(self.decision.chosen.counts)
+        expected = " to ".join(map(percent, self.decision.shares["amount"].range(rows)))
+        text = (
+            f"On held-out rows, {caught.sentences()} On another {rows:,} rows like these, expect "
+            f"to catch {expected} of the amount. That 95% range allows for a few large amounts "
+            "deciding the total."
+        )
+        if review.is_unlimited:
+            text += (
+                " With no limit and no cost, reviewing every row would save the most. So as many "
+                "rows are reviewed as are positive; say what you can afford with --capacity or "
+                "--cost-false-alarm."
+            )
+        return [text]
+
     def _class_outcome(self) -> str:
         hardest = sorted(self.classes.items(), key=lambda item: item[1].recall)[:NAMED_CLASSES]
         found = listed(f"{percent(counts.recall)} of {label!r}" for label, counts in hardest)
@@ -278,6 +308,12 @@ class Wording:
                 f"of {100 * shares[0]:.3g}%. The threshold is fixed, so the share varies from file "
                 "to file; for an exact count, use predict --top."
             ]
+        if self.metric.parameters("amount_saved")[1:]:
+            return [
+                f"It flagged {percent(counts.flagged / counts.rows)} of the rows. The threshold is "
+                "fixed, so the share varies from file to file; for an exact count, use predict "
+                "--top."
+            ]
         if reach is None:
             return []
         tally = f"{counts.caught:,} of the {counts.flagged:,} rows that it flagged were positive"
@@ -298,9 +334,12 @@ class Wording:
             beside = f" Its {kind} precision is {number(chosen.average_precision)}."
         if self.metric.cut is not None:
             beside = f" That is read off each fold's own curve, not at the threshold.{beside}"
+        blind = "for no skill"
+        if decision.amount:
+            blind += ", which goes by the amount alone"
         own = (
             f"{capital(self.metric.title)} is {number(chosen.score)} (95% interval "
-            f"{self.interval(chosen)}), against {number(decision.no_skill)} for no skill.{beside}"
+            f"{self.interval(chosen)}), against {number(decision.no_skill)} {blind}.{beside}"
         )
         if chosen == best:
             if chosen.score < decision.pairs[0].score:
@@ -316,6 +355,6 @@ class Wording:
     def interval(self, pair: CandidateScore) -> str:
         """No metric exceeds 1, and only MCC, savings and minus the log loss go below 0."""
         low, high = pair.interval
-        open_ended = self.metric.name.startswith(("savings", "costs", "neg_"))
+        open_ended = self.metric.name.startswith(("savings", "costs", "amount", "neg_"))
         least = -1 if self.metric.name == "mcc" else low if open_ended else 0
         return f"{number(max(low, least))} to {number(min(high, 1))}"
