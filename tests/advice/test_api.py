@@ -180,10 +180,10 @@ def test_a_large_table_is_compared_on_a_sample_and_fitted_on_every_row(advised, 
 
 @pytest.mark.parametrize(
     ("capacity", "share"),
-    [("5%", 0.05), (0.05, 0.05), (200, 0.02), ("200/4000", 0.05), ("5 a day", 0.05)],
+    [("5%", 0.05), (0.05, 0.05), (200, 0.02), ("200/4000", 0.05), ("5 a day", "5/day")],
 )
 def test_capacity(capacity, share):
-    assert Goal(capacity=capacity).name(10_000, 100) == f"recall_at_top:{share}"
+    assert Goal(capacity=capacity).name(10_000) == f"recall_at_top:{share}"
 
 
 def test_a_capacity_for_each_day_needs_dates(advised, claims):
@@ -191,7 +191,7 @@ def test_a_capacity_for_each_day_needs_dates(advised, claims):
     with pytest.raises(SkewbenchError, match="needs --time"):
         advised(frame, "org", target="outcome", capacity="1/day")
     result = advised(frame, "org", target="outcome", capacity="1/week", time="opened")
-    assert float(result.decision.metric.split(":")[1]) == pytest.approx(300 / 7 / 600, rel=0.02)
+    assert result.decision.metric == "recall_at_top:1/week"
 
 
 @pytest.mark.parametrize("labels", [[0, 1], [False, True], ["7", "3"], [2.5, -1.0]])
