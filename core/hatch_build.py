@@ -21,6 +21,8 @@ class FewerDependencies(MetadataHookInterface):
             for line in FULL["project"]["dependencies"]
             if Requirement(line).name not in self.config["leave-out"]
         ]
+        extras = FULL["project"]["optional-dependencies"]
+        metadata["optional-dependencies"] = {"onnx": extras["onnx"]}
 
 
 class SameFiles(BuildHookInterface):

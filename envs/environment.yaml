@@ -41,6 +41,7 @@ dependencies:
       - fastjsonschema==2.22.3
       - filelock==4.7.0
       - flaml==2.8.0
+      - flatbuffers==26.12.11
       - fonttools==4.69.1
       - formulaic==1.2.2
       - fsspec==2026.9.0
@@ -83,6 +84,7 @@ dependencies:
       - matplotlib==3.11.2
       - mdit-py-plugins==0.8.0
       - mdurl==0.1.2
+      - ml-dtypes==0.7.0
       - mpmath==1.3.0
       - mypy==2.5.0
       - mypy-extensions==1.2.0
@@ -92,6 +94,8 @@ dependencies:
       - networkx==3.6.1
       - numba==0.68.1
       - numpy==2.4.6
+      - onnx==1.24.0
+      - onnxruntime==1.32.0
       - openpyxl==3.1.5
       - packaging==25.0
       - pandas==3.1.2

@@ -19,6 +19,7 @@ EXTRAS = {
     "huggingface_hub": "images",
     "safetensors": "images",
     "transformers": "images",
+    "onnx": "onnx",
     "snakemake_executor_plugin_slurm": "slurm",
 }
 
@@ -83,6 +84,8 @@ def missing_package(package: str) -> MissingPackage:
     if list(distributions(name="skewbench-core")):
         # The two own the same files, so removing the core later would break the other.
         command = f"pip uninstall -y skewbench-core && {command}"
+        if extra == "onnx":  # the one extra that the core has too
+            command = 'pip install "./core[onnx]"'
     source = f"skewbench's extra `{extra}`" if extra else "the full skewbench"
     return MissingPackage(
         f"This needs {package}, which comes with {source}. In a clone, run: {command}"

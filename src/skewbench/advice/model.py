@@ -189,6 +189,22 @@ class Model:
             report = [name for name in output.written() if not is_model_file(name)]
             output.publish(files, keep=report if is_same else ())
 
+    def to_onnx(self, path: str | PathLike[str]) -> None:
+        """Write one ONNX graph from the raw columns to `probabilities` and `label`.
+
+        It needs the extra `onnx`. A model that the graph cannot match exactly is refused.
+        """
+        from skewbench.models.graph.columns import Inputs
+        from skewbench.models.graph.export import write_onnx
+
+        if self.recipe.tie_break:
+            raise SkewbenchError(
+                "ONNX cannot draw the lots by which this model fills its capacity among tied rows. "
+                "Run `skewbench compare` without --capacity, and rank by `probabilities`."
+            )
+        inputs = Inputs(self.recipe.reading, self.recipe.reading.time)
+        write_onnx(Path(path), inputs, self.encoding, self.scorer, self._rule, self._labels)
+
     def files(self) -> dict[str, bytes]:
         if isinstance(self.scorer, UnexportedModel):
             raise SkewbenchError(

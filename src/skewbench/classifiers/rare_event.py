@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -189,6 +191,18 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         scores = self._scores(X)
         return self._labels[self._rule.labels(scores).astype(int)]
+
+    def to_onnx(self, path: str | PathLike[str]) -> None:
+        """Write one ONNX graph from the raw columns to `probabilities` and `label`."""
+        from skewbench.models.graph.columns import Inputs
+        from skewbench.models.graph.export import write_onnx
+
+        check_is_fitted(self)
+        scorer: PortableModel = self.scorer_
+        if len(self.classes_) > 2:
+            scorer = Sum([scorer], [1.0], link="sigmoid")
+        inputs = Inputs(self._reader.schema, names=self._reader.names)
+        write_onnx(Path(path), inputs, self.encoding_, scorer, self._rule, self._labels)
 
     def _check_arguments(self) -> None:
         _metric(self.scoring)

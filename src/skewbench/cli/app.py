@@ -9,6 +9,7 @@ import typer
 from skewbench import __version__
 from skewbench.cli.check import check
 from skewbench.cli.compare import compare
+from skewbench.cli.export import export
 from skewbench.cli.inspect import inspect
 from skewbench.cli.predict import predict
 from skewbench.cli.report import merge, report
@@ -49,6 +50,7 @@ app.command()(inspect)
 app.command()(compare)
 app.command()(predict)
 app.command()(check)
+app.command()(export)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)
 app.command()(report)
 app.command()(merge)
