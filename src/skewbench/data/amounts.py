@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skewbench.data.words import counted
+from skewbench.data.words import counting
 from skewbench.errors import SkewbenchError
 
 
@@ -28,14 +28,11 @@ def amounts_at_stake(values: np.ndarray, usual: float) -> np.ndarray:
 def amount_notes(values: np.ndarray, usual: float, name: object) -> list[str]:
     notes = []
     if gaps := int((~np.isfinite(values)).sum()):
-        notes.append(
-            f"{name!r} is missing in {counted(gaps, 'row')}, where the usual amount of "
-            f"{usual:,.12g} counts as at stake."
-        )
+        effect = f", where the usual amount of {usual:,.12g} counts as at stake."
+        notes.append(counting(f"{name!r} is missing in ", gaps, "row", effect))
     if empty := int((np.isfinite(values) & (values <= 0)).sum()):
-        notes.append(
-            f"{name!r} is 0 or less in {counted(empty, 'row')}, where a review can save nothing."
-        )
+        effect = ", where a review can save nothing."
+        notes.append(counting(f"{name!r} is 0 or less in ", empty, "row", effect))
     return notes
 
 

@@ -1,10 +1,12 @@
 """A table's columns as features: found in training rows, and read alike from new rows."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
+from skewbench.data.files.categories import WordCounts
 from skewbench.data.files.infer import IDENTIFIER, infer_kind
 from skewbench.data.files.parser import ColumnParser
 from skewbench.data.files.schema import Column, measured
@@ -45,26 +47,64 @@ def no_features(ignored: dict[str, str]) -> SkewbenchError:
     )
 
 
+class NewFeatures:
+    """Parses new rows, perhaps in parts, and says at the end what was amiss in all together."""
+
+    def __init__(self, trained: dict[str, Column], outlier_share: float = _OUTLIER_SHARE) -> None:
+        self._trained = trained
+        self._outlier_share = outlier_share
+        self._rows = 0
+        self._filled: set[str] = set()
+        self._far: Counter[str] = Counter()
+        self._first_far: dict[str, float] = {}
+        self._words: dict[str, WordCounts] = {}
+
+    def read(self, parser: ColumnParser) -> dict[str, np.ndarray]:
+        columns = {}
+        self._rows += len(parser.table.lines)
+        for name, about in self._trained.items():
+            remedy = (
+                f"The column was {about.kind} in training: correct the value or empty the cell."
+            )
+            values = columns[name] = parser.parse(name, about, remedy)[0]
+            if name not in self._filled and not pd.isna(values).all():
+                self._filled.add(name)
+            if len(outside := about.far_outside(measured(values))):
+                self._far[name] += len(outside)
+                self._first_far.setdefault(name, outside[0])
+            if name in self._words:
+                self._words[name].add(parser.words[name], about)
+            elif name in parser.words:
+                self._words[name] = parser.words[name]
+        return columns
+
+    def judge(self, notes: list[str]) -> dict[str, str]:
+        """Add to the notes. Returns a warning for each column that is far from training."""
+        warnings = {}
+        with_outliers = []
+        for name, about in self._trained.items():
+            if name in self._words and (warning := self._words[name].check(name, about, notes)):
+                warnings[name] = warning
+            if self._rows > 1 and name not in self._filled:
+                notes.append(f"{name!r} is missing in every row.")
+            if self._far[name] > self._outlier_share * self._rows:
+                warnings[name] = _far(name, self._far[name], self._first_far[name], about)
+            elif self._far[name]:
+                with_outliers.append(name)
+        if with_outliers:
+            notes.append(
+                f"A few values lie far outside the training range of {listing(with_outliers)}."
+            )
+        return warnings
+
+
 def read_as_trained(
     parser: ColumnParser, trained: dict[str, Column], outlier_share: float = _OUTLIER_SHARE
 ) -> dict[str, np.ndarray]:
-    """Parse new rows. Values far from their training range get one of the parser's warnings."""
-    columns = {}
-    with_outliers = []
-    for name, about in trained.items():
-        remedy = f"The column was {about.kind} in training: correct the value or empty the cell."
-        values = columns[name] = parser.parse(name, about, remedy)[0]
-        if len(values) > 1 and pd.isna(values).all():
-            parser.table.notes.append(f"{name!r} is missing in every row.")
-        outside = about.far_outside(measured(values))
-        if len(outside) > outlier_share * len(values):
-            parser.warnings[name] = _far(name, outside, about)
-        elif len(outside):
-            with_outliers.append(name)
-    if with_outliers:
-        parser.table.notes.append(
-            f"A few values lie far outside the training range of {listing(with_outliers)}."
-        )
+    """Parse a whole table of new rows. What is amiss joins its notes and the parser's warnings."""
+    features = NewFeatures(trained, outlier_share)
+    columns = features.read(parser)
+    parser.warnings |= features.judge(parser.table.notes)
     return columns
 
 
@@ -91,10 +131,10 @@ def _feature(name: str, parser: ColumnParser) -> Feature | str:
     return values, about.sized_by(array) if kind == "numeric" else about
 
 
-def _far(name: str, outside: np.ndarray, trained: Column) -> str:
-    shown = np.r_[trained.span or (), outside[0]]
+def _far(name: str, rows: int, example: float, trained: Column) -> str:
+    shown = np.r_[trained.span or (), example]
     low, high, one = shown.astype("M8[D]") if trained.kind == "date" else map("{:g}".format, shown)
     return (
         f"{name!r} lies far outside its training range of {low} to {high} in "
-        f"{counted(len(outside), 'row')}, as with {one}. Check its unit; such scores are guesses."
+        f"{counted(rows, 'row')}, as with {one}. Check its unit; such scores are guesses."
     )

@@ -101,6 +101,7 @@ class Numbers:
     """A column read as numbers, up to the choice of decimal mark."""
 
     cells: DistinctValues
+    settled_unit: str | None = None  # where the cells are only some of the column's
 
     @cached_property
     def _plain(self) -> np.ndarray | None:
@@ -133,6 +134,8 @@ class Numbers:
 
     @cached_property
     def unit(self) -> str:
+        if self.settled_unit is not None:
+            return self.settled_unit
         if (units := self._parts[2]) is None:
             return ""
         counts = pc.value_counts(units).to_pylist()

@@ -18,11 +18,21 @@ from skewbench.data.files.distinct import DistinctValues, matching, may_hold
 from skewbench.data.files.numbers import Numbers
 from skewbench.data.files.raw import STRING, RawTable, is_text
 from skewbench.data.files.schema import Column, FeatureSchema, measured
-from skewbench.data.words import MISSING, NO, YES, category, counted, kept_apart, listing, tidy
+from skewbench.data.words import (
+    MISSING,
+    NO,
+    YES,
+    category,
+    counted,
+    counting,
+    kept_apart,
+    listing,
+    tidy,
+)
 from skewbench.errors import SkewbenchError
 
 LARGEST_EXACT = 2**53  # floats hold every whole number below this
-_WITNESS_ROWS = 10_000
+WITNESS_ROWS = 10_000
 _YEAR = 365.25
 _UNCLEAR_YEARS = np.datetime64("2036")  # from here on, a year such as 55 may well be 1955
 _MEANINGS = dict.fromkeys(numbers.CLOCKS, "hours, so that 9:30 is 9.5") | {
@@ -30,7 +40,8 @@ _MEANINGS = dict.fromkeys(numbers.CLOCKS, "hours, so that 9:30 is 9.5") | {
     "%": "fractions, so that 12% is 0.12",
 }
 
-Parsed = tuple[np.ndarray, dict[str, Any]]
+Written = dict[str, Any]
+Parsed = tuple[np.ndarray, Written]
 
 _tidy = lru_cache(maxsize=4096)(tidy)
 _category = lru_cache(maxsize=4096)(category)
@@ -40,11 +51,22 @@ class ColumnParser:
     """Reads the columns of a training table or, given the `earlier` schema, of new rows.
 
     What a value leaves open is settled by the options, the column, the table's other columns and
-    the training table, in that order. `warnings` gathers a sentence for each doubtful column.
+    the training table, in that order. If the table is one part of a file, `sample` settles it.
+
+    Attributes
+    ----------
+    warnings : dict
+        A sentence for each doubtful column.
+    words : dict
+        What each column of categories or text held, in new rows.
     """
 
     def __init__(
-        self, table: RawTable, options: TableOptions, earlier: FeatureSchema | None = None
+        self,
+        table: RawTable,
+        options: TableOptions,
+        earlier: FeatureSchema | None = None,
+        sample: "SampleParser | None" = None,
     ) -> None:
         self.table = table
         self.options = options
@@ -53,6 +75,9 @@ class ColumnParser:
         self.given_missing = {tidy(word).lower() for word in given}
         self.missing = MISSING | self.given_missing
         self.warnings: dict[str, str] = {}
+        self.words: dict[str, categories.WordCounts] = {}
+        self._sample = sample
+        self._head = table
         self._last: DistinctValues | None = None
 
     def distinct(self, name: str) -> DistinctValues:
@@ -68,11 +93,12 @@ class ColumnParser:
 
         Gaps are NaN, NaT or None. A value that does not fit is an error that ends with `remedy`.
         """
+        settled = self._sample.settled(name, about, remedy) if self._sample else {}
         if about.kind == "numeric":
-            return self._numbers(name, about, remedy)
+            return self._numbers(name, about, remedy, settled)
         if about.kind == "date":
-            return self._dates(name, about, remedy)
-        return self._new_words(name, about) if self.earlier else self._words(name, about)
+            return self._dates(name, about, remedy, settled)
+        return self._new_words(name, about, settled) if self.earlier else self._words(name, about)
 
     def spellings(self, column: pa.Array, meant: list[str]) -> tuple[list[Any], np.ndarray]:
         """A column's distinct values as tidy text or None, and each row's place among them."""
@@ -105,7 +131,7 @@ class ColumnParser:
         known = categories.vocabulary(_rows_by_value(values, codes), about.kind)
         return np.array(values, dtype=object)[codes], known | {"kept_apart": apart}
 
-    def _new_words(self, name: str, trained: Column) -> Parsed:
+    def _new_words(self, name: str, trained: Column, settled: Written) -> Parsed:
         def read(column: pa.Array) -> tuple[list[Any], np.ndarray, Counter[str]]:
             values, codes = self.spellings(column, trained.meant_words)
             if trained.kind == "categorical":
@@ -117,15 +143,14 @@ class ColumnParser:
 
         column = self.table.columns[name]
         values, codes, rows = read(column)
-        if not is_text(column):
-            _check_codes_as_numbers(name, column, rows, trained)
         then, now = self._encodings
-        if then and now and then != now and is_text(column):
+        if then and now and then != now and is_text(column) and settled.get("encoding") != now:
+            errors = "replace" if settled else "strict"
             with suppress(UnicodeError):  # the same bytes, as the training file was read
-                texts = [text.encode(now).decode(then) for text in column.to_pylist()]
+                texts = [text.encode(now).decode(then, errors) for text in column.to_pylist()]
                 other = read(pa.array(texts, STRING))
                 garbled = [categories.garbled_rows(r, trained).total() for r in (other[2], rows)]
-                if garbled[0] <= garbled[1]:
+                if settled or garbled[0] <= garbled[1]:
                     values, codes, rows = other
                     now = then
         doubt = None
@@ -133,10 +158,10 @@ class ColumnParser:
             doubt = f"The file was taken for {now}. Give its --encoding, or save it as UTF-8."
         elif then != now and then:
             doubt = f"The training file was taken for {then}. Train again with its --encoding."
-        warning = categories.check_encoding(name, rows, trained, doubt)
-        if warning := warning or categories.check_unseen(name, rows, trained, self.table.notes):
-            self.warnings[name] = warning
-        return np.array(values, dtype=object)[codes], {}
+        are_floats = pa.types.is_floating(column.type)
+        are_rounded = are_floats and (pc.max(pc.abs(column)).as_py() or 0) >= LARGEST_EXACT
+        self.words[name] = categories.WordCounts(rows, doubt, not is_text(column), are_rounded)
+        return np.array(values, dtype=object)[codes], {"encoding": now}
 
     @cached_property
     def _encodings(self) -> tuple[str | None, str | None]:
@@ -144,7 +169,7 @@ class ColumnParser:
         given = self.options.encoding and codecs.lookup(self.options.encoding).name
         return self.earlier.encoding if self.earlier else None, self.table.encoding or given
 
-    def _numbers(self, name: str, trained: Column, remedy: str) -> Parsed:
+    def _numbers(self, name: str, trained: Column, remedy: str, settled: Written) -> Parsed:
         column = self.table.columns[name]
         mark = None
         unit = ""
@@ -155,11 +180,16 @@ class ColumnParser:
         ):
             values = cells.spread(cells.among(YES).astype(float))
         elif numbers.are_clocks(cells.values):
-            hours, unit = numbers.read_clocks(cells, trained.unit)
+            known = trained.unit
+            if settled:
+                known = (
+                    numbers.MINUTES if settled["unit"] == numbers.MINUTES else numbers.ALWAYS_HOURS
+                )
+            hours, unit = numbers.read_clocks(cells, known)
             values = cells.spread(hours)
         else:
-            written = Numbers(cells)
-            mark = self._decimal_mark(written, trained)
+            written = Numbers(cells, settled.get("unit"))
+            mark = settled["decimal"] if settled else self._decimal_mark(written, trained)
             unit = trained.unit if trained.unit in written.unit_spellings else written.unit
             values = cells.spread(written.read(mark or ".", remedy))
             if may_hold(cells.values, "<>≤≥"):
@@ -168,18 +198,19 @@ class ColumnParser:
             if re.fullmatch(r"[-+]?\d+([.,]\d+)?", word):
                 values[values == float(word.replace(",", "."))] = np.nan
         if infinite := int(np.isinf(values).sum()):
-            count = counted(infinite, "infinite value")
-            self.table.notes.append(f"{name!r} has {count}, read as missing.")
+            note = counting(f"{name!r} has ", infinite, "infinite value", ", read as missing.")
+            self.table.notes.append(note)
             values[np.isinf(values)] = np.nan
         stated = self.table.units.get(name, "")
         if stated == trained.unit:
             unit = unit or stated
+        unit = settled.get("unit", unit)
         if unit == "%" and not trained.counts_per_cent:
             values = np.round(values / 100, 15)
         if unit and not self.earlier:
             reading = _MEANINGS.get(unit, f"numbers in {unit!r}")
             self.table.notes.append(f"{name!r} is read as {reading}.")
-        if self.earlier and not np.isnan(values).all():
+        if self.earlier and not settled and not np.isnan(values).all():
             _check_unit(name, trained, unit, stated, values)
         return values, {"decimal": mark, "unit": unit, "stated_unit": stated}
 
@@ -228,22 +259,28 @@ class ColumnParser:
             near |= set(map(str, usual))
         return set(map(str, near & usual if near and usual else near or usual))
 
-    def _dates(self, name: str, trained: Column, remedy: str) -> Parsed:
+    def _dates(self, name: str, trained: Column, remedy: str, settled: Written) -> Parsed:
         column = self.table.columns[name]
         gaps = self.missing | {"0000-00-00"}
+        other_zones = {settled["zone"]} - {dates.NO_CLOCK} if settled else set()
         if is_text(column):
             column = dates.iso_moments(column, gaps) or column
         if pa.types.is_timestamp(column.type):
             local = pc.local_timestamp(column).to_numpy(zero_copy_only=False)
             zones = {dates.UTC} if column.type.tz else dates.without_offsets(local, None)[1]
-            return _in_one_zone(name, local, column.to_numpy(zero_copy_only=False), zones, trained)
+            shifted = column.to_numpy(zero_copy_only=False)
+            return _in_one_zone(name, local, shifted, zones | other_zones, trained)
         cells = self.distinct(name).without(gaps)
         century = self.options.century_from
         if century is None and trained.span and np.ptp(trained.span) < 80 * _YEAR:
             century = round(1970 + sum(trained.span) / 2 / _YEAR - 50)
         written = Dates(cells.values, century or dates.USUAL_CENTURY)
-        order = self._date_order(cells, written.readings, trained)
-        local = written.readings[order] if order in written.readings else written.read(order)
+        if settled:
+            order = min(_stated_order(Column(kind="date", **settled)), default=None)
+            local = written.read(order)
+        else:
+            order = self._date_order(cells, written.readings, trained)
+            local = written.readings[order] if order in written.readings else written.read(order)
         if century is None and (unclear := written.short & (local >= _UNCLEAR_YEARS)).any():
             raise SkewbenchError(
                 f"{cells.first(unclear)}, whose century is unclear. Give the earliest year "
@@ -261,7 +298,7 @@ class ColumnParser:
         if dates.look_like_date_numbers(cells.values).any():
             notes.append(f"Numbers in {name!r} are read as dates.")
         shifted, zones = dates.without_offsets(local, written.zones)
-        moments, about = _in_one_zone(name, local, shifted, zones, trained)
+        moments, about = _in_one_zone(name, local, shifted, zones | other_zones, trained)
         about["day_first"] = {DAY_FIRST: True, MONTH_FIRST: False}.get(order or "")
         about["year_first"] = order == YEAR_FIRST
         return cells.spread(moments, "NaT"), about
@@ -295,8 +332,8 @@ class ColumnParser:
 
     @cached_property
     def _witnesses(self) -> list[DistinctValues]:
-        names = (name for name, column in self.table.columns.items() if is_text(column))
-        heads = (DistinctValues.from_column(self.table, name, _WITNESS_ROWS) for name in names)
+        names = (name for name, column in self._head.columns.items() if is_text(column))
+        heads = (DistinctValues.from_column(self._head, name, WITNESS_ROWS) for name in names)
         return [head.without(self.missing) for head in heads]
 
     @cached_property
@@ -309,6 +346,25 @@ class ColumnParser:
         dated = (c.values for c in self._witnesses if dates.look_like_dates(c.values[:100]).all())
         found = (list(Dates(values).readings) for values in dated)
         return {orders[0] for orders in found if len(orders) == 1}
+
+
+class SampleParser(ColumnParser):
+    """Reads rows that stand for a whole file, so that all its parts are read in one way.
+
+    The other columns are heard, as in any table, by the file's first rows: its `head`.
+    """
+
+    def __init__(
+        self, sample: RawTable, head: RawTable, options: TableOptions, earlier: FeatureSchema
+    ) -> None:
+        super().__init__(sample, options, earlier)
+        self._head = head
+        self._settled: dict[tuple[str, str], Written] = {}
+
+    def settled(self, name: str, about: Column, remedy: str) -> Written:
+        if (name, about.kind) not in self._settled:
+            self._settled[name, about.kind] = self.parse(name, about, remedy)[1]
+        return self._settled[name, about.kind]
 
 
 def _stated_order(about: TableOptions | Column) -> set[str]:
@@ -329,20 +385,6 @@ def _rows_by_value(values: list[Any], codes: np.ndarray) -> Counter[str]:
         if value is not None:
             rows[value] = rows.get(value, 0) + count
     return rows
-
-
-def _check_codes_as_numbers(
-    name: str, column: pa.Array, rows: Counter[str], trained: Column
-) -> None:
-    are_floats = pa.types.is_floating(column.type)
-    rounded = are_floats and (pc.max(pc.abs(column)).as_py() or 0) >= LARGEST_EXACT
-    if (rounded and not rows.keys() & trained.known) or (
-        set(map(category, rows)).intersection(trained.kept_apart)
-    ):
-        raise SkewbenchError(
-            f"Column {name!r} holds its codes as numbers, which lose leading zeros and long "
-            "digits that training told apart. Give them as text."
-        )
 
 
 def _check_unit(name: str, trained: Column, unit: str, stated: str, values: np.ndarray) -> None:
