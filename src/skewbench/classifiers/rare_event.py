@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from skewbench.classifiers.rare import keep
+from skewbench.classifiers.rare.amounts import AmountReader, amount_goal, amount_threshold
 from skewbench.classifiers.rare.blend import blend, chances_of, targets
 from skewbench.classifiers.rare.earlier import EarlierRates
 from skewbench.classifiers.rare.folds import Folds, inner_folds
@@ -58,6 +59,10 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     costs : DataFrame, dict of dicts or array, optional
         The cost of each label (a column) for each true class (a row); an array follows
         `classes_`. `predict` then gives the label of least expected cost, whatever `scoring` is.
+    amount : str or int, optional
+        The column that says what a missed positive costs. `predict` then goes by probability times
+        amount: where that exceeds C for `scoring="amount_saved:C"`, in at most the share S of rows
+        for `"amount_saved:C:S"`, and by default in as many rows as are positive.
     sampling : {"learned", "random", "none"}, default="learned"
         How rows of the common class are chosen.
     ratio : float, default=20
@@ -86,8 +91,9 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     threshold_ : float or ndarray
-        `predict` flags rows whose probability is above this. With many classes it holds an offset
-        for each, and `predict` gives the class whose log-probability plus offset is highest.
+        `predict` flags rows whose probability, times any `amount`, is above this. With many
+        classes it holds an offset for each, and `predict` gives the class whose log-probability
+        plus offset is highest.
     kinds_ : dict
         How each column is read. Identifiers, and constant and empty columns, are left out.
     notes_ : list of str
@@ -100,7 +106,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         Each member's weight in the log-odds. One that adds nothing is left out.
     out_of_fold_ : Curve
         The positives and negatives above each out-of-fold log-odds, from which thresholds are set.
-        With many classes, the out-of-fold probabilities.
+        With `amount`, above each probability times amount. With many classes, the probabilities.
     n_fits_ : int
         The members' fits, on the folds and on all kept rows.
 
@@ -116,6 +122,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
 
     scoring: str | Metric = "mcc"
     costs: Any = None
+    amount: Any = None
     sampling: Literal["learned", "random", "none"] = "learned"
     ratio: float = 20
     members: Sequence[str] = MEMBERS
@@ -147,6 +154,9 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         seed = int(rng.integers(2**31))
         params = {"seed": seed, "num_threads": lightgbm_threads(self.n_jobs), "verbose": -1}
         params |= {"deterministic": True, "force_col_wise": True}
+        self._amount_reader = None
+        if self.amount is not None:
+            self._amount_reader = AmountReader.fit(frame, self.amount, y, self.reading)
         self._reader, frame = FrameReader.fit(frame, self.categorical, self.reading)
         self.kinds_ = self._reader.kinds
         self.notes_ = self._reader.notes
@@ -160,7 +170,8 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
             folds, rates = self._folds(frame, y, weight, kept, boost, groups, time, rng)
             folds = folds.with_texts_from(X, kept)
             bar.update()
-            self.scorer_ = WithRates(rates, self._blend(folds, params, bar.update))
+            amounts = self._amounts(X, kept)
+            self.scorer_ = WithRates(rates, self._blend(folds, amounts, params, bar.update))
         self.sample_indices_, self.classes_ = kept, np.sort(labels)
         self.pos_label_ = labels[1] if len(labels) == 2 else None
         self._set_threshold()
@@ -182,15 +193,26 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Any) -> np.ndarray:
         """The log-odds of `classes_[1]`, shifted so that `predict` changes at 0.
 
+        With `amount`, probability times amount takes the place of the log-odds.
         With many classes, a column for each, of which `predict` takes the highest.
         """
         scores = self._scores(X)
-        margins = self._rule.margins(scores)
+        margins = self._rule.margins(scores, self._amounts(X))
         return margins if margins.ndim == 2 else margins * self._sign
 
     def predict(self, X: Any) -> np.ndarray:
         scores = self._scores(X)
-        return self._labels[self._rule.labels(scores).astype(int)]
+        return self._labels[self._rule.labels(scores, self._amounts(X)).astype(int)]
+
+    def expected_saving(self, X: Any) -> np.ndarray:
+        """Each row's probability times its `amount`, less the cost of a review."""
+        scores = self._scores(X)
+        if self._rule.review is None:
+            raise SkewbenchError("This model has no amounts. Fit it with `amount`.")
+        return self._rule.priorities(scores, self._amounts(X)) - self._rule.review.cost
+
+    def _amounts(self, X: Any, rows: Any = slice(None)) -> np.ndarray | None:
+        return self._amount_reader(as_frame(X))[rows] if self._amount_reader else None
 
     def to_onnx(self, path: str | PathLike[str]) -> None:
         """Write one ONNX graph from the raw columns to `probabilities` and `label`."""
@@ -299,7 +321,13 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         sides = inner_folds(y[kept], int(rng.integers(2**31)), *related)
         return Folds(X, y[kept], weight[kept] * boost, coded, native, encoder, sides), rates
 
-    def _blend(self, folds: Folds, params: dict[str, Any], advance: Callable[[], Any]) -> Sum:
+    def _blend(
+        self,
+        folds: Folds,
+        amounts: np.ndarray | None,
+        params: dict[str, Any],
+        advance: Callable[[], Any],
+    ) -> Sum:
         members, columns = [], []
         for name in self.members:
             member = LinearMember(folds) if name == "linear" else TreesMember(name, folds, params)
@@ -320,8 +348,9 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         odds = scores @ weights + intercept
         # Each row counts partly as its probability says, which steadies a threshold.
         soft = (1 - SMOOTHING) * targets(y) + SMOOTHING * chances_of(odds)
+        priorities = odds if amounts is None else chances_of(odds) * amounts[folds.tested]
         self.out_of_fold_: OutOfFold = (
-            Curve.of_groups(odds, weight * soft, weight * (1 - soft))
+            Curve.of_groups(priorities, weight * soft, weight * (1 - soft))
             if odds.ndim == 1
             else OutOfFoldProbabilities(chances_of(odds), weight[:, None] * soft)
         )
@@ -329,13 +358,16 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
 
     def _set_threshold(self) -> None:
         self._rule = DecisionRule.tuned(self._goal(), self.out_of_fold_)
+        if self._rule.review and isinstance(self.out_of_fold_, Curve):
+            self._rule.threshold = amount_threshold(self._rule.review, self.out_of_fold_)
         cutoff = self._rule.cutoff
         self.threshold_ = np.array(cutoff) if self._rule.offsets else cutoff
 
     def _goal(self) -> Metric:
-        if self.costs is None:
-            return _metric(self.scoring)
-        return cost_metric(in_order(self.costs, self._labels.tolist()))
+        metric = _metric(self.scoring)
+        if self.costs is not None:
+            metric = cost_metric(in_order(self.costs, self._labels.tolist()))
+        return amount_goal(metric, has_amount=self.amount is not None)
 
     def _scores(self, X: Any) -> np.ndarray:
         """As a decision rule takes them: log-odds, or with many classes probabilities."""
