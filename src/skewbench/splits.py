@@ -54,17 +54,18 @@ def make_folds(
     seed: int,
     groups: np.ndarray | None = None,
     time: np.ndarray | None = None,
+    gap: float | None = None,
 ) -> list[Fold]:
     """Return (train, test) indices, with every class on both sides of every fold.
 
     No group lies on both sides of a fold. With `time`, every training row is earlier than every
-    test row, and the earliest rows are never tested.
+    test row by more than `gap`, and the earliest rows are never tested.
     """
     groups = np.arange(len(y)) if groups is None else linked(groups)
     folds = (
         _stratified(y, n_folds, seed, groups)
         if time is None
-        else _forward(y, n_folds, groups, time)
+        else _forward(y, n_folds, groups, time, gap or 0)
     )
     sizes = np.bincount(y, minlength=2)
     held = np.min(
@@ -82,12 +83,12 @@ def make_folds(
         raise SkewbenchError(
             f"Cannot make {n_folds} folds that each hold both classes from {positives.sum()} "
             f"positives ({spread}) and {(~positives).sum()} negatives. Collect more rows of the "
-            "rarer class, or use fewer folds."
+            f"rarer class, or use fewer folds{' or a shorter label delay' if gap else ''}."
         )
     return folds
 
 
-def most_folds(y: np.ndarray, wanted: int, seed: int, *related: np.ndarray | None) -> list[Fold]:
+def most_folds(y: np.ndarray, wanted: int, seed: int, *related: Any) -> list[Fold]:
     """Fewer than `wanted` if the rarer class is too small or too clustered for so many."""
     for count in range(wanted, 2, -1):
         with suppress(SkewbenchError):
@@ -117,7 +118,7 @@ def _stratified(y: np.ndarray, n_folds: int, seed: int, groups: np.ndarray) -> l
     return [(np.flatnonzero(assigned != k), np.flatnonzero(assigned == k)) for k in range(n_folds)]
 
 
-def _forward(y: np.ndarray, n_folds: int, groups: np.ndarray, time: np.ndarray) -> list[Fold]:
+def _forward(y: np.ndarray, n_folds: int, groups: np.ndarray, time: np.ndarray, gap: float) -> list[Fold]:
     """Cut time into periods with equal shares of the rarer class, and test all but the first.
 
     A group that is tested is left out of that fold's training rows. Where groups recur so much that
@@ -128,7 +129,8 @@ def _forward(y: np.ndarray, n_folds: int, groups: np.ndarray, time: np.ndarray) 
     period = np.searchsorted(np.quantile(time[rare], shares, method="higher"), time, side="right")
     folds = []
     for k in range(1, n_folds + 1):
-        test, earlier = period == k, period < k
+        test = period == k
+        earlier = time < time[period >= k].min(initial=time.max()) - gap
         if np.count_nonzero(np.isin(groups[earlier], groups[test])) > earlier.sum() / 2:
             test &= groups % 2 == k % 2
         train = earlier & ~np.isin(groups, groups[test])

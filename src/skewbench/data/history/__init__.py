@@ -1,0 +1,1 @@
+"""Describe each row of a log by the earlier rows of its entities."""

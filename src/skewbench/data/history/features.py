@@ -1,0 +1,235 @@
+"""What a history feature is, what it is called, and which ones suit a log."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from skewbench.data.durations import DAY, HOUR, MINUTE, length_in_words, rounded
+from skewbench.data.history.log import Log
+from skewbench.data.history.timeline import gaps_between_rows
+
+Statistic = Literal[
+    "count", "since", "sum", "change", "ratio", "distance", "pair_count", "pair_age", "rate", "hits"
+]
+FAMILIES: dict[str, tuple[Statistic, ...]] = {
+    "counts": ("count", "since"),
+    "sums": ("sum",),
+    "changes": ("change", "ratio", "distance"),
+    "pairs": ("pair_count", "pair_age"),
+    "labels": ("rate", "hits"),
+}
+# For each statistic: its column's name, a value in words, and a gap in words.
+_WORDS: dict[Statistic, tuple[str, str, str]] = {
+    "count": ("rows in {window}", "{rows} of this {entity} in the last {window}", ""),
+    "since": (
+        "time since the last row",
+        "the last row of this {entity} was {length} earlier",
+        "no row of this {entity} in the last {window}",
+    ),
+    "sum": (
+        "sum of {column} in {window}",
+        "{column} adds up to {value} for this {entity} in the last {window}",
+        "",
+    ),
+    "change": (
+        "change in {column}",
+        "{column} changed by {value} since the last row of this {entity}",
+        "no {column} to compare with the last of this {entity}",
+    ),
+    "ratio": (
+        "{column} over its usual",
+        "{column} is {value} times the usual for this {entity}",
+        "no {column} to compare with the usual for this {entity}",
+    ),
+    "distance": (
+        "{column} less its usual",
+        "{column} differs by {value} from the usual for this {entity}",
+        "no {column} to compare with the usual for this {entity}",
+    ),
+    "pair_count": (
+        "rows with this {column}",
+        "{rows} of this {entity} with this {column} in the last {window}",
+        "{entity} or {column} is missing",
+    ),
+    "pair_age": (
+        "time since the first row with this {column}",
+        "this {entity} was first seen with this {column} {length} earlier",
+        "first row of this {entity} with this {column} in {window}",
+    ),
+    "rate": (
+        "rate of positives in {window}",
+        "{share} of the rows of this {entity} were positive in {window} of known labels",
+        "no row of this {entity} in {window} of known labels",
+    ),
+    "hits": (
+        "positives in {window}",
+        "{rows} of this {entity} turned out positive in {window} of known labels",
+        "",
+    ),
+}
+# A month, a quarter and a year are as long as the longest, so that each reaches the one before.
+_DATED_WINDOWS = np.array(
+    [1, 10, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR]
+    + [DAY * days for days in (1, 7, 31, 92, 183, 366, 1096, 3653, 10958)]
+)
+_WINDOWS = 5  # at most, for each entity
+_RHYTHM_ROWS = 500_000
+
+
+class Feature(BaseModel, frozen=True):
+    """A statistic of the rows of the same `entity` that lie at most `window` before a row.
+
+    For labels the window ends the label delay earlier. `column` is the number that is summed or
+    compared, or the other half of a pair.
+    """
+
+    statistic: Statistic
+    entity: str
+    window: float
+    column: str = ""
+
+    @property
+    def family(self) -> str:
+        return next(name for name, own in FAMILIES.items() if self.statistic in own)
+
+
+class History(BaseModel):
+    """The features that describe a row's past. It holds nothing of any entity.
+
+    Attributes
+    ----------
+    start : float
+        The time of the first training row, before which no history is asked for.
+    longest_gap : float
+        The longest time for which the training table had no row.
+    entity_counts : dict
+        How many entities each column had.
+    """
+
+    features: list[Feature]
+    time: str
+    is_dated: bool
+    label_delay: float | None
+    start: float
+    longest_gap: float
+    entity_counts: dict[str, int]
+
+    @property
+    def named(self) -> dict[str, Feature]:
+        return {f"{own.entity}: {self._words(own, 0)}": own for own in self.features}
+
+    @property
+    def columns(self) -> set[str]:
+        """Those that the features read, besides the time and the label."""
+        return {name for own in self.features for name in (own.entity, own.column) if name}
+
+    @property
+    def uses_labels(self) -> bool:
+        return any(own.family == "labels" for own in self.features)
+
+    @property
+    def reach(self) -> float:
+        """How far back the features look."""
+        return max(own.window + self.lag(own) for own in self.features)
+
+    def lag(self, feature: Feature) -> float:
+        return (self.label_delay or 0) if feature.family == "labels" else 0
+
+    def only(self, features: Sequence[Feature]) -> "History":
+        return self.model_copy(update={"features": list(features)})
+
+    def length(self, length: float) -> str:
+        words = length_in_words(length, is_dated=self.is_dated)
+        return words if self.is_dated else f"{words} of {self.time}"
+
+    def sentence(self, feature: Feature, value: float) -> str:
+        """A value in words, such as "4 rows of this card in the last hour"."""
+        if np.isnan(value):
+            return self._words(feature, 2) or f"{feature.entity} is missing"
+        rows = {0: "no row", 1: "1 row"}.get(int(value), f"{value:,.0f} rows")
+        values = {"value": rounded(value), "share": f"{value:.0%}", "length": self.length(value)}
+        return self._words(feature, 1, rows=rows, **values)
+
+    def _words(self, feature: Feature, form: int, **values: str) -> str:
+        template = _WORDS[feature.statistic][form]
+        window = self.length(feature.window)
+        if self.is_dated and "last {window}" in template:
+            window = window.removeprefix("1 ")
+        return template.format(**dict(feature) | {"window": window}, **values)
+
+
+def propose(
+    log: Log,
+    entities: Sequence[str],
+    leading: Sequence[str],
+    *,
+    time: str,
+    is_dated: bool,
+    label_delay: float | None,
+) -> History:
+    """Every feature that suits the log, for the `leading` numbers and categories.
+
+    Only the first number is summed. Without a delay, no feature reads a label.
+    """
+    times = np.unique(log.time)
+    features: list[Feature] = []
+    counts = {}
+    for entity in entities:
+        codes, distinct = pd.factorize(log.keys[entity])
+        counts[entity] = len(distinct)
+        if windows := _windows(codes, log.time, np.ptp(times), is_dated):
+            others = [name for name in entities if name != entity]
+            features += _features(log, entity, windows, [*others, *leading])
+    return History(
+        features=[own for own in features if own.family != "labels" or label_delay is not None],
+        time=time,
+        is_dated=is_dated,
+        label_delay=label_delay,
+        start=times[0],
+        longest_gap=np.diff(times).max(initial=0),
+        entity_counts=counts,
+    )
+
+
+def _features(
+    log: Log, entity: str, windows: list[float], columns: list[str]
+) -> Iterator[Feature]:
+    longest = windows[-1:]
+    numbers = [name for name in columns if name in log.numbers]
+    amounts = [name for name in numbers if np.nanmin(log.numbers[name]) > 0]
+    plan: list[tuple[Statistic, list[float], list[str]]] = [
+        ("count", windows, [""]),
+        ("since", longest, [""]),
+        ("sum", windows[:-1] or longest, numbers[:1]),
+        ("change", longest, numbers),
+        ("ratio", longest, amounts),
+        ("distance", longest, [name for name in numbers if name not in amounts]),
+        ("pair_count", longest, [name for name in columns if name in log.keys]),
+        ("pair_age", longest, [name for name in columns if name in log.keys]),
+        ("rate", windows[-3:], [""]),
+        ("hits", longest, [""]),
+    ]
+    for statistic, lengths, names in plan:
+        for window, column in product(lengths, names):
+            yield Feature(statistic=statistic, entity=entity, window=window, column=column)
+
+
+def _windows(codes: np.ndarray, time: np.ndarray, span: float, is_dated: bool) -> list[float]:
+    """Round lengths, from the entities' quick returns up to the table's span. None if none recurs."""
+    some = codes % (1 + len(codes) // _RHYTHM_ROWS) == 0
+    gaps = gaps_between_rows(codes[some], time[some])
+    if not len(gaps):
+        return []
+    quick = np.quantile(gaps, 0.05)
+    lengths = _DATED_WINDOWS
+    if not is_dated:
+        powers = range(int(np.log10(quick)) - 1, int(np.log10(span)) + 2)
+        lengths = np.array([float(f"{digit}e{power}") for power in powers for digit in (1, 3)])
+    first = min(np.searchsorted(lengths, quick), len(lengths) - 1)
+    last = max(np.searchsorted(lengths, span, side="right") - 1, first)
+    places = np.unique(np.linspace(first, last, _WINDOWS).round().astype(int))
+    return list(lengths[places].astype(float).tolist())
