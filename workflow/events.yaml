@@ -83,7 +83,7 @@ currency_attack:
   positive: '1'
   time: period
   entity: nation
-  label_delay: 1 # an attack is public by the end of its month
+  label_delay: 0 # an attack is public by the end of its month
   drop: [outcome, contagion, overval]
 
 disk_failure:
@@ -117,7 +117,7 @@ life_policy_claim:
   time: year
   entity: [policy.ID, holder_key]
   amount: face.amount
-  label_delay: 1 # a year's claims are known when it is over
+  label_delay: 0 # a year's claims are known when it is over
 
 retail_return:
   title: Returned purchases
@@ -155,5 +155,5 @@ fleet_claim_events:
   group: null
   time: Year
   entity: PolicyID
-  label_delay: 1 # a year's claims are known when it is over
+  label_delay: 0 # a year's claims are known when it is over
   kinds: {PolicyID: categorical}

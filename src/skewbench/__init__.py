@@ -14,6 +14,7 @@ _HOMES = {
     "compare": "api.compare",
     "load": "advice.model",
     "RareEventClassifier": "classifiers.rare_event",
+    "HistoryFeatures": "classifiers.history_features",
     "TrainableUnderSampler": "sampling.trainable",
     "TrainableBaggingClassifier": "classifiers.trainable_bagging",
     "RandomSearchUnderSampler": "sampling.random_search",

@@ -88,12 +88,32 @@ def make_folds(
     return folds
 
 
-def most_folds(y: np.ndarray, wanted: int, seed: int, *related: Any) -> list[Fold]:
-    """Fewer than `wanted` if the rarer class is too small or too clustered for so many."""
+def most_folds(
+    y: np.ndarray,
+    wanted: int,
+    seed: int,
+    groups: np.ndarray | None = None,
+    time: np.ndarray | None = None,
+    gap: float | None = None,
+) -> list[Fold]:
+    """Inner folds: fewer than `wanted` if the rarer class is too small or clustered for so many.
+
+    Rows whose rarer class lies at only one or two times, such as years, cannot go forward twice.
+    They are dealt as if they had no time.
+    """
+    if time is not None and len(np.unique(time[y == np.bincount(y).argmin()])) < 3:
+        time = None
     for count in range(wanted, 2, -1):
         with suppress(SkewbenchError):
-            return make_folds(y, count, seed, *related)
-    return make_folds(y, 2, seed, *related)
+            return make_folds(y, count, seed, groups, time, gap)
+    return make_folds(y, 2, seed, groups, time, gap)
+
+
+def tuning_folds(
+    y: np.ndarray, count: int, seed: int, groups: np.ndarray | None, time: np.ndarray | None
+) -> list[Fold]:
+    """Just so many, but for the early rows of a forward fold, which may allow only fewer."""
+    return (make_folds if time is None else most_folds)(y, count, seed, groups, time)
 
 
 def _stratified(y: np.ndarray, n_folds: int, seed: int, groups: np.ndarray) -> list[Fold]:
@@ -118,15 +138,16 @@ def _stratified(y: np.ndarray, n_folds: int, seed: int, groups: np.ndarray) -> l
     return [(np.flatnonzero(assigned != k), np.flatnonzero(assigned == k)) for k in range(n_folds)]
 
 
-def _forward(y: np.ndarray, n_folds: int, groups: np.ndarray, time: np.ndarray, gap: float) -> list[Fold]:
+def _forward(
+    y: np.ndarray, n_folds: int, groups: np.ndarray, time: np.ndarray, gap: float
+) -> list[Fold]:
     """Cut time into periods with equal shares of the rarer class, and test all but the first.
 
     A group that is tested is left out of that fold's training rows. Where groups recur so much that
     this would take most of them, only every other group is tested.
     """
     rare = y == np.bincount(y, minlength=2).argmin()
-    shares = np.arange(1, n_folds + 1) / (n_folds + 1)
-    period = np.searchsorted(np.quantile(time[rare], shares, method="higher"), time, side="right")
+    period = np.searchsorted(_period_starts(time[rare], n_folds, gap), time, side="right")
     folds = []
     for k in range(1, n_folds + 1):
         test = period == k
@@ -136,3 +157,13 @@ def _forward(y: np.ndarray, n_folds: int, groups: np.ndarray, time: np.ndarray, 
         train = earlier & ~np.isin(groups, groups[test])
         folds.append((np.flatnonzero(train), np.flatnonzero(test)))
     return folds
+
+
+def _period_starts(events: np.ndarray, count: int, gap: float) -> np.ndarray:
+    """Quantiles of the events' times. Tied ones move apart, so that no period is empty."""
+    times = np.unique(events)
+    steps = np.arange(count)
+    quantiles = np.quantile(events, (steps + 1) / (count + 1), method="higher")
+    earliest = np.searchsorted(times, times[0] + gap, side="right")
+    places = np.maximum.accumulate(np.searchsorted(times, quantiles) - steps).clip(earliest)
+    return np.asarray(times[(np.minimum(places, len(times) - count) + steps).clip(0)])

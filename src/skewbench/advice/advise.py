@@ -1,5 +1,6 @@
 """From finished candidates to a decision and its model."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ from skewbench.data.dataset import Dataset
 from skewbench.data.files.load import GROUP_COLUMN
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.provenance import package_versions
+from skewbench.evaluate.split import with_history
 from skewbench.metrics import Metric, get_metric
 from skewbench.models.portable import UnexportedModel
 from skewbench.review import Stakes
@@ -71,6 +73,10 @@ def advise(
         for score in scores:
             score.counts = _counts_at_capacity(candidates[score.key], lots, capacity[0])
     scores.sort(key=lambda score: -score.score)
+    rows, history = with_history(rows, np.arange(len(rows.y)))
+    if history:
+        schema = rows.details["schema"] | {"history": history.model_dump(mode="json")}
+        rows = replace(rows, details=rows.details | {"schema": schema})
     while True:
         chosen, best = choose(scores, metric, no_skill)
         chosen = next((score for score in scores if score.key == pick), chosen)

@@ -15,7 +15,8 @@ from skewbench.advice.reasons import reasons_for
 from skewbench.advice.recipe import Recipe, model_files, read_arrays, read_recipe
 from skewbench.advice.replacing import require_same_question, stored_recipe
 from skewbench.config.tables import TableOptions
-from skewbench.data.files.load import NewRows, load_new_rows
+from skewbench.data.files.load import NewRows
+from skewbench.data.files.past import load_with_history
 from skewbench.data.words import counted
 from skewbench.errors import SkewbenchError
 from skewbench.folder import OutputFolder, is_model_file
@@ -56,6 +57,8 @@ class Model:
 
     Its methods take a pandas, Polars or Arrow table, a dict of columns, one row as a dict, a list
     of such rows, or a file's path. Columns go by name, and those that it does not use are ignored.
+    A model that was made with `entity` also needs `history`: a table of earlier rows, with their
+    labels where known.
 
     Attributes
     ----------
@@ -92,22 +95,28 @@ class Model:
             return f"<{self.recipe.title}: flags {review.selection(f'{self.threshold_:.3g}')}>"
         return f"<{self.recipe.title}: flags {self.pos_label_!r} above {self.threshold_:.3g}>"
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Any, *, history: Any = None) -> np.ndarray:
         """A column for each of `classes_`."""
-        chances = self._rule.calibration(self.raw_scores(self._read(X).columns))
+        chances = self._rule.calibration(self.raw_scores(self._read(X, history).columns))
         return (chances if chances.ndim == 2 else np.c_[1 - chances, chances])[:, self._order]
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any, *, history: Any = None) -> np.ndarray:
         """Labels in the training table's words, at the stored threshold.
 
         Under a capacity per period, the best of each period's rows in `X` are flagged. Where `X`
         has only a few rows of a period, or one, they must also be above `threshold_`.
         """
-        rows = self._read(X)
+        rows = self._read(X, history)
         return self._labels[self._decide(rows, self.raw_scores(rows.columns)).astype(int)]
 
     def score_rows(
-        self, X: Any, top: int | str | None = None, reasons: int = 0, threshold: float | None = None
+        self,
+        X: Any,
+        top: int | str | None = None,
+        reasons: int = 0,
+        threshold: float | None = None,
+        *,
+        history: Any = None,
     ) -> pd.DataFrame:
         """The table that `skewbench predict` writes: identifiers, `probability` and `label`.
 
@@ -133,7 +142,7 @@ class Model:
                 "--threshold needs two classes. For other decisions among many, run "
                 "`skewbench compare` with --metric or --costs."
             )
-        rows = self._read(X)
+        rows = self._read(X, history)
         scores = self.raw_scores(rows.columns)
         chances = self._rule.calibration(scores)
         places = self._decide(rows, scores) if threshold is None else chances >= threshold
@@ -163,15 +172,22 @@ class Model:
             table = table.set_axis(X.index)
         return table.iloc[chosen].assign(**answer)
 
-    def check(self, X: Any, options: TableOptions | None = None) -> Check:
+    def check(self, X: Any, options: TableOptions | None = None, *, history: Any = None) -> Check:
         """Compare new rows with the training rows and, if they have labels, with the promises.
 
         The result's `ok` is False if something needs attention, and `shifted` names the columns.
         """
-        rows = load_new_rows(X, self.recipe.reading, options)
+        rows = load_with_history(X, self.recipe.reading, options, history)
         scores = self.raw_scores(rows.columns)
         given = self._decide(rows, scores)
         return check(self.recipe, rows, given, self._rule.calibration(scores))
+
+    def history_features(self, X: Any, *, history: Any = None) -> pd.DataFrame:
+        """The columns that describe each row's past, as the model reads them."""
+        columns = self._read(X, history).columns
+        names = self.recipe.reading.history.named if self.recipe.reading.history else {}
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame({name: columns[name] for name in names}, index=index)
 
     def save(self, folder: str | PathLike[str], *, replace: bool = False) -> None:
         """Store the model alone. At every moment the folder holds a whole one, old or new.
@@ -272,10 +288,10 @@ class Model:
         priorities = self._rule.priorities(scores, rows.amounts)
         return ranks_within(periods, priorities, scores, labels == 1, lots)
 
-    def _read(self, X: Any) -> NewRows:
+    def _read(self, X: Any, history: Any) -> NewRows:
         if isinstance(X, NewRows):
             return X
-        rows = load_new_rows(X, self.recipe.reading)
+        rows = load_with_history(X, self.recipe.reading, past=history)
         for text in rows.far.values():
             warnings.warn(text, RangeWarning, stacklevel=3)
         return rows
@@ -297,7 +313,7 @@ class Model:
     ) -> dict[str, Any]:
         columns = {name: values[chosen] for name, values in rows.columns.items()}
         if (effects := self.column_effects(columns, places)) is not None:
-            return reasons_for(effects, rows.parser.table, chosen, count)
+            return reasons_for(effects, rows, chosen, count)
         blank = {f"reason_{rank + 1}": "" for rank in range(count)}
         return blank | {"reason_1": f"No reasons: {self.recipe.title} cannot give any"}
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from skewbench.data.files.raw import RawTable
+from skewbench.data.files.load import NewRows
 from skewbench.data.words import MIN_ROWS
 
 _LONGEST_VALUE = 60
@@ -23,7 +23,7 @@ class Driver(BaseModel):
 
 
 def reasons_for(
-    contributions: pd.DataFrame, table: RawTable, rows: np.ndarray, count: int
+    contributions: pd.DataFrame, new: NewRows, rows: np.ndarray, count: int
 ) -> dict[str, list[str]]:
     """For each row the columns that raise its score most, with their values as written."""
     values, names = contributions.to_numpy(), list(contributions)
@@ -31,9 +31,16 @@ def reasons_for(
     texts = np.full((len(rows), count), "", dtype=object)
     for place in np.unique(order):
         raised, ranks = np.nonzero((order == place) & (values[:, [place]] > 0))
-        written = table.columns[names[place]].take(rows[raised]).to_pylist()
-        texts[raised, ranks] = [f"{names[place]} {_is(value)}" for value in written]
+        texts[raised, ranks] = _sentences(names[place], new, rows[raised])
     return {f"reason_{rank + 1}": texts[:, rank].tolist() for rank in range(count)}
+
+
+def _sentences(name: str, new: NewRows, rows: np.ndarray) -> list[str]:
+    history = new.schema.history
+    if history and (feature := history.named.get(name)):
+        return [history.sentence(feature, value) for value in new.columns[name][rows].tolist()]
+    written = new.parser.table.columns[name].take(rows).to_pylist()
+    return [f"{name} {_is(value)}" for value in written]
 
 
 def main_drivers(

@@ -105,8 +105,10 @@ def compare(
         Show what was read and a progress bar. A callable gets those notes in place of `print`.
     **reading
         `positive`, `drop`, `group`, `time`, `kinds`, `missing` and the other options for reading
-        a table. `amount` names the column that says what a missed positive costs, and makes the
-        goal the amount saved.
+        a table. With `time`, `entity` names the columns by whose past each row is described, and
+        `label_delay` says how long a label takes to become known, as in "7d".
+        `amount` names the column that says what a missed positive costs, and makes the goal the
+        amount saved.
 
     Examples
     --------

@@ -43,7 +43,13 @@ class Comparison:
     def key(self) -> str:
         """Equal only where every fit would give the same."""
         rows = self.plan.rows
-        content = pd.util.hash_pandas_object(rows.X).to_numpy(), rows.y, rows.groups, rows.time
+        content = (
+            pd.util.hash_pandas_object(rows.X).to_numpy(),
+            rows.y,
+            rows.groups,
+            rows.time,
+            rows.log,
+        )
         code = source_digest("advice", "api", "bench", "cli", "render")
         how = rows.kinds, self.plan.request.seed, code, provenance.package_versions()
         return digest(joblib.hash((content, self.plan.folds)), how)[:16]

@@ -5,7 +5,7 @@ That follows from the table and the arguments, and never from a clock or this ma
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from skewbench.evaluate.spec import Budget, RunSpec
 from skewbench.evaluate.split import outer_folds, related_rows
 from skewbench.models.encoding import MAX_CATEGORIES, TEXT_COMPONENTS
 from skewbench.seeds import derive_seed
-from skewbench.splits import Fold, ScarceClass, make_folds, with_class_names
+from skewbench.splits import Fold, ScarceClass, tuning_folds, with_class_names
 
 DATASET = "table"  # the table's name in the results, and in its seeds
 DEFAULT_CLASSIFIERS = ["logistic", "lightgbm"]
@@ -36,6 +36,7 @@ _SEARCHED = 200_000_000
 _COMPILED = ("logistic", "tree", "svm_linear", "knn")
 _SLOWER = 10  # any other classifier, and FLAML
 _FIT_OVERHEAD = 10_000  # in values
+_HISTORY_COLUMNS = 10  # about so many are kept for each entity
 _LEAST_FITS = 40
 _LEAST_ROWS = 1000
 _LEAST_POSITIVES = 30
@@ -195,18 +196,21 @@ def _sample(dataset: Dataset, size: int, seed: int) -> Dataset:
     rng, share = np.random.default_rng(derive_seed(seed, "sample")), size / len(dataset.y)
     classes = (np.flatnonzero(dataset.y == label) for label in np.unique(dataset.y))
     rows = np.sort(np.concatenate([rng.permutation(c)[: round(share * len(c))] for c in classes]))
-    arrays = {name: getattr(dataset, name) for name in ("y", "groups", "time", "amounts")}
-    kept = {name: array[rows] for name, array in arrays.items() if array is not None}
-    return replace(dataset, X=dataset.X.iloc[rows].reset_index(drop=True), **kept)
+    return dataset.take(rows)
 
 
 def _width(dataset: Dataset) -> float:
     """About how many columns' work a row is. One-hot columns are cheap."""
     widths = {"numeric": 1, "date": 4, "text": TEXT_COMPONENTS}
     some = dataset.X.iloc[:: 1 + len(dataset.y) // 10_000]
-    return 3 + sum(
-        widths.get(kind) or 0.5 + min(MAX_CATEGORIES, some[name].nunique()) / 20
-        for name, kind in dataset.kinds.items()
+    entities = 0 if dataset.log is None else len(dataset.log.roles.entities)
+    return (
+        3
+        + _HISTORY_COLUMNS * entities
+        + sum(
+            widths.get(kind) or 0.5 + min(MAX_CATEGORIES, some[name].nunique()) / 20
+            for name, kind in dataset.kinds.items()
+        )
     )
 
 
@@ -223,7 +227,9 @@ def _draw_folds(
             for run, (train, _) in enumerate(folds):
                 related = (None if values is None else values[train] for values in (groups, time))
                 with with_class_names(dataset.labels):
-                    make_folds(y[train], inner, derive_seed(seed, DATASET, "inner", run), *related)
+                    tuning_folds(
+                        y[train], inner, derive_seed(seed, DATASET, "inner", run), *related
+                    )
         except SkewbenchError as error:
             if isinstance(error, ScarceClass) and (outer, inner) == options[-1]:
                 raise
@@ -234,6 +240,8 @@ def _draw_folds(
     remedy = "Collect more of the rarer class."
     if time is not None and groups is not None:
         remedy = "If the same groups will come again in new rows, give --time without --group."
+    elif dataset.label_delay:
+        remedy = "Each fold leaves out a label delay before its test rows. Give a longer log."
     elif dataset.details.get("is_relation_found"):
         remedy += f" {dataset.details['folds_reason']} --random-folds overrules that."
     raise SkewbenchError(

@@ -3,9 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from skewbench.config.tables import TableOptions
 from skewbench.data.dataset import Dataset
-from skewbench.data.files.load import LabelledTable
+from skewbench.data.files.load import MIN_CLASS_ROWS, LabelledTable
+from skewbench.data.words import counted
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.split import related_rows
 from skewbench.models.related import FEWEST_GROUPS, Relation, find_relation
@@ -31,7 +34,10 @@ def read_table(source: Any, options: TableOptions, keep: list[str], random_folds
     if relation.groups is not None and not changes:
         dataset = replace(dataset, groups=relation.groups)
 
+    dataset = _without_young_rows(dataset)
     reason = relation.reason
+    if dataset.label_delay:
+        reason += " Each leaves a gap of the label delay between its training and its test rows."
     if not random_folds and dataset.groups is None and related_rows(dataset)[0] is not None:
         reason = reason.replace("Folds are random", "Folds are random, with equal rows together", 1)
     details = dataset.details | {"folds_reason": reason, "random_folds": random_folds}
@@ -39,6 +45,29 @@ def read_table(source: Any, options: TableOptions, keep: list[str], random_folds
     if relation.is_doubtful:
         details["warnings"] = [reason, *dataset.details["warnings"]]
     return replace(dataset, details=details)
+
+
+def _without_young_rows(dataset: Dataset) -> Dataset:
+    """Labels that were younger than the delay when the table ended may not be final."""
+    log = dataset.log
+    if log is None or dataset.time is None:
+        return dataset
+    if log.roles.label_delay is None:
+        note = "Earlier labels are not used as history. --label-delay says from when they can be."
+        return replace(dataset, notes=[*dataset.notes, note])
+    is_old = dataset.time <= log.time.max() - log.roles.label_delay
+    if is_old.all():
+        return dataset
+    if np.bincount(dataset.y[is_old], minlength=len(dataset.labels)).min() < MIN_CLASS_ROWS:
+        raise SkewbenchError(
+            "Too few rows of some class are older than --label-delay. Check the delay, or give a "
+            "longer log."
+        )
+    note = (
+        f"The labels of the last {counted(int((~is_old).sum()), 'row')} are younger than the "
+        "label delay and may not be final, so they are neither learned from nor tested on."
+    )
+    return replace(dataset.take(np.flatnonzero(is_old)), notes=[*dataset.notes, note])
 
 
 def _as_asked(options: TableOptions, random_folds: bool) -> Relation | None:

@@ -33,6 +33,7 @@ def check(
     folder: options.Folder,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="New rows, with or without labels.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    history: options.History = None,
     allow_drift: options.AllowDrift = False,
     sheet: options.Sheet = None,
     missing: options.Missing = None,
@@ -46,7 +47,7 @@ def check(
 ) -> None:
     """Compare new rows with a stored model's training rows. Exits with 3 if they need attention."""
     model, cautions = opened(folder, allow_drift)
-    found = model.check(file, options.table_options(context))
+    found = model.check(file, options.table_options(context), history=history)
     typer.echo(
         found.model_dump_json(indent=2) if as_json else "\n".join(map(printable, _lines(found)))
     )

@@ -94,6 +94,8 @@ def compare(
     drop: options.Drop = None,
     group: options.Group = None,
     time: options.Time = None,
+    entity: options.Entity = None,
+    label_delay: options.LabelDelay = None,
     random_folds: RandomFolds = False,
     keep: Keep = None,
     kinds: options.Kinds = None,
@@ -117,5 +119,6 @@ def compare(
     result = run(file, minutes=minutes, out=out, progress=echo, **given)
     echo("\n" + "\n".join(map(printable, repr(result).split("\n"))))
     echo(f"\nReport: {printable(str(out / 'report.html'))}")
-    command = f"skewbench predict {shlex.quote(str(out))} NEW_FILE --out scored.csv"
+    past = " --history EARLIER_ROWS" if result.model.recipe.reading.history else ""
+    command = f"skewbench predict {shlex.quote(str(out))} NEW_FILE{past} --out scored.csv"
     echo(f"To score new rows: {printable(command)}")

@@ -20,6 +20,8 @@ def inspect(
     drop: options.Drop = None,
     group: options.Group = None,
     time: options.Time = None,
+    entity: options.Entity = None,
+    label_delay: options.LabelDelay = None,
     kinds: options.Kinds = None,
     sheet: options.Sheet = None,
     missing: options.Missing = None,

@@ -28,6 +28,15 @@ Positive = Annotated[
 Drop = Annotated[list[str] | None, option("--drop", "A,B", "Columns to leave out.")]
 Group = Annotated[str | None, option("--group", "COL", "Rows with equal values share a fold.")]
 Time = Annotated[str | None, option("--time", "COL", "Split forward in time by this column.")]
+Entity = Annotated[
+    list[str] | None, option("--entity", "COL", "Describe each row by the past of this column.")
+]
+LabelDelay = Annotated[
+    str | None, option("--label-delay", "7d", "How long a label takes to become known.")
+]
+History = Annotated[
+    Path | None, option("--history", "FILE", "Earlier rows, for a model made with --entity.")
+]
 Kinds = Annotated[
     list[str] | None,
     option("--kind", "COL=KIND", "Read a column as numeric, categorical, text or date."),

@@ -38,6 +38,7 @@ def predict(
     out: Out = None,
     top: Top = None,
     reasons: Reasons = 0,
+    history: options.History = None,
     allow_drift: options.AllowDrift = False,
     sheet: options.Sheet = None,
     missing: options.Missing = None,
@@ -53,16 +54,16 @@ def predict(
     import pandas as pd
 
     from skewbench.advice.model import check_request
-    from skewbench.data.files.load import load_new_rows
+    from skewbench.data.files.past import load_with_history
     from skewbench.files import escape_formula, write_text
 
     count = int(top) if top and top.removeprefix("-").isdecimal() else top
     check_request(count, reasons, threshold)
     model, cautions = opened(folder, allow_drift)
     schema = model.recipe.reading
-    rows = load_new_rows(file, schema, options.table_options(context))
+    rows = load_with_history(file, schema, options.table_options(context), history)
     if out is not None:
-        _check_destination(out, file, folder, model)
+        _check_destination(out, file, history, folder, model)
     table = model.score_rows(rows, count, reasons, threshold)
     places = pd.Index(schema.label_values()).get_indexer(table.label)
     table["label"] = [schema.labels[place] for place in places.tolist()]
@@ -103,7 +104,9 @@ def opened(folder: Path, allow_drift: bool) -> tuple["Model", list[str]]:
     return model, [*model.warnings_, *dict.fromkeys(str(warning.message) for warning in caught)]
 
 
-def _check_destination(out: Path, file: Path, folder: Path, model: "Model") -> None:
+def _check_destination(
+    out: Path, file: Path, history: Path | None, folder: Path, model: "Model"
+) -> None:
     from skewbench.files import sha256
     from skewbench.folder import OutputFolder
 
@@ -111,6 +114,8 @@ def _check_destination(out: Path, file: Path, folder: Path, model: "Model") -> N
         problem = "is not a regular file"
     elif out.exists() and out.samefile(file):
         problem = "is the file to score"
+    elif out.exists() and history and history.exists() and out.samefile(history):
+        problem = "is the history"
     elif out.exists() and sha256(out) in model.recipe.source_sha256:
         problem = "is the file that the model was trained on"
     elif OutputFolder(folder).owns(out):

@@ -103,7 +103,8 @@ class Source(TableOptions):
     @property
     def roles(self) -> dict[str, Any]:
         """The arguments of `Dataset.from_frame` that the entry gives."""
-        return self.model_dump(include={"positive", "negative", "group", "time", "amount", "drop"})
+        columns = {"group", "time", "entity", "amount", "drop"}
+        return self.model_dump(include={"positive", "negative", "label_delay", *columns})
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

@@ -17,6 +17,8 @@ from skewbench.data.amounts import (
     require_known_beforehand,
     usual_amount,
 )
+from skewbench.data.durations import read_delay
+from skewbench.data.history.log import Log, Roles, spellings_matter
 from skewbench.data.labels import read_labels
 from skewbench.data.words import counted
 from skewbench.errors import SkewbenchError, unknown
@@ -25,6 +27,7 @@ from skewbench.files import atomic, report_corruption
 Kind = Literal["numeric", "categorical", "text", "date"]
 
 _ROW_ARRAYS = ("y", "groups", "time", "is_test", "amounts")
+_LOG = "log:"
 _TYPES = {"numeric": float, "categorical": "str", "text": "str"}
 
 
@@ -55,6 +58,8 @@ class Dataset:
         Further facts about the source, as JSON values.
     amounts : ndarray, optional
         What each row has at stake: 0 or more, and never missing.
+    log : Log, optional
+        With an entity or a label delay: these rows, and then those that count only as history.
     """
 
     X: pd.DataFrame
@@ -67,6 +72,11 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     amounts: np.ndarray | None = None
+    log: Log | None = None
+
+    @property
+    def label_delay(self) -> float | None:
+        return None if self.log is None else self.log.roles.label_delay
 
     @property
     def dates(self) -> np.ndarray | None:
@@ -83,6 +93,8 @@ class Dataset:
         negative: str | None = None,
         group: str | None = None,
         time: str | None = None,
+        entity: Sequence[str] = (),
+        label_delay: float | str | None = None,
         amount: str | None = None,
         drop: Sequence[str] = (),
         kinds: Mapping[str, Kind] | None = None,
@@ -99,12 +111,13 @@ class Dataset:
         >>> data.y.tolist(), data.labels, data.kinds
         ([0, 1, 0], ('no', 'yes'), {'age': 'numeric'})
         """
-        reserved = [name for name in (target, group, time, *drop) if name is not None]
+        reserved = [name for name in (target, group, time, *entity, *drop) if name is not None]
         for name in [*reserved, amount, *(kinds or {})]:
             if name is not None and name not in frame:
                 raise unknown("column", name, map(str, frame.columns))
         are_codes = (kinds or {}).get(target) == "categorical"
         labels = read_labels(frame[target], positive, negative, are_codes=are_codes)
+        whole = frame
         frame, notes = frame[labels.y >= 0].reset_index(drop=True), labels.notes
         X = frame.drop(columns=reserved)
         kinds = {name: (kinds or {}).get(name) or _kind_by_type(X[name]) for name in X}
@@ -117,6 +130,16 @@ class Dataset:
         amounts = None if amount is None else _amounts(frame[amount], y, notes)
         is_dated = time is not None and _kind_by_type(frame[time]) != "numeric"
         others: dict[str, Any] = {"notes": notes, "details": {"dated": True} if is_dated else {}}
+        if time is not None and (entity or label_delay is not None):
+            roles = Roles(
+                time=time,
+                is_dated=is_dated,
+                label_delay=read_delay(label_delay, time, is_dated=is_dated),
+                entities={name: spellings_matter(whole[name]) for name in entity},
+                amount=amount,
+                usual_class=int(np.bincount(y).argmax()) if len(labels.names) > 2 else 0,
+            )
+            others["log"] = _log(whole, labels.y, roles, kinds if entity else {})
         return cls(
             X.astype(types), y, kinds, labels.names, groups, times, amounts=amounts, **others
         )
@@ -126,19 +149,39 @@ class Dataset:
         frame = pd.DataFrame(X).add_prefix("x").assign(y=np.where(y, "positive", "negative"))
         return replace(cls.from_frame(frame, "y", positive="positive"), **others)
 
+    def take(self, rows: np.ndarray) -> "Dataset":
+        """Some of the rows. The others still count as their history."""
+        arrays = {name: getattr(self, name) for name in _ROW_ARRAYS}
+        kept = {name: array[rows] for name, array in arrays.items() if array is not None}
+        log = None if self.log is None else self.log.starting_with(rows)
+        return replace(self, X=self.X.iloc[rows].reset_index(drop=True), log=log, **kept)
+
     def save(self, path: Path) -> None:
         """Write one Parquet file. Features are stored by position, so any name is safe."""
         columns = {str(index): pa.array(self.X[name]) for index, name in enumerate(self.kinds)}
         columns |= {n: getattr(self, n) for n in _ROW_ARRAYS if getattr(self, n) is not None}
         about = {name: getattr(self, name) for name in ("kinds", "labels", "notes", "details")}
+        table = pa.table(columns)
+        metadata = {"skewbench": json.dumps(about)}
+        if self.log is not None:  # its rows follow, in columns of their own
+            log = pa.table(self.log.to_frame().add_prefix(_LOG))
+            table = pa.concat_tables([table, log], promote_options="default")
+            metadata["roles"] = self.log.roles.model_dump_json()
         with atomic(path) as temporary:
-            pq.write_table(pa.table(columns, metadata={"skewbench": json.dumps(about)}), temporary)
+            pq.write_table(table.replace_schema_metadata(metadata), temporary)
 
     @classmethod
     def load(cls, path: Path) -> "Dataset":
         with report_corruption(path), path.open("rb") as stream:
             table = pq.read_table(stream, use_threads=False)
         about = json.loads(table.schema.metadata[b"skewbench"])
+        if roles := table.schema.metadata.get(b"roles"):
+            names = [name for name in table.column_names if name.startswith(_LOG)]
+            rows = len(table) - table["y"].null_count
+            log = table.select(names).slice(rows).to_pandas(use_threads=False)
+            log.columns = [name.removeprefix(_LOG) for name in names]
+            about["log"] = Log.from_frame(Roles.model_validate_json(roles), log)
+            table = table.drop_columns(names).slice(0, rows)
         frame = table.to_pandas(use_threads=False)
         arrays = {name: frame.pop(name).to_numpy() for name in _ROW_ARRAYS if name in frame}
         frame.columns = list(about["kinds"])
@@ -167,6 +210,14 @@ def _groups(column: pd.Series, notes: list[str]) -> np.ndarray:
             f"{column.name!r} is missing in {counted(count, 'row')}; each is a group of its own."
         )
     return group_codes(column)
+
+
+def _log(frame: pd.DataFrame, y: np.ndarray, roles: Roles, kinds: Mapping[str, Kind]) -> Log:
+    """The labelled rows, and then the others that have a time."""
+    others = (y < 0) & frame[roles.time].notna().to_numpy()
+    rows = np.r_[np.flatnonzero(y >= 0), np.flatnonzero(others)]
+    frame = frame.iloc[rows]
+    return Log.of(roles, _times(frame[roles.time]), frame, kinds, y[rows])
 
 
 def _amounts(column: pd.Series, y: np.ndarray, notes: list[str]) -> np.ndarray:

@@ -17,7 +17,7 @@ from skewbench.evaluate.build import build
 from skewbench.evaluate.records import Row, cpu_seconds, failure
 from skewbench.evaluate.split import Split
 from skewbench.metrics import Metric, get_metric, score_model
-from skewbench.splits import Fold, make_folds, most_folds
+from skewbench.splits import Fold, most_folds, tuning_folds
 
 GRID_FOLDS = 5
 TRIAL_FOLDS = 3
@@ -93,7 +93,7 @@ class _Search:
     def _folds(self) -> list[Fold]:
         y, groups, time = self.split.y, self.split.groups, self.split.time
         if not self.entry.trials:
-            return make_folds(y, GRID_FOLDS, self.seed, groups, time)
+            return tuning_folds(y, GRID_FOLDS, self.seed, groups, time)
         folds = most_folds(y, TRIAL_FOLDS, self.seed, groups, time)
         return folds[-1:] if len(y) > ONE_FOLD_ROWS else folds
 

@@ -11,7 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
 
-from skewbench.data.dataset import Dataset
+from skewbench.data.dataset import Dataset, Kind
+from skewbench.data.history.describe import describe
+from skewbench.data.history.features import History
+from skewbench.errors import SkewbenchError
 from skewbench.files import atomic, report_corruption
 from skewbench.models.encoding import Encoding, OneHotEncoding, OrdinalEncoding
 from skewbench.models.text import Terms, TextBlock, carried_texts, with_texts
@@ -129,7 +132,7 @@ def outer_folds(
             (rows[train], rows[test])
             for repeat in range(repeats)
             for train, test in make_folds(
-                dataset.y[rows], folds, derive_seed(seed, repeat), groups, time
+                dataset.y[rows], folds, derive_seed(seed, repeat), groups, time, dataset.label_delay
             )
         ]
 
@@ -175,12 +178,30 @@ def make_splits(
     text_terms: Terms = "ngrams",
     **scaling: Any,
 ) -> Iterator[Split]:
-    """Learn the encodings on each fold's training rows. `scaling` goes to `OneHotEncoding.fit`."""
+    """Learn history and encodings on each fold's training rows. `OneHotEncoding` gets `scaling`."""
     for fold in folds:
-        training = _rows(dataset, fold[0])
-        ordinal = OrdinalEncoding.fit(training, dataset.kinds, seed, text_terms)
+        described = with_history(dataset, fold[0])[0]
+        training = _rows(described, fold[0])
+        ordinal = OrdinalEncoding.fit(training, described.kinds, seed, text_terms)
         one_hot = OneHotEncoding.fit(ordinal, training, **scaling)
-        yield make_split(dataset, groups, fold, ordinal, one_hot)
+        yield make_split(described, groups, fold, ordinal, one_hot)
+
+
+def with_history(dataset: Dataset, train: np.ndarray) -> tuple[Dataset, History | None]:
+    """Add the features of each row's past that help on the `train` rows, if there are any."""
+    log = dataset.log
+    if log is None or not log.roles.entities:
+        return dataset, None
+    from skewbench.models.history import HistoryPilot  # LightGBM is slow to import
+
+    history = HistoryPilot(log, train, dataset.kinds).choice()
+    if not history.features:
+        return dataset, None
+    if taken := history.named.keys() & dataset.kinds.keys():
+        raise SkewbenchError(f"{min(taken)!r} is also the name of a history feature. Rename it.")
+    X = pd.concat([dataset.X, describe(history, log, len(dataset.y)).astype(float)], axis=1)
+    kinds: dict[str, Kind] = dict.fromkeys(history.named, "numeric")
+    return replace(dataset, X=X, kinds=dataset.kinds | kinds), history
 
 
 def class_sizes(y: np.ndarray) -> dict[str, Any]:

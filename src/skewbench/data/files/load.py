@@ -38,7 +38,7 @@ from skewbench.data.files.infer import IDENTIFIER
 from skewbench.data.files.leaks import find_leaks
 from skewbench.data.files.parser import ColumnParser
 from skewbench.data.files.raw import Expected, RawTable, is_text
-from skewbench.data.files.schema import AmountColumn, Column, Schema, TimeColumn
+from skewbench.data.files.schema import AmountColumn, Column, FeatureSchema, Schema, TimeColumn
 from skewbench.data.words import (
     MISSING,
     counted,
@@ -55,6 +55,8 @@ MIN_CLASS_ROWS = 5  # one for each fold
 # Reasons for which a column is set aside.
 GROUP_COLUMN = "the group column"
 TIME_COLUMN = "the time column"
+ENTITY_COLUMN = "an entity column"
+_IDENTIFYING = (IDENTIFIER, GROUP_COLUMN, TIME_COLUMN, ENTITY_COLUMN)
 _LEAK = "giving the target away"
 _AMOUNT_REMEDY = "An amount must be a number: correct it, or empty the cell."
 
@@ -68,7 +70,7 @@ class NewRows:
     X : DataFrame
         The training set's columns, in its order and of its kinds.
     identifiers : DataFrame
-        Those of the identifier, group and time columns that the file has, as written.
+        Those of the identifier, group, time and entity columns that the file has, as written.
     lines : ndarray
         The line or row of the file that each came from.
     far : dict
@@ -130,7 +132,7 @@ class LabelledTable:
     """A table as written, from a path or from a frame, of which data sets can be made."""
 
     def __init__(self, path: Any, options: TableOptions) -> None:
-        named = (options.target, options.group, options.time, options.amount)
+        named = (options.target, options.group, options.time, options.amount, *options.entity)
         self._table = read_raw(path, options, Expected(tuple(name for name in named if name)))
         with _naming_guessed_encoding(self._table):
             self.options = _with_table_names(options, self._table)
@@ -205,6 +207,7 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
     name = str(options.target)
     target = _read_target(name, ColumnParser(table, options))
     labelled = np.flatnonzero(target.notna())
+    whole = table
     if 0 < len(labelled) < len(target):  # the other rows must not sway how a column is read
         table = table.take(labelled)
 
@@ -215,6 +218,7 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
     if options.time:
         columns[options.time], time = _read_time(options.time, parser)
         reasons[options.time] = TIME_COLUMN
+    reasons |= dict.fromkeys(options.entity, ENTITY_COLUMN)
     if options.group:
         about = Column(kind="categorical", meant_words=parser.distinct(options.group).meant_words())
         columns.setdefault(options.group, parser.parse(options.group, about)[0])
@@ -231,6 +235,10 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
     frame = pd.DataFrame(columns | {n: values for n, (values, _) in features.items()})
     frame.index = pd.Index(labelled) if len(frame) == len(labelled) else frame.index
     frame = frame.reindex(target.index)
+    if time and (options.entity or time.label_delay is not None):
+        frame = _as_log(
+            frame, target, ColumnParser(replace(whole, notes=[]), options), time, features
+        )
     frame[name] = target
     declared = table.positive if (target.str.lower() == table.positive).any() else None
     dataset = Dataset.from_frame(
@@ -239,6 +247,8 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
         positive=declared if options.positive is None else options.positive,
         group=options.group,
         time=options.time,
+        entity=options.entity,
+        label_delay=options.label_delay,
         amount=options.amount,
         drop=[n for n in columns if n in ignored],
         kinds=kinds | {n: kind for n, kind in options.kinds.items() if n == name},
@@ -275,9 +285,7 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
         labels=dataset.labels,
         label_type=_label_type(table, name, dataset.labels),
         columns={n: about for n, (_, about) in features.items()},
-        identifiers=[
-            n for n, why in ignored.items() if why in (IDENTIFIER, GROUP_COLUMN, TIME_COLUMN)
-        ],
+        identifiers=[n for n, why in ignored.items() if why in _IDENTIFYING],
         time=time,
         amount=amount,
         missing=options.missing,
@@ -306,6 +314,25 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
     return replace(dataset, notes=notes, details=details)
 
 
+def _as_log(
+    frame: pd.DataFrame,
+    target: pd.Series,
+    parser: ColumnParser,
+    time: TimeColumn,
+    features: dict[str, Feature],
+) -> pd.DataFrame:
+    """Add the entities, and the rows without a label: those too are history, as in new rows."""
+    frame = frame.assign(**{name: parser.identities(name) for name in parser.options.entity})
+    if not len(rows := np.flatnonzero(target.isna())):
+        return frame
+    trained = {name: about for name, (_, about) in features.items()} | {time.name: time.written}
+    others = ColumnParser(parser.table.take(rows), parser.options, FeatureSchema(columns=trained))
+    for name, values in read_as_trained(others, trained).items():
+        own = as_series(values).set_axis(rows)
+        frame[name] = pd.concat([frame[name].drop(index=rows), own])
+    return frame
+
+
 def _with_table_names(options: TableOptions, table: RawTable) -> TableOptions:
     """The options, with each column's name as the table spells it."""
     names = list(table.columns)
@@ -321,14 +348,19 @@ def _with_table_names(options: TableOptions, table: RawTable) -> TableOptions:
         raise SkewbenchError(
             f"{roles['target']!r} is the target. Do not give it to --drop, --group or --time."
         )
+    entity = list(dict.fromkeys(_find_names(options.entity, table)))
+    if (entity or options.label_delay is not None) and not options.time:
+        raise SkewbenchError("--entity and --label-delay need --time, the column that orders rows.")
+    for name in {roles.get(role) for role in ("target", "time", "amount")}.intersection(entity):
+        raise SkewbenchError(f"{name!r} cannot be an entity as well. Give it one role.")
     kinds = {_find(name, table): kind for name, kind in options.kinds.items()}
     if amount := roles.get("amount"):
         is_taken = list(roles.values()).count(amount) > 1
         if is_taken or kinds.setdefault(amount, "numeric") != "numeric":
             raise SkewbenchError(f"{amount!r} is the amount. Give it no other role or --kind.")
-    if repeated := table.repeated.intersection(roles.values()):
+    if repeated := table.repeated.intersection([*roles.values(), *entity]):
         raise SkewbenchError(f"Several columns are named {listing(repeated)}. Rename them.")
-    return options.model_copy(update={**roles, "drop": drop, "kinds": kinds})
+    return options.model_copy(update={**roles, "entity": entity, "drop": drop, "kinds": kinds})
 
 
 def _find(wanted: str, table: RawTable) -> str:
@@ -386,7 +418,7 @@ def _read_time(name: str, parser: ColumnParser) -> tuple[np.ndarray, TimeColumn]
             f"Fill in or remove the {counted(int(gaps.sum()), 'row')} without one."
         )
     about = about.model_copy(update=written).spanning(time)
-    delay = read_delay(parser.options.label_delay, name, is_dated=is_date)
+    delay = read_delay(parser.options.label_delay, name, is_dated=about.kind == "date")
     return time, TimeColumn(name=name, written=about, label_delay=delay)
 
 

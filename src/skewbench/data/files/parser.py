@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -112,6 +113,13 @@ class ColumnParser:
         texts = ("" if v is None else str(v).removesuffix(midnight) for v in values.to_pylist())
         tidied = [None if text.lower() in missing else text for text in map(_tidy, texts)]
         return tidied, encoded.indices.to_numpy()
+
+    def identities(self, name: str) -> pd.Series:
+        """An entity column as written, so that long whole numbers keep their digits."""
+        column = self.table.columns[name].to_pandas(integer_object_nulls=True)
+        if not self.given_missing:
+            return column
+        return column.astype(object).mask(column.astype("str").str.lower().isin(self.given_missing))
 
     def _words(self, name: str, about: Column) -> Parsed:
         values, codes = self.spellings(self.table.columns[name], about.meant_words)

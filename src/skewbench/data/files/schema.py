@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
 from skewbench.data.dataset import Kind
+from skewbench.data.history.features import History
 from skewbench.errors import SkewbenchError
 
 
@@ -95,9 +96,10 @@ class Schema(FeatureSchema):
     target: str
     labels: tuple[str, ...] = Field(min_length=2)
     label_type: Literal["text", "number", "boolean"] | None = None  # if the table had types
-    identifiers: list[str]  # with the group and time columns
+    identifiers: list[str]  # with the group, time and entity columns
     time: TimeColumn | None = None
     amount: AmountColumn | None = None
+    history: History | None = None
     has_units: bool = False  # in a row under the names
     positions: list[str] | None = None  # every column in order, if the file named none
 
@@ -109,7 +111,8 @@ class Schema(FeatureSchema):
 
     @property
     def features(self) -> list[str]:
-        return [*self.columns, *(self.time.parts if self.time else ())]
+        parts = self.time.parts if self.time else {}
+        return [*self.columns, *parts, *(self.history.named if self.history else ())]
 
     @cached_property
     def categories(self) -> frozenset[str]:

@@ -1,6 +1,6 @@
 """What a history feature is, what it is called, and which ones suit a log."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 from typing import Literal
 
@@ -8,18 +8,20 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from skewbench.data.durations import DAY, HOUR, MINUTE, length_in_words, rounded
-from skewbench.data.history.log import Log
+from skewbench.data.durations import DAY, HOUR, MINUTE, length_in_words, rounded, time_in_words
+from skewbench.data.history.log import Log, Roles
 from skewbench.data.history.timeline import gaps_between_rows
 
 Statistic = Literal[
     "count", "since", "sum", "change", "ratio", "distance", "pair_count", "pair_age", "rate", "hits"
 ]
+# In the order in which they are put to the test, so of two that say the same, the later stays.
 FAMILIES: dict[str, tuple[Statistic, ...]] = {
-    "counts": ("count", "since"),
     "sums": ("sum",),
-    "changes": ("change", "ratio", "distance"),
+    "changes": ("change",),
+    "usual": ("ratio", "distance"),
     "pairs": ("pair_count", "pair_age"),
+    "counts": ("count", "since"),
     "labels": ("rate", "hits"),
 }
 # For each statistic: its column's name, a value in words, and a gap in words.
@@ -97,7 +99,7 @@ class Feature(BaseModel, frozen=True):
         return next(name for name, own in FAMILIES.items() if self.statistic in own)
 
 
-class History(BaseModel):
+class History(Roles):
     """The features that describe a row's past. It holds nothing of any entity.
 
     Attributes
@@ -111,9 +113,6 @@ class History(BaseModel):
     """
 
     features: list[Feature]
-    time: str
-    is_dated: bool
-    label_delay: float | None
     start: float
     longest_gap: float
     entity_counts: dict[str, int]
@@ -128,6 +127,10 @@ class History(BaseModel):
         return {name for own in self.features for name in (own.entity, own.column) if name}
 
     @property
+    def entities_read(self) -> list[str]:
+        return [name for name in self.entities if name in self.columns]
+
+    @property
     def uses_labels(self) -> bool:
         return any(own.family == "labels" for own in self.features)
 
@@ -139,8 +142,12 @@ class History(BaseModel):
     def lag(self, feature: Feature) -> float:
         return (self.label_delay or 0) if feature.family == "labels" else 0
 
-    def only(self, features: Sequence[Feature]) -> "History":
-        return self.model_copy(update={"features": list(features)})
+    def of_families(self, families: Collection[str]) -> "History":
+        kept = [own for own in self.features if own.family in families]
+        return self.model_copy(update={"features": kept})
+
+    def when(self, time: float) -> str:
+        return time_in_words(time, is_dated=self.is_dated)
 
     def length(self, length: float) -> str:
         words = length_in_words(length, is_dated=self.is_dated)
@@ -162,45 +169,36 @@ class History(BaseModel):
         return template.format(**dict(feature) | {"window": window}, **values)
 
 
-def propose(
-    log: Log,
-    entities: Sequence[str],
-    leading: Sequence[str],
-    *,
-    time: str,
-    is_dated: bool,
-    label_delay: float | None,
-) -> History:
+def propose(log: Log, leading: Sequence[str]) -> History:
     """Every feature that suits the log, for the `leading` numbers and categories.
 
     Only the first number is summed. Without a delay, no feature reads a label.
     """
+    roles = log.roles
     times = np.unique(log.time)
     features: list[Feature] = []
     counts = {}
-    for entity in entities:
+    for entity in roles.entities:
         codes, distinct = pd.factorize(log.keys[entity])
         counts[entity] = len(distinct)
-        if windows := _windows(codes, log.time, np.ptp(times), is_dated):
-            others = [name for name in entities if name != entity]
+        if windows := _windows(codes, log.time, np.ptp(times), roles.is_dated):
+            others = [name for name in roles.entities if name not in counts]  # each pair once
             features += _features(log, entity, windows, [*others, *leading])
+    if roles.label_delay is None:
+        features = [own for own in features if own.family != "labels"]
     return History(
-        features=[own for own in features if own.family != "labels" or label_delay is not None],
-        time=time,
-        is_dated=is_dated,
-        label_delay=label_delay,
+        **roles.model_dump(),
+        features=features,
         start=times[0],
         longest_gap=np.diff(times).max(initial=0),
         entity_counts=counts,
     )
 
 
-def _features(
-    log: Log, entity: str, windows: list[float], columns: list[str]
-) -> Iterator[Feature]:
+def _features(log: Log, entity: str, windows: list[float], columns: list[str]) -> Iterator[Feature]:
     longest = windows[-1:]
     numbers = [name for name in columns if name in log.numbers]
-    amounts = [name for name in numbers if np.nanmin(log.numbers[name]) > 0]
+    amounts = [name for name in numbers if not (log.numbers[name] <= 0).any()]
     plan: list[tuple[Statistic, list[float], list[str]]] = [
         ("count", windows, [""]),
         ("since", longest, [""]),
@@ -219,7 +217,7 @@ def _features(
 
 
 def _windows(codes: np.ndarray, time: np.ndarray, span: float, is_dated: bool) -> list[float]:
-    """Round lengths, from the entities' quick returns up to the table's span. None if none recurs."""
+    """Round lengths, from the entities' quick returns to the table's span, if any returns."""
     some = codes % (1 + len(codes) // _RHYTHM_ROWS) == 0
     gaps = gaps_between_rows(codes[some], time[some])
     if not len(gaps):

@@ -12,7 +12,7 @@ from skewbench.evaluate.spec import Budget, Protocol
 from skewbench.metrics import Metric
 from skewbench.models.decision import OutOfFold
 from skewbench.reward.rows import fit_weighted
-from skewbench.splits import Fold, make_folds
+from skewbench.splits import Fold, tuning_folds
 
 Setting = dict[str, Any]
 
@@ -78,7 +78,7 @@ class Task:
         """Inner folds that honour groups and time, the same for every method."""
         if self.protocol == "paper":
             return [(np.arange(len(self.y)),) * 2]
-        return make_folds(self.y, self.inner_folds, self.inner_seed, self.groups, self.time)
+        return tuning_folds(self.y, self.inner_folds, self.inner_seed, self.groups, self.time)
 
     def on(self, rows: np.ndarray) -> "Task":
         arrays = {name: getattr(self, name) for name in ("X", "y", "groups", "time", "X_numeric")}
