@@ -1,11 +1,14 @@
 """The exported graph, in ONNX Runtime, gives what Python gives."""
 
 import json
+import os
 import re
 import subprocess
 import sys
 import unicodedata
+from contextlib import chdir
 from dataclasses import replace
+from http.client import HTTPConnection
 from pathlib import Path
 
 import numpy as np
@@ -166,6 +169,7 @@ def test_values_on_and_beside_every_split(blend, logistic, agrees):
         rows = [NEW]
         for place, name in enumerate(["amount", "meter", "balance"]):
             cuts = splits.threshold[splits.split_feature == f"Column_{place}"].to_numpy(float)
+            cuts = cuts[cuts < 1e30]  # without the splits of gaps from values
             if model is logistic:
                 centre, spread, *_ = model.encoding.steps[0][:, place]
                 cuts = cuts * spread + centre
@@ -243,7 +247,9 @@ def spellings(word):
     yield from (word + end for end in (".0", ",00", ".000", ".0.0", "0", ".", " x", "\u0301"))
 
 
-def test_any_names_and_other_spellings_of_a_category(agrees, path):
+@pytest.fixture(scope="module")
+def spelt():
+    """A model of WORDS, and rows with all their spellings."""
     rng = np.random.default_rng(0)
     table = pd.DataFrame({name: rng.choice(words, 400) for name, words in WORDS.items()})
     table.iloc[:2, 0] = ["rare", "rarer"]
@@ -254,13 +260,16 @@ def test_any_names_and_other_spellings_of_a_category(agrees, path):
     # Every level gets a weight of its own, so that no wrong code goes unnoticed.
     weights = rng.normal(size=model.scorer.weights[0].shape)
     model = changed(model, replace(model.scorer, weights=[weights]))
-    others = ["", "N/A", "NULL", "Missing", "?", "true", "F", "1", "-0", "new", "\x00"]
+    others = ["", "N/A", "NULL", "Missing", "?", "true", "F", "1", "-0", "new", "\x01"]
     rows = []
     for name, words in WORDS.items():
         values = [own for word in words + others for own in spellings(word)]
         rows.append(table.iloc[[5] * len(values)].assign(**{name: values}))
-    rows = pd.concat([table, table, table, *rows])
-    agrees(model, rows)
+    return model, pd.concat([table, table, table, *rows])
+
+
+def test_any_names_and_other_spellings_of_a_category(spelt, agrees, path):
+    agrees(*spelt)
     assert session(path).get_inputs()[0].name == "label (input)"
 
 
@@ -304,3 +313,93 @@ def test_without_the_extra_the_command_says_what_to_install(path):
     words = [sys.executable, "-c", script, "export", STORED / "format_3/logistic", path]
     done = subprocess.run(words, capture_output=True, text=True)
     assert done.returncode == 1 and done.stderr.strip().endswith('pip install ".[onnx]"')
+
+
+def examples(language):
+    page = (STORED.parents[1] / "docs/deployment.md").read_text(encoding="utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def manual(tmp_path_factory):
+    """A folder with the manual's model, and the probability and label of the manual's row."""
+    folder = tmp_path_factory.mktemp("manual")
+    table = X[["amount"]].assign(agent=np.where(X.region == "North", "Ann", "Bo"), y=TABLE.outcome)
+    model = fitted(table, "y")
+    model.save(folder / "results/claims")
+    with chdir(folder):
+        assert CliRunner().invoke(app, examples("sh")[0].split()[1:]).exit_code == 0
+    row = {"amount": 712.5, "agent": "Ann"}
+    return folder, model.predict_proba(row)[0, 0], model.predict(row)[0]
+
+
+def test_the_manuals_calls_agree(manual):
+    folder, chance, label = manual
+    names = {}
+    with chdir(folder):
+        exec("".join(code for code in examples("python") if "# file:" not in code), names)
+    assert names["probabilities"][0, 0] == pytest.approx(chance) == names["answer"].probability[0]
+    assert names["label"][0] == label
+
+
+def test_the_manuals_service_answers_on_loopback(manual):
+    folder, chance, label = manual
+    (code,) = (code for code in examples("python") if "# file: service.py" in code)
+    (folder / "service.py").write_text(code)
+    command = [sys.executable, "service.py", "0"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as server:
+        try:
+            port = int(server.stdout.readline().split()[-1])
+
+            def post(body):
+                connection = HTTPConnection("127.0.0.1", port, timeout=60)
+                connection.request("POST", "/", json.dumps(body))
+                with connection.getresponse() as response:
+                    return response.status, json.load(response)
+
+            status, (answer,) = post([{"amount": 712.5, "agent": "Ann"}])
+            assert (status, answer["label"]) == (200, label)
+            assert answer["probability"] == pytest.approx(chance)
+            status, answer = post([{"amount": 712.5}])
+            assert status == 400 and "lacks 'agent'" in answer["error"]
+            (folder / "rows.csv").write_text("amount,agent\n1,Ann\n2,Bo\n")
+            assert post("rows.csv")[0] == 400
+        finally:
+            server.terminate()
+
+
+SCORE_IN_NODE = """
+import { readFileSync } from "node:fs";
+import { InferenceSession, Tensor } from "onnxruntime-web";
+
+const session = await InferenceSession.create(readFileSync("model.onnx"));
+const inputs = Object.entries(JSON.parse(readFileSync(0, "utf8"))).map(([name, [kind, cells]]) => [
+  name,
+  new Tensor(kind, kind === "string" ? cells : cells.map(Number), [cells.length, 1]),
+]);
+const { probabilities, label } = await session.run(Object.fromEntries(inputs));
+console.log(JSON.stringify([[...probabilities.data], [...label.data]]));
+"""
+
+
+@pytest.mark.skipif("SKEWBENCH_TEST_NODE" not in os.environ, reason="run by .ci/check-node")
+def test_node_gives_the_same_answers(blend, logistic, many, spelt, manual):
+    folder = Path(os.environ["SKEWBENCH_TEST_NODE"])
+    path = folder / "model.onnx"
+
+    def node(script, given=""):
+        words = ["node", "--input-type=module", "--eval", script]
+        return subprocess.check_output(words, cwd=folder, input=given, encoding="utf-8")
+
+    for model, rows in [(blend, NEW), (logistic, NEW), (many, NEW), spelt]:
+        model.to_onnx(path)
+        inputs = {
+            name: ["string" if cells.dtype == object else "float64", list(map(str, cells.flat))]
+            for name, cells in feed(session(path), rows).items()
+        }
+        chances, labels = json.loads(node(SCORE_IN_NODE, json.dumps(inputs)))
+        assert np.abs(chances - model.predict_proba(rows).ravel()).max() < 1e-9
+        assert labels == model.predict(rows).tolist()
+    path.write_bytes((manual[0] / "model.onnx").read_bytes())
+    printed = node(examples("js")[0])
+    assert str(manual[1])[:10] in printed and repr(manual[2]) in printed

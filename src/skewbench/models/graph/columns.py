@@ -91,9 +91,10 @@ def encode(encoding: Encoding, inputs: Inputs) -> Tensor:
     """The matrix that `encoding` gives, as doubles."""
     ordinal = encoding.native if isinstance(encoding, OneHotEncoding) else encoding
     if ordinal.texts:
+        names = listing(str(text.name) for text in ordinal.texts)
         raise NotApplicable(
-            f"ONNX cannot read free text as this model reads {listing(t.name for t in ordinal.texts)}. "
-            "Fit it again without that column (--drop), or score it from Python."
+            f"ONNX cannot read the free text in {names} as this model does. "
+            "Fit it again without that text (--drop), or score it from Python."
         )
     parts = [inputs.numbers(ordinal.numeric)] if ordinal.numeric else []
     parts += [field for name in ordinal.dates for field in inputs.date_fields(name)]

@@ -1,4 +1,4 @@
-"""The twin of each portable model's `scores`. Scores are a matrix, of one column for two classes."""
+"""The twin of each portable model's `scores`. Two classes have one column of scores."""
 
 from collections.abc import Callable
 from typing import Any
@@ -82,7 +82,7 @@ def _with_rates(model: portable.WithRates, X: Tensor, width: int) -> Tensor:
 
 
 def _rates(rates: portable.Rates, X: Tensor) -> Tensor:
-    """All groups share one table, whose keys are a group's own times their number, plus its place."""
+    """All groups share one table. Its keys are `key * groups + group`."""
     groups = len(rates.columns)
     coded = sorted({column for columns in rates.columns for column in columns})
     factors = np.zeros((len(coded), groups), np.int64)

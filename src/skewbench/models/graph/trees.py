@@ -34,7 +34,7 @@ class Ensemble:
     def split(
         self, column: int, test: float | list[float], yes: Branch, no: Branch, gaps: bool = False
     ) -> Branch:
-        """`test` is the highest value, or all the values, that go to `yes`. So do gaps, if `gaps`."""
+        """`test` is the highest value that goes to `yes`, or a list of all. `gaps` may go too."""
         mode = _AT_MOST
         if isinstance(test, list):
             self._members += [*test, np.nan]
