@@ -94,10 +94,11 @@ class OrdinalEncoding:
             if text.terms == "ngrams":
                 blocks.append(TextBlock(len(numbers), len(numbers) + text.width, tfidf))
             numbers.extend(text.reduce(tfidf).T)
-        codes = [np.where(column < 0, np.nan, column) for column in self.codes(table)]
         with np.errstate(over="ignore"):  # trees need only the order
-            columns = np.array([*map(_filled, numbers), *codes], dtype=self.precision)
+            columns = np.array([*map(_filled, numbers), *self.codes(table)], dtype=self.precision)
         columns.clip(-_LARGEST, _LARGEST, out=columns)
+        codes = columns[len(numbers) :]
+        codes[codes < 0] = np.nan
         return with_texts(np.ascontiguousarray(columns.T), blocks)
 
     def numbers(self, table: Any) -> list[np.ndarray]:
@@ -132,8 +133,12 @@ class OrdinalEncoding:
     def codes(self, table: Any) -> list[np.ndarray]:
         columns = []
         for name, known in zip(self.coded, self._places, strict=True):
-            own, distinct = _factorized(table[name])
+            column = table[name]
             other = known.get(None, UNSEEN)
+            if len(column) == 1 and type(level := np.asarray(column)[0]) is str:
+                columns.append(np.array([known.get(level, other)], dtype=np.int32))
+                continue
+            own, distinct = _factorized(column)
             places = [*(known.get(level, other) for level in distinct), GAP]
             columns.append(np.array(places, dtype=np.int32)[own])
         return columns
@@ -302,10 +307,10 @@ def _factorized(column: Any) -> tuple[np.ndarray, list[str]]:
 
 def _numbers(name: Any, column: Any) -> np.ndarray:
     """Whole numbers stay whole, since a float holds only 53 bits. Their gaps are masked."""
-    if column.dtype.kind == "m":
-        return np.asarray(column / np.timedelta64(1, "s"))
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return np.asarray(column)
+    if column.dtype.kind == "m":
+        return np.asarray(column / np.timedelta64(1, "s"))
     if column.dtype.kind in "iu":
         whole = column.to_numpy(f"{column.dtype.kind}8", na_value=0)
         return np.ma.masked_array(whole, np.asarray(column.isna()))

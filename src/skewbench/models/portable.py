@@ -40,6 +40,8 @@ def as_bytes(text: str | bytes | bytearray) -> np.ndarray:
 
 
 _KERNEL_CELLS = 4_000_000
+_FEW_ROWS = 20  # for which a NumPy call costs more than its work
+_CODE_BITS = 24  # float32 holds no larger code
 
 
 @dataclass(frozen=True)
@@ -73,14 +75,48 @@ class Additive(PortableModel):
         return self.contributions(X).sum(axis=1) + self.intercept
 
     def contributions(self, X: np.ndarray) -> np.ndarray:
-        terms = [np.interp(*column) for column in zip(X.T, self.knots, self.values, strict=True)]
-        return np.where(np.isnan(X), self.gaps, np.array(terms).T)
+        if len(X) > _FEW_ROWS:
+            columns = zip(X.T, self.knots, self.values, strict=True)
+            terms = np.column_stack([np.interp(*column) for column in columns])
+        else:
+            terms = self._segments.interpolate(X)
+        return np.where(np.isnan(X), self.gaps, terms)
+
+    @cached_property
+    def _segments(self) -> "_Segments":
+        return _Segments(self.knots, self.values)
 
     def centred(self, X: np.ndarray, weight: np.ndarray) -> "Additive":
         """The same model, with contributions that average 0 over these rows."""
         means = np.average(self.contributions(X), axis=0, weights=weight)
         values = [own - mean for own, mean in zip(self.values, means, strict=True)]
         return Additive(self.knots, values, self.gaps - means, self.intercept + float(means.sum()))
+
+
+class _Segments:
+    """`np.interp` for all columns in one step.
+
+    Complex numbers sort by their real part first, so with a column's place as that part, all
+    columns' knots make one sorted array.
+    """
+
+    def __init__(self, knots: list[np.ndarray], values: list[np.ndarray]) -> None:
+        knots = [own.astype(float) for own in knots]
+        values = [own.astype(float) for own in values]
+        self._places = np.arange(len(knots), dtype=float)
+        self._least = np.array([own[0] for own in knots])
+        self._greatest = np.array([own[-1] for own in knots])
+        self._knots = np.concatenate(knots)
+        self._values = np.concatenate(values)
+        self._keys = self._places.repeat(list(map(len, knots))) + 1j * self._knots
+        slopes = (np.diff(y) / np.diff(x) for x, y in zip(knots, values, strict=True))
+        self._slopes = np.concatenate([np.append(own, 0) for own in slopes])
+
+    def interpolate(self, X: np.ndarray) -> np.ndarray:
+        """A gap counts as the least knot."""
+        X = np.fmin(np.fmax(X, self._least), self._greatest)
+        at = self._keys.searchsorted(self._places + 1j * X, side="right") - 1
+        return self._slopes[at] * (X - self._knots[at]) + self._values[at]
 
 
 @dataclass(frozen=True)
@@ -166,7 +202,7 @@ class Sum(PortableModel):
                 own = votes if self.link == "vote" else softmax(own, axis=1)
             elif self.link != "none":
                 own = own > self.cut if self.link == "vote" else expit(own)
-            total = total + weight * own.astype(float)
+            total = total + weight * np.asarray(own, float)
         return total + self.offset
 
     def contributions(self, X: np.ndarray) -> np.ndarray | None:
@@ -201,12 +237,33 @@ class Rates:
     tables: list[np.ndarray]
 
     def added(self, native: np.ndarray) -> np.ndarray:
-        parts = [native]
-        for columns, keys, table in zip(self.columns, self.keys, self.tables, strict=True):
-            own = keys_of(np.nan_to_num(native[:, columns], nan=-1))
-            places = np.searchsorted(keys, own).clip(max=len(keys) - 1)
-            parts.append(table[np.where(keys[places] == own, places, -1)])
-        return with_texts(np.hstack(parts), carried_texts(native)) if self.columns else native
+        if not self.columns:
+            return native
+        used, units, starts, keys, table, unseen = self._joined
+        codes = np.fmax(native.take(used, axis=1), -1).astype(np.int64)
+        own = codes @ units + starts
+        places = keys.searchsorted(own)  # no further than the last group's key for the unseen
+        rates = table.take(np.where(keys[places] == own, places, unseen), axis=0)
+        joined = np.concatenate(
+            [native, rates.reshape(len(native), len(starts) * table.shape[1])], axis=1
+        )
+        return with_texts(joined, carried_texts(native))
+
+    @cached_property
+    def _joined(self) -> tuple[np.ndarray, ...]:
+        """All groups as one table, to be searched once. Its keys have the group's place on top."""
+        used = np.unique(np.concatenate(self.columns))
+        units = np.zeros((len(used), len(self.columns)), dtype=np.int64)
+        groups = np.arange(len(self.columns), dtype=np.int64) << 2 * _CODE_BITS
+        keys = []
+        for group, (columns, own) in enumerate(zip(self.columns, self.keys, strict=True)):
+            units[used.searchsorted(columns), group] = 1 << _CODE_BITS * np.arange(len(columns))
+            second, first = np.divmod(own, 1 << 31)
+            last = (1 << 2 * _CODE_BITS) - 1
+            keys.append(groups[group] + np.append(first + (second << _CODE_BITS), last))
+        unseen = np.cumsum(list(map(len, keys))) - 1
+        starts = groups + units.sum(axis=0)  # a gap's code is -1
+        return used, units, starts, np.concatenate(keys), np.concatenate(self.tables), unseen
 
 
 @dataclass(frozen=True)
