@@ -129,7 +129,10 @@ class HeldOut:
         }
         if self.amounts is not None:
             at_stake = positive * self.amounts
-            per_unit = effective_count(at_stake) / at_stake.sum()
+            # Few positives seldom show how long the tail is, so all rows' amounts have half a say.
+            own = effective_count(at_stake)
+            by_all_rows = effective_count(self.amounts) * positive.mean()
+            per_unit = min(own, np.sqrt(own * by_all_rows)) / at_stake.sum()
             lucky = self.lucky_amount * per_unit
             shares["amount"] = (flagged, at_stake * per_unit, lucky, self.refit_spread)
         return {name: self._share(*parts) for name, parts in shares.items() if parts[1].any()}

@@ -155,6 +155,8 @@ class Benchmark:
             "cores": 1,
         }
         options |= entry.model_dump(include=set(TableOptions.model_fields), exclude_defaults=True)
+        if not str(options["metric"]).startswith("amount_saved"):
+            options.pop("amount", None)  # the command would take it for a second goal
         return Advice(arguments=[str(entry.file), *as_flags(options)]).model_dump_json()
 
     def advice_folder(self, dataset: str) -> Path:
