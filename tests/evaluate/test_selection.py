@@ -43,4 +43,13 @@ def test_the_search_gives_its_best_setting_with_its_rounds():
     table = select({"lightgbm": entry}, SPLIT, "mcc", 0, {})
     assert len({str(row["setting"]) for row in table}) == 3
     assert [row["score"] for row in table] == sorted((row["score"] for row in table), reverse=True)
-    assert all(row["params"]["n_estimators"] < 1000 for row in table)
+    assert all(row["params"]["n_estimators"] < 1000 for row in table if row["setting"])
+
+
+@pytest.mark.parametrize("name", ["lightgbm", "xgboost"])
+def test_a_tuned_booster_tries_its_librarys_defaults(name):
+    pytest.importorskip(name)
+    tuned = CLASSIFIERS[name].model_copy(update={"trials": 2})
+    [tried] = [row for row in select({name: tuned}, SPLIT, "mcc", 0, {}) if not row["params"]]
+    untuned = CLASSIFIERS[f"{name}_default"].model_copy(update={"trials": 1})
+    assert tried["score"] == select({name: untuned}, SPLIT, "mcc", 0, {})[0]["score"]

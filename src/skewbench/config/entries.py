@@ -83,7 +83,9 @@ class ClassifierEntry(Importable):
         "gets as its argument `categorical`.",
     )
     trials: int | None = Field(
-        None, ge=1, description="Try only this many settings of `grid`, drawn at random."
+        None,
+        ge=1,
+        description="Try only this many settings: the class's defaults, and draws from `grid`.",
     )
 
 

@@ -30,6 +30,9 @@ class Spec:
 
 _C = [1e-3, 1e-2, 1e-1, 1.0, 10.0, 100.0, 1e3]
 _BOOSTERS = "skewbench.models.boosters"
+# These are in the boosters' spaces, and not fixed, so that the trial of the defaults lacks them.
+_SLOW: dict[str, list[Any]] = {"n_estimators": [1000], "learning_rate": [0.05]}
+_SHORT_STEPS = {"max_delta_step": [2]}  # or a leaf of a few rare rows can run away
 # From the simplest to the most complex. A search starts with the first value of each list.
 SPECS = {
     "logistic": Spec(
@@ -63,13 +66,14 @@ SPECS = {
     "lightgbm": Spec(
         "tuned LightGBM",
         f"{_BOOSTERS}.LightGBM",
-        # Without a limit on each step, a leaf of a few rare rows can run away.
-        {"n_estimators": 1000, "learning_rate": 0.05, "max_delta_step": 2},
+        {},
         {
+            **_SLOW,
+            **_SHORT_STEPS,
             "num_leaves": [16, 4, 8, 32, 64],
             "min_child_samples": [20, 5, 50, 100],
             "reg_lambda": [5, 1, 30],
-            "colsample_bytree": [0.5, 0.25, 0.8],
+            "colsample_bytree": [0.5, 0.25, 0.8, 1.0],
             "extra_trees": [False, True],
             "cat_smooth": [10, 100],
         },
@@ -79,12 +83,14 @@ SPECS = {
     "xgboost": Spec(
         "tuned XGBoost",
         f"{_BOOSTERS}.XGBoost",
-        {"n_estimators": 1000, "learning_rate": 0.05, "max_delta_step": 2},
+        {},
         {
+            **_SLOW,
+            **_SHORT_STEPS,
             "max_depth": [4, 2, 3, 6, 8],
             "min_child_weight": [1, 0.1, 5],
             "reg_lambda": [5, 1, 30],
-            "colsample_bytree": [0.5, 0.25, 0.8],
+            "colsample_bytree": [0.5, 0.25, 0.8, 1.0],
             "subsample": [0.8, 1],
         },
         "native",
@@ -93,8 +99,8 @@ SPECS = {
     "catboost": Spec(
         "tuned CatBoost",
         f"{_BOOSTERS}.CatBoost",
-        {"n_estimators": 1000, "learning_rate": 0.05},
-        {"depth": [6, 4, 8], "l2_leaf_reg": [3, 10, 30], "one_hot_max_size": [2, 10]},
+        {},
+        {**_SLOW, "depth": [6, 4, 8], "l2_leaf_reg": [3, 10, 30], "one_hot_max_size": [2, 10]},
         "native",
         TRIALS,
     ),

@@ -35,9 +35,10 @@ def select(
 ) -> list[Row]:
     """A row for each setting of each candidate, the best first.
 
-    A candidate with `trials` tries that many settings, by average precision, and a booster among
-    them stops early. Any other tries its whole grid, by `metric`. One that is in `row_limits` is
-    fitted on at most that many rows of a fold. `checkpoint` is called before each fit.
+    A candidate with `trials` tries that many settings by average precision, its class's defaults
+    among them. A booster stops early in all but that one. Any other candidate tries its whole grid,
+    by `metric`. One that is in `row_limits` is fitted on at most that many rows of a fold.
+    `checkpoint` is called before each fit.
 
     After a failure there is one row, which holds the `error`.
     """
@@ -98,14 +99,14 @@ class _Search:
         return folds[-1:] if len(y) > ONE_FOLD_ROWS else folds
 
     def _settings(self) -> list[dict[str, Any]]:
-        """Trials start with the first value of each list."""
+        """Trials start with the first value of each list, and go on with the defaults."""
         grid = self.entry.grid
         if not self.entry.trials:
             return list(ParameterGrid(grid))
         count = min(self.entry.trials, len(ParameterGrid(grid)))
         first = {name: values[0] for name, values in grid.items()}
         drawn = [s for s in ParameterSampler(grid, count, random_state=self.seed) if s != first]
-        return [first, *drawn][:count]
+        return [first, {}, *drawn][: self.entry.trials] if grid else [{}]
 
     def _scored(self, setting: dict[str, Any], folds: list[Fold], metric: Metric) -> Row:
         """After early stopping, the setting gains the mean number of rounds as `n_estimators`."""
@@ -116,7 +117,7 @@ class _Search:
             self.checkpoint()
             model = build(str(self.entry.estimator), self.entry.params | setting, **offered)
             try:
-                if self.entry.trials and has_fit_parameter(model, "validation"):
+                if self.entry.trials and setting and has_fit_parameter(model, "validation"):
                     model.fit(X[train], y[train], validation=(X[test], y[test]))
                     rounds.append(model.rounds_)
                 else:
