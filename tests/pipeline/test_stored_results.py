@@ -65,6 +65,13 @@ def test_as_a_base_every_cell_is_reused(name, tmp_path, monkeypatch):
         assert other_seed.jobs
 
 
+def test_a_remedy_is_not_set_against_a_baseline_that_was_tuned_otherwise(tmp_path):
+    config = SHARED | {"classifiers": "lightgbm", "methods": "org,rus"}
+    bench = Benchmark(load_config(config | {"base": STORED / "results_0_2"}, tmp_path))
+    with pytest.raises(SkewbenchError, match="`params` of haberman/lightgbm"):
+        assert bench.jobs
+
+
 def test_a_users_class_is_known_by_its_bytes_or_by_its_code(tmp_path):
     def described(folder, text):
         (tmp_path / folder).mkdir()

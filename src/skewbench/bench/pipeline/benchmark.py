@@ -195,7 +195,8 @@ class Benchmark:
             if cell.dataset in self._unavailable
             for row in cell.blank_rows(0, "unavailable", self._unavailable[cell.dataset])
         ]
-        provenance = self._provenance | {"unavailable": self._unavailable}
+        provenance = _to_merge(self._provenance, self.layout, self._wanted)
+        provenance |= {"unavailable": self._unavailable}
         if self.base_files:
             provenance["base"] = digest([sha256(path) for path in self.base_files])[:16]
         only = list(self.config.datasets) if "datasets" in self.config.named else None
@@ -302,7 +303,6 @@ def reused_cells(settings: Settings, about: dict[str, Any], layout: Layout) -> s
     if settings.base is not None:
         earlier = read_provenance(settings.base)
         edited = edited_methods(about, earlier)
-        check_compatible(earlier, about | {"methods": {}})
         reused = {
             key
             for key, cell in layout.cells.items()
@@ -310,10 +310,24 @@ def reused_cells(settings: Settings, about: dict[str, Any], layout: Layout) -> s
             and set(cell.metrics) <= set(before["metrics"])
             and cell.method not in edited
         }
+        wanted = [cell for key, cell in layout.cells.items() if key not in reused]
+        check_compatible(earlier, _to_merge(about, layout, wanted) | {"methods": {}})
         methods |= earlier["methods"]
     if settings.focus is not None and settings.focus not in methods:
         raise unknown("method in `focus`", settings.focus, methods)
     return reused
+
+
+def _to_merge(about: dict[str, Any], layout: Layout, wanted: list[RunSpec]) -> dict[str, Any]:
+    """A built-in classifier that is not fitted again stays as the base describes it."""
+    built_in = {
+        f"{cell.dataset}/{cell.classifier}"
+        for cell in layout.cells.values()
+        if cell.classifier_entry and cell.classifier_entry == CLASSIFIERS.get(cell.classifier)
+    }
+    idle = built_in - {f"{cell.dataset}/{cell.classifier}" for cell in wanted}
+    kept = {key: record for key, record in about["classifiers"].items() if key not in idle}
+    return about | {"classifiers": kept}
 
 
 def without_folders(value: Any) -> Any:
