@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from skewbench.classwise import neg_log_loss, one_hot
 from skewbench.errors import NotApplicable, SkewbenchError
 from skewbench.metrics import (
     MANY_CLASS_NAMES,
     METRIC_NAMES,
+    Curve,
     Metric,
     confusion,
     get_metric,
@@ -22,6 +24,11 @@ from skewbench.models.decision import DecisionRule
 Row = dict[str, Any]
 
 COUNTS = ("tp", "fp", "fn", "tn")
+# A curve is too long to store for every fold, so these points stand for it.
+CURVE_POINTS = (
+    *("recall_at_top:0.01", "recall_at_top:0.05", "recall_at_top:0.1"),
+    *("recall_at_precision:0.5", "recall_at_precision:0.8", "recall_at_precision:0.9"),
+)
 COLUMNS = (
     *("protocol", "dataset", "classifier", "method", "setting", "metric", "scored_on", "run"),
     *("score", "train_score", "n_train", "n_kept", "fits", "seconds", "status", "message"),
@@ -31,6 +38,7 @@ COLUMNS = (
     *(f"{count}_tuned" for count in COUNTS),
     *("log_loss", "mean_probability", "fit_seconds", "predict_seconds"),
     *("f1_macro", "balanced_accuracy", "offsets"),
+    *("brier", "log_loss_calibrated", "brier_calibrated", *CURVE_POINTS),
 )
 # Every run is scored by these too, whatever it was tuned for.
 OTHER_METRICS = [get_metric(name) for name in COLUMNS if name in METRIC_NAMES]
@@ -87,6 +95,22 @@ class Output:
         }
         score = self.score(metric, y, amounts)
         return {"score": score, "n_scored": len(y), **others, **self.counts(y)}
+
+
+def curve_points(y: np.ndarray, scores: np.ndarray) -> Row:
+    if scores.ndim == 2:
+        return {}
+    curve = Curve.of(y, scores)
+    return {name: score(curve) for name in CURVE_POINTS if (score := get_metric(name).of_curve)}
+
+
+def losses(y: np.ndarray, probability: np.ndarray, suffix: str = "") -> Row:
+    """The log loss and the Brier score, as scikit-learn has them."""
+    each = probability if probability.ndim == 2 else np.c_[1 - probability, probability]
+    truth = one_hot(y, each.shape[1])
+    errors = (each - truth) ** 2
+    brier = errors.sum(axis=1).mean() if probability.ndim == 2 else errors.mean()
+    return {f"log_loss{suffix}": -neg_log_loss(truth, each), f"brier{suffix}": float(brier)}
 
 
 def label(setting: dict[str, Any]) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from skewbench.evaluate.provenance import STORED_FILES, read_provenance
-from skewbench.evaluate.records import COLUMNS, COUNTS
+from skewbench.evaluate.records import COLUMNS, COUNTS, CURVE_POINTS
 from skewbench.evaluate.summary import summarise
 from skewbench.files import (
     escape_formula,
@@ -96,6 +96,7 @@ def as_table(rows: Any) -> pd.DataFrame:
             kind = "Int64" if name in _WHOLE else "boolean" if name == "shortened" else float
             table[name] = table[name].astype(kind)
     table = table.round(10).round({name: 4 for name in COLUMNS if name.endswith("seconds")})
+    table = table.round(dict.fromkeys(CURVE_POINTS, 5))
     order = [*CELL_KEY, "scored_on", "run"]
     return table.sort_values(order, kind="stable", ignore_index=True)
 

@@ -9,14 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.classwise import neg_log_loss, one_hot
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.build import build
 from skewbench.evaluate.methods.method import Method, load_method
 from skewbench.evaluate.methods.task import Fitted, Task
 from skewbench.evaluate.paper import run_paper
 from skewbench.evaluate.predictions import predicted, probabilities
-from skewbench.evaluate.records import Outcome, Output, Row, cpu_seconds, failure, label
+from skewbench.evaluate.records import (
+    Outcome,
+    Output,
+    Row,
+    cpu_seconds,
+    curve_points,
+    failure,
+    label,
+    losses,
+)
 from skewbench.evaluate.spec import RunSpec
 from skewbench.evaluate.split import Split
 from skewbench.evaluate.store import FitStore
@@ -152,7 +160,7 @@ def _scored(tuned: Tuned, metric: Metric, split: Split) -> tuple[Row, Row]:
         moved = output.under(tuned.rule) if tuned.rule else output
         if tuned.rule and final.out_of_fold:  # setting the threshold is part of the model
             train, output = train.under(tuned.rule), moved
-    each = probability if probability.ndim == 2 else np.c_[1 - probability, probability]
+    calibrated = tuned.calibration(output.scores) if tuned.calibration else output.scores * np.nan
     row = {
         "status": "ok",
         "setting": label(tuned.setting),
@@ -164,14 +172,15 @@ def _scored(tuned: Tuned, metric: Metric, split: Split) -> tuple[Row, Row]:
         "seconds": tuned.seconds,
         "fit_seconds": final.seconds,
         "predict_seconds": final.product.seconds,
-        "log_loss": -neg_log_loss(one_hot(y, each.shape[1]), each),
+        **losses(y, probability),
+        **losses(y, calibrated, "_calibrated"),
+        **curve_points(y, output.scores),
         "mean_probability": float(probability.mean()) if probability.ndim == 1 else None,
         **final.facts,
         **output.columns(metric, y, split.amounts_test),
         **moved.counts(y, "_tuned"),
     }
     names = {"metric": metric.name, "setting": row["setting"], "scored_on": "test"}
-    calibrated = tuned.calibration(output.scores) if tuned.calibration else output.scores * np.nan
     columns = predicted(probability, output, moved) | {"calibrated": calibrated}
     return row, names | {"row": split.test_rows, "y": y} | columns
 
