@@ -14,7 +14,7 @@ from skewbench.advice.ranges import Share, effective_count
 from skewbench.advice.recipe import Recipe
 from skewbench.advice.shift import Shift
 from skewbench.data.files.calendar import read_times
-from skewbench.data.files.load import NewRows
+from skewbench.data.files.new_rows import NewRows
 from skewbench.data.files.schema import TimeColumn, measured
 from skewbench.data.labels import known_labels
 from skewbench.data.words import counted, listing

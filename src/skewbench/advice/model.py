@@ -15,7 +15,7 @@ from skewbench.advice.reasons import reasons_for
 from skewbench.advice.recipe import Recipe, model_files, read_arrays, read_recipe
 from skewbench.advice.replacing import require_same_question, stored_recipe
 from skewbench.config.tables import TableOptions
-from skewbench.data.files.load import NewRows
+from skewbench.data.files.new_rows import NewRows
 from skewbench.data.files.past import load_with_history
 from skewbench.data.words import counted
 from skewbench.errors import SkewbenchError

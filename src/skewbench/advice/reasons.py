@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from skewbench.data.files.load import NewRows
+from skewbench.data.files.new_rows import NewRows
 from skewbench.data.words import MIN_ROWS
 
 _LONGEST_VALUE = 60

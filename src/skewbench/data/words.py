@@ -128,14 +128,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-class _CountingNote(str):
+class CountingNote(str):
     phrase: tuple[str, str, str]  # what comes before the number, its noun, and what comes after
     number: int
 
 
 def counting(before: str, number: int, noun: str, after: str) -> str:
     """A sentence with a count in it, which `merged_notes` can add up."""
-    note = _CountingNote(before + counted(number, noun) + after)
+    note = CountingNote(before + counted(number, noun) + after)
     note.phrase = (before, noun, after)
     note.number = number
     return note
@@ -150,8 +150,8 @@ def merged_notes(earlier: Iterable[str], later: Iterable[str]) -> list[str]:
     """
     notes: dict[object, str] = {}
     for note in (*dict.fromkeys(earlier), *dict.fromkeys(later)):
-        key = note.phrase if isinstance(note, _CountingNote) else note
-        if isinstance(note, _CountingNote) and isinstance(other := notes.get(key), _CountingNote):
+        key = note.phrase if isinstance(note, CountingNote) else note
+        if isinstance(note, CountingNote) and isinstance(other := notes.get(key), CountingNote):
             before, noun, after = note.phrase
             note = counting(before, other.number + note.number, noun, after)
         notes[key] = note

@@ -10,6 +10,9 @@ from skewbench.data.files.parser import ColumnParser
 from skewbench.data.files.schema import TimeColumn, measured
 
 _CYCLE_DAYS = {"hour": 1, "weekday": 7}
+_WEEKDAYS = np.array(  # from the first day of 1970 on, and then a gap
+    ["Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday", None]
+)
 _KINDS: dict[str, Kind] = {"hour": "numeric", "weekday": "categorical"}
 
 
@@ -56,10 +59,10 @@ def read_times(time: TimeColumn, parser: ColumnParser) -> np.ndarray | None:
 
 
 def _values(part: str, moments: np.ndarray) -> np.ndarray:
-    index = pd.DatetimeIndex(moments)
+    hours = moments.astype("M8[h]").astype(np.int64)
     if part == "hour":
-        return index.hour.to_numpy(float)
-    return index.day_name().to_numpy(object, na_value=None)
+        return np.where(np.isnat(moments), np.nan, hours % 24)
+    return _WEEKDAYS[np.where(np.isnat(moments), -1, hours // 24 % 7)]
 
 
 def _is_same(codes: np.ndarray, column: pd.Series) -> bool:

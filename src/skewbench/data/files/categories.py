@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -75,9 +76,9 @@ def vocabulary(rows: Counter[str], kind: str) -> dict[str, Any]:
     return {"categories": common, "listed_share": share}
 
 
-def training_spellings(rows: Counter[str], trained: Column, *, are_numbers: bool) -> dict[str, str]:
+def training_spellings(values: Set[str], trained: Column, *, are_numbers: bool) -> dict[str, str]:
     """For unseen values that can only be one known category, that category."""
-    if not (unseen := rows.keys() - trained.known) or not trained.categories:
+    if not (unseen := values - trained.known) or not trained.categories:
         return {}
     same = {}
     yes, no = (trained.known.intersection(words) for words in (YES, NO))

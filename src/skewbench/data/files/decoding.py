@@ -9,6 +9,7 @@ from typing import IO
 import chardet
 
 from skewbench.data.files import limits
+from skewbench.data.files.raw import RawTable
 from skewbench.errors import SkewbenchError
 
 _HEAD = 1_000_000  # characters
@@ -97,3 +98,14 @@ class Text:
                 f"The file cannot be read as text ({cause}). Save it as UTF-8 CSV, Excel or "
                 "Parquet, or give its --encoding, such as cp1252."
             ) from None
+
+
+@contextmanager
+def naming_guessed_encoding(table: RawTable) -> Iterator[None]:
+    try:
+        yield
+    except SkewbenchError as error:
+        if not table.encoding or str(error).isascii() or "--encoding" in str(error):
+            raise
+        guess = f"The text was taken for {table.encoding}; if that is wrong, give --encoding."
+        raise SkewbenchError(f"{error} {guess}") from None

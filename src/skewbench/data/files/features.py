@@ -32,6 +32,12 @@ def read_features(
     return {name: own for name, own in found.items() if not isinstance(own, str)}, ignored
 
 
+def read_labels(name: str, parser: ColumnParser, meant: list[str]) -> pd.Series:
+    """As written. `meant` has the spellings of a missing value that are classes here."""
+    values, codes = parser.spellings(parser.table.columns[name], meant)
+    return as_series(np.array(values, dtype=object)[codes]).rename(name)
+
+
 def set_aside_notes(ignored: dict[str, str]) -> list[str]:
     return [
         f"Set aside as {reason}: {listing(n for n in ignored if ignored[n] == reason)}."

@@ -1,10 +1,7 @@
 """Read a user's table: to train on, or to score."""
 
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from difflib import get_close_matches
-from functools import cached_property
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,17 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skewbench.config.tables import TableOptions
-from skewbench.data.amounts import amount_notes, amounts_at_stake, usual_amount
+from skewbench.data.amounts import usual_amount
 from skewbench.data.dataset import Dataset
-from skewbench.data.durations import as_numbers, read_delay
+from skewbench.data.durations import read_delay
 from skewbench.data.files.calendar import (
     calendar_columns,
     calendar_kinds,
     find_parts,
-    read_calendar,
-    read_times,
 )
 from skewbench.data.files.dates import look_like_dates
+from skewbench.data.files.decoding import naming_guessed_encoding
 from skewbench.data.files.distinct import DistinctValues, matching
 from skewbench.data.files.features import (
     Feature,
@@ -31,11 +27,13 @@ from skewbench.data.files.features import (
     no_features,
     read_as_trained,
     read_features,
+    read_labels,
     set_aside_notes,
 )
 from skewbench.data.files.formats import read_raw
 from skewbench.data.files.infer import IDENTIFIER
 from skewbench.data.files.leaks import find_leaks
+from skewbench.data.files.new_rows import AMOUNT_REMEDY, NewRows, open_new_rows
 from skewbench.data.files.parser import ColumnParser
 from skewbench.data.files.raw import Expected, RawTable, is_text
 from skewbench.data.files.schema import AmountColumn, Column, FeatureSchema, Schema, TimeColumn
@@ -58,74 +56,6 @@ TIME_COLUMN = "the time column"
 ENTITY_COLUMN = "an entity column"
 _IDENTIFYING = (IDENTIFIER, GROUP_COLUMN, TIME_COLUMN, ENTITY_COLUMN)
 _LEAK = "giving the target away"
-_AMOUNT_REMEDY = "An amount must be a number: correct it, or empty the cell."
-
-
-@dataclass(frozen=True)
-class NewRows:
-    """Rows to score, in the file's order.
-
-    Attributes
-    ----------
-    X : DataFrame
-        The training set's columns, in its order and of its kinds.
-    identifiers : DataFrame
-        Those of the identifier, group, time and entity columns that the file has, as written.
-    lines : ndarray
-        The line or row of the file that each came from.
-    far : dict
-        A sentence for each column whose values are far from those of training.
-    """
-
-    columns: dict[str, np.ndarray]
-    notes: list[str]
-    lines: np.ndarray
-    far: dict[str, str]
-    schema: Schema
-    parser: ColumnParser
-
-    @cached_property
-    def X(self) -> pd.DataFrame:
-        return pd.DataFrame({name: as_series(values) for name, values in self.columns.items()})
-
-    @cached_property
-    def identifiers(self) -> pd.DataFrame:
-        columns = self.parser.table.columns
-        names = [name for name in self.schema.identifiers if name in columns]
-        written = {name: columns[name].to_pandas(integer_object_nulls=True) for name in names}
-        return pd.DataFrame(written, index=pd.RangeIndex(len(self.lines)))
-
-    @cached_property
-    def time(self) -> np.ndarray | None:
-        """Seconds since 1970 or the time column's own numbers, if there is one. A gap is NaN."""
-        times = read_times(self.schema.time, self.parser) if self.schema.time else None
-        return None if times is None else as_numbers(times)
-
-    @cached_property
-    def amounts(self) -> np.ndarray | None:
-        """What each row has at stake, if training had an amount."""
-        if (amount := self.schema.amount) is None:
-            return None
-        if amount.name not in self.parser.table.columns:
-            raise SkewbenchError(
-                f"The rows lack {amount.name!r}, the amount by which the model decides. Add it."
-            )
-        values = self.columns.get(amount.name)
-        if values is None:
-            values = self.parser.parse(amount.name, amount.written, _AMOUNT_REMEDY)[0]
-        self.notes.extend(amount_notes(values, amount.usual, amount.name))
-        return amounts_at_stake(values, amount.usual)
-
-    @cached_property
-    def target(self) -> pd.Series | None:
-        """The labels as written, if the rows have any."""
-        name, labels = self.schema.target, self.schema.labels
-        if name not in self.parser.table.columns:
-            return None
-        meant = [label.lower() for label in labels]
-        if labels[0] == f"not {labels[1]}":
-            meant += self.parser.distinct(name).meant_words()
-        return _labels(name, self.parser, meant)
 
 
 class LabelledTable:
@@ -134,7 +64,7 @@ class LabelledTable:
     def __init__(self, path: Any, options: TableOptions) -> None:
         named = (options.target, options.group, options.time, options.amount, *options.entity)
         self._table = read_raw(path, options, Expected(tuple(name for name in named if name)))
-        with _naming_guessed_encoding(self._table):
+        with naming_guessed_encoding(self._table):
             self.options = _with_table_names(options, self._table)
 
     def dataset(self, keep: Collection[str] | None = None, **changes: Any) -> Dataset:
@@ -143,7 +73,7 @@ class LabelledTable:
         Given `keep`, any other column that gives the target away is left out.
         """
         table = replace(self._table, notes=list(self._table.notes))
-        with _naming_guessed_encoding(table):
+        with naming_guessed_encoding(table):
             if keep is not None:
                 keep = _find_names(keep, table)
             return _dataset(table, self.options.model_copy(update=changes), keep)
@@ -175,32 +105,9 @@ def load_new_rows(
     """Read rows to score, by the `schema` in the training set's `details`."""
     if not isinstance(schema, Schema):
         schema = Schema.stored(schema)
-    options = options or TableOptions()
-    expected = Expected(
-        names=tuple(schema.names),
-        headerless=bool(schema.positions),
-        had_units=schema.has_units,
-        separator=schema.separator,
-        categories=schema.categories,
-    )
-    table = read_raw(path, options, expected)
-    with _naming_guessed_encoding(table):
-        parser = ColumnParser(_with_training_names(table, schema), options, schema)
-        columns = read_as_trained(parser, schema.columns)
-        if schema.time and schema.time.parts:
-            columns |= read_calendar(schema.time, parser)
-    return NewRows(columns, table.notes, table.lines, parser.warnings, schema, parser)
-
-
-@contextmanager
-def _naming_guessed_encoding(table: RawTable) -> Iterator[None]:
-    try:
-        yield
-    except SkewbenchError as error:
-        if not table.encoding or str(error).isascii() or "--encoding" in str(error):
-            raise
-        guess = f"The text was taken for {table.encoding}; if that is wrong, give --encoding."
-        raise SkewbenchError(f"{error} {guess}") from None
+    with open_new_rows(path, schema, options) as parts:
+        (rows,) = parts
+    return rows
 
 
 def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | None) -> Dataset:
@@ -399,12 +306,7 @@ def _read_target(name: str, parser: ColumnParser) -> pd.Series:
     if dropped.any():
         words = listing(cells.values.filter(dropped).to_pylist())
         parser.table.notes.append(f"In {name!r}, {words} is read as a missing label.")
-    return _labels(name, parser, list(meant))
-
-
-def _labels(name: str, parser: ColumnParser, meant: list[str]) -> pd.Series:
-    values, codes = parser.spellings(parser.table.columns[name], meant)
-    return as_series(np.array(values, dtype=object)[codes]).rename(name)
+    return read_labels(name, parser, list(meant))
 
 
 def _read_time(name: str, parser: ColumnParser) -> tuple[np.ndarray, TimeColumn]:
@@ -430,7 +332,7 @@ def _read_amount(
         values = features[name][0].to_numpy()
         about = features[name][1]
     else:
-        values, written = parser.parse(name, Column(kind="numeric"), _AMOUNT_REMEDY)
+        values, written = parser.parse(name, Column(kind="numeric"), AMOUNT_REMEDY)
         about = Column(kind="numeric", **written)
     return values, AmountColumn(name=name, written=about, usual=usual_amount(values, name))
 
@@ -471,39 +373,3 @@ def _label_type(table: RawTable, target: str, labels: tuple[str, ...]) -> Any:
     if set(labels) == {"False", "True"}:
         return "boolean"
     return "text" if is_text(table.columns[target]) else "number"
-
-
-def _with_training_names(table: RawTable, schema: Schema) -> RawTable:
-    known = schema.names
-    if table.headerless and schema.positions:
-        renamed = _by_position(list(table.columns), schema.positions, schema.target)
-    else:
-        others = [name for name in table.columns if name not in known]
-        absent = [name for name in known if name not in table.columns]
-        renamed = {found: name for name in absent if (found := find_name(name, others))}
-    columns = {renamed.get(name, name): cells for name, cells in table.columns.items()}
-    stored = {renamed.get(name, name): mask for name, mask in table.stored.items()}
-
-    extra = [name for name in columns if name not in known]
-    if lacking := [name for name in schema.columns if name not in columns]:
-        near = get_close_matches(lacking[0], extra, n=1)
-        hint = f"Is {near[0]!r} meant? Rename it." if near else "Add it, even if empty."
-        raise SkewbenchError(
-            f"The file lacks {listing(lacking)}, which the model was trained on. {hint}"
-        )
-    if unsure := [n for n in table.repeated if n in schema.columns and f"{n} (2)" not in known]:
-        raise SkewbenchError(f"Several columns are named {listing(unsure)}. Keep one.")
-    if extra:
-        table.notes.append(f"The model does not use {listing(extra)}.")
-    units = {renamed.get(name, name): unit for name, unit in table.units.items()}
-    return replace(table, columns=columns, stored=stored, units=units)
-
-
-def _by_position(found: list[str], positions: list[str], target: str) -> dict[str, str]:
-    for names in (positions, [name for name in positions if name != target]):
-        if len(names) == len(found):
-            return dict(zip(found, names, strict=True))
-    raise SkewbenchError(
-        f"The file has {counted(len(found), 'column')} and no names. "
-        f"Give the {len(positions)} of the training file in order, with or without the target."
-    )

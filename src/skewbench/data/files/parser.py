@@ -23,6 +23,7 @@ from skewbench.data.words import (
     MISSING,
     NO,
     YES,
+    CountingNote,
     category,
     counted,
     counting,
@@ -77,7 +78,7 @@ class ColumnParser:
         self.missing = MISSING | self.given_missing
         self.warnings: dict[str, str] = {}
         self.words: dict[str, categories.WordCounts] = {}
-        self._sample = sample
+        self.sample = sample
         self._head = table
         self._last: DistinctValues | None = None
 
@@ -94,17 +95,26 @@ class ColumnParser:
 
         Gaps are NaN, NaT or None. A value that does not fit is an error that ends with `remedy`.
         """
-        settled = self._sample.settled(name, about, remedy) if self._sample else {}
+        settled = self.sample.settled(name, about, remedy) if self.sample else {}
         if about.kind == "numeric":
             return self._numbers(name, about, remedy, settled)
         if about.kind == "date":
             return self._dates(name, about, remedy, settled)
         return self._new_words(name, about, settled) if self.earlier else self._words(name, about)
 
+    def gap_words(self, meant: list[str]) -> frozenset[str]:
+        """The spellings of a missing value, in a column where those in `meant` are categories."""
+        return (self.missing - {*meant}) | self.given_missing if meant else self.missing
+
+    @property
+    def gap_numbers(self) -> list[float]:
+        words = (word for word in self.given_missing if re.fullmatch(r"[-+]?\d+([.,]\d+)?", word))
+        return [float(word.replace(",", ".")) for word in words]
+
     def spellings(self, column: pa.Array, meant: list[str]) -> tuple[list[Any], np.ndarray]:
         """A column's distinct values as tidy text or None, and each row's place among them."""
         encoded = column.dictionary_encode(null_encoding="encode")
-        missing = (self.missing - {*meant}) | self.given_missing if meant else self.missing
+        missing = self.gap_words(meant)
         values = encoded.dictionary
         midnight = ""
         if pa.types.is_timestamp(values.type):
@@ -144,8 +154,10 @@ class ColumnParser:
             values, codes = self.spellings(column, trained.meant_words)
             if trained.kind == "categorical":
                 values = _categories(values, trained.kept_apart)
-                rows = _rows_by_value(values, codes)
-                same = categories.training_spellings(rows, trained, are_numbers=not is_text(column))
+                found = set(values) - {None}
+                same = categories.training_spellings(
+                    found, trained, are_numbers=not is_text(column)
+                )
                 values = [same.get(value, value) for value in values]
             return values, codes, _rows_by_value(values, codes)
 
@@ -202,9 +214,8 @@ class ColumnParser:
             values = cells.spread(written.read(mark or ".", remedy))
             if may_hold(cells.values, "<>≤≥"):
                 self.table.notes.append(f"Bounds in {name!r}, such as <5, are read as the number.")
-        for word in self.given_missing:
-            if re.fullmatch(r"[-+]?\d+([.,]\d+)?", word):
-                values[values == float(word.replace(",", "."))] = np.nan
+        for number in self.gap_numbers:
+            values[values == number] = np.nan
         if infinite := int(np.isinf(values).sum()):
             note = counting(f"{name!r} has ", infinite, "infinite value", ", read as missing.")
             self.table.notes.append(note)
@@ -368,6 +379,11 @@ class SampleParser(ColumnParser):
         super().__init__(sample, options, earlier)
         self._head = head
         self._settled: dict[tuple[str, str], Written] = {}
+
+    @property
+    def notes(self) -> list[str]:
+        """What it has settled. Counts of its own rows say nothing of the file."""
+        return [note for note in self.table.notes if not isinstance(note, CountingNote)]
 
     def settled(self, name: str, about: Column, remedy: str) -> Written:
         if (name, about.kind) not in self._settled:

@@ -120,6 +120,10 @@ class Parts:
     def whole(cls, table: RawTable) -> "Parts":
         return cls(table, len(table.lines), lambda: iter([(table.columns, table.lines)]))
 
+    @property
+    def is_whole(self) -> bool:
+        return len(self.outline.lines) == self.rows
+
     def __iter__(self) -> Iterator[RawTable]:
         for columns, lines in self.cut():
             yield replace(self.outline, columns=columns, lines=lines)

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from skewbench.data.files.parser import WITNESS_ROWS
 from skewbench.data.files.raw import STRING, RawTable, is_text
 
+LABELS = "labels"  # as a column's kind: every value of it is kept
 _RANDOM_ROWS = 10_000
 _MOST_FORMS = 20_000  # in a column; the earliest are kept
 _NINES = np.frombuffer(bytes.maketrans(b"012345678", b"9" * 9), np.uint8)
@@ -44,7 +45,9 @@ def _telling_rows(table: RawTable, kinds: Mapping[str, str], drawn: np.ndarray) 
         if name not in table.columns:
             continue
         cells = table.columns[name]
-        if not is_text(cells):
+        if kind == LABELS:
+            kept[_places(cells, cells.unique()[:_MOST_FORMS])] = True
+        elif not is_text(cells):
             kept[_places(cells, pc.min_max(cells).values())] = True
         elif kind in ("numeric", "date"):
             kept[_of_each_form(cells, kind)] = True

@@ -52,12 +52,17 @@ class Column(BaseModel):
             update={"fractions": None if 0.1 < beyond < 0.8 else bool(beyond <= 0.1)}
         )
 
+    @property
+    def usual_range(self) -> tuple[float, float]:
+        """The training range, and as much again on each side."""
+        low, high = self.span or (-np.inf, np.inf)
+        return low - (high - low), high + (high - low)
+
     def far_outside(self, values: np.ndarray) -> np.ndarray:
-        """The values that are further from the training range than that is wide."""
         if self.span is None:
             return np.empty(0)
-        low, high = self.span
-        return values[abs(values - (low + high) / 2) > 1.5 * (high - low)]
+        low, high = self.usual_range
+        return values[(values < low) | (values > high)]
 
 
 class TimeColumn(BaseModel):
