@@ -383,7 +383,10 @@ def _review_metric(name: str) -> Metric | None:
     start, _, last = name.rpartition(":")
     if quota := Quota.parse(last):
         name = f"{start}:{quota}"
-    limit = [f"{quota.count:,} reviews each {quota.period}"] if quota else []
+    limit = []
+    if quota:
+        reviews = "1 review" if quota.count == 1 else f"{quota.count:,} reviews"
+        limit = [f"{reviews} each {quota.period}"]
     if quota and start == "recall_at_top":
         return Metric(name, f"recall in {limit[0]}", review=Review(by_amount=False, quota=quota))
     if quota and re.fullmatch(f"savings:{_NUMBER}:{_NUMBER}", start):

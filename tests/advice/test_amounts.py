@@ -232,6 +232,28 @@ def test_amounts_alone_do_not_flag_every_row(daily, new, capacity, share):
     assert ("as many rows are reviewed as are positive" in repr(result)) == (capacity is None)
 
 
+def test_the_amounts_choose_the_model(advised):
+    """A tree finds the many small frauds, and only a line finds the few large ones."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(3000, 21))).add_prefix("x")
+    is_large = rng.random(3000) < 0.5
+    is_fraud = np.where(is_large, frame.iloc[:, 1:].sum(axis=1) > 7, frame.x0.abs() < 0.3)
+    frame = frame.assign(paid=np.where(is_large, 1000, 1), y=is_fraud.astype(int))
+    given = {"classifier": "logistic,tree", "random_folds": True, "capacity": "6%"}
+    by_count, by_amount = (
+        advised(frame, "org", amount=amount, **given).decision for amount in (None, "paid")
+    )
+    assert (by_count.chosen.classifier, by_amount.chosen.classifier) == ("tree", "logistic")
+    line, tree = (pair.standing for pair in by_amount.pairs)
+    assert line.clearly_beats(tree)
+
+
+def test_no_gain_on_the_largest_amounts_is_a_warning(advised):
+    frame = payments(1000).assign(paid=lambda t: t.paid + 1e5 * t.y)
+    result = advised(frame, "org", amount="paid", drop="paid", time="ts", capacity="20%")
+    assert any("no more than reviewing the largest" in text for text in result.model.warnings_)
+
+
 def test_gaps_count_as_usual_and_refunds_as_nothing(daily, new):
     rows = new[:4].assign(paid=[np.nan, 0, -50, 50], risk=3.0)
     table = daily.model.score_rows(rows)

@@ -67,7 +67,7 @@ def advise(
     metric = get_metric(candidates[scored[0]].spec.metrics[0])
     stakes = Stakes(compared.amounts, compared.dates, rows.dates)
     no_skill = candidates[scored[0]].no_skill(metric, stakes)
-    scores = [judge(candidates[pair], metric, units, scored, no_skill) for pair in scored]
+    scores = [judge(candidates[pair], units, stakes.amounts, scored, no_skill) for pair in scored]
     if capacity := metric.parameters("recall_at_top"):
         lots = draw_lots(compared.X)
         for score in scores:

@@ -20,7 +20,7 @@ from skewbench.evaluate.predictions import columns_named, predictions_table
 from skewbench.evaluate.records import Outcome, Row
 from skewbench.evaluate.results import as_table
 from skewbench.evaluate.spec import RunSpec
-from skewbench.metrics import Metric
+from skewbench.metrics import Metric, get_metric
 from skewbench.models.calibration import calibrate
 from skewbench.review import Stakes
 
@@ -31,6 +31,7 @@ LITTLE = 0.02  # of the best pair's lead over no skill
 # How sure a lower log loss must be. Up to six pairs get a try at displacing the default.
 CONFIDENCE = 0.95
 CONFIDENCE_TO_DISPLACE = 0.99
+_AMOUNT_CAP = 0.95  # a quantile
 _PARTS = 50  # into which the held-out rows are dealt for that test
 # `org` and `threshold` end as the same thing: one model of all rows, and one number.
 _METHODS = {"org": 0, "threshold": 0, "class_weight": 1, "rus": 2, "ros": 2}
@@ -91,16 +92,19 @@ class Standing:
         return bool(leads.mean() > max(by_chance, LITTLE * abs(np.mean(self.gains))))
 
 
-def standing(candidate: Candidate, units: np.ndarray) -> Standing:
+def standing(candidate: Candidate, units: np.ndarray, amounts: np.ndarray | None) -> Standing:
     score = float(candidate.rows.score_tuned.mean())
-    return Standing(score, log_loss_gains(candidate.predictions, units))
+    return Standing(score, log_loss_gains(candidate.predictions, units, amounts))
 
 
-def log_loss_gains(predictions: pd.DataFrame, units: np.ndarray) -> list[float]:
+def log_loss_gains(
+    predictions: pd.DataFrame, units: np.ndarray, amounts: np.ndarray | None = None
+) -> list[float]:
     """By how much the held-out scores lower the log loss of no skill, summed in random parts.
 
     Rows of equal `units` are related and share a part, so the parts are independent. The scores
     are calibrated on each fold's own rows, which leaves only how well they tell classes apart.
+    With `amounts`, a row counts by its own, up to a cap that keeps a few from deciding the test.
     """
     y = predictions.y.to_numpy().astype(int)
     scores = columns_named(predictions, "score")
@@ -113,6 +117,9 @@ def log_loss_gains(predictions: pd.DataFrame, units: np.ndarray) -> list[float]:
             chances = np.column_stack([1 - chances, chances])
         of_truth = chances[np.arange(len(rows)), labels].clip(PROBABILITY_EPSILON)
         gains[rows] = np.log(of_truth / (np.bincount(labels) / len(rows))[labels])
+    if amounts is not None:
+        weights = np.minimum(amounts, np.quantile(amounts[amounts > 0], _AMOUNT_CAP))
+        gains *= weights[predictions.row] / weights.mean()
     codes = np.unique(units[predictions.row], return_inverse=True)[1]
     parts = np.random.default_rng(0).permutation(codes.max() + 1) % _PARTS
     return list(np.bincount(parts[codes], gains).round(4).tolist())
@@ -159,10 +166,15 @@ class CandidateScore(BaseModel):
 
 
 def judge(
-    candidate: Candidate, metric: Metric, units: np.ndarray, rivals: list[Pair], baseline: float
+    candidate: Candidate,
+    units: np.ndarray,
+    amounts: np.ndarray | None,
+    rivals: list[Pair],
+    baseline: float,
 ) -> CandidateScore:
     """Judge it by the rule that it would be stored with. Rows of equal `units` are related."""
     spec, rows, predictions = candidate.spec, candidate.rows, candidate.predictions
+    metric = get_metric(spec.metrics[0])
     # Beside `threshold`, `org` stands for doing nothing at all.
     untuned = spec.method == "org" and (spec.classifier, "threshold") in rivals and not metric.ranks
     suffix = "" if untuned else "_tuned"
@@ -188,7 +200,7 @@ def judge(
         counts=Counts.per_class(matrix)[matrix.sum(axis=1).argmin() if has_many else 1],
         confusion=matrix.tolist() if has_many else None,
         beats_no_skill=bool(beats_no_skill),
-        gains=log_loss_gains(predictions, units),
+        gains=log_loss_gains(predictions, units, amounts),
     )
 
 

@@ -66,7 +66,9 @@ class Comparison:
         folds = range(len(plan.folds))
         units = np.arange(len(plan.rows.y)) if plan.groups is None else plan.groups
         runner = Runner(self._splits, plan.request.given, store, self.cores, progress)
-        dropped = race(runner, specs, units, {DEFAULT, pick}) if plan.request.is_default else {}
+        dropped = {}
+        if plan.request.is_default:
+            dropped = race(runner, specs, units, plan.rows.amounts, {DEFAULT, pick})
         finalists = [spec for spec in specs if spec.pair not in dropped]
         candidates = {each.spec.pair: each for each in runner.run(finalists, folds, "Comparing")}
         with runner.progress_bar("Fitting the recommendation", 1) as bar:

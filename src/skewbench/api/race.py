@@ -14,7 +14,11 @@ from skewbench.render.words import number
 
 
 def race(
-    runner: Runner, specs: list[RunSpec], units: np.ndarray, kept: Collection[Pair | None]
+    runner: Runner,
+    specs: list[RunSpec],
+    units: np.ndarray,
+    amounts: np.ndarray | None,
+    kept: Collection[Pair | None],
 ) -> dict[Pair, str]:
     """The pairs to drop, each with the reason. Those in `kept` always stay.
 
@@ -33,8 +37,9 @@ def race(
         candidates = {spec.pair: Candidate(spec, outcomes[spec.pair]) for spec in running}
         if failed := [pair for pair, each in candidates.items() if each.failure is not None]:
             # A pair that will have no score must not have pushed out one that would.
-            return race(runner, [spec for spec in specs if spec.pair not in failed], units, kept)
-        standings = {pair: standing(each, units) for pair, each in candidates.items()}
+            sound = [spec for spec in specs if spec.pair not in failed]
+            return race(runner, sound, units, amounts, kept)
+        standings = {pair: standing(each, units, amounts) for pair, each in candidates.items()}
         for pair, own in standings.items():
             has_work_left = count < len(folds) or pair in costly
             ahead = [other for other in standings if standings[other].clearly_beats(own)]

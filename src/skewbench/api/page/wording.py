@@ -130,6 +130,10 @@ class Wording:
             )
         if decision.reach == "out":
             warnings.append("On held-out rows the precision that was asked for was out of reach.")
+        if (caught := decision.amount) and caught.reviews and caught.caught <= caught.by_largest:
+            warnings.append(
+                "On held-out rows it caught no more than reviewing the largest amounts."
+            )
         warnings += self._missed_capacity()
         warnings += self.about["details"].get("warnings", [])
         top = decision.drivers[0] if decision.drivers and self.about["features"] >= 5 else None
