@@ -108,6 +108,18 @@ def many():
     return fitted(X.assign(y=TABLE.cause), "y")
 
 
+@pytest.mark.parametrize("drop", [[], ["balance"]])
+def test_labels_by_amounts(agrees, drop):
+    table = X.assign(balance=X.balance.abs(), y=TABLE.outcome)
+    agrees(
+        fitted(table, "y", amount="balance", cost_false_alarm=table.balance.median() / 5, drop=drop)
+    )
+    own = skewbench.RareEventClassifier(
+        amount="balance", members=["linear"], reading={"drop": drop}
+    )
+    agrees(own.fit(table[list(X)], table.y))
+
+
 def test_the_graph_keeps_its_contract(blend, agrees, path):
     assert blend.scorer.rates.columns and blend.encoding.origins
     agrees(blend)

@@ -218,7 +218,14 @@ class Model:
                 "ONNX cannot draw the lots by which this model fills its capacity among tied rows. "
                 "Run `skewbench compare` without --capacity, and rank by `probabilities`."
             )
-        inputs = Inputs(self.recipe.reading, self.recipe.reading.time)
+        if self._rule.review and (quota := self._rule.review.quota):
+            raise SkewbenchError(
+                f"ONNX labels each row alone, so it cannot keep a capacity of {quota}. Run "
+                "`skewbench compare` with a share as --capacity, or without one."
+            )
+        schema = self.recipe.reading
+        amount = (schema.amount.name, schema.amount.usual) if schema.amount else None
+        inputs = Inputs(schema, schema.time, amount=amount)
         write_onnx(Path(path), inputs, self.encoding, self.scorer, self._rule, self._labels)
 
     def files(self) -> dict[str, bytes]:

@@ -223,7 +223,10 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         scorer: PortableModel = self.scorer_
         if len(self.classes_) > 2:
             scorer = Sum([scorer], [1.0], link="sigmoid")
-        inputs = Inputs(self._reader.schema, names=self._reader.names)
+        names = self._reader.names
+        reader = self._amount_reader
+        amount = (list(names)[reader.place], reader.usual) if reader else None
+        inputs = Inputs(self._reader.schema, names=names, amount=amount)
         write_onnx(Path(path), inputs, self.encoding_, scorer, self._rule, self._labels)
 
     def _check_arguments(self) -> None:

@@ -22,6 +22,7 @@ class Inputs:
     """Starts a graph, and gives it an input for each column that is asked for.
 
     `names` gives the schema's name for each of the encoder's columns, where the two differ.
+    `amount` has the column by which the model decides, and the amount that a gap counts as.
     """
 
     def __init__(
@@ -29,13 +30,16 @@ class Inputs:
         schema: FeatureSchema,
         time: TimeColumn | None = None,
         names: Mapping[Any, str] | None = None,
+        amount: tuple[Any, float] | None = None,
     ) -> None:
         self._schema = schema
         self._time = time
         self._parts = time.parts if time else {}
         self._names = names or {name: name for name in schema.columns}
         self._missing = sorted({tidy(word).lower() for word in schema.missing})
-        self._order = list(map(_input_name, [*self._names, *([time.name] if time else [])]))
+        self._amount = amount
+        others = [*([time.name] if time else []), *([amount[0]] if amount else [])]
+        self._order = list(map(_input_name, dict.fromkeys([*self._names, *others])))
         self._types: dict[str, type] = {}
         self.graph = Graph(self._order)
 
@@ -57,6 +61,11 @@ class Inputs:
                 ]
                 is_gap = is_gap.apply("Or", values.apply("Equal", declared))
         return is_gap.where(np.nan, values)
+
+    def amounts(self) -> Tensor:
+        assert self._amount is not None
+        name, usual = self._amount
+        return self.numbers([name]).filled(usual).apply("Max", np.zeros(1))
 
     def date_fields(self, name: Any) -> list[Tensor]:
         """Days since 1970, the month, the day of the week and the hour."""

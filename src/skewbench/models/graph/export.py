@@ -28,7 +28,7 @@ def write_onnx(
     if path.exists() and not (path.is_file() and path.suffix == ".onnx"):
         raise SkewbenchError(f"{path} exists, and is no .onnx file. Name a new file: model.onnx.")
     own = scores(scorer, encode(encoding, inputs), 1 if len(labels) == 2 else len(labels))
-    chances, places = _decide(rule, own)
+    chances, places = _decide(rule, own, inputs)
     order = np.argsort(labels)
     labels = np.array(labels.tolist())
     if labels.dtype.kind not in "bif":
@@ -43,7 +43,7 @@ def write_onnx(
         temporary.write_bytes(model.SerializeToString())
 
 
-def _decide(rule: DecisionRule, scores: Tensor) -> tuple[Tensor, Tensor]:
+def _decide(rule: DecisionRule, scores: Tensor, inputs: Inputs) -> tuple[Tensor, Tensor]:
     """Each row's probabilities, and the place of its label."""
     calibration = rule.calibration
     if isinstance(calibration, Sigmoid):
@@ -51,7 +51,10 @@ def _decide(rule: DecisionRule, scores: Tensor) -> tuple[Tensor, Tensor]:
         if padding := calibration.padding:
             odds = ((scores + padding) / (scores * -1 + 1 + padding)).apply("Log")
         chance = (odds * calibration.slope + calibration.intercept).apply("Sigmoid")
-        return chance * [-1, 1] + [1, 0], (scores > rule.threshold).columns(0).cast(np.int64)
+        priorities = scores
+        if rule.review:
+            priorities = chance * inputs.amounts() if rule.review.by_amount else chance
+        return chance * [-1, 1] + [1, 0], (priorities > rule.threshold).columns(0).cast(np.int64)
     logs = (scores + calibration.padding).apply("Log") * calibration.slope + calibration.intercepts
     chances = logs.apply("Softmax")
     margins = chances @ -np.array(rule.costs) if rule.costs else logs + rule.offsets
