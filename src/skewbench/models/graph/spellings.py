@@ -7,7 +7,6 @@ replacement can tell where it starts and ends.
 """
 
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -87,7 +86,7 @@ def category_codes(
 
 def _codes(column: Column, levels: Sequence[str | None]) -> dict[str, int]:
     codes = {level: place for place, level in enumerate(levels) if level is not None}
-    answers = training_spellings(Counter(YES + NO), column, are_numbers=False)
+    answers = training_spellings({*YES, *NO}, column, are_numbers=False)
     return codes | {word: codes.get(answers[word], UNSEEN) for word in sorted(answers)}
 
 
