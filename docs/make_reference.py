@@ -27,6 +27,7 @@ snakemake --cores 8 --config preset=paper datasets=vehicle,sms_spam methods=org,
 | `paper` | `paper` | The same with full budgets. It may start the 35 GB retinopathy download. |
 | `suite` | `heldout` | The suite and the paper's real data sets, with the rivals |
 | `field` | `heldout` | Strong learners and remedies on the [field data](datasets.md#field-data) |
+| `events` | `heldout` | Models [with and without history](reports.md#with-and-without-history), forward in time |
 | `compare` | `heldout` | [The pairs and model](workflow.md#the-preset-compare) of that command |
 
 The presets are short files in `workflow/presets/`. A budget that you set also replaces the

@@ -13,7 +13,7 @@ STATE = OUT / ".skewbench"
 
 wildcard_constraints:
     dataset=r"[\w-]+",
-    classifier=r"[\w-]+",
+    classifier=r"[\w.-]+",
     method=r"[\w-]+",
     batch=r"\d+",
 

@@ -9,7 +9,7 @@ from skewbench.config.entries import ClassifierEntry
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.evaluate.classifiers import CLASSIFIERS, OWN, SELECTED, completed
 from skewbench.evaluate.methods.registry import METHODS, describe
-from skewbench.evaluate.spec import Budget, RunSpec
+from skewbench.evaluate.spec import NO_HISTORY, Budget, RunSpec
 from skewbench.metrics import get_metric
 
 
@@ -22,9 +22,17 @@ class Layout:
 
 
 def dataset_metrics(config: Config, dataset: str) -> list[str]:
+    """A data set without an amount goes without the default metrics that need one."""
     settings = config.settings
-    names = settings.metrics or config.datasets[dataset].metrics or settings.default_metrics
+    entry = config.datasets[dataset]
+    suitable = [name for name in settings.default_metrics if entry.amount or not _by_amount(name)]
+    names = settings.metrics or entry.metrics or suitable or settings.default_metrics
     return [get_metric(name).name for name in names]
+
+
+def _by_amount(metric: str) -> bool:
+    review = get_metric(metric).review
+    return review is not None and review.by_amount
 
 
 def dataset_classifiers(config: Config, dataset: str) -> dict[str, ClassifierEntry | None]:
@@ -61,6 +69,8 @@ def lay_out(config: Config) -> Layout:
         for classifier, entry, method in [*cells, *((OWN, None, method) for method in alone)]:
             names = {"dataset": dataset, "classifier": classifier, "method": method}
             _add_cell(layout, config, names, entry)
+            if settings.history_ablation and config.datasets[dataset].entity:
+                _add_cell(layout, config, names | {"classifier": classifier + NO_HISTORY}, entry)
     if not layout.cells:
         raise SkewbenchError(
             "The preset runs none of these methods on these data sets. Name `datasets`, "
@@ -72,7 +82,7 @@ def lay_out(config: Config) -> Layout:
 def _has_own_model(settings: Settings, method: str) -> bool:
     """A leaderboard must not put a classifier's name on a user's model that ignores it."""
     entry = settings.define.methods.get(method)
-    if entry and settings.preset == "field":
+    if entry and settings.preset in ("field", "events"):
         from skewbench.evaluate.methods.custom import takes_classifier
 
         return not takes_classifier(str(entry.estimator))
@@ -84,7 +94,8 @@ def _add_cell(
 ) -> None:
     settings = config.settings
     method = names["method"]
-    rules = [rule for rule in settings.adjust if _matches(rule, names)]
+    matched = names | {"classifier": names["classifier"].removesuffix(NO_HISTORY)}
+    rules = [rule for rule in settings.adjust if _matches(rule, matched)]
     metrics = []
     for metric in dataset_metrics(config, names["dataset"]):
         own = [rule for rule in rules if not rule.metrics or metric in rule.metrics]

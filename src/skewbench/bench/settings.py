@@ -73,7 +73,7 @@ class Definitions(Strict):
 class Settings(Budget):
     """A preset supplies values, and yours replace them."""
 
-    preset: Literal["quick", "paper", "suite", "field", "compare"] = Field(
+    preset: Literal["quick", "paper", "suite", "field", "events", "compare"] = Field(
         "quick", description="The experiment to start from."
     )
     protocol: Literal["paper", "heldout"] = Field(
@@ -104,6 +104,9 @@ class Settings(Budget):
     )
     show_selection: bool = Field(
         True, description="Under the paper's protocol, run selection beside a pinned classifier."
+    )
+    history_ablation: bool = Field(
+        False, description="On a data set with an `entity`, run each cell without history too."
     )
     adjust: list[Adjustment] = Field([], description="Changes for some cells, after the preset's.")
 

@@ -25,7 +25,7 @@ from skewbench.evaluate.records import (
     label,
     losses,
 )
-from skewbench.evaluate.spec import RunSpec
+from skewbench.evaluate.spec import NO_HISTORY, RunSpec
 from skewbench.evaluate.split import Split
 from skewbench.evaluate.store import FitStore
 from skewbench.evaluate.tuning import FinalFit, InnerFits, Tuned, Tuner
@@ -60,12 +60,13 @@ def make_classifier(spec: RunSpec, split: Split, chosen: dict[str, Any] | None =
 
 def make_task(spec: RunSpec, run: int, split: Split, classifier: Any) -> Task:
     seen = split.seen_by(spec.encoding)
+    name = spec.classifier.removesuffix(NO_HISTORY)  # so that only the features differ
     return Task(
         seen.X,
         split.y,
         classifier,
         get_metric(spec.metrics[0]),
-        seed=derive_seed(spec.seed, spec.dataset, spec.classifier, spec.method, run),
+        seed=derive_seed(spec.seed, spec.dataset, name, spec.method, run),
         budget=spec.budget,
         by_clock=spec.by_clock,
         protocol=spec.protocol,

@@ -9,6 +9,8 @@ from skewbench.evaluate.classifiers import CLASSIFIERS
 from skewbench.evaluate.methods.registry import MethodInfo, describe
 
 Protocol = Literal["paper", "heldout"]
+# Ends the classifier's name in a cell that gets no history features. No user's name has a dot.
+NO_HISTORY = ".no_history"
 
 
 class Budget(Strict):
@@ -55,6 +57,11 @@ class RunSpec(BaseModel):
     @property
     def pair(self) -> tuple[str, str]:
         return self.classifier, self.method
+
+    @property
+    def history(self) -> bool:
+        """Whether it gets the history features, if the data set has any."""
+        return not self.classifier.endswith(NO_HISTORY)
 
     @property
     def info(self) -> MethodInfo:

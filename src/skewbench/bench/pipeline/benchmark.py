@@ -35,7 +35,7 @@ from skewbench.evaluate.provenance import (
     package_versions,
     read_provenance,
 )
-from skewbench.evaluate.spec import RunSpec
+from skewbench.evaluate.spec import NO_HISTORY, RunSpec
 from skewbench.files import digest, sha256
 
 Wildcards = dict[str, str]
@@ -97,7 +97,7 @@ class Benchmark:
 
     def needs_selection(self, dataset: str, classifier: str) -> bool:
         entry = self._classifier(dataset, classifier)
-        return bool(entry.grid) if entry else classifier == SELECTED
+        return bool(entry.grid) if entry else classifier.removesuffix(NO_HISTORY) == SELECTED
 
     def selection(self, dataset: str, classifier: str) -> str:
         settings = self.settings
@@ -112,6 +112,7 @@ class Benchmark:
             rows={} if entry else rows,
             metric=dataset_metrics(self.config, dataset)[0],
             seed=settings.seed,
+            history=not classifier.endswith(NO_HISTORY),
         ).model_dump_json()
 
     def cell(self, dataset: str, classifier: str, method: str) -> str:
@@ -248,6 +249,7 @@ class Benchmark:
 
     def _classifier(self, dataset: str, classifier: str) -> ClassifierEntry | None:
         self._entry(dataset)
+        classifier = classifier.removesuffix(NO_HISTORY)
         entries = dict.fromkeys((SELECTED, OWN)) | dataset_classifiers(self.config, dataset)
         if classifier not in entries:
             raise _outside(f"{classifier} on {dataset}", "`classifiers`")
@@ -284,6 +286,7 @@ def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
         "config": settings.model_dump(mode="json", exclude=_LOCAL),
         "datasets": {
             name: entry.model_dump(mode="json", include={"credit", *ENCODING_KEYS})
+            | entry.model_dump(include={"entity", "label_delay"}, exclude_defaults=True)
             | {"title": entry.title or name, "family": entry.family or name}
             | {"half": half_of.get(entry.family or "")}
             for name, entry in config.datasets.items()

@@ -1,5 +1,6 @@
 """The steps that make scores: draw the folds, select classifiers, and run the cells."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,17 @@ from skewbench.evaluate.records import Outcome, failure
 from skewbench.evaluate.run import evaluate
 from skewbench.evaluate.selection import failed
 from skewbench.evaluate.selection import select as select_settings
-from skewbench.evaluate.spec import RunSpec
+from skewbench.evaluate.spec import NO_HISTORY, RunSpec
 from skewbench.evaluate.split import Split, describe_dataset, make_splits, outer_folds, related_rows
 from skewbench.files import atomic, read_json, write_json
 from skewbench.seeds import derive_seed
 
 
 def split(splitting: Splitting, dataset: Path, manifest: Path, splits: Path) -> None:
-    """Write 0.npz and so on, and the facts about the data set as about.json."""
+    """Write 0.npz and so on, and the facts about the data set as about.json.
+
+    With an entity, each split is also written without the history features.
+    """
     found = read_json(manifest)
     if "unavailable" in found:
         write_json(splits / "about.json", {"unavailable": found["unavailable"]})
@@ -30,11 +34,19 @@ def split(splitting: Splitting, dataset: Path, manifest: Path, splits: Path) -> 
     groups, notes = related_rows(data)
     folds = outer_folds(data, groups, splitting.protocol, splitting.folds, splitting.repeats, seed)
     encoding = splitting.model_dump(include=set(ENCODING_KEYS))
-    for index, made in enumerate(make_splits(data, groups, folds, seed, **encoding)):
-        made.save(splits / f"{index}.npz")
-        print(f"split {index + 1} of {len(folds)}", flush=True)
+    versions = {True: data}
+    if data.log is not None and data.log.roles.entities:
+        versions[False] = replace(data, log=None)
+    for history, version in versions.items():
+        for index, made in enumerate(make_splits(version, groups, folds, seed, **encoding)):
+            made.save(_split_file(splits, index, history))
+            print(f"split {index + 1} of {len(folds)}", flush=True)
     facts = describe_dataset(data, folds, notes if splitting.protocol == "heldout" else [])
     write_json(splits / "about.json", facts | {"checksums": found["checksums"]})
+
+
+def _split_file(splits: Path, index: int, history: bool) -> Path:
+    return splits / f"{index}{'' if history else NO_HISTORY}.npz"
 
 
 def select(selection: Selection, limits: Limits, splits: Path, table: Path) -> None:
@@ -45,7 +57,7 @@ def select(selection: Selection, limits: Limits, splits: Path, table: Path) -> N
     def work(index: int) -> list[dict[str, Any]]:
         seed = derive_seed(selection.seed, selection.dataset, "select", index)
         try:
-            split = Split.load(splits / f"{index}.npz")
+            split = Split.load(_split_file(splits, index, selection.history))
         except SkewbenchError as error:
             return failed(str(error))
         return select_settings(selection.candidates, split, metric, seed, selection.rows)
@@ -93,7 +105,7 @@ def _outcomes(
         print(f"run {runs.index(run) + 1} of {len(runs)}", flush=True)
         index = 0 if cell.protocol == "paper" else run
         try:
-            split = Split.load(splits / f"{index}.npz")
+            split = Split.load(_split_file(splits, index, cell.history))
         except SkewbenchError as error:
             return Outcome(cell.blank_rows(run, **failure(error)))
         return evaluate(cell, run, split, tables[index][0] if tables else None)

@@ -38,6 +38,7 @@ class Selection(BaseModel):
     rows: dict[str, int]
     metric: str
     seed: int
+    history: bool
 
 
 class Limits(BaseModel):

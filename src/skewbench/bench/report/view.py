@@ -9,6 +9,7 @@ import pandas as pd
 
 from skewbench.evaluate.classifiers import CLASSIFIERS
 from skewbench.evaluate.results import Results
+from skewbench.evaluate.spec import NO_HISTORY
 from skewbench.metrics import get_metric
 from skewbench.render.document import TableCell
 
@@ -78,6 +79,9 @@ class View:
         return self.datasets[name]["title"]
 
     def classifier(self, task: TaskKey) -> str:
+        if task.classifier.endswith(NO_HISTORY):
+            name = task.classifier.removesuffix(NO_HISTORY)
+            return f"{self.classifier(task._replace(classifier=name))} without history"
         entry = self.provenance["classifiers"].get(f"{task.dataset}/{task.classifier}", {})
         if not entry and task.classifier in CLASSIFIERS:  # it was left out
             entry = CLASSIFIERS[task.classifier].model_dump()

@@ -21,6 +21,7 @@ from skewbench.bench.report.view import TaskKey, View, task_key
 from skewbench.evaluate.classifiers import OWN
 from skewbench.evaluate.published import published_scores
 from skewbench.evaluate.results import CELL_KEY
+from skewbench.evaluate.spec import NO_HISTORY
 from skewbench.metrics import get_metric
 from skewbench.render.words import capital, count, listed
 
@@ -223,6 +224,8 @@ class ByPair(Grouping):
         return scopes
 
     def title(self, entrant: str) -> str:
+        if NO_HISTORY in entrant:
+            return f"{self.title(entrant.replace(NO_HISTORY, ''))}, without history"
         classifier, _, method = entrant.rpartition("/")
         if classifier == OWN:
             return self.view.method(method)
