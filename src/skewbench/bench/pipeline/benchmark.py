@@ -286,7 +286,9 @@ def describe_run(config: Config, layout: Layout) -> dict[str, Any]:
         "config": settings.model_dump(mode="json", exclude=_LOCAL),
         "datasets": {
             name: entry.model_dump(mode="json", include={"credit", *ENCODING_KEYS})
-            | entry.model_dump(include={"entity", "label_delay"}, exclude_defaults=True)
+            | entry.model_dump(
+                include={"entity", "label_delay", "generator"}, exclude_defaults=True
+            )
             | {"title": entry.title or name, "family": entry.family or name}
             | {"half": half_of.get(entry.family or "")}
             for name, entry in config.datasets.items()
