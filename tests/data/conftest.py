@@ -21,6 +21,11 @@ class Handler(BaseHTTPRequestHandler):
         if server.busy:
             server.busy -= 1
             return self.send_error(503)
+        if server.retry_after and len(server.requested) == 1:
+            self.send_response(429)
+            self.send_header("Retry-After", server.retry_after)
+            self.send_header("Content-Length", "0")
+            return self.end_headers()
         if name not in server.files:
             return self.send_error(404)
         content = server.files[name]
@@ -65,6 +70,7 @@ def server(cache, tmp_path, monkeypatch):
     mock.files, mock.requested, mock.calls = {}, [], []
     mock.kaggle_status = 302
     mock.cuts = 0
+    mock.retry_after = None  # of the first answer
     mock.headers, mock.busy, mock.delay = [], 0, 0
     mock.unlisted = set()
     mock.url = f"http://127.0.0.1:{mock.server_port}"

@@ -3,7 +3,9 @@ import io
 import logging
 import tarfile
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 from hashlib import sha256
 from pathlib import Path
 
@@ -113,6 +115,22 @@ def test_the_timeout_gives_up_on_a_silent_server(source, server, monkeypatch):
     monkeypatch.setenv("SKEWBENCH_TIMEOUT", "soon")
     with pytest.raises(SkewbenchError, match="SKEWBENCH_TIMEOUT cannot be 'soon'"):
         fetch(source)
+
+
+@pytest.mark.parametrize("form", ["seconds", "date"])
+def test_a_busy_server_gets_the_wait_that_it_asks_for(form, source, server, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    server.retry_after = "120" if form == "seconds" else formatdate(time.time() + 120, usegmt=True)
+    assert content(source) == TABLE
+    assert max(pauses) == pytest.approx(120, abs=30) and len(server.requested) == 2
+
+
+def test_a_wait_of_hours_is_reported_and_not_sat_out(source, server):
+    server.retry_after = "7200"
+    with pytest.raises(Unavailable, match="answered 429 and asked for a wait of 7,200 seconds"):
+        fetch(source)
+    assert len(server.requested) == 1
 
 
 def test_a_503_is_retried(source, server):

@@ -7,7 +7,6 @@ import os
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import _openml
 
 from skewbench.bench.config import halves, load_config
 from skewbench.config.catalogue import catalogue, field_groups, field_names
@@ -15,6 +14,7 @@ from skewbench.config.sources import Source
 from skewbench.data.fetch import fetch, probe
 from skewbench.data.load import load_dataset
 from skewbench.data.prepare import prepare
+from skewbench.data.sources import tabular, web
 from skewbench.errors import Unavailable
 
 # Their files take 5 to 40 seconds to read.
@@ -180,31 +180,50 @@ ARFF = b"""@relation claims
 """
 
 
-def test_openml(server, monkeypatch):
-    monkeypatch.setattr(_openml, "_DATA_INFO", server.url + "/data/{}")
-    monkeypatch.setattr(_openml, "_DATA_FEATURES", server.url + "/features/{}")
-    monkeypatch.setattr(_openml, "_DATA_QUALITIES", server.url + "/qualities/{}")
-    monkeypatch.setattr(_openml.time, "sleep", lambda seconds: None)
-    with pytest.raises(Unavailable, match="OpenML's data set 7 cannot be had"), pytest.warns():
+@pytest.fixture
+def publish(server, monkeypatch):
+    """Put a table on the mock as OpenML's data set 7."""
+    monkeypatch.setattr(tabular, "OPENML_API", server.url)
+
+    def put(content, **more):
+        about = {"url": f"{server.url}/claims.arff", "default_target_attribute": "fraud"}
+        about |= {"md5_checksum": hashlib.md5(content).hexdigest()} | more
+        server.files["data/7"] = json.dumps({"data_set_description": about}).encode()
+        server.files["claims.arff"] = content
+
+    return put
+
+
+def test_a_sparse_table_of_openml_is_read_without_its_identifier(publish):
+    head = ARFF.partition(b"@data")[0] + b"@attribute id numeric\n@data\n"
+    publish(head + b"{0 2,3 1}\n{1 b,3 2}\n{0 5,2 yes,3 3}\n", row_id_attribute="id")
+    source = Source(openml=7)
+    data = prepare(source, fetch(source, mirror=None, allow_large=False))
+    assert data.X.to_dict("list") == {"amount": [2, 0, 5], "shop": ["a", "b", "a"]}
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [("silent", "cannot be reached"), ("cut", "truncated"), ("changed", "checksum is wrong")],
+)
+def test_a_failing_openml_is_unavailable(fault, message, publish, server, monkeypatch):
+    monkeypatch.setattr(web, "RETRIES", 0)
+    publish(ARFF)
+    if fault == "silent":
+        server.delay = 0.3
+        monkeypatch.setenv("SKEWBENCH_TIMEOUT", "0.01")
+    server.cuts = int(fault == "cut")
+    if fault == "changed":
+        server.files["claims.arff"] += b"4,a,no\n"
+    with pytest.raises(Unavailable, match=message):
         fetch(Source(openml=7), mirror=None, allow_large=False)
 
-    flags = {"is_ignore": "false", "is_row_identifier": "false", "number_of_missing_values": "0"}
-    features = [
-        {"index": str(i), "name": name, "data_type": kind, "is_target": str(i == 2).lower()} | flags
-        for i, (name, kind) in enumerate(
-            [("amount", "numeric"), ("shop", "nominal"), ("fraud", "nominal")]
-        )
-    ]
-    about = {"id": "7", "name": "claims", "version": "1", "status": "active", "format": "ARFF"}
-    about |= {"url": f"{server.url}/claims.arff", "description": "", "file_id": "7"}
-    answers = {
-        "data/7": {"data_set_description": about | {"md5_checksum": hashlib.md5(ARFF).hexdigest()}},
-        "features/7": {"data_features": {"feature": features}},
-        "qualities/7": {"data_qualities": {"quality": []}},
-    }
-    server.files |= {path: json.dumps(answer).encode() for path, answer in answers.items()}
-    server.files["claims.arff"] = ARFF
+
+def test_openml(publish, monkeypatch):
     source = Source(openml=7)
+    with pytest.raises(Unavailable, match=r"answered 404\. Check the ID"):
+        fetch(source, mirror=None, allow_large=False)
+    publish(ARFF)
     manifest = fetch(source, mirror=None, allow_large=False)
     data = prepare(source, manifest)
     assert (data.y.tolist(), data.labels) == ([0, 0, 1], ("no", "yes"))

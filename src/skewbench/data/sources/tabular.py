@@ -1,12 +1,15 @@
 """The files of a table: local, in a package, in the mirror, in the cache, or downloaded."""
 
+import json
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from hashlib import md5
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skewbench.config.sources import Source
 from skewbench.data.sources import kaggle_client, web
@@ -19,9 +22,13 @@ from skewbench.data.sources.cache import (
     mirror_folders,
     verify,
 )
-from skewbench.errors import Unavailable, needed
+from skewbench.errors import Unavailable
 from skewbench.files import atomic, sha256
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+OPENML_API = "https://api.openml.org/api/v1/json"
 _PACKED_SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".z")
 _MIRROR_SUFFIXES = ("", *COMPRESSED_SUFFIXES, ".zip")
 _STALE_MARKER = ".doubted"  # an empty file beside a download that could not be parsed
@@ -183,18 +190,50 @@ def fetch_openml(number: int) -> dict[str, Any]:
 
 
 def _download_openml(number: int, path: Path) -> None:
-    datasets = needed("sklearn.datasets")
-    try:
-        with TemporaryDirectory(dir=path.parent) as home:
-            found = datasets.fetch_openml(data_id=number, data_home=home, as_frame=True)
-    except (OSError, ValueError) as error:
-        raise Unavailable(
-            f"OpenML's data set {number} cannot be had ({error}). Check the ID and run again, or "
-            "download it and give it as `file`."
-        ) from error
-    found.frame.attrs = {"targets": found.target_names}
+    """Through our own client, since scikit-learn's has no timeout and ignores Retry-After."""
+    remedy = f"Check the ID and run again, or download OpenML's data set {number} as `file`."
+    with TemporaryDirectory(dir=path.parent) as staging:
+        answer = web.download(f"{OPENML_API}/data/{number}", Path(staging), remedy)
+        try:
+            about = json.loads(answer.read_bytes())["data_set_description"]
+            content = web.download(about["url"], Path(staging), remedy).read_bytes()
+            if md5(content, usedforsecurity=False).hexdigest() != about["md5_checksum"]:
+                raise ValueError("its checksum is wrong")
+            frame = _arff_frame(content.decode())
+        except (ValueError, KeyError, TypeError) as error:
+            raise Unavailable(f"OpenML sent no usable table ({error}). {remedy}") from error
+    targets = _attribute_names(about, "default_target_attribute")
+    unused = _attribute_names(about, "row_id_attribute", "ignore_attribute")
+    frame = frame.drop(columns=[name for name in unused if name not in targets], errors="ignore")
+    frame.attrs = {"targets": targets}
     with atomic(path) as temporary:
-        found.frame.to_parquet(temporary)
+        frame.to_parquet(temporary)
+
+
+def _arff_frame(text: str) -> "pd.DataFrame":
+    """Nominal attributes become categories, and the others numbers if they hold nothing else."""
+    import pandas as pd
+
+    from skewbench.data.files.arff import read_arff
+
+    table = read_arff(text)
+    columns = {}
+    for name, cells in table.columns.items():
+        values = cells.to_pandas().replace("?", None)
+        if name in table.categorical:
+            values = values.astype("category")
+        else:
+            with suppress(ValueError):
+                values = pd.to_numeric(values)
+        columns[name] = values
+    return pd.DataFrame(columns)
+
+
+def _attribute_names(about: dict[str, Any], *keys: str) -> list[str]:
+    """OpenML gives several names as a list, or in one string with commas."""
+    values = (about.get(key) or [] for key in keys)
+    lists = (value.split(",") if isinstance(value, str) else value for value in values)
+    return [name.strip('" ') for names in lists for name in names]
 
 
 def _openml_path(number: int) -> Path:

@@ -3,9 +3,11 @@
 import logging
 import os
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -15,6 +17,7 @@ from skewbench.errors import SkewbenchError, Unavailable, needed
 PROGRESS_SECONDS = 10.0
 STALL_SECONDS = 400.0  # Kaggle's client retries a broken transfer after 300
 RETRIES = 4
+LONGEST_WAIT_SECONDS = 300.0  # in all, for one file of a busy server
 _BUSY_STATUSES = (408, 429, 500, 502, 503, 504)
 _HEADERS = {"User-Agent": f"skewbench/{__version__}", "Accept-Encoding": "identity"}
 
@@ -51,7 +54,9 @@ def http_status(error: BaseException | None) -> int:
 def describe(host: str, error: BaseException) -> str:
     requests = needed("requests")
     if status := http_status(error):
-        return f"{host} answered {status}"
+        asked = _retry_after(error.response.headers)  # type: ignore[attr-defined]
+        wait = f" and asked for a wait of {asked:,.0f} seconds" if asked else ""
+        return f"{host} answered {status}{wait}"
     if isinstance(error, requests.Timeout | TimeoutError):
         return f"{host} did not answer in time (SKEWBENCH_TIMEOUT)"
     if isinstance(error, requests.ConnectionError):
@@ -76,30 +81,46 @@ def download(url: str, folder: Path, remedy: str) -> Path:
 
 def _transfer(url: str, path: Path) -> None:
     requests = needed("requests")
+    # This covers a request up to its headers. The loop covers a busy server, and a cut body.
     retry = requests.adapters.Retry(
         total=RETRIES,
         connect=1,  # so that a machine with no network soon gives up
-        status_forcelist=_BUSY_STATUSES,
         backoff_factor=0.5,
-        raise_on_status=False,
-        respect_retry_after_header=False,  # which may ask for hours
+        respect_retry_after_header=False,
     )
     timeout = (connect_timeout(), 6 * connect_timeout())
+    waited = 0.0
     with requests.Session() as session:
         for scheme in ("http://", "https://"):
             session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
-        # Retry covers a request up to its headers. This loop covers a body that is cut short.
-        for retries_left in range(RETRIES, -1, -1):
+        for attempt in range(RETRIES + 1):
+            may_retry = attempt < RETRIES
             with session.get(url, headers=_HEADERS, stream=True, timeout=timeout) as response:
+                if response.status_code in _BUSY_STATUSES and may_retry:
+                    pause = _retry_after(response.headers) or 0.5 * 2**attempt
+                    waited += pause
+                    if waited <= LONGEST_WAIT_SECONDS:
+                        log.warning("The server of %s is busy: waiting %.0f s", path.name, pause)
+                        time.sleep(pause)
+                        continue
                 response.raise_for_status()
                 try:
                     with path.open("wb") as output:
                         output.writelines(response.iter_content(1 << 20))
                     return
                 except requests.RequestException:
-                    if not retries_left:
+                    if not may_retry:
                         raise
                     log.warning("The download of %s broke off, and starts again", path.name)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    """The seconds that a server asks for, as a number or a date. It is 0 if it asks for none."""
+    text = headers.get("Retry-After", "").strip()
+    if text.isdecimal():
+        return float(text)
+    date = parsedate_tz(text)
+    return max(mktime_tz(date) - time.time(), 0) if date else 0
 
 
 def watch(transfer: Callable[[], object], folder: Path, name: str) -> None:
