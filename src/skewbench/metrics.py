@@ -90,6 +90,10 @@ class Metric:
         return any(part is not None for part in (self.of_curve, self.of_chances, self.review))
 
     @property
+    def needs_amount(self) -> bool:
+        return self.review is not None and self.review.by_amount
+
+    @property
     def for_fitting(self) -> "Metric":
         """What a method seeks. Stakes are applied afterwards, to calibrated probabilities."""
         return _FIXED["average_precision"] if self.review else self

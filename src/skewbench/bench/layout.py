@@ -25,14 +25,10 @@ def dataset_metrics(config: Config, dataset: str) -> list[str]:
     """A data set without an amount goes without the default metrics that need one."""
     settings = config.settings
     entry = config.datasets[dataset]
-    suitable = [name for name in settings.default_metrics if entry.amount or not _by_amount(name)]
-    names = settings.metrics or entry.metrics or suitable or settings.default_metrics
+    defaults = settings.default_metrics
+    suitable = [name for name in defaults if entry.amount or not get_metric(name).needs_amount]
+    names = settings.metrics or entry.metrics or suitable or defaults
     return [get_metric(name).name for name in names]
-
-
-def _by_amount(metric: str) -> bool:
-    review = get_metric(metric).review
-    return review is not None and review.by_amount
 
 
 def dataset_classifiers(config: Config, dataset: str) -> dict[str, ClassifierEntry | None]:

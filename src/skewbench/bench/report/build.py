@@ -1,6 +1,7 @@
 """From stored results to a report."""
 
 from skewbench.bench.report.appendix import with_glossary
+from skewbench.bench.report.events import events_document, has_ablation
 from skewbench.bench.report.heldout.page import heldout_document
 from skewbench.bench.report.paper.page import paper_document
 from skewbench.bench.report.view import View
@@ -11,5 +12,8 @@ from skewbench.render.files import document_files
 def report_files(results: Results) -> dict[str, bytes]:
     """report.html, report.md, and the files under tables/ and figures/, by their paths."""
     view = View(results)
-    compose = paper_document if view.config["protocol"] == "paper" else heldout_document
-    return document_files(with_glossary(compose(view)))
+    if view.config["protocol"] == "paper":
+        document = paper_document(view)
+    else:
+        document = events_document(view) if has_ablation(view) else heldout_document(view)
+    return document_files(with_glossary(document))
