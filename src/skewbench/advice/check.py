@@ -199,7 +199,9 @@ class _Promises:
             "recall": flagged[positive & usable.for_recall],
             "precision": positive[flagged & usable.for_precision],
         }
-        shares = {name: (hits.mean(), len(hits)) for name, hits in outcomes.items() if len(hits)}
+        shares: dict[str, tuple[float, float]] = {
+            name: (hits.mean(), len(hits)) for name, hits in outcomes.items() if len(hits)
+        }
         if self._rows.amounts is not None:
             at_stake = self._rows.amounts[positive & usable.for_recall]
             if at_stake.any():
