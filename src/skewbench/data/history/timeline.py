@@ -1,4 +1,7 @@
-"""Rows sorted by entity and then by time, so that any window of the past is a range of rows."""
+"""Rows sorted by entity and then by time, so that any window of the past is a range of rows.
+
+NumPy orders complex numbers by one part and then by the other, so one such number holds both.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -12,17 +15,16 @@ _BLOCK_ROWS = 50_000  # few enough for a block's arrays to stay in the processor
 def blocks(codes: np.ndarray, time: np.ndarray) -> Iterator[np.ndarray]:
     """The places of the rows in that order, a few whole entities at a time. -1 is nobody."""
     count = len(codes)
-    by_time = None if (time[:-1] <= time[1:]).all() else np.argsort(time, kind="stable")
-    # One number for both the entity and the rank in time sorts far quicker than two.
-    keys = (codes if by_time is None else codes[by_time]).astype(np.int64)
+    # One number for both the entity and the place sorts far quicker than two.
+    keys = codes.astype(np.int64)
     keys *= count
-    keys += np.arange(count)
+    keys += np.arange(count, dtype=np.min_scalar_type(-count))
     keys.sort()
     keys = keys[np.searchsorted(keys, 0) :]
     starts = np.unique(np.searchsorted(keys, keys[::_BLOCK_ROWS] // count * count))
     for start, stop in pairwise([*starts, len(keys)]):
-        ranks = keys[start:stop] % count
-        yield ranks if by_time is None else by_time[ranks]
+        entities, rows = np.divmod(keys[start:stop], count)
+        yield rows[np.argsort(entities + 1j * time[rows], kind="stable")]
 
 
 def gaps_between_rows(codes: np.ndarray, time: np.ndarray) -> np.ndarray:
@@ -37,7 +39,7 @@ class Timeline:
 
     def __init__(self, codes: np.ndarray, time: np.ndarray) -> None:
         self.time = time
-        self._keys = codes + 1j * time  # NumPy orders complex numbers by one part, then the other
+        self._keys = codes + 1j * time
         self._starts: dict[float, np.ndarray] = {}
 
     def window(self, length: float, lag: float = 0) -> tuple[np.ndarray, np.ndarray]:
