@@ -1,14 +1,16 @@
 """ONNX Runtime beside Python: `python -m benchmarks.exported [DATA_SET ...]`.
 
-On each design set of the field preset, three models are fitted on up to 4,000 rows and exported.
-The graph then scores up to 4,000 other rows, as they are and with gaps, unseen levels and other
-spellings strewn in. One row's time is set against `Booster.predict` of a LightGBM of 150 trees on
+On each design set of the field preset, `RareEventClassifier` is fitted on about 4,000 rows at most,
+and `compare`'s LightGBM and logistic regression on up to 600 of those. Their graphs score up to 4,000
+other rows, as they are and with gaps, unseen levels and other spellings strewn in.
+
+One row's time is set against `Booster.predict` of a LightGBM of 150 trees on
 an array, which is LightGBM's fastest way from Python. Both run on one thread.
 """
 
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,13 +23,13 @@ import pandas as pd
 import skewbench
 from benchmarks.timing import compare
 from skewbench.bench.config import load_config
-from skewbench.data.dataset import Dataset
 from skewbench.data.load import load_dataset
 from skewbench.models.encoding import OrdinalEncoding
 
 ROWS = 4000
-PAIRS = {"rare_event": (None, "rare_event"), "lightgbm": ("lightgbm", "org")}
-PAIRS["logistic"] = ("logistic", "org")
+COMPARED_ROWS = 600
+FEWEST_ROWS = 40
+TIMED_ROWS = 100
 
 
 def session(path: Path) -> onnxruntime.InferenceSession:
@@ -75,64 +77,64 @@ def roughened(rows: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     return rough
 
 
-def one_row_seconds(path: Path, data: Dataset, train: np.ndarray) -> tuple[float, float]:
-    """Of LightGBM, and of ONNX Runtime. Both go round the same 100 rows."""
-    encoding = OrdinalEncoding.fit(data.X.iloc[train], data.kinds)
-    X = encoding(data.X.iloc[train]).astype(float)
-    flags = data.y[train] != np.bincount(data.y).argmax()
-    known = lightgbm.Dataset(X, flags, categorical_feature=list(encoding.categorical))
-    plain = lightgbm.train({"objective": "binary", "verbose": -1, "num_threads": 1}, known, 150)
+def plain_lightgbm(X: pd.DataFrame, y: np.ndarray, kinds: Any) -> Callable[[], object]:
+    """A function that scores the first TIMED_ROWS rows, one at a time."""
+    encoding = OrdinalEncoding.fit(X, kinds)
+    matrix = encoding(X).astype(float)
+    flags = y != np.bincount(y).argmax()
+    known = lightgbm.Dataset(matrix, flags, categorical_feature=list(encoding.categorical))
+    booster = lightgbm.train({"objective": "binary", "verbose": -1, "num_threads": 1}, known, 150)
+    rows = np.split(matrix[:TIMED_ROWS], TIMED_ROWS)
+    return lambda: [booster.predict(row) for row in rows]
+
+
+def graph(path: Path, X: pd.DataFrame) -> Callable[[], object]:
+    """The same for an exported model."""
     runtime = session(path)
-    columns = feed(runtime, data.X.iloc[train[:100]])
-    arrays = [X[row : row + 1] for row in range(100)]
-    feeds = [{name: own[row : row + 1] for name, own in columns.items()} for row in range(100)]
-    seconds = compare(
-        lambda: [plain.predict(row, num_threads=1) for row in arrays],
-        lambda: [runtime.run(None, row) for row in feeds],
-        seconds=0.05,
-    )
-    return seconds[0] / 100, seconds[1] / 100
+    columns = feed(runtime, X[:TIMED_ROWS])
+    rows = [{name: own[[row]] for name, own in columns.items()} for row in range(TIMED_ROWS)]
+    return lambda: [runtime.run(None, row) for row in rows]
+
+
+def models(X: pd.DataFrame, y: np.ndarray, kinds: Any) -> Iterator[tuple[str, Any]]:
+    options = {"reading": {"kinds": kinds}, "random_folds": True, "verbose": False}
+    yield "rare_event", skewbench.RareEventClassifier(random_state=0, **options).fit(X, y)
+    options = {"kinds": kinds, "keep": list(kinds), "random_folds": True, "progress": False}
+    some = X.assign(benchmark_target=y).groupby(y).head(COMPARED_ROWS // len(np.unique(y)))
+    for name in ("lightgbm_default", "logistic"):
+        pair = {"classifier": name, "methods": "org", "cores": 1}
+        yield name, skewbench.compare(some, "benchmark_target", **pair, **options).model
 
 
 def measurements(name: str, path: Path) -> Iterator[dict[str, Any]]:
     data = load_dataset(name, allow_large=True)
-    rng = np.random.default_rng(0)
-    # Each class gives half of its rows or an equal share of ROWS, whichever is less.
-    each = [rng.permutation(np.flatnonzero(data.y == label)) for label in np.unique(data.y)]
-    train = np.concatenate([own[: min(len(own) // 2 + 3, ROWS // len(each))] for own in each])
-    train = rng.permutation(train)
-    new = data.X.iloc[rng.permutation(np.setdiff1d(np.arange(len(data.y)), train))[:ROWS]]
     kinds = {column: kind for column, kind in data.kinds.items() if kind != "text"}
     if len(kinds) < len(data.kinds):
         print(f"{name}: its columns of free text are left out", file=sys.stderr)
     if not kinds:
         return
-    table = data.X.iloc[train][list(kinds)].assign(benchmark_target=data.y[train])
-    for title, (classifier, method) in PAIRS.items():
-        model = skewbench.compare(
-            table,
-            "benchmark_target",
-            classifier=classifier,
-            methods=method,
-            kinds=kinds,
-            keep=list(kinds),
-            random_folds=True,
-            cores=1,
-            progress=False,
-        ).model
+    order = np.random.default_rng(0).permutation(len(data.y))
+    X, y = data.X[list(kinds)].iloc[order], data.y[order]
+    # Each class has its share of the training rows, but a rare one gets a few more.
+    sizes = np.bincount(y)
+    wanted = np.maximum(sizes * min(0.5, ROWS / len(y)), np.minimum(sizes, FEWEST_ROWS))
+    train = pd.Series(y).groupby(y).cumcount().to_numpy() < wanted[y]
+    new = X[~train][:ROWS]
+    plain = plain_lightgbm(X[train], y[train], kinds)
+    for title, model in models(X[train], y[train], kinds):
         model.to_onnx(path)
-        gap, labels = disagreement(model, path, pd.concat([new, roughened(new)]))
-        plain, ours = one_row_seconds(path, data, train)
+        difference, labels = disagreement(model, path, pd.concat([new, roughened(new)]))
+        theirs, ours = compare(plain, graph(path, X[train]), seconds=0.02)
         yield {
             "data": name,
             "model": title,
-            "classes": len(each),
+            "classes": len(sizes),
             "columns": len(kinds),
-            "difference": gap,
+            "difference": difference,
             "other labels": labels,
-            "LightGBM µs": 1e6 * plain,
-            "ONNX µs": 1e6 * ours,
-            "ratio": ours / plain,
+            "LightGBM µs": 1e6 * theirs / TIMED_ROWS,
+            "ONNX µs": 1e6 * ours / TIMED_ROWS,
+            "ratio": ours / theirs,
         }
 
 
@@ -146,9 +148,11 @@ def main(names: list[str]) -> None:
                     *(f"{v:.3g}" if isinstance(v, float) else v for v in row.values()), flush=True
                 )
                 rows.append(row)
-    table = pd.DataFrame(rows).groupby("model")
+    table = pd.DataFrame(rows)
+    table = table.groupby([table.classes.gt(2).rename("many classes"), "model"])
     print(table[["difference", "other labels"]].max())
-    print(table[["LightGBM µs", "ONNX µs", "ratio"]].agg(["median", "max"]).round(2))
+    print(table[["LightGBM µs", "ONNX µs", "ratio"]].median().round(1))
+    print(table.ratio.agg(sets="size", within_3=lambda ratios: ratios.le(3).sum(), worst="max"))
 
 
 if __name__ == "__main__":

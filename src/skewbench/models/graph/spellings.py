@@ -2,8 +2,9 @@
 
 ONNX has no operator that replaces text, but it can split a string at a fixed delimiter and join
 the halves. So `tidy` and `category` become lists of replacements, made from those functions, and a
-loop applies them to the few cells that need any. Every cell gets a space at each end, by which a
-replacement can tell where it starts and ends.
+loop applies them to the few cells that need any. All columns go through together, marked with their
+place and two spaces: "Gold" in the third becomes "2 Gold ". By the spaces a replacement can tell
+where the value starts and ends.
 """
 
 import unicodedata
@@ -30,10 +31,11 @@ class Replacement(NamedTuple):
 
 
 _WHOLE_NUMBERS = [
-    Replacement(" +", " ", rf" \+-?\p{{Nd}}+{_ZERO_DECIMALS} "),
-    Replacement("0", "", rf" -?0\p{{Nd}}+{_ZERO_DECIMALS} "),
+    Replacement(" +", " ", rf"\d+ \+-?\p{{Nd}}+{_ZERO_DECIMALS} "),
+    Replacement(" 0", " ", rf"\d+ 0\p{{Nd}}+{_ZERO_DECIMALS} "),
+    Replacement(" -0", " -", rf"\d+ -0\p{{Nd}}+{_ZERO_DECIMALS} "),
     *(
-        Replacement(f"{mark}{zeros} ", " ", rf" -?\p{{Nd}}+[{mark}]{zeros} ")
+        Replacement(f"{mark}{zeros} ", " ", rf"\d+ -?\p{{Nd}}+[{mark}]{zeros} ")
         for mark in ".,"
         for zeros in ("0", "00")
     ),
@@ -55,33 +57,32 @@ def category_codes(
     apart = [dict.fromkeys(own.kept_apart, 1) for own in columns]
     alphabet = set("".join(word for own in codes + gaps for word in own).casefold() + " +.,0")
 
-    def look_up(strings: Tensor, tables: Sequence[Mapping[str, int]], default: int) -> Tensor:
-        """One table serves all columns, whose keys start with their column's place."""
-        places = [str(place) for place in range(len(columns))]
-        keys = cells.graph.apply(
-            "StringConcat", places, strings.apply("Reshape", [-1, len(places)])
-        )
-        table = {
-            place + (f" {word} " if word else " "): value
-            for place, own in zip(places, tables, strict=True)
-            for word, value in own.items()
-        }
-        return keys.look_up(table, default)
-
-    spaced = cells.graph.apply("StringConcat", " ", cells.apply("StringConcat", " "))
-    tidied = _replaced(spaced.apply("Reshape", [-1]), _tidying(alphabet))
+    starts = [f"{place} " for place in range(len(columns))]
+    marked = cells.graph.apply("StringConcat", starts, cells.apply("StringConcat", " "))
+    tidied = _replaced(marked.apply("Reshape", [-1]), _tidying(alphabet))
     # Every system has the locale C, but it knows only the case of ASCII.
     folded = _replaced(tidied, _case_folding(alphabet)).apply(
         "StringNormalizer", case_change_action="LOWER", is_case_sensitive=1, locale="C"
     )
     values = _replaced(folded, _WHOLE_NUMBERS)
     if any(apart):
-        values = look_up(values, apart, 0).apply("Reshape", [-1]).cast(bool).where(tidied, values)
-    found = look_up(values, [{"": GAP} | own for own in codes], UNSEEN)
+        values = values.look_up(_one_table(apart), 0).cast(bool).where(tidied, values)
+    found = values.look_up(_one_table([{"": GAP} | own for own in codes]), UNSEEN)
+    found = folded.look_up(_one_table(gaps), 0).cast(bool).where(GAP, found)
+    found = found.apply("Reshape", [-1, len(columns)])
     if any(None in own for own in levels):
         rare = [own.index(None) if None in own else UNSEEN for own in levels]
         found = found.apply("Equal", UNSEEN).where(rare, found)
-    return look_up(folded, gaps, 0).cast(bool).where(GAP, found)
+    return found
+
+
+def _one_table(tables: Sequence[Mapping[str, int]]) -> dict[str, int]:
+    """The columns' tables, with their words marked as the cells are."""
+    return {
+        f"{place} {word} " if word else f"{place} ": value
+        for place, own in enumerate(tables)
+        for word, value in own.items()
+    }
 
 
 def _codes(column: Column, levels: Sequence[str | None]) -> dict[str, int]:
