@@ -1,11 +1,11 @@
 """ONNX Runtime beside Python: `python -m benchmarks.exported [DATA_SET ...]`.
 
-On each design set of the field preset, `RareEventClassifier` is fitted on about 4,000 rows at most,
-and `compare`'s LightGBM and logistic regression on up to 600 of those. Their graphs score up to 4,000
-other rows, as they are and with gaps, unseen levels and other spellings strewn in.
+On each field data set of the design half, `RareEventClassifier` is fitted on about 4,000 rows at
+most, and `compare`'s LightGBM and logistic regression on up to 600 of those. Their graphs score up
+to 4,000 other rows, as they are and with gaps, unseen levels and other spellings strewn in.
 
-One row's time is set against `Booster.predict` of a LightGBM of 150 trees on
-an array, which is LightGBM's fastest way from Python. Both run on one thread.
+One row's time is set against `Booster.predict` of a LightGBM of 150 trees on an array, which is
+faster than LightGBM's scikit-learn classes. Set OMP_NUM_THREADS=1, so that both have one thread.
 """
 
 import sys
@@ -22,7 +22,7 @@ import pandas as pd
 
 import skewbench
 from benchmarks.timing import compare
-from skewbench.bench.config import load_config
+from skewbench.config.catalogue import field_names, read_workflow_file
 from skewbench.data.load import load_dataset
 from skewbench.models.encoding import OrdinalEncoding
 
@@ -139,10 +139,11 @@ def measurements(name: str, path: Path) -> Iterator[dict[str, Any]]:
 
 
 def main(names: list[str]) -> None:
-    config = load_config({"preset": "field", "datasets": names or "field_development"}, Path.cwd())
+    design = read_workflow_file("halves.yaml")["development"]
+    field = [name for name in ["credit_fraud", *field_names()] if name in design]
     rows = []
     with TemporaryDirectory() as folder:
-        for name in config.datasets:
+        for name in names or field:
             for row in measurements(name, Path(folder, "model.onnx")):
                 print(
                     *(f"{v:.3g}" if isinstance(v, float) else v for v in row.values()), flush=True

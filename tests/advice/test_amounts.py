@@ -87,8 +87,6 @@ def test_periods_before_1970_are_calendar_periods_too():
 def test_the_stored_model_flags_the_capacity_in_each_day(daily, new, tmp_path):
     daily.save(tmp_path)
     model = skewbench.load(tmp_path)
-    with pytest.raises(SkewbenchError, match="cannot keep a capacity of 5/day"):
-        model.to_onnx(tmp_path / "model.onnx")
     saving = model.score_rows(new).expected_saving.to_numpy()
     expected = best_of_each(new.ts.dt.date, saving, 5)
     assert np.flatnonzero(model.predict(new)).tolist() == sorted(expected)

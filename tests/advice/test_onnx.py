@@ -26,6 +26,7 @@ from benchmarks.exported import disagreement, feed, roughened, session
 from skewbench.advice.model import Model
 from skewbench.advice.recipe import STORED_CLASSES
 from skewbench.cli.app import app
+from skewbench.data.files.load import load_new_rows
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.export import export
 from skewbench.models.boosters import LightGBM
@@ -69,6 +70,10 @@ NEW = pd.concat([X[:200], roughened(claims(400, 1)[list(X)])])
 def fitted(table, target, classifier="logistic", method="org", **options):
     options = {"random_folds": "time" not in options, "cores": 1, "progress": False} | options
     return skewbench.compare(table, target, classifier=classifier, methods=method, **options).model
+
+
+def columns(model, rows):
+    return load_new_rows(rows, model.recipe.reading).columns
 
 
 def changed(model, scorer=None, rule=None):
@@ -171,9 +176,46 @@ def test_dates_of_any_century_and_the_parts_of_a_time(agrees):
     agrees(model, pd.concat([rows.assign(born=moments, opened=moments), NEW.assign(born=X.opened)]))
 
 
+def test_history_is_an_input_and_a_daily_capacity_labels_each_row_alone(path):
+    table = X[["amount", "shop", "opened"]].assign(y=TABLE.outcome).sort_values("opened")
+    table["opened"] = pd.date_range("2024-01-01", periods=len(table), freq="h")
+    table["amount"] = table.amount.abs()
+    table.loc[table.shop.isin(["S1", "S2", "S3", "S4"]), "y"] = "Fraud"
+    past, new = table[:800], table[800:].drop(columns="y")
+    roles = {"time": "opened", "entity": "shop", "label_delay": "1h", "amount": "amount"}
+    model = fitted(past, "y", capacity="3/day", missing=["1"], **roles)
+    described = model.history_features(new, history=past)
+    assert (described == 1).any(axis=None)  # which is a gap only in the table's own columns
+    model.to_onnx(path, without_lots=True)
+    runtime = session(path)
+    chances, _ = runtime.run(None, feed(runtime, new.join(described)))
+    assert np.abs(chances - model.predict_proba(new, history=past)).max() < 1e-9
+    labels = []
+    for place in np.argsort(chances[:, 0] * new.amount.fillna(0)).iloc[[0, 50, 80, 90, -1]]:
+        row = new.iloc[[place]]
+        past = table[: 800 + place]
+        described = model.history_features(row, history=past)
+        labels.append(runtime.run(None, feed(runtime, row.join(described)))[1])
+        assert labels[-1] == model.predict(row, history=past)
+    assert set(np.concatenate(labels)) == {"Fraud", "OK"}
+
+
+def test_lots_are_refused_unless_they_are_given_up(path):
+    table = X[["region", "balance"]].assign(y=TABLE.outcome, zone=np.arange(len(X)) % 37)
+    stump = {"stump": RandomForestClassifier(1, max_depth=1, max_features=None)}
+    model = fitted(table, "y", stump, capacity="3%")
+    with pytest.raises(SkewbenchError, match="--without-lots"):
+        model.to_onnx(path)
+    model.to_onnx(path, without_lots=True)
+    assert disagreement(model, path, table) == (
+        pytest.approx(0, abs=1e-9),
+        (model.predict(table) == "Fraud").sum(),
+    )
+
+
 def test_values_on_and_beside_every_split(blend, logistic, agrees):
     for model in (blend, logistic):  # of single precision, and of double
-        matrix = model.encoding(logistic._read(X).columns)
+        matrix = model.encoding(columns(model, X))
         coded = getattr(model.encoding, "categorical", ())
         booster = LightGBM(coded, n_estimators=10, min_data_per_group=5, min_child_samples=5)
         booster.fit(matrix, (TABLE.outcome == "Fraud").to_numpy(int))
@@ -201,7 +243,7 @@ def test_a_score_at_the_threshold_is_not_flagged_and_one_above_it_is(blend, agre
     rows = X[:1]
     trees = changed(blend, replace(blend.scorer, inner=blend.scorer.inner.members[0]))
     for model, margin in ((trees, 0), (blend, 1e-12)):
-        score = model.raw_scores(model._read(rows).columns)[0]
+        score = model.raw_scores(columns(model, rows))[0]
         for threshold, label in (
             (score + margin, "OK"),
             (np.nextafter(score - margin, -99), "Fraud"),
@@ -226,7 +268,7 @@ def test_a_score_at_the_threshold_is_not_flagged_and_one_above_it_is(blend, agre
 )
 def test_other_scorers_alone_and_as_voters(target, estimator, logistic, many, agrees):
     model = logistic if target == "outcome" else many
-    matrix = model.encoding(model._read(X).columns)
+    matrix = model.encoding(columns(model, X))
     scorer = export(estimator.fit(matrix, pd.factorize(TABLE[target])[0]), matrix)
     agrees(changed(model, scorer))
     votes = Sum([scorer, model.scorer], [0.4, 0.6], link="vote", cut=0.3)

@@ -205,27 +205,29 @@ class Model:
             report = [name for name in output.written() if not is_model_file(name)]
             output.publish(files, keep=report if is_same else ())
 
-    def to_onnx(self, path: str | PathLike[str]) -> None:
+    def to_onnx(self, path: str | PathLike[str], *, without_lots: bool = False) -> None:
         """Write one ONNX graph from the raw columns to `probabilities` and `label`.
 
-        It needs the extra `onnx`. A model that the graph cannot match exactly is refused.
+        It needs the extra `onnx`. A row's label is what `predict` gives that row alone, and a model
+        that the graph cannot match is refused.
+
+        Parameters
+        ----------
+        without_lots : bool, default=False
+            If the model fills its capacity by lot among tied rows, let the graph flag none of them.
         """
         from skewbench.models.graph.columns import Inputs
         from skewbench.models.graph.export import write_onnx
 
-        if self.recipe.tie_break:
+        if self.recipe.tie_break and not without_lots:
             raise SkewbenchError(
                 "ONNX cannot draw the lots by which this model fills its capacity among tied rows. "
-                "Run `skewbench compare` without --capacity, and rank by `probabilities`."
-            )
-        if self._rule.review and (quota := self._rule.review.quota):
-            raise SkewbenchError(
-                f"ONNX labels each row alone, so it cannot keep a capacity of {quota}. Run "
-                "`skewbench compare` with a share as --capacity, or without one."
+                "Give --without-lots (in Python, without_lots=True) to flag none of those rows."
             )
         schema = self.recipe.reading
         amount = (schema.amount.name, schema.amount.usual) if schema.amount else None
-        inputs = Inputs(schema, schema.time, amount=amount)
+        history = schema.history.named if schema.history else ()
+        inputs = Inputs(schema, schema.time, amount=amount, history=history)
         write_onnx(Path(path), inputs, self.encoding, self.scorer, self._rule, self._labels)
 
     def files(self) -> dict[str, bytes]:

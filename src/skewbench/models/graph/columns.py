@@ -1,7 +1,7 @@
 """From a graph's inputs to the encoded matrix: the twin of the reader and of encoding.py."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ class Inputs:
 
     `names` gives the schema's name for each of the encoder's columns, where the two differ.
     `amount` has the column by which the model decides, and the amount that a gap counts as.
+    `history` names the features of a row's past, which the caller computes.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class Inputs:
         time: TimeColumn | None = None,
         names: Mapping[Any, str] | None = None,
         amount: tuple[Any, float] | None = None,
+        history: Collection[str] = (),
     ) -> None:
         self._schema = schema
         self._time = time
@@ -38,7 +40,8 @@ class Inputs:
         self._names = names or {name: name for name in schema.columns}
         self._missing = sorted({tidy(word).lower() for word in schema.missing})
         self._amount = amount
-        others = [*([time.name] if time else []), *([amount[0]] if amount else [])]
+        self._computed = {*self._parts, *history}
+        others = [*([time.name] if time else []), *([amount[0]] if amount else []), *history]
         self._order = list(map(_input_name, dict.fromkeys([*self._names, *others])))
         self._types: dict[str, type] = {}
         self.graph = Graph(self._order)
@@ -50,13 +53,13 @@ class Inputs:
         return {name: (self._types[name], ["rows", 1]) for name in used}
 
     def numbers(self, names: Sequence[Any]) -> Tensor:
-        """Infinity is a gap, as are the numbers that were declared missing."""
+        """Infinity is a gap, as are the table's own numbers that were declared missing."""
         values = self.graph.side_by_side([self._input(name, float) for name in names])
         is_gap = values.apply("IsInf")
         for word in self._missing:
             if re.fullmatch(r"[-+]?\d+([.,]\d+)?", word):
                 declared = [
-                    np.nan if name in self._parts else float(word.replace(",", "."))
+                    np.nan if name in self._computed else float(word.replace(",", "."))
                     for name in names
                 ]
                 is_gap = is_gap.apply("Or", values.apply("Equal", declared))

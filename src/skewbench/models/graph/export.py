@@ -10,7 +10,7 @@ from skewbench.files import atomic
 from skewbench.models.calibration import Sigmoid
 from skewbench.models.decision import DecisionRule
 from skewbench.models.encoding import Encoding
-from skewbench.models.graph.builder import Tensor
+from skewbench.models.graph.builder import Declaration, Tensor
 from skewbench.models.graph.columns import OUTPUTS, Inputs, encode
 from skewbench.models.graph.scorers import scores
 from skewbench.models.portable import PortableModel
@@ -33,7 +33,7 @@ def write_onnx(
     labels = np.array(labels.tolist())
     if labels.dtype.kind not in "bif":
         labels = labels.astype(str).astype(object)
-    outputs = [
+    outputs: list[tuple[Tensor, Declaration]] = [
         (chances.columns(order), (float, ["rows", len(labels)])),
         (places.take_from(labels), (labels.dtype, ["rows"])),
     ]
@@ -52,9 +52,12 @@ def _decide(rule: DecisionRule, scores: Tensor, inputs: Inputs) -> tuple[Tensor,
             odds = ((scores + padding) / (scores * -1 + 1 + padding)).apply("Log")
         chance = (odds * calibration.slope + calibration.intercept).apply("Sigmoid")
         priorities = scores
+        threshold = rule.threshold
+        assert threshold is not None
         if rule.review:
             priorities = chance * inputs.amounts() if rule.review.by_amount else chance
-        return chance * [-1, 1] + [1, 0], (priorities > rule.threshold).columns(0).cast(np.int64)
+            threshold = max(threshold, rule.review.cost)
+        return chance * [-1, 1] + [1, 0], (priorities > threshold).columns(0).cast(np.int64)
     logs = (scores + calibration.padding).apply("Log") * calibration.slope + calibration.intercepts
     chances = logs.apply("Softmax")
     margins = chances @ -np.array(rule.costs) if rule.costs else logs + rule.offsets

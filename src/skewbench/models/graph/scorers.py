@@ -87,7 +87,7 @@ def _rates(rates: portable.Rates, X: Tensor) -> Tensor:
     coded = sorted({column for columns in rates.columns for column in columns})
     factors = np.zeros((len(coded), groups), np.int64)
     ends = np.cumsum(list(map(len, rates.tables)))
-    rows = {}
+    rows: dict[int, int] = {}
     for group, (columns, keys) in enumerate(zip(rates.columns, rates.keys, strict=True)):
         units = portable.keys_of(np.eye(len(columns)) - 1)
         factors[np.searchsorted(coded, columns), group] = units * groups
