@@ -129,7 +129,9 @@ def _tidying(alphabet: set[str]) -> list[Replacement]:
     changes = {old: new for old, new in _untidy().items() if set(new.casefold()) <= alphabet}
     for letter in sorted(alphabet) + [each.old for each in _case_folding(alphabet)]:
         changes.update(_compositions(letter))
-    return [Replacement(*change) for change in changes.items()] + [Replacement("  ", " ")]
+    # Longer runs spare the loop a turn for each space of a padded field.
+    changes |= {" " * length: " " for length in (128, 64, 32, 16, 8, 4, 3, 2)}
+    return [Replacement(*change) for change in changes.items()]
 
 
 def _case_folding(alphabet: set[str]) -> list[Replacement]:
