@@ -39,7 +39,9 @@ def pin(requirements: list[str], extras: set[str], pins: dict[str, str], seen: s
 def main() -> None:
     folder = Path(__file__).parent
     project = tomllib.loads((folder.parent / "pyproject.toml").read_text("utf-8"))["project"]
-    optional = [line for extra in project["optional-dependencies"].values() for line in extra]
+    extras = project["optional-dependencies"]
+    del extras["rivals"]  # only one run of the benchmark needs them
+    optional = [line for extra in extras.values() for line in extra]
     pins: dict[str, str] = {}
     pin(project["dependencies"] + optional, set(), pins, set())
     lines = [f"{name}=={version}" for name, version in sorted(pins.items())]

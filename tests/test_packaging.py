@@ -31,6 +31,8 @@ def requirements(*extras):
 
 
 DECLARED = requirements() | requirements(*set(EXTRAS.values()))
+# The lock files leave out the extra `rivals`, so these may not be installed.
+UNLOCKED = {"chimeraboost": {"chimeraboost"}, "interpret": {"interpret-core"}}
 
 
 def modules_named_by(node):
@@ -48,7 +50,9 @@ def modules_named_by(node):
 def providers():
     """The installed distributions that hold each top-level module."""
     found = packages_distributions()
-    return {module: set(map(canonicalize_name, names)) for module, names in found.items()}
+    return {
+        module: set(map(canonicalize_name, names)) for module, names in found.items()
+    } | UNLOCKED
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +63,9 @@ def imported():
         for node in ast.walk(ast.parse(file.read_bytes()))
         for module in modules_named_by(node)
     }
-    return modules - sys.stdlib_module_names - {"skewbench"}
+    return (
+        modules - sys.stdlib_module_names - {"skewbench", "autogluon"}
+    )  # it has envs/autogluon.yaml
 
 
 def test_every_import_is_declared(imported, providers):
@@ -77,7 +83,7 @@ def test_the_pins_meet_the_bounds():
     pins = dict(line.split("==") for line in lines if not line.startswith("#"))
     wanted = DECLARED | requirements("dev")
     # The pins are made on Linux, so they lack what only another system needs.
-    for name in wanted.keys() - {"xgboost"}:
+    for name in wanted.keys() - {"xgboost", *requirements("rivals")}:
         assert pins[name] in wanted[name].specifier
 
 

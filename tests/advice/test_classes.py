@@ -206,8 +206,8 @@ def task_of(classifier):
     [
         *(
             ("tree", name)
-            for name in METHODS
-            if name not in ("cost_sensitive", "rl", "flaml", "enn")
+            for name, info in METHODS.items()
+            if info.storable and name not in ("cost_sensitive", "rl", "enn")
         ),
         *((name, "org") for name in CLASSIFIERS if name not in ("svm_rbf", "mlp")),
         ("svm_linear", "rus_bagging"),

@@ -41,7 +41,7 @@ def model(stored):
 
 
 PAIRS = [(name, "org") for name in CLASSIFIERS]
-PAIRS += [("logistic", name) for name in METHODS if name not in ("org", "flaml")]
+PAIRS += [("logistic", name) for name, info in METHODS.items() if info.storable and name != "org"]
 PAIRS += [("tree", name) for name in ("threshold", "easy_ensemble", "balance_cascade", "spe")]
 
 

@@ -136,11 +136,15 @@ def test_cells_of_one_data_set_cannot_have_different_folds(tmp_path):
 def test_one_entry_joins_the_leaderboard_under_a_true_name(tmp_path):
     methods = {
         "sampler": {"estimator": "imblearn.over_sampling.SVMSMOTE"},
-        "wrapper": {"estimator": "imblearn.ensemble.BalancedBaggingClassifier"},
+        "wrapper": {"estimator": "sklearn.multiclass.OneVsRestClassifier"},
+        "easy": {"estimator": "imblearn.ensemble.EasyEnsembleClassifier"},
         "whole": {"estimator": "sklearn.naive_bayes.GaussianNB"},
     }
     define = {"methods": methods, "classifiers": {"mine": methods["whole"]}}
-    raw = {"preset": "field", "datasets": "email_spam"}
+    raw = {"preset": "rare", "datasets": "email_spam"}
     ours, more = (lay_out(load_config(r, tmp_path)).cells for r in (raw, raw | {"define": define}))
     added = {key.removeprefix("email_spam/") for key in more.keys() - ours.keys()}
-    assert added == {"lightgbm/sampler", "lightgbm/wrapper", "own/whole", "mine/org"}
+    assert added == {
+        *("lightgbm_onehot/sampler", "lightgbm_onehot/wrapper"),
+        *("own/easy", "own/whole", "mine/org"),
+    }

@@ -11,10 +11,16 @@ from skewbench.evaluate.methods.registry import METHODS
 from skewbench.evaluate.methods.task import Task
 from skewbench.metrics import get_metric
 
+LIGHT = [name for name in METHODS if name not in ("autogluon", "ebm", "chimeraboost")]
 
-@pytest.mark.parametrize("method", METHODS)
+
+def briefly(method):
+    return {"max_seconds": 0.5} if method == "flaml" else {}
+
+
+@pytest.mark.parametrize("method", LIGHT)
 def test_every_method_learns_under_the_papers_protocol(method, run, splits_of, clouds):
-    rows = run(method, splits_of(clouds, "paper")[0])
+    rows = run(method, splits_of(clouds, "paper")[0], **briefly(method))
     assert set(rows.status) == {"ok"}
     # FLAML seeks a good ranking, and what it reaches at a threshold of 0.5 depends on the clock.
     assert rows.roc_auc.max() > 0.85 if method == "flaml" else rows.score.max() > 0.4
@@ -27,11 +33,11 @@ def test_flaml_says_when_its_time_ends_before_a_fit(run, splits_of, clouds):
     assert "Raise max_seconds" in rows.message[0]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", LIGHT)
 def test_other_test_rows_change_no_choice(method, run, splits_of, clouds):
     split = splits_of(clouds)[0]
     swapped = replace(split, X_test=-split.X_test, y_test=1 - split.y_test)
-    first, second = run(method, split), run(method, swapped)
+    first, second = (run(method, rows, **briefly(method)) for rows in (split, swapped))
     choices = ["status", "setting", "threshold", "n_kept", "fits", "train_score"]
     assert method == "flaml" or first[choices].equals(second[choices])  # it runs by the clock
     assert first.status[0] == "ok"

@@ -7,11 +7,10 @@ from sklearn.svm import SVC
 from skewbench.evaluate.classifiers import CANDIDATES, CLASSIFIERS
 from skewbench.evaluate.selection import select, subsample
 from skewbench.evaluate.split import Split
-from skewbench.metrics import get_metric
 from skewbench.splits import make_folds
 
 X, y = make_classification(300, 6, weights=[0.8], random_state=0)
-FOLDS, MCC = make_folds(y, 5, 0), get_metric("mcc")
+FOLDS = make_folds(y, 5, 0)
 SPLIT = Split(X, y, X[:0], y[:0], y[:0], np.empty((0, 2)), native=X, native_test=X[:0])
 
 
@@ -34,8 +33,8 @@ def test_a_subsample_is_stated_and_a_setting_that_cannot_fit_has_no_score():
 def test_only_a_ranking_metric_may_shift_the_prior():
     labels, rng = (np.arange(10_000) < 100).astype(int), np.random.default_rng(0)
     rows = np.arange(10_000)
-    assert labels[subsample(rows, labels, 1000, MCC, rng)].sum() == 10
-    assert labels[subsample(rows, labels, 1000, get_metric("roc_auc"), rng)].sum() == 100
+    assert labels[subsample(rows, labels, 1000, rng)].sum() == 10
+    assert labels[subsample(rows, labels, 1000, rng, ranks=True)].sum() == 100
 
 
 def test_the_search_gives_its_best_setting_with_its_rounds():

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit
 from sklearn.datasets import make_classification
 
-from skewbench.evaluate.methods import own_models
+from skewbench.evaluate.methods import rivals
 from skewbench.evaluate.methods.method import load_method
 from skewbench.evaluate.methods.task import Task
 from skewbench.evaluate.spec import Budget
@@ -86,7 +86,7 @@ def test_flaml_copes_with_grouped_rows_that_are_sorted_by_class():
     rows, rare = make_classification(600, weights=[0.95], flip_y=0, random_state=0)
     order = np.argsort(rare)
     task = Task(rows[order], rare[order], LightGBM(), AP, groups=np.arange(600))
-    found = own_models._search(task, max_iter=1, estimator_list=["catboost"])
+    found = rivals._flaml_search(task, max_iter=1, estimator_list=["catboost"])
     assert AP(rare, found.predict_proba(rows)[:, 1]) > 0.5
 
 
@@ -95,8 +95,8 @@ def test_flaml_copes_with_a_class_that_some_of_its_folds_lack():
     rows, labels = make_classification(300, n_classes=3, n_informative=5, random_state=0)
     labels[:2] = 3
     task = Task(rows, labels, LightGBM(), AP, groups=np.arange(300))
-    found = own_models._search(task, max_iter=2, estimator_list=["rf"], eval_method="holdout")
-    assert found.automl.best_loss < np.log(4)
+    found = rivals._flaml_search(task, max_iter=2, estimator_list=["rf"], eval_method="holdout")
+    assert found.model.best_loss < np.log(4)
     assert found.predict_proba(rows).shape == (300, 4)
 
 

@@ -52,3 +52,14 @@ rule run_cell:
         " --cell {params.cell:q} --runs {params.runs}"
         " --limits {resources.limits:q} --splits {input.splits:q} --selection {input.selection:q}"
         " --scores {output.cell:q} --predictions {output.predictions:q}"
+
+
+# AutoGluon needs an older pandas than the rest of skewbench, so it runs only with `--sdm conda`.
+use rule run_cell as run_autogluon with:
+    wildcard_constraints:
+        method="autogluon",
+    conda:
+        ROOT / "envs/autogluon.yaml"
+
+
+ruleorder: run_autogluon > run_cell

@@ -190,7 +190,7 @@ def judge(
         classifier=spec.classifier,
         method=spec.method,
         tuned=not untuned,
-        storable=spec.method != "flaml",
+        storable=spec.info.storable,
         shortened=bool(rows.shortened.any()),
         scores=scores.tolist(),
         interval=corrected_interval(scores, test_over_train),

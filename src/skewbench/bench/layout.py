@@ -76,9 +76,9 @@ def lay_out(config: Config) -> Layout:
 
 
 def _has_own_model(settings: Settings, method: str) -> bool:
-    """A leaderboard must not put a classifier's name on a user's model that ignores it."""
+    """A leaderboard runs a user's whole model as given, and under no classifier's name."""
     entry = settings.define.methods.get(method)
-    if entry and settings.preset in ("field", "events"):
+    if entry and settings.preset in ("rare", "field", "events"):
         from skewbench.evaluate.methods.custom import takes_classifier
 
         return not takes_classifier(str(entry.estimator))

@@ -50,6 +50,13 @@ def _joined(first: dict[str, Any], second: dict[str, Any], rows: pd.DataFrame) -
     for key in ("source_hash", "commit", "machine"):
         values = origins(first, key) + origins(second, key)
         joined[key] = BETWEEN_ORIGINS.join(dict.fromkeys(values))
+    versions = first["packages"], second["packages"]
+    joined["packages"] = {
+        name: BETWEEN_ORIGINS.join(
+            dict.fromkeys(v for side in versions if name in side for v in origins(side, name))
+        )
+        for name in versions[0] | versions[1]
+    }
     for section in ("datasets", "classifiers", "methods", "cells"):
         one = first[section]
         other = second[section]

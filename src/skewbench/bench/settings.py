@@ -73,7 +73,7 @@ class Definitions(Strict):
 class Settings(Budget):
     """A preset supplies values, and yours replace them."""
 
-    preset: Literal["quick", "paper", "suite", "field", "events", "compare"] = Field(
+    preset: Literal["quick", "paper", "suite", "rare", "field", "events", "compare"] = Field(
         "quick", description="The experiment to start from."
     )
     protocol: Literal["paper", "heldout"] = Field(
@@ -96,6 +96,12 @@ class Settings(Budget):
     folds: int = Field(5, ge=2, description="Held-out folds.")
     repeats: int = Field(1, ge=1, description="How often the folds are drawn.")
     inner_folds: int = Field(3, ge=2, description="Folds for tuning inside a training fold.")
+    train_rows: int | None = Field(
+        None,
+        ge=100,
+        description="A larger held-out training fold is sampled down to this, at its classes' own "
+        "shares. Test folds stay whole.",
+    )
     selection_rows: int = Field(
         20_000, ge=100, description="Rows on which selection fits a candidate, at most."
     )

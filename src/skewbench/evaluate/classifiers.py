@@ -1,6 +1,6 @@
 """The built-in classifiers: for each its estimator, its encoding and the settings to try."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from skewbench.config.entries import ClassifierEntry, Encoding
@@ -63,6 +63,12 @@ SPECS = {
     "lightgbm_default": Spec("default LightGBM", f"{_BOOSTERS}.LightGBM", encoding="native"),
     "xgboost_default": Spec("default XGBoost", f"{_BOOSTERS}.XGBoost", encoding="native"),
     "catboost_default": Spec("default CatBoost", f"{_BOOSTERS}.CatBoost", encoding="native"),
+    # For searches, which fit it very often. Some blend rows, so it reads the one-hot encoding.
+    "lightgbm_small": Spec(
+        "small LightGBM",
+        f"{_BOOSTERS}.LightGBM",
+        {"n_estimators": 50, "num_leaves": 8, "max_delta_step": 2},
+    ),
     "lightgbm": Spec(
         "tuned LightGBM",
         f"{_BOOSTERS}.LightGBM",
@@ -109,6 +115,10 @@ SPECS = {
     ),
     "mlp": Spec("MLP", "skewbench.models.head.TwoLayerHead", {}, {"alpha": [0.1, 3.0]}),
 }
+# The baseline for remedies that make up rows, which they can do only in the one-hot encoding.
+SPECS["lightgbm_onehot"] = replace(
+    SPECS["lightgbm"], title="tuned one-hot LightGBM", encoding="numeric"
+)
 CLASSIFIERS = {name: spec.entry(searched=bool(spec.trials)) for name, spec in SPECS.items()}
 # Of two equal scores, selection takes the earlier.
 CANDIDATES = {

@@ -21,11 +21,13 @@ BETWEEN_ORIGINS = " and "
 # The libraries whose version can move a score.
 LIBRARIES = (
     *("scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas", "numba", "llvmlite", "torch"),
-    *("lightgbm", "xgboost", "xgboost-cpu", "catboost", "flaml"),
+    *("lightgbm", "xgboost", "xgboost-cpu", "catboost"),
+    *("flaml", "autogluon.tabular", "interpret-core", "chimeraboost"),
     *("pyarrow", "openpyxl", "xlrd", "chardet", "pillow", "transformers", "rdata"),
 )
-_DECISIVE_PACKAGES = ("scikit-learn", "imbalanced-learn")
-_SHARED_SETTINGS = ("protocol", "seed", "folds", "repeats", "inner_folds")
+# Results that differ in a release of these do not merge. Of the others, each version is listed.
+_DECISIVE_PACKAGES = {"scikit-learn", "imbalanced-learn", "lightgbm"}
+_SHARED_SETTINGS = ("protocol", "seed", "folds", "repeats", "inner_folds", "train_rows")
 
 
 def package_versions() -> dict[str, str]:
@@ -93,7 +95,10 @@ def read_provenance(folder: Path) -> dict[str, Any]:
 
 
 def origins(provenance: dict[str, Any], key: str) -> list[str]:
-    """The `source_hash`, `commit` or `machine` of each part that was merged into some results."""
+    """The `source_hash`, `commit` or `machine` of each part that was merged into some results.
+
+    Given their `packages`, the versions of one.
+    """
     return (provenance.get(key) or "unknown").split(BETWEEN_ORIGINS)
 
 
@@ -126,9 +131,9 @@ def check_compatible(first: dict[str, Any], second: dict[str, Any]) -> None:
             )
 
     for key in (*_SHARED_SETTINGS, *Budget.model_fields):
-        agree(f"`{key}`", first["config"][key], second["config"][key])
-    for name in _DECISIVE_PACKAGES:
-        releases = (side["packages"][name].rsplit(".", 1)[0] for side in (first, second))
+        agree(f"`{key}`", first["config"].get(key), second["config"].get(key))
+    for name in sorted(_DECISIVE_PACKAGES.intersection(first["packages"], second["packages"])):
+        releases = (".".join(side["packages"][name].split(".")[:2]) for side in (first, second))
         agree(f"the version of {name}", *releases)
     for section, keys in (
         ("datasets", ("checksums", "splits", "scaling", "limits", "text_terms")),

@@ -162,6 +162,7 @@ def _scored(tuned: Tuned, metric: Metric, split: Split) -> tuple[Row, Row]:
         if tuned.rule and final.out_of_fold:  # setting the threshold is part of the model
             train, output = train.under(tuned.rule), moved
     calibrated = tuned.calibration(output.scores) if tuned.calibration else output.scores * np.nan
+    rule = tuned.rule
     row = {
         "status": "ok",
         "setting": label(tuned.setting),
@@ -174,7 +175,8 @@ def _scored(tuned: Tuned, metric: Metric, split: Split) -> tuple[Row, Row]:
         "fit_seconds": final.seconds,
         "predict_seconds": final.product.seconds,
         **losses(y, probability),
-        **losses(y, calibrated, "_calibrated"),
+        # A search has no calibration to promise anything by, but its rule's corrects the prior.
+        **losses(y, rule.calibration(output.scores) if rule else calibrated, "_calibrated"),
         **curve_points(y, output.scores),
         "mean_probability": float(probability.mean()) if probability.ndim == 1 else None,
         **final.facts,

@@ -17,6 +17,7 @@ from skewbench.evaluate.build import build
 from skewbench.evaluate.records import Row, cpu_seconds, failure
 from skewbench.evaluate.split import Split
 from skewbench.metrics import Metric, get_metric, score_model
+from skewbench.models.boosters import Booster
 from skewbench.splits import Fold, most_folds, tuning_folds
 
 GRID_FOLDS = 5
@@ -74,7 +75,8 @@ class _Search:
         rng = np.random.default_rng(self.seed)
         whole = self._folds()
         folds = [
-            (subsample(rows, y, row_limit or len(y), metric, rng), test) for rows, test in whole
+            (subsample(rows, y, row_limit or len(y), rng, ranks=metric.ranks), test)
+            for rows, test in whole
         ]
         size = {
             "rows": max(len(train) for train, _ in folds),
@@ -124,6 +126,8 @@ class _Search:
                     model.fit(X[train], y[train])
                 scores.append(score_model(metric, model, X[test], y[test]))
             except ValueError as error:
+                if isinstance(model, Booster) and isinstance(error, SkewbenchError):
+                    raise  # a wrong parameter, which must not leave the defaults as the winner
                 return {"score": None, "spread": None, "message": str(error)}
         if rounds:
             setting = setting | {"n_estimators": max(1, round(float(np.mean(rounds))))}
@@ -148,12 +152,12 @@ class _Search:
 
 
 def subsample(
-    rows: np.ndarray, y: np.ndarray, limit: int, metric: Metric, rng: np.random.Generator
+    rows: np.ndarray, y: np.ndarray, limit: int, rng: np.random.Generator, *, ranks: bool = False
 ) -> np.ndarray:
     """At most `limit` of `rows`.
 
     The classes keep their shares, since a shifted prior would move a candidate's threshold.
-    A ranking metric has no threshold, so there the positives of two classes may fill up to half.
+    A metric that `ranks` has none, so for it the positives of two classes may fill up to half.
     """
     if len(rows) <= limit:
         return rows
@@ -162,6 +166,6 @@ def subsample(
         return np.sort(np.concatenate([c[: max(1, limit * len(c) // len(rows))] for c in classes]))
     positives, negatives = rows[y[rows] == 1], rows[y[rows] == 0]
     count = max(1, round(limit * len(positives) / len(rows)))
-    count = min(max(count, min(len(positives), limit // 2)) if metric.ranks else count, limit - 1)
+    count = min(max(count, min(len(positives), limit // 2)) if ranks else count, limit - 1)
     drawn = rng.permutation(positives)[:count], rng.permutation(negatives)[: limit - count]
     return np.sort(np.concatenate(drawn))

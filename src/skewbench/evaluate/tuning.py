@@ -140,7 +140,8 @@ class Tuner:
     def _final(self, task: Task, setting: Setting, own_threshold: bool) -> FinalFit:
         started = cpu_seconds()
         fitted = self._method.fit(task, **setting)
-        seconds, replayed = cpu_seconds() - started - fitted.others_seconds, None
+        seconds = cpu_seconds() - started
+        replayed = None
         if (replay := fitted.replay) and not own_threshold:
             replayed = self._on_folds(lambda rows: Fitted(replay(rows), fitted.replay_fits, 0))
         facts = {"message": fitted.message, "n_kept": fitted.n_kept} | fitted.columns

@@ -5,7 +5,8 @@ Each reads the ordinal encoding: floats with gaps as NaN, and codes in the `cate
 
 import sys
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from joblib import effective_n_jobs
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from skewbench.errors import needed
+from skewbench.errors import SkewbenchError, needed, unknown
 from skewbench.models.trees import with_whole_codes
 
 PATIENCE = 40
@@ -21,7 +22,7 @@ Rows = tuple[np.ndarray, np.ndarray]
 
 
 class Booster(ClassifierMixin, BaseEstimator):
-    """Further arguments go to the library, and those not given keep its defaults."""
+    """Further arguments go to the library, which must know them. The rest keep its defaults."""
 
     flags_above_zero = True
 
@@ -87,9 +88,26 @@ def objective(y: np.ndarray) -> dict[str, Any]:
     )
 
 
+def _check_names(library: str, params: dict[str, Any], meanings: Mapping[str, str]) -> None:
+    """Refuse what the library would ignore. `meanings` has each name's main spelling."""
+    given: dict[str, str] = {}
+    for name in params:
+        if name not in meanings:
+            raise unknown(f"{library} parameter", name, meanings)
+        if (other := given.setdefault(meanings[name], name)) != name:
+            raise SkewbenchError(f"To {library}, `{other}` is `{name}`. Give it as `{name}` only.")
+
+
+@cache
+def _lightgbm_names() -> dict[str, str]:
+    spellings = needed("lightgbm").basic._ConfigAliases._get_all_param_aliases()  # none is public
+    return {name: main for main, names in spellings.items() for name in names}
+
+
 class LightGBM(Booster):
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: Any, validation: Rows | None) -> None:
         lightgbm = needed("lightgbm")
+        _check_names("LightGBM", self._params, _lightgbm_names())
         params = objective(y) | {"verbose": -1, "n_jobs": 1}
         params |= {"seed": self.random_state, "deterministic": True, "force_row_wise": True}
         params |= self._params
@@ -106,7 +124,9 @@ class LightGBM(Booster):
 
 class XGBoost(Booster):
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: Any, validation: Rows | None) -> None:
-        self.model_ = needed("xgboost").XGBClassifier(
+        kind = needed("xgboost").XGBClassifier
+        _check_names("XGBoost", self._params, {name: name for name in kind().get_params()})
+        self.model_ = kind(
             n_jobs=1,
             random_state=self.random_state,
             enable_categorical=True,

@@ -88,6 +88,7 @@ class Benchmark:
 
     def splitting(self, dataset: str) -> str:
         folds = {"folds": self.settings.dataset_folds(dataset), "repeats": self.settings.repeats}
+        folds |= self.settings.model_dump(include={"train_rows"})
         return Splitting(
             dataset=dataset,
             **self.settings.model_dump(include={"protocol", "seed"}),

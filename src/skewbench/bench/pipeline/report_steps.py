@@ -56,6 +56,9 @@ def aggregate(
     }
     facts = {folder.parent.name: read_json(folder / "about.json") for folder in splits}
     provenance = _completed_provenance(about.provenance, facts, rows, has_base=bool(base))
+    for batch in batches:
+        if batch["packages"] != provenance["packages"]:
+            provenance["methods"][batch["rows"][0]["method"]]["packages"] = batch["packages"]
     results = Results(rows, provenance, details)
     if base:
         earlier = Results.read(*base)

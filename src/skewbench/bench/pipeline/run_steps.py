@@ -4,15 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from skewbench.bench.pipeline.settings import Limits, Selection, Splitting
 from skewbench.bench.pipeline.worker import ChildLost, isolated
 from skewbench.config.entries import ENCODING_KEYS
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.predictions import predictions_table
+from skewbench.evaluate.provenance import package_versions
 from skewbench.evaluate.records import Outcome, failure
 from skewbench.evaluate.run import evaluate
-from skewbench.evaluate.selection import failed
+from skewbench.evaluate.selection import failed, subsample
 from skewbench.evaluate.selection import select as select_settings
 from skewbench.evaluate.spec import NO_HISTORY, RunSpec
 from skewbench.evaluate.split import Split, describe_dataset, make_splits, outer_folds, related_rows
@@ -33,6 +36,10 @@ def split(splitting: Splitting, dataset: Path, manifest: Path, splits: Path) -> 
     seed = derive_seed(splitting.seed, splitting.dataset, "split")
     groups, notes = related_rows(data)
     folds = outer_folds(data, groups, splitting.protocol, splitting.folds, splitting.repeats, seed)
+    if (most := splitting.train_rows) and any(len(train) > most for train, _ in folds):
+        rng = np.random.default_rng(derive_seed(seed, "train_rows"))
+        folds = [(subsample(train, data.y, most, rng), test) for train, test in folds]
+        notes.append(f"Training folds are sampled down to {most:,} rows, at their true rate.")
     encoding = splitting.model_dump(include=set(ENCODING_KEYS))
     versions = {True: data}
     if data.log is not None and data.log.roles.entities:
@@ -90,6 +97,7 @@ def run(
     rows = [row for outcome in outcomes for row in outcome.rows]
     content = {
         "retry": any(row["status"] in ("failed", "timeout") for row in rows),
+        "packages": package_versions(),  # a job may have an environment of its own
         "rows": rows,
         "traces": [trace for outcome in outcomes for trace in outcome.traces],
     }

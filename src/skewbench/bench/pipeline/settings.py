@@ -24,6 +24,7 @@ class Splitting(BaseModel):
     seed: int
     folds: int = 1
     repeats: int = 1
+    train_rows: int | None = None
     scaling: Scaling
     limits: tuple[float, float]
     standardise: list[str]

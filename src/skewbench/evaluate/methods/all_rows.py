@@ -1,15 +1,18 @@
-"""Methods that keep every row: no remedy, a threshold, weights, or a loss for the metric."""
+"""Methods that keep every row: no remedy, a threshold, weights, an average, or a metric's loss."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.ensemble import VotingClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import TunedThresholdClassifierCV
 
 from skewbench.classifiers.cost_sensitive import CostSensitiveClassifier
 from skewbench.classifiers.reinforced import ReinforcedClassifier
 from skewbench.errors import NotApplicable
+from skewbench.evaluate.classifiers import CLASSIFIERS
 from skewbench.evaluate.methods.task import Fitted, Task
 from skewbench.metrics import get_metric, ranking_scores
 from skewbench.models.decision import DecisionRule
@@ -38,6 +41,15 @@ def cost_sensitive(task: Task) -> Fitted:
 
 def original(task: Task) -> Fitted:
     return Fitted(task.train(task.X, task.y), 1, len(task.y))
+
+
+def logistic_average(task: Task) -> Fitted:
+    """The plain mean of the classifier's probabilities and those of logistic regression."""
+    if not hasattr(task.classifier, "predict_proba"):
+        raise NotApplicable(f"{type(task.classifier).__name__} gives no probabilities to average.")
+    logistic = LogisticRegression(**CLASSIFIERS["logistic"].params)
+    model = VotingClassifier([("given", task.classifier), ("logistic", logistic)], voting="soft")
+    return Fitted(model.fit(task.X, task.y), 2, len(task.y))
 
 
 @dataclass(frozen=True)

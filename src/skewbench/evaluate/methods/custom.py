@@ -1,4 +1,4 @@
-"""A user's own method: any sampler, or any classifier that wraps the task's."""
+"""A user's own method: any sampler, or any classifier, alone or around the task's."""
 
 import inspect
 from typing import Any
@@ -13,8 +13,15 @@ from skewbench.evaluate.methods.task import Fitted, Task
 
 
 def takes_classifier(path: str) -> bool:
+    """Whether the class needs one: a sampler, a search, or a wrapper with no default."""
     kind = import_class(path)
-    return _is_sampler(kind) or "estimator" in inspect.signature(kind).parameters
+    parameters = inspect.signature(kind).parameters
+    wraps = "estimator" in parameters and parameters["estimator"].default is inspect.Parameter.empty
+    return wraps or _is_sampler(kind) or _is_search(kind)
+
+
+def _is_search(kind: type) -> bool:
+    return "max_fits" in inspect.signature(kind).parameters
 
 
 def _is_sampler(kind: type) -> bool:
@@ -22,10 +29,11 @@ def _is_sampler(kind: type) -> bool:
 
 
 def fit(task: Task, path: str, params: dict[str, Any]) -> Fitted:
-    """The class is offered `random_state`, and a search or a wrapper the task too."""
+    """The class is offered `random_state`. If the task has a classifier, a search or a wrapper is
+    offered the task too."""
     kind = import_class(path)
     offered: dict[str, Any] = {"random_state": task.seed}
-    if hasattr(kind, "predict") or "max_fits" in inspect.signature(kind).parameters:
+    if task.classifier is not None and (hasattr(kind, "predict") or _is_search(kind)):
         # A plain sampler's `estimator` may mean something else, such as a clusterer.
         offered |= {"estimator": clone(task.classifier, safe=False), "pos_label": 1}
         offered |= {"scoring": task.metric.name, "max_fits": task.budget.max_fits}

@@ -8,7 +8,6 @@ from pkgutil import resolve_name
 from sklearn.model_selection import ParameterGrid
 
 from skewbench.config.entries import MethodEntry
-from skewbench.evaluate.methods import custom
 from skewbench.evaluate.methods.registry import MethodInfo, describe
 from skewbench.evaluate.methods.task import Fitted, Setting, Task
 
@@ -33,13 +32,12 @@ class Method:
 
 def load_method(name: str, entry: MethodEntry | None = None) -> Method:
     info = describe(name, entry)
+    run = resolve_name(f"{__package__}.{info.fit}")
     if entry is None:
-        grid, run = (
-            resolve_name(f"{__package__}.{n}") for n in (info.grid or "task.no_grid", info.fit)
-        )
+        grid = resolve_name(f"{__package__}.{info.grid or 'task.no_grid'}")
         return Method(name, info, grid, partial(run, kind=info.kind) if info.kind else run)
 
     def fit(task: Task, /, **setting: object) -> Fitted:
-        return custom.fit(task, str(entry.estimator), entry.params | setting)
+        return run(task, str(entry.estimator), entry.params | setting)
 
     return Method(name, info, lambda _: list(ParameterGrid(entry.grid)), fit)

@@ -24,9 +24,11 @@ class MethodInfo:
     limited : bool
         It is no such search, but heeds the budget's `max_fits` or `max_seconds` too.
     numeric : bool
-        It makes up rows, so it and its classifier get the one-hot encoding.
+        It makes up rows or has a linear part, so it and its classifier get the one-hot encoding.
     own_model : {"numeric", "native"}, optional
         It takes no classifier, and reads this encoding.
+    storable : bool
+        Its model can be exported as a portable one.
     """
 
     title: str
@@ -42,6 +44,7 @@ class MethodInfo:
     uses_torch: bool = False
     numeric: bool = False
     own_model: Encoding | None = None
+    storable: bool = True
 
     @property
     def module(self) -> str:
@@ -52,6 +55,7 @@ _FIXED: dict[str, Any] = {"deterministic": True, "metric_free": True}
 _RATIOS: dict[str, Any] = {"grid": "task.ratio_grid", "metric_free": True}
 _SYNTHETIC: dict[str, Any] = _RATIOS | {"numeric": True}
 _BALANCED: dict[str, Any] = {"metric_free": True, "ensemble": True, "own_model": "numeric"}
+_RIVAL: dict[str, Any] = {"metric_free": True, "own_model": "native", "storable": False}
 _TUNED: dict[str, Any] = {"deterministic": True, "tunes_threshold": True}
 _GRU: dict[str, Any] = {"search": True, "uses_torch": True}
 METHODS = {
@@ -110,9 +114,18 @@ METHODS = {
     ),
     "balanced_forest": MethodInfo("Balanced forest", "ensembles.balanced", "forest", **_BALANCED),
     "rusboost": MethodInfo("RUSBoost", "ensembles.balanced", "boost", **_BALANCED),
-    "flaml": MethodInfo(
-        "FLAML", "own_models.flaml", limited=True, metric_free=True, own_model="native"
+    "logistic_average": MethodInfo(
+        "Average with logistic regression",
+        "all_rows.logistic_average",
+        ensemble=True,
+        numeric=True,
+        storable=False,
+        **_FIXED,
     ),
+    "flaml": MethodInfo("FLAML", "rivals.flaml", limited=True, **_RIVAL),
+    "autogluon": MethodInfo("AutoGluon (trees)", "rivals.autogluon", ensemble=True, **_RIVAL),
+    "ebm": MethodInfo("EBM", "rivals.ebm", ensemble=True, **_RIVAL),
+    "chimeraboost": MethodInfo("ChimeraBoost", "rivals.chimeraboost", **_RIVAL),
     "rare_event": MethodInfo(
         "RareEventClassifier",
         "own_models.rare_event",

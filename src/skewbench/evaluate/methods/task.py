@@ -99,7 +99,7 @@ class Fitted:
     at a cost of `replay_fits`; a search offers this so that its threshold can be tuned.
     A model that gives log-odds may bring its own `out_of_fold` scores, from which its threshold is
     set. `eq9_model` is the classifier of the subset that a policy
-    finds likeliest. `others_seconds` went into measuring another method, and are not charged.
+    finds likeliest.
     """
 
     model: Any
@@ -111,7 +111,6 @@ class Fitted:
     replay_fits: int = 1
     out_of_fold: OutOfFold | None = None
     eq9_model: Any = None
-    others_seconds: float = 0.0
     columns: dict[str, Any] = field(default_factory=dict)
     message: str = ""
 
