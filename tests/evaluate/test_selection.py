@@ -4,7 +4,8 @@ from sklearn.datasets import make_classification
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
-from skewbench.evaluate.classifiers import CANDIDATES, CLASSIFIERS
+from skewbench.config.entries import ClassifierEntry
+from skewbench.evaluate.classifiers import CANDIDATES, CLASSIFIERS, completed
 from skewbench.evaluate.selection import select, subsample
 from skewbench.evaluate.split import Split
 from skewbench.splits import make_folds
@@ -52,3 +53,9 @@ def test_a_tuned_booster_tries_its_librarys_defaults(name):
     [tried] = [row for row in select({name: tuned}, SPLIT, "mcc", 0, {}) if not row["params"]]
     untuned = CLASSIFIERS[f"{name}_default"].model_copy(update={"trials": 1})
     assert tried["score"] == select({name: untuned}, SPLIT, "mcc", 0, {})[0]["score"]
+
+
+def test_a_parameter_that_clashes_with_the_space_does_not_leave_the_defaults_to_win():
+    entry = completed("lightgbm", ClassifierEntry(params={"eta": 0.3}))
+    [row] = select({"lightgbm": entry}, SPLIT, "mcc", 0, {})
+    assert "Give it as `learning_rate` only" in row["error"]

@@ -7,6 +7,7 @@ import pytest
 from scipy.special import expit
 from sklearn.datasets import make_classification
 
+from skewbench.errors import SkewbenchError
 from skewbench.evaluate.methods import rivals
 from skewbench.evaluate.methods.method import load_method
 from skewbench.evaluate.methods.task import Task
@@ -105,3 +106,19 @@ def test_lightgbm_keeps_to_one_thread_beside_torch_on_macos(monkeypatch, platfor
     monkeypatch.setitem(sys.modules, "torch", sys.modules.get("torch"))
     monkeypatch.setattr(sys, "platform", platform)
     assert lightgbm_threads(4) == threads
+
+
+@pytest.mark.parametrize(
+    ("kind", "params", "message"),
+    [
+        (LightGBM, {"num_leafs": 2}, "Did you mean 'num_leaf'"),
+        (LightGBM, {"class_weight": "balanced"}, "Unknown LightGBM parameter 'class_weight'"),
+        (LightGBM, {"eta": 0.3, "learning_rate": 0.1}, "`eta` is `learning_rate`"),
+        (XGBoost, {"max_dept": 2}, "Did you mean 'max_depth'"),
+        (CatBoost, {"dept": 2}, "dept"),
+    ],
+)
+def test_a_parameter_is_never_ignored(kind, params, message):
+    pytest.importorskip(kind.__name__.lower())
+    with pytest.raises((SkewbenchError, TypeError), match=message):
+        kind(**params).fit(X, y)

@@ -193,7 +193,7 @@ def _flaml_search(task: Task, **limits: Any) -> OnFrames:
     automl = needed("flaml").AutoML(metric=goal, n_jobs=1, seed=task.seed, verbose=0)
     frame = _frame(task.X, task.categorical)
     # Or else its CatBoost makes a folder in the working directory, which a killed job leaves.
-    no_files = {"catboost": {"allow_writing_files": {"domain": False}}}
+    no_files = {"catboost": {"allow_writing_files": {"domain": False, "init_value": False}}}
     with _FLAML_LOCK:
         automl.fit(frame, task.y, task="classification", custom_hp=no_files, **related, **limits)
     return _on_frames(automl, task)
