@@ -53,6 +53,9 @@ def by_loop(rows, row, feature):
     days = [other["day"] for other in past]
     if feature.statistic in ("count", "pair_count"):
         return len(past)
+    if feature.statistic == "pair_share":
+        whole = feature.model_copy(update={"statistic": "count"})
+        return len(past) / (by_loop(rows, row, whole) or np.nan)
     if feature.statistic in ("since", "pair_age"):
         return row["day"] - (max if feature.statistic == "since" else min)(days, default=np.nan)
     if feature.statistic == "change":
@@ -73,7 +76,7 @@ def test_every_feature_equals_a_plain_loop(seed):
     fitted = transformer()
     made = fitted.fit_transform(X, y)
     rows = X.assign(y=y).to_dict("records")
-    assert len({feature.statistic for feature in fitted.history_.features}) == 10
+    assert len({feature.statistic for feature in fitted.history_.features}) == 11
     for name, feature in fitted.history_.named.items():
         expected = [by_loop(rows, row, feature) for row in rows]
         np.testing.assert_allclose(made[name], expected, rtol=1e-6, atol=1e-9, err_msg=name)

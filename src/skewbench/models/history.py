@@ -49,7 +49,7 @@ class HistoryPilot:
         self._log = log
         self._train = train
         self._rows = _sample(log.events, train)
-        self._y = log.events[self._rows]
+        self._y = log.events[self._rows].astype(int)
         self._numbers = [name for name in columns if name in log.numbers]
         self._categories = [name for name in columns if name in log.keys]
         numbers = (log.numbers[name][self._rows] for name in self._numbers)
@@ -83,7 +83,7 @@ class HistoryPilot:
         log = self._log
         try:
             folds = most_folds(
-                self._y.astype(int), _FOLDS, 0, None, log.time[self._rows], log.roles.label_delay
+                self._y, _FOLDS, 0, None, log.time[self._rows], log.roles.label_delay
             )
         except SkewbenchError:
             return history.of_families(["counts", "labels"])

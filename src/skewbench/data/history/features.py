@@ -13,14 +13,24 @@ from skewbench.data.history.log import Log, Roles
 from skewbench.data.history.timeline import gaps_between_rows
 
 Statistic = Literal[
-    "count", "since", "sum", "change", "ratio", "distance", "pair_count", "pair_age", "rate", "hits"
+    "count",
+    "since",
+    "sum",
+    "change",
+    "ratio",
+    "distance",
+    "pair_count",
+    "pair_share",
+    "pair_age",
+    "rate",
+    "hits",
 ]
 # In the order in which they are put to the test, so of two that say the same, the later stays.
 FAMILIES: dict[str, tuple[Statistic, ...]] = {
     "sums": ("sum",),
     "changes": ("change",),
     "usual": ("ratio", "distance"),
-    "pairs": ("pair_count", "pair_age"),
+    "pairs": ("pair_count", "pair_share", "pair_age"),
     "counts": ("count", "since"),
     "labels": ("rate", "hits"),
 }
@@ -57,6 +67,11 @@ _WORDS: dict[Statistic, tuple[str, str, str]] = {
         "{rows} of this {entity} with this {column} in the last {window}",
         "{entity} or {column} is missing",
     ),
+    "pair_share": (
+        "share of rows with this {column}",
+        "{share} of the rows of this {entity} in the last {window} had this {column}",
+        "no {column} to compare with the usual for this {entity}",
+    ),
     "pair_age": (
         "time since the first row with this {column}",
         "this {entity} was first seen with this {column} {length} earlier",
@@ -78,7 +93,7 @@ _DATED_WINDOWS = np.array(
     [1, 10, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR]
     + [DAY * days for days in (1, 7, 31, 92, 183, 366, 1096, 3653, 10958)]
 )
-_WINDOWS = 5  # at most, for each entity
+_WINDOWS = 7  # at most, for each entity
 _RHYTHM_ROWS = 500_000
 
 
@@ -198,18 +213,20 @@ def propose(log: Log, leading: Sequence[str]) -> History:
 def _features(log: Log, entity: str, windows: list[float], columns: list[str]) -> Iterator[Feature]:
     longest = windows[-1:]
     numbers = [name for name in columns if name in log.numbers]
+    keys = [name for name in columns if name in log.keys]
     amounts = [name for name in numbers if not (log.numbers[name] <= 0).any()]
     plan: list[tuple[Statistic, list[float], list[str]]] = [
         ("count", windows, [""]),
         ("since", longest, [""]),
-        ("sum", windows[:-1] or longest, numbers[:1]),
+        ("sum", windows[:3], numbers[:1]),
         ("change", longest, numbers),
         ("ratio", longest, amounts),
         ("distance", longest, [name for name in numbers if name not in amounts]),
-        ("pair_count", longest, [name for name in columns if name in log.keys]),
-        ("pair_age", longest, [name for name in columns if name in log.keys]),
-        ("rate", windows[-3:], [""]),
-        ("hits", longest, [""]),
+        ("pair_count", longest, keys),
+        ("pair_share", longest, keys),
+        ("pair_age", longest, keys),
+        ("rate", windows[-4:], [""]),
+        ("hits", windows[-3:], [""]),
     ]
     for statistic, lengths, names in plan:
         for window, column in product(lengths, names):

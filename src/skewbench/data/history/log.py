@@ -75,7 +75,7 @@ class Log:
                 keys[name] = np.asarray(columns[name], dtype=object)
             elif kind == "numeric":
                 numbers[name] = np.asarray(columns[name], dtype=float)
-        events = (y != roles.usual_class).astype(np.float32)
+        events = (y != roles.usual_class).astype(np.float16)
         events[y < 0] = np.nan
         return cls(roles, time, keys, numbers, events)
 
