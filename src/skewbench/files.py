@@ -15,6 +15,8 @@ from zipfile import BadZipFile
 
 from skewbench.errors import SkewbenchError
 
+MAY_BE_FORMULA = r"^[^0-9A-Za-z]|\r"  # `escape_formula` changes no other string
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:

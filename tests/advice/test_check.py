@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit
 
 import skewbench
-from skewbench.advice.shift import ColumnHistogram
+from skewbench.advice.shift import ColumnHistogram, Tally
 
 
 def customers(count, size, seed):
@@ -30,10 +30,15 @@ def test_new_groups_raise_no_alarm_unless_they_differ(advised):
     assert model.check(new.assign(amount=new.amount + 0.4)).shifted == ["amount"]
 
 
+def shift_from(histogram, new):
+    histogram.count(tally := Tally(), pd.Series(new))
+    return histogram.shift(tally, None, 0.01)
+
+
 def shift(kind, old, new):
     histogram = ColumnHistogram.fit(kind, pd.Series(old))
     stored = ColumnHistogram.model_validate_json(histogram.model_dump_json(exclude_none=True))
-    found = stored.shift(pd.Series(new), None, 0.01)
+    found = shift_from(stored, new)
     return found.change if found.is_notable(0.01) else None
 
 
@@ -94,7 +99,7 @@ def test_the_bin_that_changed_is_named_in_plain_numbers():
     counts = [rng.poisson(rate, 2000).astype(float) for rate in (1, 0.1)]
     assert shift("numeric", *counts).startswith("0 in 9")
     released = ColumnHistogram(kind="numeric", edges=[-5e-324, 0, 1], counts=[0, 50, 950, 0, 0])
-    assert released.shift(pd.Series(np.zeros(100)), None, 0.01).change.startswith("0 in 100%")
+    assert shift_from(released, np.zeros(100)).change.startswith("0 in 100%")
 
 
 def test_nothing_is_stored_that_few_rows_have():

@@ -55,18 +55,6 @@ def whole_period_rows(quota: Quota, dates: np.ndarray) -> int:
     return max(int(np.quantile(quota.period_sizes(dates), 0.1) / 2), quota.count + 1)
 
 
-def within_quota(
-    count: int, periods: np.ndarray, ranks: np.ndarray, above_threshold: np.ndarray, whole: int
-) -> np.ndarray:
-    """The first `count` rows of each period, by their `ranks` in it.
-
-    A period with fewer than `whole` rows is seen only in part, so its best rows may be poor ones.
-    They must be above the threshold as well.
-    """
-    _, places, sizes = np.unique(periods, return_inverse=True, return_counts=True)
-    return (ranks < count) & (above_threshold | (sizes[places] >= whole))
-
-
 def edge_score(share: float, curve: Curve) -> float:
     """The score of the last row that a capacity holds."""
     return float(curve.thresholds[_edge(share, curve)])

@@ -1,31 +1,27 @@
 """Whether a stored model still meets the rows, and keeps the promises, that it was made for."""
 
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from pydantic import BaseModel, computed_field
 
 from skewbench.advice.clusters import typical_size
 from skewbench.advice.counts import AmountCaught, Counts
 from skewbench.advice.labelled import UsableLabels, usable_labels
+from skewbench.advice.observed import NO_LABEL, Observed
 from skewbench.advice.ranges import Share, effective_count
+from skewbench.advice.ranking import ScoredRows
 from skewbench.advice.recipe import Recipe
 from skewbench.advice.shift import Shift
-from skewbench.data.files.calendar import read_times
-from skewbench.data.files.new_rows import NewRows
-from skewbench.data.files.schema import TimeColumn, measured
-from skewbench.data.labels import known_labels
+from skewbench.data.files.schema import TimeColumn
 from skewbench.data.words import counted, listing
-from skewbench.errors import SkewbenchError
 
 CHANCE = 0.01  # of a false alarm, for all columns together and for all promises together
 # Among very many rows even a trifling change is beyond chance.
 FLAG_LEEWAY = 1.25  # the factor by which a share of rows may leave its range
 LEEWAY = 0.9  # the share of its range's lower end that recall or precision must reach
 _DOUBT = 0.05  # the chance below which labels are doubted; that withholds a figure, and no more
-_NO_LABEL = -1
 
 
 class Promise(BaseModel):
@@ -67,35 +63,37 @@ class Check(BaseModel):
         return are_kept and not self.shifted and not self.new_classes
 
 
-def check(recipe: Recipe, rows: NewRows, given: np.ndarray, chances: np.ndarray) -> Check:
-    """`given` has the model's flags or places of classes, and `chances` its probabilities."""
-    units = _units(recipe, rows)
+def check(recipe: Recipe, parts: Iterable[ScoredRows]) -> Check:
+    seen = Observed(recipe, parts)
     chance = CHANCE / max(len(recipe.spreads), 1)
     columns = {
-        name: histogram.shift(rows.X[name], units, chance)
+        name: histogram.shift(seen.tallies[name], seen.units, chance)
         for name, histogram in recipe.spreads.items()
     }
     shifted = [name for name, column in columns.items() if column.is_notable(chance)]
-    notes = [*rows.notes, *rows.far.values()]
-    y, new_classes = _labels(rows)
+    notes = seen.notes
+    y = seen.y
+    new_classes = seen.new_classes
     promises: dict[str, Promise] = {}
     label_notes = []
     if new_classes:
         label_notes.append(
-            f"{rows.schema.target!r} has labels that training lacked, in "
+            f"{recipe.reading.target!r} has labels that training lacked, in "
             f"{counted(sum(new_classes.values()), 'row')}: {listing(new_classes)}. The model can "
             "never give those, and their rows count as unlabelled. Correct them, or train again."
         )
-    has_label = y != _NO_LABEL
+    has_label = y != NO_LABEL
     too_recent = np.zeros(len(y), dtype=bool)
-    if has_label.any() and (time := rows.schema.time) and time.label_delay:
-        too_recent, note = _too_recent(time, rows.time, has_label)
+    if has_label.any() and (time := recipe.reading.time) and time.label_delay:
+        if seen.time_error:
+            raise seen.time_error
+        too_recent, note = _too_recent(time, seen.time, has_label)
         label_notes += note
-        y = np.where(too_recent, _NO_LABEL, y)
+        y = np.where(too_recent, NO_LABEL, y)
     amount = None
     if recipe.promised or recipe.confusion:
-        judge = _Promises(recipe, rows, units, y, given.astype(int))
-        usable = judge.usable(chances, too_recent)
+        judge = _Promises(recipe, seen, y)
+        usable = judge.usable(too_recent)
         promises, withheld = judge.judged(usable)
         label_notes += usable.notes + withheld
         if "amount" in promises:
@@ -103,8 +101,8 @@ def check(recipe: Recipe, rows: NewRows, given: np.ndarray, chances: np.ndarray)
     else:
         notes.append("This model was stored without its promises; only the columns are checked.")
     return Check(
-        rows=len(given),
-        labelled=int((y != _NO_LABEL).sum()),
+        rows=len(y),
+        labelled=int((y != NO_LABEL).sum()),
         too_recent=int((has_label & too_recent).sum()),
         shifted=sorted(shifted, key=lambda name: -columns[name].shift),
         columns=columns,
@@ -119,25 +117,17 @@ def check(recipe: Recipe, rows: NewRows, given: np.ndarray, chances: np.ndarray)
 class _Promises:
     """Sets the new rows' shares against those of the held-out rows."""
 
-    def __init__(
-        self,
-        recipe: Recipe,
-        rows: NewRows,
-        units: np.ndarray | None,
-        y: np.ndarray,
-        given: np.ndarray,
-    ) -> None:
+    def __init__(self, recipe: Recipe, seen: Observed, y: np.ndarray) -> None:
         self._recipe = recipe
-        self._rows = rows
+        self._seen = seen
         self._y = y
-        self._given = given
+        self._given = seen.given
         # The place of each class that has promises, by the ending of their names.
         self._classes = {"": 1}
-        self._usual = 0
+        self._usual = seen.usual
         counts = [recipe.promised] if recipe.promised else []
         if recipe.confusion:
-            self._classes = {f":{name}": place for place, name in enumerate(rows.schema.labels)}
-            self._usual = int(np.sum(recipe.confusion, axis=1).argmax())
+            self._classes = {f":{name}": place for place, name in enumerate(recipe.reading.labels)}
             counts = Counts.per_class(np.array(recipe.confusion))
         self._shares = recipe.shares or {
             name + ending: share
@@ -146,23 +136,22 @@ class _Promises:
         }
         size = max((histogram.unit_size for histogram in recipe.spreads.values()), default=1)
         # Larger groups than in training say less for each row.
-        self._growth = 1 if units is None else max(typical_size(units) / size, 1)
+        self._growth = 1 if seen.units is None else max(typical_size(seen.units) / size, 1)
 
-    def usable(self, chances: np.ndarray, too_recent: np.ndarray) -> UsableLabels:
-        labelled = self._y != _NO_LABEL
+    def usable(self, too_recent: np.ndarray) -> UsableLabels:
+        labelled = self._y != NO_LABEL
         positive = labelled & (self._y != self._usual)
         flagged = self._given != self._usual
-        risk = chances if chances.ndim == 1 else 1 - chances[:, self._usual]
         effect = max(
             self._effect(share) for name, share in self._shares.items() if "positives" in name
         )
         notes = []
-        try:
-            times = _times(self._rows) if labelled.any() else {}
-        except SkewbenchError as error:  # nothing else needs the column
-            times = {}
-            notes.append(f"Late labels were not looked for. {error}")
-        usable = usable_labels(labelled, positive, flagged, risk, times, effect, too_recent)
+        seen = self._seen
+        if seen.time_error and labelled.any():  # nothing else needs the column
+            notes.append(f"Late labels were not looked for. {seen.time_error}")
+        usable = usable_labels(
+            labelled, positive, flagged, seen.risk, seen.orders, effect, too_recent
+        )
         if self._misses_are_absent(usable.for_recall, positive, flagged, effect):
             note = (
                 "Far fewer unflagged rows are positive than in training, as when only reviewed "
@@ -181,7 +170,7 @@ class _Promises:
         return promises, self._withhold_precision(promises)
 
     def amount_caught(self, used: np.ndarray) -> AmountCaught:
-        review, rows = self._recipe.review, self._rows
+        review, rows = self._recipe.review, self._seen
         assert review is not None and rows.amounts is not None
         periods = np.zeros(len(used), dtype=int)
         if review.quota and rows.time is not None:
@@ -202,8 +191,8 @@ class _Promises:
         shares: dict[str, tuple[float, float]] = {
             name: (hits.mean(), len(hits)) for name, hits in outcomes.items() if len(hits)
         }
-        if self._rows.amounts is not None:
-            at_stake = self._rows.amounts[positive & usable.for_recall]
+        if self._seen.amounts is not None:
+            at_stake = self._seen.amounts[positive & usable.for_recall]
             if at_stake.any():
                 caught = np.average(outcomes["recall"], weights=at_stake)
                 shares["amount"] = caught, effective_count(at_stake)
@@ -276,37 +265,3 @@ def _against_usual(confusion: list[list[int]] | None, usual: int) -> Counts:
     return Counts(
         caught=own.cleared, false_alarms=own.missed, missed=own.false_alarms, cleared=own.caught
     )
-
-
-def _labels(rows: NewRows) -> tuple[np.ndarray, dict[str, int]]:
-    """Each row's place among the classes, and the number of rows of each unknown label."""
-    target, names = rows.target, rows.schema.labels
-    if target is None:
-        return np.full(len(rows.lines), _NO_LABEL), {}
-    unknown = target.value_counts().to_dict()
-    for label in list(unknown):
-        with suppress(SkewbenchError):
-            known_labels(pd.Series([label]), names)
-            del unknown[label]
-    is_new = target.isin(list(unknown))
-    if is_new.sum() == target.count():  # then it is another kind of label, which is an error
-        return known_labels(target, names), {}
-    return known_labels(target.mask(is_new), names), {str(k): n for k, n in unknown.items()}
-
-
-def _units(recipe: Recipe, rows: NewRows) -> np.ndarray | None:
-    """The new rows' groups, if they carry the column. A row without one is a group of its own."""
-    if recipe.group not in rows.parser.table.columns:
-        return None
-    names, codes = rows.parser.spellings(rows.parser.table.columns[recipe.group], [])
-    units = pd.factorize(np.array(names, dtype=object))[0][codes]
-    return np.where(units < 0, len(names) + np.arange(len(units)), units)
-
-
-def _times(rows: NewRows) -> dict[str, np.ndarray]:
-    """The columns that may say how recent a row is: the time column, or else every date."""
-    time = rows.schema.time
-    if time and (times := read_times(time, rows.parser)) is not None:
-        return {time.name: measured(times)}
-    dates = (name for name, about in rows.schema.columns.items() if about.kind == "date")
-    return {name: measured(rows.columns[name]) for name in dates}

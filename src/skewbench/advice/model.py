@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewbench.advice.capacity import draw_lots, within_quota
+from skewbench.advice.answers import Answers
 from skewbench.advice.check import Check, check
-from skewbench.advice.reasons import reasons_for
+from skewbench.advice.ranking import decided, own_labels
 from skewbench.advice.recipe import Recipe, model_files, read_arrays, read_recipe
 from skewbench.advice.replacing import require_same_question, stored_recipe
 from skewbench.config.tables import TableOptions
+from skewbench.data.files.formats import PART_BYTES
 from skewbench.data.files.new_rows import NewRows
-from skewbench.data.files.past import load_with_history
-from skewbench.data.words import counted
+from skewbench.data.files.past import load_with_history, open_with_history
+from skewbench.data.files.plain_row import PlainRowReader
 from skewbench.errors import SkewbenchError
 from skewbench.folder import OutputFolder, is_model_file
 from skewbench.models.encoding import Encoding
 from skewbench.models.portable import PortableModel, UnexportedModel
-from skewbench.review import Quota, ranks_within
 
 _BATCH_CELLS = 2_000_000
 
@@ -58,7 +58,7 @@ class Model:
     Its methods take a pandas, Polars or Arrow table, a dict of columns, one row as a dict, a list
     of such rows, or a file's path. Columns go by name, and those that it does not use are ignored.
     A model that was made with `entity` also needs `history`: a table of earlier rows, with their
-    labels where known.
+    labels where known. Any number of threads may use one model at once.
 
     Attributes
     ----------
@@ -79,6 +79,7 @@ class Model:
         self.encoding = encoding
         self.scorer = scorer
         self._rule = recipe.decision_rule
+        self._plain_row = PlainRowReader(recipe.reading)
         self._labels = recipe.reading.label_values()
         self._order = np.argsort(self._labels)
         has_two = len(self._labels) == 2
@@ -97,8 +98,10 @@ class Model:
 
     def predict_proba(self, X: Any, *, history: Any = None) -> np.ndarray:
         """A column for each of `classes_`."""
-        chances = self._rule.calibration(self.raw_scores(self._read(X, history).columns))
-        return (chances if chances.ndim == 2 else np.c_[1 - chances, chances])[:, self._order]
+        columns = self._plain_row.read(X) or self._read(X, history).columns
+        chances = self._rule.calibration(self.raw_scores(columns))
+        by_class = chances if chances.ndim == 2 else np.array([1 - chances, chances]).T
+        return by_class.take(self._order, axis=1)
 
     def predict(self, X: Any, *, history: Any = None) -> np.ndarray:
         """Labels in the training table's words, at the stored threshold.
@@ -106,8 +109,12 @@ class Model:
         Under a capacity per period, the best of each period's rows in `X` are flagged. Where `X`
         has only a few rows of a period, or one, they must also be above `threshold_`.
         """
-        rows = self._read(X, history)
-        return self._labels[self._decide(rows, self.raw_scores(rows.columns)).astype(int)]
+        if not self._rule.review and (columns := self._plain_row.read(X)):
+            labels = own_labels(self.recipe, columns, self.raw_scores(columns))
+        else:
+            (scored,) = decided(self.recipe, self.raw_scores, [self._read(X, history)])
+            labels = scored.labels
+        return self._labels[labels.astype(int)]
 
     def score_rows(
         self,
@@ -136,51 +143,18 @@ class Model:
         threshold : float, optional
             Flag from this probability, and not from the stored one.
         """
-        check_request(top, reasons, threshold)
-        if threshold is not None and self.pos_label_ is None:
-            raise SkewbenchError(
-                "--threshold needs two classes. For other decisions among many, run "
-                "`skewbench compare` with --metric or --costs."
-            )
-        rows = self._read(X, history)
-        scores = self.raw_scores(rows.columns)
-        chances = self._rule.calibration(scores)
-        places = self._decide(rows, scores) if threshold is None else chances >= threshold
-        if chances.ndim == 2:
-            commonest = np.sum(self.recipe.confusion or [[1]], axis=1).argmax()
-            scores = -chances[:, commonest]
-        chosen = np.arange(len(scores))
-        if top:
-            quota = Quota.parse(top)
-            periods = _periods(rows, quota) if quota else np.zeros(len(scores), dtype=int)
-            ranks = self._ranks(rows, periods, scores, places)
-            chosen = np.flatnonzero(ranks < (quota.count if quota else top))
-            chosen = chosen[np.lexsort((ranks[chosen], periods[chosen]))]
-        places = places[chosen].astype(int)
-        answer = self._answer(chances[chosen], places)
-        if (review := self._rule.review) and review.by_amount:
-            answer["expected_saving"] = review.catch(chances, rows.amounts)[chosen] - review.cost
-        if top:
-            answer["rank"] = ranks[chosen] + 1
-        if reasons:
-            answer |= self._reasons(rows, chosen, places, reasons)
-        table = rows.identifiers
-        if table.columns.empty:
-            table = pd.DataFrame({"line": rows.lines})
-        table = table.rename(columns={name: f"{name} (input)" for name in answer})
-        if isinstance(X, pd.DataFrame):
-            table = table.set_axis(X.index)
-        return table.iloc[chosen].assign(**answer)
+        answers = Answers(self, top, reasons, threshold)
+        (table,) = answers.tables([self._read(X, history)])
+        table["label"] = self._labels[table["label"].to_numpy()]
+        return table.set_axis(X.index[table.index]) if isinstance(X, pd.DataFrame) else table
 
     def check(self, X: Any, options: TableOptions | None = None, *, history: Any = None) -> Check:
         """Compare new rows with the training rows and, if they have labels, with the promises.
 
         The result's `ok` is False if something needs attention, and `shifted` names the columns.
         """
-        rows = load_with_history(X, self.recipe.reading, options, history)
-        scores = self.raw_scores(rows.columns)
-        given = self._decide(rows, scores)
-        return check(self.recipe, rows, given, self._rule.calibration(scores))
+        with open_with_history(X, self.recipe.reading, options, history, PART_BYTES) as parts:
+            return check(self.recipe, decided(self.recipe, self.raw_scores, parts))
 
     def history_features(self, X: Any, *, history: Any = None) -> pd.DataFrame:
         """The columns that describe each row's past, as the model reads them."""
@@ -261,42 +235,6 @@ class Model:
             start += len(X)
         return pd.DataFrame(np.vstack(parts), columns=names)
 
-    def _decide(self, rows: NewRows, scores: np.ndarray) -> np.ndarray:
-        """Flags or, with many classes, the place of each row's class."""
-        labels = self._rule.labels(scores, rows.amounts)
-        priorities = self._rule.priorities(scores, rows.amounts)
-        if tie_break := self.recipe.tie_break:
-            labels |= tie_break.admits(priorities, draw_lots(rows.columns))
-        if not (review := self._rule.review):
-            return labels
-        if quota := review.quota:
-            dates = np.full(len(scores), np.nan) if rows.time is None else rows.time
-            if (is_undated := np.isnan(dates)).any():
-                rows.notes.append(
-                    f"The time is missing in {counted(int(is_undated.sum()), 'row')}. There the "
-                    f"threshold alone decides, and the capacity of {quota} is not kept."
-                )
-            periods = quota.periods(dates)
-            ranks = self._ranks(rows, periods, scores, labels)
-            best = within_quota(quota.count, periods, ranks, labels, self.recipe.whole_period)
-            labels = np.where(is_undated, labels, best)
-        return np.asarray(labels & (priorities > review.cost))
-
-    def _ranks(
-        self, rows: NewRows, periods: np.ndarray, scores: np.ndarray, labels: np.ndarray
-    ) -> np.ndarray:
-        """Each row's place in its period. Of tied rows the flagged come first, and then by lot."""
-        is_tied = pd.Index(scores).duplicated(keep=False)
-        lots = np.zeros(len(scores))
-        if is_tied.any():
-            tied = {name: values[is_tied] for name, values in rows.columns.items()}
-            tied |= {
-                n: own.to_numpy(str).astype(object) for n, own in rows.identifiers[is_tied].items()
-            }
-            lots[is_tied] = draw_lots(tied)
-        priorities = self._rule.priorities(scores, rows.amounts)
-        return ranks_within(periods, priorities, scores, labels == 1, lots)
-
     def _read(self, X: Any, history: Any) -> NewRows:
         if isinstance(X, NewRows):
             return X
@@ -307,49 +245,11 @@ class Model:
 
     def _batches(self, columns: Mapping[str, Any]) -> Iterator[np.ndarray]:
         arrays = {name: np.asarray(columns[name]) for name in columns}
-        size = _BATCH_CELLS // max(len(self.encoding.sources), 100)
-        for start in range(0, len(next(iter(arrays.values()))), size):
+        rows = len(next(iter(arrays.values())))
+        batches = rows // max(_BATCH_CELLS // max(len(self.encoding.sources), 100), 1)
+        if batches < 2:
+            yield self.encoding(arrays)
+            return
+        size = -(-rows // batches)  # even ones, since trees score a short batch more slowly
+        for start in range(0, rows, size):
             yield self.encoding({name: a[start : start + size] for name, a in arrays.items()})
-
-    def _answer(self, chances: np.ndarray, places: np.ndarray) -> dict[str, Any]:
-        if chances.ndim == 1:
-            return {"probability": chances, "label": self._labels[places]}
-        names = (f"probability_{label}" for label in self.recipe.reading.labels)
-        return {"label": self._labels[places], **dict(zip(names, chances.T, strict=True))}
-
-    def _reasons(
-        self, rows: NewRows, chosen: np.ndarray, places: np.ndarray, count: int
-    ) -> dict[str, Any]:
-        columns = {name: values[chosen] for name, values in rows.columns.items()}
-        if (effects := self.column_effects(columns, places)) is not None:
-            return reasons_for(effects, rows, chosen, count)
-        blank = {f"reason_{rank + 1}": "" for rank in range(count)}
-        return blank | {"reason_1": f"No reasons: {self.recipe.title} cannot give any"}
-
-
-def _periods(rows: NewRows, quota: Quota) -> np.ndarray:
-    time = rows.schema.time
-    if time is None or not time.is_dated:
-        raise SkewbenchError(
-            f"--top {quota} needs a model that `compare` made with dates as its --time. "
-            f"Or score each {quota.period} on its own, with --top {quota.count}."
-        )
-    if rows.time is None or np.isnan(rows.time).any():
-        raise SkewbenchError(f"--top {quota} needs a date in {time.name!r} for every row. Add it.")
-    return quota.periods(rows.time)
-
-
-def check_request(top: int | str | None, reasons: int, threshold: float | None) -> None:
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise SkewbenchError(f"--threshold cannot be {threshold:g}. Give a probability, 0 to 1.")
-    if top is not None and not (_is_count(top, 1) or Quota.parse(top)):
-        raise SkewbenchError(
-            f"--top cannot be {top!r}. Give a whole number, 1 or more, or so many for each hour, "
-            "day, week, month or year, as in 10/day."
-        )
-    if not _is_count(reasons, 0):
-        raise SkewbenchError(f"--reasons cannot be {reasons!r}. Give a whole number, 0 or more.")
-
-
-def _is_count(value: object, least: int) -> bool:
-    return isinstance(value, int | np.integer) and bool(value >= least)

@@ -3,7 +3,8 @@
 Nothing stored here is a value or word that fewer than `MIN_ROWS` rows have.
 """
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, Literal, Self
 
@@ -25,6 +26,7 @@ _COMMON = 4  # times as many rows as a term needs to be stored
 _SURE = 1e-6  # a chance so small that a bin has changed, however much surer another's change is
 _PREFER_RISE = 1.1  # where the rows went says more than where they left
 _READ_TEXTS = 20_000
+_COUNTED_STRANGERS = 100_000
 _TEXT_LENGTHS = [7.5, 15.5, 31.5, 63.5, 127.5, 255.5, 511.5]  # characters
 _PATTERNS = {"words": r"\S+", "characters": r"\S"}
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -106,6 +108,27 @@ class _Bins:
         return np.asarray(hypergeom.sf(new - 1, rows, old + new, new + new_rest))
 
 
+@dataclass
+class Tally:
+    """All that is kept of a column of new rows, which may come in parts.
+
+    Attributes
+    ----------
+    counts, other_counts, terms
+        The rows in the bins of the histogram, of its `others` and of its `familiarity`.
+    strangers : Counter
+        The rows of each level that is not stored. Of very many, the commonest are kept.
+    is_other : list
+        For each part, its length and a bit for each row: whether it counts among the `others`.
+    """
+
+    counts: Any = 0
+    other_counts: Any = 0
+    terms: Any = 0
+    strangers: Counter[str] = field(default_factory=Counter)
+    is_other: list[tuple[int, np.ndarray]] = field(default_factory=list)
+
+
 class Familiarity(BaseModel):
     """How much of a column consists of rare or new terms, of `uncommon` and of `common` ones.
 
@@ -139,15 +162,18 @@ class Familiarity(BaseModel):
             correlation=intraclass_correlation(members, _at(units, np.unique(rows))),
         )
 
-    def bins(self, kind: str, values: pd.Series, sizes: tuple[float, float]) -> _Bins:
-        terms = _terms(kind, values)
+    def count(self, kind: str, values: pd.Series, share: float) -> np.ndarray:
+        terms = _terms(kind, values, share)
         classes = terms.isin(self.uncommon).to_numpy() + 2 * terms.isin(self.common).to_numpy()
+        return _shares_by_row(terms.index.to_numpy(), classes).sum(axis=0)
+
+    def bins(self, kind: str, counts: np.ndarray, sizes: tuple[float, float]) -> _Bins:
         then, now = (design_effect(self.correlation, size) for size in sizes)
         noun, whole = ("word", "its words") if kind == "text" else ("category", "the filled rows")
         return _Bins(
             [f"a rare or new {noun}", f"a known but uncommon {noun}", f"a common {noun}"],
             np.array(self.counts),
-            _shares_by_row(terms.index.to_numpy(), classes).sum(axis=0),
+            counts,
             # All rows of a term pass from one class to the next together.
             (then * 2 * self.least_rows, now),
             tests=3,
@@ -212,25 +238,40 @@ class ColumnHistogram(BaseModel):
             histogram.correlation = intraclass_correlation(members, units)
         return histogram
 
-    def shift(self, values: pd.Series, units: np.ndarray | None, chance: float) -> Shift:
+    def count(self, tally: Tally, values: pd.Series, share: float = 1) -> None:
+        """Add some new rows to the tally. They are this `share` of all."""
+        tally.counts += self._counts(values)
+        if self.others:
+            is_other = (values.notna() & (values != self.dominant)).to_numpy()
+            tally.other_counts += self.others._counts(values[is_other])
+            tally.is_other.append((len(is_other), np.packbits(is_other)))
+        if self.familiarity:
+            tally.terms += self.familiarity.count(self.kind, values, share)
+        if self.kind == "categorical":
+            if len(tally.strangers) > 2 * _COUNTED_STRANGERS:
+                tally.strangers = Counter(dict(tally.strangers.most_common(_COUNTED_STRANGERS)))
+            strangers = values[~values.isin(self.levels)].value_counts(sort=False)
+            tally.strangers.update(strangers.to_dict())
+
+    def shift(self, tally: Tally, units: np.ndarray | None, chance: float) -> Shift:
         """The first notable change in any view of the column, or else that of its histogram.
 
         Without `units`, the new rows are taken to be related as the training rows were.
         """
         size = self.unit_size if units is None else typical_size(units)
-        views = [self._bins(values, size)]
+        views = [self._bins(tally.counts, size)]
         if self.others:
-            rest = np.flatnonzero(values.notna() & (values != self.dominant))
-            if units is not None and len(rest):
-                rest_size = typical_size(units[rest])
+            if units is not None and tally.other_counts.any():
+                bits = [np.unpackbits(own, count=rows) for rows, own in tally.is_other]
+                rest_size = typical_size(units[np.concatenate(bits).view(bool)])
             else:
                 rest_size = self.others.unit_size
-            bins = self.others._bins(values.iloc[rest], rest_size)
+            bins = self.others._bins(tally.other_counts, rest_size)
             views.append(replace(bins, whole=f"the rows that are not {self.dominant:g}"))
         if self.familiarity:
-            views.append(self.familiarity.bins(self.kind, values, (self.unit_size, size)))
+            views.append(self.familiarity.bins(self.kind, tally.terms, (self.unit_size, size)))
         if self.kind == "categorical":
-            views += self._commonest_stranger(values, views[0].effects)
+            views += self._commonest_stranger(tally, views[0].effects)
         views = [view for view in views if view.old.sum() and view.new.sum()]
         shifts = [replace(view, tests=view.tests * len(views)).shift() for view in views]
         return next((shift for shift in shifts if shift.is_notable(chance)), shifts[0])
@@ -251,26 +292,28 @@ class ColumnHistogram(BaseModel):
             places[is_filled] = np.searchsorted(self.edges, numbers)
         return places
 
-    def _bins(self, values: pd.Series, unit_size: float) -> _Bins:
+    def _counts(self, values: pd.Series) -> np.ndarray:
+        return np.bincount(self._places(values), minlength=self._size)
+
+    def _bins(self, new: np.ndarray, unit_size: float) -> _Bins:
         old = np.array(self.counts)
-        new = np.bincount(self._places(values), minlength=self._size)
         then, now = (design_effect(self.correlation, n) for n in (self.unit_size, unit_size))
         bins = _Bins(self._titles(), old, new, (then, now), tests=len(old))
         return _commonest_levels(bins) if self.kind == "categorical" else bins
 
-    def _commonest_stranger(self, values: pd.Series, effects: tuple[float, float]) -> list[_Bins]:
+    def _commonest_stranger(self, tally: Tally, effects: tuple[float, float]) -> list[_Bins]:
         """The commonest level that is not stored, against the most rows that it can have had."""
-        sizes = values[~values.isin(self.levels)].value_counts()
-        if sizes.empty:
+        if not tally.strangers:
             return []
+        ((name, size),) = tally.strangers.most_common(1)
         *stored, others, _ = self.counts
         most = min(others, min(stored, default=MIN_ROWS - 1))
         bins = _Bins(
-            [quoted(sizes.index[0]), "anything else"],
+            [quoted(name), "anything else"],
             np.array([most, sum(self.counts) - most]),
-            np.array([sizes.iloc[0], len(values) - sizes.iloc[0]]),
+            np.array([size, tally.counts.sum() - size]),
             effects,
-            tests=others + len(sizes),
+            tests=others + len(tally.strangers),
             direction=np.array([1, -1]),
             against="against at most",
         )
@@ -341,12 +384,15 @@ def _percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
 
 
-def _terms(kind: str, values: pd.Series) -> pd.Series:
-    """Each row's category, or its distinct words, indexed by the row's place."""
+def _terms(kind: str, values: pd.Series, share: float = 1) -> pd.Series:
+    """Each row's category, or its distinct words, indexed by the row's place.
+
+    Of many texts only some are read, and so fewer of a part that is a `share` of all rows.
+    """
     values = values.reset_index(drop=True).dropna().astype(object)
     if kind != "text":
         return values
-    texts = values.iloc[:: 1 + len(values) // _READ_TEXTS]
+    texts = values.iloc[:: 1 + int(len(values) / share) // _READ_TEXTS]
     return texts.str.casefold().str.findall(_WORD).map(dict.fromkeys).map(list).explode().dropna()
 
 

@@ -1,9 +1,12 @@
 """`skewbench predict`: score a new file with a stored recommendation."""
 
+import shutil
 import sys
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from tempfile import SpooledTemporaryFile
+from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,7 +14,10 @@ from skewbench.cli import options
 from skewbench.errors import SkewbenchError, printable
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from skewbench.advice.model import Model
+    from skewbench.data.files.schema import Schema
 
 NewFile = Annotated[Path, typer.Argument(metavar="NEW_FILE", help="The rows to score.")]
 Threshold = Annotated[
@@ -51,47 +57,71 @@ def predict(
     header_row: options.HeaderRow = None,
 ) -> None:
     """Score each row of a new file with the model that `compare` stored."""
-    import pandas as pd
+    from skewbench.advice.answers import Answers
+    from skewbench.data.files.formats import PART_BYTES
+    from skewbench.data.files.past import open_with_history
+    from skewbench.files import atomic
 
-    from skewbench.advice.model import check_request
-    from skewbench.data.files.past import load_with_history
-    from skewbench.files import escape_formula, write_text
-
-    count = int(top) if top and top.removeprefix("-").isdecimal() else top
-    check_request(count, reasons, threshold)
     model, cautions = opened(folder, allow_drift)
-    schema = model.recipe.reading
-    rows = load_with_history(file, schema, options.table_options(context), history)
+    count = int(top) if top and top.removeprefix("-").isdecimal() else top
+    answers = Answers(model, count, reasons, threshold)
     if out is not None:
         _check_destination(out, file, history, folder, model)
-    table = model.score_rows(rows, count, reasons, threshold)
-    places = pd.Index(schema.label_values()).get_indexer(table.label)
-    table["label"] = [schema.labels[place] for place in places.tolist()]
-    words = table.select_dtypes(exclude=["number", "datetime"])
-    table[list(words)] = words.astype(object).map(escape_formula)
-    text = table.rename(columns=escape_formula).to_csv(index=False, lineterminator="\n")
-    if out is None:
-        sys.stdout.buffer.write(text.encode())
-        sys.stdout.flush()
-    else:
-        write_text(out, text)
+    schema = model.recipe.reading
+    reading = options.table_options(context)
+    with SpooledTemporaryFile(PART_BYTES) as text:  # the very last row may be a bad one
+        with open_with_history(file, schema, reading, history, PART_BYTES) as parts:
+            sizes = _write_csv(answers.tables(parts), schema, text)
+        text.seek(0)
+        if out is None:
+            shutil.copyfileobj(text, sys.stdout.buffer)
+            sys.stdout.flush()
+        else:
+            with atomic(out) as temporary, temporary.open("wb") as copy:
+                shutil.copyfileobj(text, copy)
 
+    rows = parts.last
     cautions += rows.far.values()
-    scored = f"{'the top ' if top else ''}{len(places):,} rows"
+    scored = f"{'the top ' if top else ''}{sum(sizes):,} rows"
     if len(schema.labels) > 2:
-        each = (f"{(places == k).sum():,} {label!r}" for k, label in enumerate(schema.labels))
+        each = (f"{size:,} {label!r}" for size, label in zip(sizes, schema.labels, strict=True))
         total = f"Labelled {scored}: {', '.join(each)}."
     elif (review := model.recipe.review) and threshold is None:
         which = review.selection(f"{model.threshold_:.3g}")
-        total = f"Flagged {places.sum():,} of {scored} as {schema.labels[1]!r}: {which}."
+        total = f"Flagged {sizes[1]:,} of {scored} as {schema.labels[1]!r}: {which}."
     else:
         total = (
-            f"Flagged {places.sum():,} of {scored} as {schema.labels[1]!r}, at a threshold of "
+            f"Flagged {sizes[1]:,} of {scored} as {schema.labels[1]!r}, at a threshold of "
             f"{model.threshold_ if threshold is None else threshold:.3g}."
         )
     lines = [*rows.notes, *(f"Warning: {caution}" for caution in cautions)]
     for line in [*lines, total + (f" Wrote {out}." if out else "")]:
         typer.echo(printable(line), err=True)
+
+
+def _write_csv(tables: Iterable["pd.DataFrame"], schema: "Schema", file: IO[bytes]) -> list[int]:
+    """Returns the number of rows with each label."""
+    import numpy as np
+
+    from skewbench.data.files.dates import NO_ZONE
+    from skewbench.files import MAY_BE_FORMULA, escape_formula
+
+    sizes = np.zeros(len(schema.labels), dtype=int)
+    for table in tables:
+        sizes += np.bincount(table["label"], minlength=len(sizes))
+        table["label"] = np.array(schema.labels, dtype=object)[table["label"]]
+        for name, words in table.select_dtypes(
+            exclude=["number", "datetime", "datetimetz"]
+        ).items():
+            if words.astype("str").str.contains(MAY_BE_FORMULA).any():
+                table[name] = words.astype(object).map(escape_formula)
+        time = schema.time
+        if time and time.written.zone == NO_ZONE and time.name in table:
+            # Or else pandas would leave out the clock in a part that lies all at midnight.
+            table[time.name] = table[time.name].astype(object)
+        table = table.rename(columns=escape_formula)
+        file.write(table.to_csv(index=False, header=not file.tell(), lineterminator="\n").encode())
+    return sizes.tolist()
 
 
 def opened(folder: Path, allow_drift: bool) -> tuple["Model", list[str]]:
@@ -112,7 +142,7 @@ def _check_destination(
 
     if out.exists() and not out.is_file():
         problem = "is not a regular file"
-    elif out.exists() and out.samefile(file):
+    elif out.exists() and file.exists() and out.samefile(file):
         problem = "is the file to score"
     elif out.exists() and history and history.exists() and out.samefile(history):
         problem = "is the history"

@@ -32,7 +32,7 @@ class Text:
     def __init__(self, file: IO[bytes], encoding: str | None, block_size: int) -> None:
         self._file = file
         self._block_size = block_size
-        self.guess = None
+        self.guess: str | None = None
         self.is_weak_guess = False
         with self._explaining_failure():
             encoding = encoding or self._detect()

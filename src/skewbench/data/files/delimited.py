@@ -106,7 +106,7 @@ def _blocks(
         nonlocal line
         before = line
         count = block.removesuffix("\n").count("\n") + 1
-        lines = chain(_lines(block), iter(text.read_line, ""))
+        lines: Iterable[str] = chain(_lines(block), iter(text.read_line, ""))
         lines = (padding.sub('"', own) for own in lines) if is_padded else lines
         reader = _reader(lines, separator, quoting=quoting, strict=True)
         try:

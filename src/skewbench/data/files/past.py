@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ def open_with_history(
     options: TableOptions | None = None,
     past: Any = None,
     part_bytes: int | None = None,
-) -> Iterator[Iterable[NewRows]]:
+) -> Iterator["DescribedRows"]:
     """As `open_new_rows`. `past` is a table or a path; earlier ones among the new rows count too.
 
     Rows may come in any order, so the columns that history reads, and gives, are held for all.
@@ -36,7 +36,7 @@ def open_with_history(
         history = schema.history
         if history is None:
             notes = [] if past is None else ["The model does not use a history."]
-            yield _Described(parts, {}, notes, {})
+            yield DescribedRows(parts, {}, notes, {})
             return
         if past is None:
             raise SkewbenchError(
@@ -54,7 +54,7 @@ def open_with_history(
         log = new.followed_by(earlier)
         found = doubts(history, log, len(new))
         far = {history.time: " ".join(found)} if found else {}
-        yield _Described(parts, describe(history, log, len(new)), [], far)
+        yield DescribedRows(parts, describe(history, log, len(new)), [], far)
 
 
 def load_with_history(
@@ -66,13 +66,17 @@ def load_with_history(
 
 
 @dataclass
-class _Described:
-    """Parts with their share of more `columns`, and with more notes and warnings."""
+class DescribedRows:
+    """Parts with their share of more `columns`, and with more notes and warnings.
+
+    Once they have been gone through, the `last` has the notes and the warnings of all.
+    """
 
     parts: Iterable[NewRows]
     columns: pd.DataFrame | dict[str, pd.Series]
     notes: list[str]
     far: dict[str, str]
+    last: NewRows = field(init=False)
 
     def __iter__(self) -> Iterator[NewRows]:
         for rows in self.parts:
@@ -81,6 +85,7 @@ class _Described:
                 rows.columns[name] = values.iloc[own].to_numpy(float)
             rows.notes.extend(note for note in self.notes if note not in rows.notes)
             rows.far.update(self.far)
+            self.last = rows
             yield rows
 
 

@@ -56,6 +56,8 @@ class PlainRowReader:
                 self._gap_words[name] = parser.gap_words(about.meant_words)
 
     def read(self, row: Any) -> dict[str, np.ndarray] | None:
+        if self._schema.history:
+            return None
         if type(row) is dict and _PLAIN_TYPES.issuperset(map(type, row.values())):
             with suppress(_NotPlain, KeyError):
                 return self._columns(row) if _are_distinct_names(tuple(row)) else None

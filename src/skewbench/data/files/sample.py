@@ -11,13 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from skewbench.data.files.distinct import may_hold
 from skewbench.data.files.parser import WITNESS_ROWS
 from skewbench.data.files.raw import STRING, RawTable, is_text
 
 LABELS = "labels"  # as a column's kind: every value of it is kept
 _RANDOM_ROWS = 10_000
 _MOST_FORMS = 20_000  # in a column; the earliest are kept
-_NINES = np.frombuffer(bytes.maketrans(b"012345678", b"9" * 9), np.uint8)
+_NINES = bytes.maketrans(b"012345678", b"9" * 9)
 
 
 def draw_sample(
@@ -58,11 +59,14 @@ def _telling_rows(table: RawTable, kinds: Mapping[str, str], drawn: np.ndarray) 
 
 
 def _of_each_form(cells: pa.Array, kind: str) -> np.ndarray:
-    values = cells.unique()
+    values = cells
     if kind == "date":  # each day is a form of its own, since any could rule out an order
+        values = cells.unique()
         forms = pc.replace_substring_regex(values, r"\d\d?(:\d\d)+([.,]\d+)?", ":")
-    else:  # whether seconds are ever more than zero tells durations from times of day
-        forms = _with_nines(pc.replace_substring(values, ":00", ":oo"))
+    elif may_hold(cells, ":"):  # seconds other than 00 tell durations from times of day
+        forms = _with_nines(pc.replace_substring(cells, ":00", ":oo"))
+    else:
+        forms = _with_nines(cells)
     grouped = pa.table({"form": forms, "value": values}).group_by("form", use_threads=False)
     ends = grouped.aggregate([("value", "first"), ("value", "min"), ("value", "max")])
     ends = ends.drop_columns("form")[:_MOST_FORMS]
@@ -72,8 +76,8 @@ def _of_each_form(cells: pa.Array, kind: str) -> np.ndarray:
 def _with_nines(values: pa.Array) -> pa.Array:
     """Every digit as a 9, by its byte, which is far faster than a pattern."""
     nulls, offsets, content = values.buffers()
-    nines = pa.py_buffer(_NINES[np.frombuffer(content, np.uint8)])
-    return pa.Array.from_buffers(STRING, len(values), [nulls, offsets, nines])
+    nines = pa.py_buffer(bytes(content).translate(_NINES))
+    return pa.Array.from_buffers(STRING, len(values), [nulls, offsets, nines], offset=values.offset)
 
 
 def _places(cells: pa.Array, values: Iterable[object]) -> np.ndarray:
