@@ -17,6 +17,20 @@ OUT = bench.out
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/run.smk"
+
+
+# The held-out leaderboard is this same workflow, with another preset and a folder inside OUT.
+if bench.settings.leaderboard:
+
+    module leaderboard:
+        snakefile:
+            ROOT / "Snakefile"
+        config:
+            bench.leaderboard_config
+
+    use rule * from leaderboard exclude all as leaderboard_*
+
+
 include: "workflow/rules/report.smk"
 
 

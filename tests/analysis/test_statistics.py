@@ -9,10 +9,11 @@ from statsmodels.stats.multitest import multipletests
 from skewbench.bench.analysis.ranking import Ranking, Scores
 from skewbench.bench.analysis.significance import (
     FEWEST_UNITS,
+    Difference,
     compare,
     friedman,
     holm,
-    mean_interval,
+    over_families,
     over_folds,
     wilcoxon,
 )
@@ -88,12 +89,27 @@ def test_mean_ranks_are_scipys_and_their_intervals_hold_them():
     assert (table.rank_low < table["rank"]).all() and (table["rank"] < table.rank_high).all()
 
 
-@pytest.mark.parametrize("known", [1, 2, 4])
+@pytest.mark.parametrize("known", [1, 2, 5])
 def test_too_few_data_sets_give_no_interval(known):
-    scores = pd.DataFrame(np.random.default_rng(0).random((5, 2)), columns=["whole", "part"])
+    scores = pd.DataFrame(np.random.default_rng(0).random((6, 2)), columns=["whole", "part"])
     scores.loc[known:, "part"] = np.nan
     ends = Ranking(scores).table.filter(regex="_low|_high")
     assert ends.loc["part"].isna().all() and ends.loc["whole"].notna().all()
+
+
+def test_intervals_hold_the_truth_although_bad_cases_are_rare():
+    rng = np.random.default_rng(0)
+    shortfalls = np.linspace(0.03, 0.2, 10)
+    held = []
+    for _ in range(100):
+        found = over_families(pd.DataFrame(1 - rng.exponential(shortfalls, (8, 10))))
+        held += list((found.low <= 1 - shortfalls) & (1 - shortfalls <= found.high))
+    assert np.mean(held) > 0.94
+
+
+def test_two_data_sets_give_a_gain_no_interval():
+    gain = compare({"x": pd.Series([0.1, 0.3])}).loc["x"]
+    assert gain.difference == pytest.approx(0.2) and np.isnan([gain.ci_low, gain.ci_high]).all()
 
 
 def test_missing_the_hard_data_sets_is_no_advantage():
@@ -117,7 +133,7 @@ def test_the_best_has_a_relative_score_of_one_whatever_its_sign(values, shares):
 
 def test_intervals_are_students_over_families_and_wider_over_folds():
     values = table(10, [0.3]).a
-    plain = mean_interval(values.to_numpy())
+    plain = Difference(*over_families(values.to_frame()).loc["a"])
     assert plain[1:] == pytest.approx(tuple(stats.ttest_1samp(values, 0).confidence_interval()))
     sizes = {"run": range(10), "n_scored": 20, "n_train": 80}
     level = np.arange(10.0)

@@ -62,7 +62,7 @@ def source(server, zipped):
 def fraud(server, zipped):
     server.files["creditcardfraud.zip"] = zipped({"creditcard.csv": TABLE})
     server.files["creditcard.csv"] = TABLE
-    return listed("credit_fraud", url=f"{server.url}/creditcard.csv", sha256=SUM)
+    return listed("credit_fraud", url=f"{server.url}/creditcard.csv", sha256=SUM, amount=None)
 
 
 def test_parallel_jobs_download_once_and_then_work_offline(source, server, monkeypatch):

@@ -16,6 +16,7 @@ from sklearn.datasets import load_wine
 from sklearn.metrics import f1_score
 
 import skewbench
+from skewbench.bench.config import load_config
 from skewbench.bench.merge import merge
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.methods.registry import METHODS
@@ -175,6 +176,12 @@ def test_scores_are_those_of_the_first_release(project, protocol):
     assert ((now.score - frozen.score)[searched].abs() < 1e-6).mean() > 0.8
     if protocol == "heldout":  # the first release tuned these thresholds on rows that it had seen
         assert now.score_tuned[searched].equals(now.score[searched])
+
+
+def test_the_default_run_ends_with_a_leaderboard_unless_its_cells_are_chosen(project):
+    plan = project.plan()
+    assert plan["leaderboard_run_cell"] >= 36 and plan["leaderboard_report"] == plan["report"] == 1
+    assert not load_config({"methods": "org"}, project.folder).settings.leaderboard
 
 
 def test_new_cells_run_on_top_of_the_committed_suite(project):

@@ -18,7 +18,7 @@ GAINS = {
 def cells():
     def runs(score):
         times = {"fit_seconds": 1.0, "predict_seconds": 0.5}
-        return [{"score": score, "log_loss": 1 - score} | times] * 3
+        return [{"score": score, "log_loss": 2, "log_loss_calibrated": 1 - score} | times] * 3
 
     return {
         (name, *key, "average_precision"): runs(0.3 + 0.05 * place + gain)
@@ -32,7 +32,7 @@ def test_the_page_says_who_won_although_it_is_a_rival(make_results, cells, tmp_p
     page = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert "Of 4 models on 9 data sets, Tuned LightGBM ranks first by average precision" in page
     assert "RareEventClassifier, which ranks second, is clear" in page
-    assert "none clearly improves its average precision or log loss" in page
+    assert "none clearly improves its average precision or calibrated log loss" in page
     remedies = pd.read_csv(tmp_path / "tables/remedies-other-average_precision.csv")
     assert remedies[["method", "verdict"]].to_numpy().tolist() == [["rus", -1], ["smote", -1]]
     for metric in ("average_precision", "log_loss"):
@@ -94,6 +94,54 @@ def test_the_method_in_focus_is_set_against_each_rival(make_results, cells, tmp_
         "rare_event": -1,
         "smote": 1,
     }
+
+
+def test_rare_sets_lead_and_the_worst_losses_are_shown(make_results, cells, tmp_path, undrawn):
+    facts = {
+        n: {"half": "evaluation", "positives": 50 if i < 3 else 5} for i, n in enumerate(NAMES)
+    }
+    build_report(make_results("heldout", cells, datasets=facts), tmp_path)
+    _, finding, *rest = (tmp_path / "report.md").read_text("utf-8").split("\n## ")
+    assert "on 6 data sets with under 3% positives" in finding
+    assert any(part.startswith("With 3% positives or more") for part in rest)
+    worst = pd.read_csv(tmp_path / "tables/losses-rare_evaluation.csv").iloc[0]
+    assert worst.tolist()[:4] == ["set3; 5 positives", "Tuned LightGBM", 0.55, 0.5]
+    assert worst.Shortfall == "9.1%"
+
+
+def test_the_page_says_what_shaped_our_method(make_results, cells, tmp_path, undrawn):
+    real = {"set0": "mammography", "set1": "yeast6"}
+    cells = {(real.get(name, name), *rest): runs for (name, *rest), runs in cells.items()}
+    build_report(make_results("heldout", cells), tmp_path)
+    page = (tmp_path / "report.md").read_text("utf-8")
+    assert "the suite's evaluation half (1 of the 9 here) 3 times" in page
+    assert "RareEventClassifier: designed on" in page and "here: yeast6." in page
+
+
+def test_what_a_user_added_comes_first(make_results, cells, tmp_path, undrawn):
+    for name in NAMES:
+        cells[name, "own", "mine", "average_precision"] = [0.0] * 3
+    define = {"methods": {"mine": {"estimator": "a.B"}}}
+    define["datasets"] = {"set8": {"file": "a.csv", "target": "y"}}
+    halves = {name: {"half": "evaluation"} for name in NAMES[:8]}
+    build_report(make_results("heldout", cells, datasets=halves, define=define), tmp_path)
+    top = (tmp_path / "report.md").read_text("utf-8").partition("Of 5 models")[0]
+    assert "the method mine and the data set set8" in top
+    assert "mine takes place 5 of 5" in top
+    assert "set8 (average precision). Tuned LightGBM is highest (0.800)" in top
+
+
+def test_each_remedy_meets_the_baseline_of_its_own_classifier(
+    make_results, cells, tmp_path, undrawn
+):
+    for name in NAMES:
+        cells[name, "lightgbm_default", "org", "average_precision"] = [0.1] * 3
+        cells[name, "lightgbm_default", "ros", "average_precision"] = [0.15] * 3
+    build_report(make_results("heldout", cells), tmp_path)
+    table = pd.read_csv(tmp_path / "tables/remedies-other-average_precision.csv")
+    assert dict(zip(table.method, table.verdict, strict=True)) == {"ros": 1, "rus": -1, "smote": -1}
+    page = (tmp_path / "report.md").read_text("utf-8")
+    assert "SMOTE<br><sub>one-hot, unlike its baseline" in page
 
 
 def test_the_evaluation_half_gives_the_headline(make_results, cells, tmp_path, undrawn):

@@ -69,6 +69,19 @@ def test_parts_merge_into_one_report(make_results, make_cells, tmp_path):
             assert np.asarray(picture.convert("L")).std() > 10  # it is not blank
 
 
+def test_one_page_joins_several_reports(make_results, make_cells, tmp_path, undrawn):
+    for part, gain in {"a": 0.1, "b c": -0.1}.items():
+        cells = make_cells({"org": 0, "rus": gain}, [f"set{i}" for i in range(6)])
+        store(make_results("heldout", cells), tmp_path / part)
+    skewbench("report", tmp_path / "a", tmp_path / "b c", "--out", tmp_path / "all", "--brief")
+    _, first, second, *_ = (tmp_path / "all/report.md").read_text("utf-8").split("\n## ")
+    assert "RUS has the best mean rank" in first and "(../a/report.md)" in first
+    assert "ORG has the best mean rank" in second and "(../b%20c/report.md)" in second
+    assert {path.suffix for path in contents(tmp_path / "all")} == {".md", ".html", ".png"}
+    with pytest.raises(SkewbenchError, match="Name a new folder"):
+        skewbench("report", tmp_path / "a", tmp_path / "b c")
+
+
 @pytest.fixture
 def run(make_results, tmp_path):
     def save(name, **config):

@@ -47,6 +47,18 @@ def test_the_finding_follows_the_numbers(page):
     assert "top 2 of 3 runs" in text
 
 
+def test_a_finding_that_the_full_budget_reverses_says_so(page):
+    def text(tu, random):
+        return page(
+            {(*VEHICLE, m, "gmean"): [s] for m, s in {"tu": tu, "random_search": random}.items()}
+        )
+
+    reversed_ = text(0.94, 0.95)
+    assert "20,000 fits, TU is above Random search on vehicle" in reversed_
+    assert "With the full budget, TU is highest." in reversed_
+    assert "full budget" not in text(0.95, 0.94)
+
+
 def test_each_distant_published_value_is_listed_once(page, tmp_path):
     scores = {"org": 0.936, "smote": 0.962, "tu": 0.9}
     cells = {(*VEHICLE, method, "gmean"): [score] for method, score in scores.items()}
@@ -103,8 +115,11 @@ def test_cells_without_a_score_give_their_reasons(make_results, tmp_path, protoc
     left_out = [names | {"reason": "Too slow."}]
     build_report(make_results(protocol, cells, left_out=left_out, focus="rus"), tmp_path)
     gaps = pd.read_csv(tmp_path / "tables/gaps.csv").set_index("Status")
-    assert list(gaps.index) == ["Failed", "Timed out", "Unavailable", "Not applicable", "Left out"]
-    assert gaps["Data sets"]["Unavailable"] == "a and b"
+    assert list(gaps.index) == ["Failed", "Timed out", "Not applicable", "Left out"]
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    above_the_data_sets = page.partition("## Data and provenance")[0].lower()
+    assert above_the_data_sets.count("unavailable") == 1 and "Unavailable: a and b." in page
+    assert "Unavailable. Use a mirror." in page
     assert gaps["Reason and remedy"]["Left out"].startswith("Too slow.")
     assert gaps["Classifiers"]["Left out"] == "random forest"
     assert "No cell has a score" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -7,6 +7,7 @@ methods: [
   org, rus, nearmiss, cluster, tomek, enn, allknn, ros, smote, adasyn,
   class_weight, hard_mining, cost_sensitive, easy_ensemble, balance_cascade, eus, rl,
   random_search, tu, smote_tu, adasyn_tu, tu_plus]
+leaderboard: true
 runs: 3
 top: 1
 max_fits: 200

@@ -3,6 +3,7 @@ import shlex
 
 from skewbench.bench.pipeline.machine import megabytes
 from skewbench.bench.pipeline.reruns import history, retry, stage_digest
+from skewbench.bench.settings import LEADERBOARD
 
 # `STEP name --key value` calls the function of that name in skewbench/bench/pipeline/*_steps.py.
 STEP = '"$SKEWBENCH_PYTHON" -P "$SKEWBENCH_STEP" ' + shlex.quote(str(OUT)) + " {log:q}"

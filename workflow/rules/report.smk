@@ -33,7 +33,8 @@ rule aggregate:
 rule report:
     """Draw the page, tables and figures, and publish them with the result files."""
     input:
-        rules.aggregate.output,
+        gathered=rules.aggregate.output,
+        leaderboard=OUT / LEADERBOARD / hooks.RECEIPT if bench.settings.leaderboard else [],
     output:
         receipt=OUT / hooks.RECEIPT,
         page=report(STATE / "preview/report.html", category="Report"),
@@ -54,7 +55,7 @@ rule report:
         retry=retry(OUT / hooks.RECEIPT, lambda receipt: hooks.is_published(OUT, receipt)),
     shell:
         f"{STEP} report"
-        " --gathered {input:q} --out {params.out:q} --preview {output.page:q}"
+        " --gathered {input.gathered:q} --out {params.out:q} --preview {output.page:q}"
         " --receipt {output.receipt:q}"
 
 

@@ -22,6 +22,8 @@ from skewbench.errors import SkewbenchError, unknown
 from skewbench.evaluate.spec import Budget
 
 Model = TypeVar("Model", bound=BaseModel)
+# With any of these keys, a run is the user's own experiment.
+_CHOICES = {"protocol", "datasets", "classifiers", "methods", "metrics", "base"}
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ def load_config(raw: dict[str, Any], launched_in: Path) -> Config:
     settings = settings.model_copy(
         update={key: getattr(user, key) for key in {*named, "define"}} | {"adjust": adjust}
     )
+    if named & _CHOICES and "leaderboard" not in named:
+        settings.leaderboard = False
     if "top" in named and "runs" in named and settings.top > settings.runs:
         raise SkewbenchError(f"top={settings.top} exceeds runs={settings.runs}; lower `top`.")
     settings.datasets = _expanded(settings.datasets, known)
@@ -117,12 +121,12 @@ def _names_own_data(entry: dict[str, Any]) -> bool:
 
 def _expanded(names: list[str], known: dict[str, Any]) -> list[str]:
     """Replace groups by their sets, unless a set of the user's has that name."""
-    groups = {name: members for name, members in _groups().items() if name not in known}
+    groups = {name: members for name, members in dataset_groups().items() if name not in known}
     return list(dict.fromkeys(member for name in names for member in groups.get(name, [name])))
 
 
 @cache
-def _groups() -> dict[str, list[str]]:
+def dataset_groups() -> dict[str, list[str]]:
     entries = catalogue()
     half_of = halves()
     groups = {"suite": suite_names(), "further_suite": further_suite_names()} | field_groups()

@@ -28,6 +28,12 @@ def dataset_metrics(config: Config, dataset: str) -> list[str]:
     defaults = settings.default_metrics
     suitable = [name for name in defaults if entry.amount or not get_metric(name).needs_amount]
     names = settings.metrics or entry.metrics or suitable or defaults
+    for name in names:
+        if name.startswith("brier") or ".py:" in name:
+            raise SkewbenchError(
+                f"No method can be tuned for {name}. Run without it, and then rank the fits by it: "
+                f"skewbench report OUTDIR --metric {name} --out FOLDER"
+            )
     return [get_metric(name).name for name in names]
 
 

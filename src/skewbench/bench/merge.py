@@ -82,4 +82,8 @@ def _joined(first: dict[str, Any], second: dict[str, Any], rows: pd.DataFrame) -
     joined["config"] = second["config"] | {
         key: list(joined[key]) for key in ("datasets", "methods")
     }
+    joined["config"]["define"] = {
+        kind: first["config"]["define"][kind] | entries
+        for kind, entries in second["config"]["define"].items()
+    }
     return joined

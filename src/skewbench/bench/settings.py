@@ -21,6 +21,7 @@ from skewbench.evaluate.spec import Budget
 # `--config outdir=2024` arrives as a number.
 Location = Annotated[Path, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
 YOURS = "yours"
+LEADERBOARD = "leaderboard"  # the folder, inside the outdir, of the run that this setting adds
 
 
 def _optional(name: str, field: FieldInfo) -> Any:
@@ -73,8 +74,8 @@ class Definitions(Strict):
 class Settings(Budget):
     """A preset supplies values, and yours replace them."""
 
-    preset: Literal["quick", "paper", "suite", "rare", "field", "events", "compare"] = Field(
-        "quick", description="The experiment to start from."
+    preset: Literal["quick", "paper", "suite", "rare", "field", "events", "bundled", "compare"] = (
+        Field("quick", description="The experiment to start from.")
     )
     protocol: Literal["paper", "heldout"] = Field(
         "paper", description="Score on the training rows as the paper does, or on held-out folds."
@@ -124,6 +125,11 @@ class Settings(Budget):
     )
     base: Location | None = Field(
         None, description="A folder of earlier results. Its cells are reused, not run."
+    )
+    leaderboard: bool = Field(
+        False,
+        description="End the paper's report with the preset `bundled`, run in "
+        "`OUTDIR/leaderboard`. `quick` does so unless you choose its cells or a `base`.",
     )
     focus: str | None = Field(None, description="A method to set against the rest in the report.")
 

@@ -35,6 +35,14 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Link:
+    """A line that leads to the report in another `folder`, a path from this report's."""
+
+    text: str
+    folder: str
+
+
+@dataclass(frozen=True)
 class TableCell:
     """A table cell, with an optional smaller line beneath it."""
 
@@ -77,7 +85,7 @@ class Figure:
     size: tuple[float, float] = (7.0, 3.5)
 
 
-Block = Paragraph | Note | Bullets | Code | Table | Figure
+Block = Paragraph | Note | Bullets | Code | Link | Table | Figure
 
 
 @dataclass(frozen=True)

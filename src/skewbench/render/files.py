@@ -29,6 +29,12 @@ def document_files(document: Document) -> dict[str, bytes]:
     return files
 
 
+def pages_only(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Without the tables and figures that report.md does not link to."""
+    page = files["report.md"].decode()
+    return {name: data for name, data in files.items() if "/" not in name or f"]({name})" in page}
+
+
 def html_page(document: Document) -> str:
     figures = (block for block in document.blocks() if isinstance(block, Figure))
     return _html(document, {figure.name: images(figure)["png"] for figure in figures})

@@ -1,6 +1,7 @@
 """GitHub-flavoured Markdown."""
 
 import re
+from urllib.parse import quote
 
 from skewbench.render.document import (
     Block,
@@ -8,6 +9,7 @@ from skewbench.render.document import (
     Code,
     Document,
     Figure,
+    Link,
     Note,
     Paragraph,
     Table,
@@ -65,6 +67,8 @@ def _block(block: Block) -> str:
         case Code():
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
             return f"{fence}\n{block.text}\n{fence}"
+        case Link():
+            return f"[{escape(block.text)}]({quote(block.folder)}/report.md)"
         case Table(folded=True):
             return f"**{escape(block.title)}:** [the table](tables/{block.name}.md)."
         case Table():

@@ -10,12 +10,17 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from skewbench.bench.analysis.significance import ALPHA, DIGITS, compare, friedman, wilcoxon
+from skewbench.bench.analysis.significance import (
+    ALPHA,
+    DIGITS,
+    compare,
+    friedman,
+    over_families,
+    wilcoxon,
+)
 
-NOT_RUN = ("unavailable", "left_out")
+NOT_RUN = ("unavailable", "left_out", "not_recorded")
 LAST_PLACE = 1e-6  # how far below a task's lowest score a failure counts
-RESAMPLES = 2000
-FEWEST_RESAMPLED = 5  # even the whole range of four values misses their median one time in eight
 
 
 def by_task(cells: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -84,36 +89,46 @@ class Ranking:
     """`scores` is families × entrants, where higher is better.
 
     An entrant with gaps is compared with each rival where both were run. The significance tests
-    need scores without gaps.
+    need scores without gaps. No interval reaches above the `ceiling`.
     """
 
     scores: pd.DataFrame
+    ceiling: float = np.inf
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """Each entrant's mean `rank`, mean `score` and `win_rate`, best first.
 
-        The columns that end in `_low` and `_high` are 95% intervals, from resampling the families.
+        The columns that end in `_low` and `_high` are 95% intervals.
         """
-        families, entrants = self.scores.shape
-        rng = np.random.default_rng(0)
-        resamples = rng.multinomial(families, np.full(families, 1 / families), RESAMPLES)
-        weights = np.vstack([np.ones(families), resamples])  # row 0 is the data as they are
-        values = self.scores.to_numpy()
-        wins = (np.sign(values[:, :, None] - values[:, None, :]) + 1) / 2
-        losses = 1 - np.nan_to_num(_weighted_means(weights, wins), nan=0.5)
+        entrants = len(self.scores.columns)
+        floor = 0 if self.scores.min(axis=None) >= 0 else -np.inf
         estimates = {
-            "rank": losses.sum(axis=2) + 0.5,  # the tie with itself gave the other half of 1
-            "score": _weighted_means(weights, values),
+            "rank": over_families(self._family_ranks()).clip(1, entrants),
+            "score": over_families(self.scores).clip(floor, self.ceiling),
         }
         table = pd.DataFrame({"families": self.scores.count()})
         for name, estimate in estimates.items():
-            ends = np.nanquantile(estimate, [0.025, 0.975], axis=0)
-            ends[:, table.families < FEWEST_RESAMPLED] = np.nan
-            table[name] = estimate[0].round(DIGITS)
-            table[f"{name}_low"], table[f"{name}_high"] = ends
+            table[[name, f"{name}_low", f"{name}_high"]] = estimate.round(DIGITS).to_numpy()
         table["win_rate"] = (entrants - table["rank"]) / max(entrants - 1, 1)
         return table.sort_values("rank", kind="stable")
+
+    def _family_ranks(self) -> pd.DataFrame:
+        """One plus the rivals that beat an entrant in each family, where a tie counts half.
+
+        A rival that is absent counts as it does on average. Its departures from that average weigh
+        the more, the fewer families it has, so that they give the mean its true spread.
+        """
+        values = self.scores.to_numpy()
+        losses = (1 - np.sign(values[:, :, None] - values[:, None, :])) / 2
+        meetings = np.count_nonzero(~np.isnan(losses), axis=0)
+        usual = np.where(meetings, np.nansum(losses, axis=0) / meetings.clip(1), 0.5)
+        weights = meetings.diagonal()[:, None] / meetings.clip(1)
+        counted = usual + weights * np.nan_to_num(losses - usual)
+        ranks = counted.sum(axis=2) + 0.5  # the tie with itself gave the other half of 1
+        return pd.DataFrame(ranks, self.scores.index, self.scores.columns).where(
+            self.scores.notna()
+        )
 
     @property
     def ranks(self) -> pd.Series:
@@ -148,10 +163,3 @@ class Ranking:
         families, entrants = self.scores.shape
         spread = np.sqrt(entrants * (entrants + 1) / (12 * families))
         return float(stats.studentized_range.ppf(1 - ALPHA, entrants, np.inf) * spread)
-
-
-def _weighted_means(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Over the first axis of `values`, without their gaps, for each row of weights."""
-    with np.errstate(invalid="ignore"):
-        sums = np.tensordot(weights, np.nan_to_num(values), 1)
-        return sums / np.tensordot(weights, ~np.isnan(values), 1)

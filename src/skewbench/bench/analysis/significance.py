@@ -13,7 +13,7 @@ ALPHA = 0.05
 # The smallest two-sided p of Wilcoxon's test on n units is 2^(1-n).
 FEWEST_UNITS = 6
 DIGITS = 9  # scores that agree to this many decimals are tied
-_COLUMNS = ("units", "difference", "ci_low", "ci_high", "wins", "ties", "losses", "p", "side")
+_COLUMNS = ("units", "wins", "ties", "losses", "p", "side")
 
 
 def friedman(scores: np.ndarray) -> float:
@@ -63,17 +63,27 @@ class Difference(NamedTuple):
         return int(self.low > 0) - int(self.high < 0)
 
 
-def mean_interval(values: np.ndarray, test_over_train: float = 0) -> Difference:
-    """Student's 95% interval; for folds, give their test rows over their training rows."""
-    if len(values) < 2:
-        return Difference(float(values[0]), np.nan, np.nan)
-    return Difference(float(np.mean(values)), *corrected_interval(values, test_over_train))
+def over_families(values: pd.DataFrame, typical: str = "mean") -> pd.DataFrame:
+    """The `mean` of each column of families × entrants, and its 95% interval, `low` to `high`.
+
+    The interval is Student's, but no entrant's variance counts as less than the `typical` one.
+    Scores are skewed: a few data sets often miss an entrant's rare bad case, and its own spread is
+    then far too small. benchmarks/coverage.py measures both. Too few families give no interval.
+    """
+    families = values.count()
+    variances = values.var().where(families >= FEWEST_UNITS)
+    variances = variances.clip(lower=variances.dropna().agg(typical))
+    half = stats.t.ppf(1 - ALPHA / 2, families - 1) * np.sqrt(variances / families)
+    means = values.mean()
+    return pd.DataFrame({"mean": means, "low": means - half, "high": means + half})
 
 
 def over_folds(ours: pd.DataFrame, theirs: pd.DataFrame, column: str) -> Difference:
     """The paired difference between two cells' rows of results.csv."""
-    differences = ours.set_index("run")[column] - theirs.set_index("run")[column]
-    return mean_interval(differences.dropna().to_numpy(), ours.n_scored.sum() / ours.n_train.sum())
+    paired = ours.set_index("run")[column] - theirs.set_index("run")[column]
+    differences = paired.dropna().to_numpy()
+    ends = corrected_interval(differences, ours.n_scored.sum() / ours.n_train.sum())
+    return Difference(float(differences.mean()), *ends)
 
 
 def compare(differences: Mapping[Any, pd.Series]) -> pd.DataFrame:
@@ -81,8 +91,12 @@ def compare(differences: Mapping[Any, pd.Series]) -> pd.DataFrame:
 
     `verdict` is 1 or -1 where `p_holm` is significant, and 0 elsewhere.
     """
-    rows = {key: _test(values.to_numpy()) for key, values in differences.items() if len(values)}
-    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows)), list(_COLUMNS))
+    met = {key: values for key, values in differences.items() if len(values)}
+    tests = [_test(values.to_numpy()) for values in met.values()]
+    table = pd.DataFrame(tests, pd.Index(list(met)), list(_COLUMNS))
+    # The mean variance would let one ruinous remedy blur the intervals of all.
+    gains = over_families(pd.DataFrame(dict(enumerate(met.values()))), "median")
+    table[["difference", "ci_low", "ci_high"]] = gains.to_numpy()
     table["p_holm"] = holm(table.p.to_numpy(float))
     table["verdict"] = table.pop("side").where(table.p_holm < ALPHA, 0)
     return table
@@ -90,4 +104,4 @@ def compare(differences: Mapping[Any, pd.Series]) -> pd.DataFrame:
 
 def _test(values: np.ndarray) -> tuple[float, ...]:
     record = (int(np.sum(np.sign(values) == sign)) for sign in (1, 0, -1))
-    return len(values), *mean_interval(values), *record, *wilcoxon(values)
+    return len(values), *record, *wilcoxon(values)

@@ -18,7 +18,7 @@ from skewbench.bench.pipeline.reruns import (
     without_wildcards,
 )
 from skewbench.bench.pipeline.settings import About, Advice, Limits, Selection, Splitting, as_flags
-from skewbench.bench.settings import Settings
+from skewbench.bench.settings import LEADERBOARD, Settings
 from skewbench.config.entries import ENCODING_KEYS, ClassifierEntry, DatasetEntry, Importable
 from skewbench.config.sources import Source
 from skewbench.config.tables import TableOptions
@@ -163,6 +163,11 @@ class Benchmark:
 
     def advice_folder(self, dataset: str) -> Path:
         return self.out / "advice" / (dataset if len(self.own_tables) > 1 else "")
+
+    @property
+    def leaderboard_config(self) -> dict[str, Any]:
+        shared = self.settings.model_dump(include={"seed", "timeout_minutes", "memory_gb"})
+        return shared | {"preset": "bundled", "outdir": str(self.out / LEADERBOARD)}
 
     def minutes(self, runs: int) -> int:
         return round(runs * self.settings.timeout_minutes) + 5

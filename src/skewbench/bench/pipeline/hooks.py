@@ -14,8 +14,9 @@ from skewbench.bench.pipeline import worker
 from skewbench.bench.pipeline.__main__ import job_record
 from skewbench.bench.pipeline.benchmark import Benchmark
 from skewbench.bench.pipeline.reruns import HISTORY, record_history
+from skewbench.bench.settings import LEADERBOARD
 from skewbench.errors import SkewbenchError
-from skewbench.evaluate.provenance import RESULT_FILES
+from skewbench.evaluate.provenance import RESULT_FILES, read_provenance
 from skewbench.files import read_json
 from skewbench.folder import RECIPE, STATE, OutputFolder
 
@@ -66,6 +67,18 @@ def check(bench: Benchmark, rules: Any) -> None:
         if not _is_from_earlier_release(out):
             for rule, jobs in planned:
                 _require_free(bench.out, rule, jobs)
+        if base := bench.settings.base:
+            _offer_stored_fits(base, bench.settings.metrics)
+
+
+def _offer_stored_fits(base: Path, metrics: list[str]) -> None:
+    tuned = {name for cell in read_provenance(base)["cells"].values() for name in cell["metrics"]}
+    if new := [name for name in metrics if name not in tuned]:
+        print(
+            f"The base was not tuned for {new[0]}, so its cells are fitted again. To rank them as "
+            f"they are: skewbench report {base} --metric {new[0]} --out FOLDER",
+            file=sys.stderr,
+        )
 
 
 def require_no_model(out: Path) -> None:
@@ -109,6 +122,8 @@ def start(bench: Benchmark) -> None:
         try:
             _held.enter_context(OutputFolder(out).locked())
             record_history(bench.out)
+            if bench.settings.leaderboard:  # Snakemake runs no hooks for a module
+                record_history(bench.out / LEADERBOARD)
         except OSError as error:
             raise SkewbenchError(
                 f"Cannot write to {out} ({error.strerror}); choose another outdir."
@@ -139,9 +154,9 @@ def finish(bench: Benchmark) -> None:
     if receipt.is_file() and receipt.stat().st_mtime >= (out / HISTORY).stat().st_mtime:
         provenance = read_json(out / "provenance.json")
         reasons = provenance["unavailable"]
-        for reason in dict.fromkeys(reasons.values()):
-            names = ", ".join(name for name in reasons if reasons[name] == reason)
-            print(f"Unavailable: {names}. {reason}", file=sys.stderr)
+        if reasons:
+            remedy = "The report's table of data sets says how to get them."
+            print(f"Unavailable: {', '.join(reasons)}. {remedy}", file=sys.stderr)
         for key, cell in provenance["cells"].items():
             if cell.get("failure"):
                 print(f"No score for {key}: {cell['failure']}", file=sys.stderr)

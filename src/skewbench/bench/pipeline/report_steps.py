@@ -18,7 +18,7 @@ from skewbench.bench.merge import merge, restricted
 from skewbench.bench.pipeline.benchmark import without_folders
 from skewbench.bench.pipeline.hooks import LAUNCHER, RUNNING, require_no_model
 from skewbench.bench.pipeline.settings import About, Advice, as_keys
-from skewbench.bench.report.build import report_files
+from skewbench.bench.report.build import report_files, stored_leaderboard
 from skewbench.config.catalogue import workflow_root
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.provenance import (
@@ -74,7 +74,8 @@ def report(gathered: list[Path], out: Path, preview: Path, receipt: Path) -> Non
     `preview` is a copy of the page. Beside it go the other copies that `snakemake --report` shows.
     """
     paths = {path.name: path for path in gathered}
-    drawn = report_files(Results.read(*(paths[name] for name in STORED_FILES)))
+    results = Results.read(*(paths[name] for name in STORED_FILES))
+    drawn = report_files(results, stored_leaderboard(results, out))
     for kind in ("tables", "figures"):
         (preview.parent / kind).mkdir(parents=True, exist_ok=True)
     for name, content in drawn.items():

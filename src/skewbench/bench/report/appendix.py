@@ -26,7 +26,6 @@ _WORDS = STATUS | {"not_applicable": "not applicable", "ok": "scored, with a rem
 _REMEDIES = {
     "failed": "The job's log is under logs/. Running the command again retries it.",
     "timeout": "Running the command again retries it.",
-    "unavailable": "The next run tries again.",
     "left_out": "To run it, change the config's adjust list.",
 }
 MOST_SOURCES = 3
@@ -47,7 +46,8 @@ def gaps_section(view: View) -> Section:
     """One row for each reason, however many data sets share it."""
     groups: dict[tuple[str, str], list[tuple[TaskKey, str]]] = defaultdict(list)
     for cell in view.summary.itertuples():
-        if cell.scored_on == view.side and (cell.status != "ok" or cell.message):
+        has_remark = cell.status != "ok" or cell.message
+        if cell.scored_on == view.side and has_remark and cell.status != "unavailable":
             groups[cell.status, cell.message].append((task_key(cell), cell.method))
     for key, reason in view.left_out.items():
         groups["left_out", reason].append(key)
@@ -73,17 +73,30 @@ def gaps_section(view: View) -> Section:
 
 
 def gaps_note(view: View) -> list[Block]:
-    """A line for the top of the page."""
+    """For the top of the page: a line on unavailable data sets, and one on other gaps."""
     cells = view.summary[view.summary.scored_on == view.side]
     tally = Counter(cells.status) + Counter(left_out=len(view.left_out))
+    del tally["unavailable"]
     parts = [f"{tally[status]:,} {_WORDS[status]}" for status in STATUS if tally[status]]
-    if not parts:
-        return []
-    absent = listed(map(view.dataset, cells.dataset[cells.status == "unavailable"]), most=4)
-    text = f"Without a score, of {count(tally.total(), 'cell')}: {listed(parts)}. "
-    text += f"Unavailable: {absent}. " if absent else ""
-    text += "A cell is one method with one classifier, data set and metric. "
-    return [Note(f'{text}The reasons and remedies are under "{GAPS_TITLE}".')]
+    notes: list[Block] = []
+    if absent := listed(map(view.dataset, view.unavailable), most=4):
+        notes.append(Note(f"Unavailable: {absent}. The table of data sets gives the remedy."))
+    if parts:
+        text = f"Without a score, of {count(tally.total(), 'cell')}: {listed(parts)}. "
+        text += "A cell is one method with one classifier, data set and metric. "
+        notes.append(Note(f'{text}The reasons and remedies are under "{GAPS_TITLE}".'))
+    return notes
+
+
+def additions_note(view: View) -> list[Note]:
+    """What the user defined, for the top of the page."""
+    classifiers = {task.classifier: view.classifier(task) for task in view.tasks}
+    added = [
+        *(f"the method {view.method(name)}" for name in view.added("methods")),
+        *(f"the classifier {classifiers[name]}" for name in view.added("classifiers")),
+        *(f"the data set {view.dataset(name)}" for name in view.added("datasets")),
+    ]
+    return [Note(f"Your config defines {listed(added)}.")] if added else []
 
 
 def subtitle(view: View) -> str:
@@ -143,8 +156,9 @@ def origin_section(view: View) -> Section:
         f"Python {about['python']}, {packages}.",
         f"The seconds in results.csv add up to {spent} of CPU time. Work that is shared, such "
         "as a fit for two metrics or a booster's tuning, counts each time that it is used.",
-        "results.csv has every run, summary.csv every cell, and provenance.json the whole config "
-        "and the data's checksums. The command skewbench report rebuilds this page from them.",
+        "results.csv has every run, and provenance.json the whole config and the data's checksums. "
+        "The command skewbench report rebuilds this page from them, with summary.csv and each "
+        "table as CSV and LaTeX.",
     ]
     return Section("Data and provenance", [_datasets(view), Bullets(facts)])
 
@@ -154,16 +168,20 @@ def _classes(facts: dict[str, Any]) -> list[str]:
     return [f"{len(sizes)} classes; the rarest counts as the positives."] if sizes else []
 
 
+def _absence(view: View, dataset: str) -> list[str]:
+    return [f"Unavailable. {view.unavailable[dataset]}"] if dataset in view.unavailable else []
+
+
 def _datasets(view: View) -> Table:
     rows = [
         [
             facts["title"],
             facts["family"] + (f" ({facts['half']})" if facts["half"] else ""),
             facts["credit"] or "",
-            " ".join([*_classes(facts), *facts.get("notes", [])]),
+            " ".join([*_classes(facts), *facts.get("notes", []), *_absence(view, dataset)]),
             *(number(facts.get(name), 0) for name in ("rows", "positives", "features")),
         ]
-        for facts in view.datasets.values()
+        for dataset, facts in view.datasets.items()
     ]
     header = ["Data set", "Family (half)", "Credit", "Notes", "Rows", "Positives", "Columns"]
     return Table("datasets", "Data sets", header, rows, labels=4, folded=len(rows) > 12)

@@ -19,6 +19,7 @@ STATUS = {
     "unavailable": "unavailable",
     "not_applicable": "n/a",
     "left_out": "left out",
+    "not_recorded": "not recorded",
 }
 
 
@@ -34,6 +35,7 @@ class View:
         self.provenance = results.provenance
         self.config = self.provenance["config"]
         self.datasets = self.provenance["datasets"]
+        self.rescored = self.provenance.get("rescored")  # see analysis/rescoring.py
         self.summary = results.summary()
         self.side = "train" if self.config["protocol"] == "paper" else "test"
         self._cells = {
@@ -88,7 +90,28 @@ class View:
         return entry.get("title") or task.classifier
 
     def metric(self, task: TaskKey) -> str:
-        return get_metric(task.metric).title
+        return self.metric_title(task.metric)
+
+    def metric_title(self, name: str) -> str:
+        return self.rescored["title"] if self.rescored else get_metric(name).title
+
+    def has_threshold(self, metric: str) -> bool:
+        return self.rescored["has_threshold"] if self.rescored else not get_metric(metric).ranks
+
+    def added(self, kind: str) -> list[str]:
+        """The `datasets`, `methods` or `classifiers` that the user defined, and that were run."""
+        run = {
+            "datasets": {task.dataset for task in self.tasks},
+            "classifiers": {task.classifier for task in self.tasks},
+            "methods": self.methods,
+        }
+        return [name for name in self.config["define"][kind] if name in run[kind]]
+
+    @cached_property
+    def unavailable(self) -> dict[str, str]:
+        """The reason for each data set that could not be had."""
+        cells = self.summary[self.summary.status == "unavailable"]
+        return dict(zip(cells.dataset, cells.message, strict=True))
 
     def setup(self, task: TaskKey) -> str:
         return f"{self.classifier(task)}, {self.metric(task)}"

@@ -1,21 +1,25 @@
 """Paired comparisons over families: the method in focus, each remedy, and our planned tests."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import mode
 from typing import Any
 
 import pandas as pd
 
 from skewbench.bench.analysis.significance import FEWEST_UNITS, compare
 from skewbench.bench.report.heldout.grouping import (
+    LOG_LOSS,
     ByPair,
     Grouping,
     Measure,
     Scope,
     at_threshold,
+    is_remedy,
     method_name,
+    without_remedy,
 )
 from skewbench.bench.report.heldout.leaderboard import by_threshold, verdict_sentence
 from skewbench.render.document import Table, TableCell
@@ -28,7 +32,7 @@ _BY_INTERVAL = "planned_threshold"
 
 @dataclass(frozen=True)
 class Comparison:
-    """`entrant` against each of `others` or, if it is their `baseline`, each of them against it.
+    """`entrant` against each of `others` or, for `remedies`, each of them against its baseline.
 
     `name` begins the names of its table's files.
     """
@@ -39,7 +43,7 @@ class Comparison:
     measure: Measure
     entrant: str
     others: Sequence[str]
-    baseline: bool = False
+    remedies: bool = False
 
     @cached_property
     def tests(self) -> dict[str, pd.DataFrame]:
@@ -59,35 +63,44 @@ class Comparison:
         grouping = self.grouping
         digits = 1 if grouping.relative else 3
         data = pd.concat(self.tests, names=["by", "entrant"]).reset_index()
-        if self.baseline:
+        if self.remedies:
             data = data.sort_values("difference", ascending=False)
         rows: list[list[str | TableCell]] = [
-            [grouping.title(other), *(c for t in own.itertuples() for c in _test_cells(t, digits))]
+            [self._label(other), *(c for t in own.itertuples() for c in _test_cells(t, digits))]
             for other, own in data.groupby("entrant", sort=False)
         ]
-        header = ["Remedy" if self.baseline else "Rival"]
+        header = ["Remedy" if self.remedies else "Rival"]
         for column in self.tests:
             gain = "Gain" + at_threshold(column, self.measure.columns)
             header += [gain, "Wins–ties–losses", "Holm's p"]
         caption = (
-            f"The gain over {'no remedy' if self.baseline else 'the rival'}, in "
+            f"The gain over {'no remedy' if self.remedies else 'the rival'}, in "
             f"{'points of relative' if grouping.relative else 'held-out'} score, with its "
-            "uncorrected 95% interval over families. Bold is clear by Wilcoxon's test, with Holm's "
-            "correction over the rows of this table."
+            "95% interval over families, if there are enough. Bold is clear by Wilcoxon's test, "
+            "with Holm's correction over the rows of this table."
         )
-        against = "with each remedy" if self.baseline else "against each rival"
+        subject = f"{grouping.title(self.entrant)} against each rival"
+        if self.remedies:
+            subject = "Each remedy against the same classifier without it"
         where = grouping.where_run(self.scope, [self.entrant]).title
-        title = f"{grouping.title(self.entrant)} {against}, by {self.measure.title}, on {where}"
+        title = f"{subject}, by {self.measure.title}, on {where}"
         name = stem(self.name, self.scope.name, self.measure.name)
         data = grouping.split_entrants(data)
         return Table(name, title, header, rows, caption, data=data, folded=folded)
+
+    def _label(self, other: str) -> TableCell:
+        grouping = self.grouping
+        differs = (
+            self.remedies and isinstance(grouping, ByPair) and grouping.changes_encoding(other)
+        )
+        return TableCell(grouping.title(other), "one-hot, unlike its baseline" if differs else "")
 
     def _gains(self, column: str) -> dict[str, pd.Series]:
         """By family, for each of the others. Relative scores differ in percentage points."""
         scores = self.grouping.scores(self.scope, self.measure, column)
         unit = 100 if self.grouping.relative else 1
-        if self.baseline:
-            return {other: unit * scores.differences(other, self.entrant) for other in self.others}
+        if self.remedies:
+            return {own: unit * scores.differences(own, without_remedy(own)) for own in self.others}
         return {other: unit * scores.differences(self.entrant, other) for other in self.others}
 
 
@@ -118,22 +131,27 @@ def paired_tests(grouping: Grouping, scope: Scope) -> list[Comparison]:
     """For whole models, each remedy against none. For methods, what was planned."""
     if isinstance(grouping, ByPair):
         return _remedies(grouping, scope)
-    return _plans(grouping, scope)
+    return [] if grouping.view.rescored else _plans(grouping, scope)
 
 
 def _remedies(grouping: ByPair, scope: Scope) -> list[Comparison]:
-    """For each measure: the classifier that was run with most remedies, with and without them."""
+    """For each measure: the kind of learner that was run with most remedies, and without them.
+
+    Remedies distort probabilities, so log loss is compared only after calibration.
+    """
     entrants = list(grouping.ranking(scope, scope.measures[0]).ranks.index)
-    classifiers = [entrant.partition("/")[0] for entrant in entrants]
-    uses = Counter(name for name in classifiers if f"{name}/org" in entrants)
-    if not uses:
+    learners = defaultdict(list)
+    for entrant in sorted(entrants):
+        if is_remedy(method_name(entrant)) and without_remedy(entrant) in entrants:
+            learners[grouping.classifier_record(entrant).get("estimator")].append(entrant)
+    if not learners:
         return []
-    classifier = max(uses, key=uses.__getitem__)
-    base = f"{classifier}/org"
-    remedies = sorted(e for e in entrants if e.startswith(f"{classifier}/") and e != base)
+    remedies = max(learners.values(), key=len)
+    base = mode(map(without_remedy, remedies))
     found = (
-        Comparison("remedies", grouping, scope, measure, base, remedies, baseline=True)
+        Comparison("remedies", grouping, scope, measure, base, remedies, remedies=True)
         for measure in scope.measures
+        if measure.columns != (LOG_LOSS,)
     )
     return [comparison for comparison in found if comparison.tests]
 
@@ -141,8 +159,9 @@ def _remedies(grouping: ByPair, scope: Scope) -> list[Comparison]:
 def remedy_sentence(comparisons: Sequence[Comparison]) -> str:
     first = comparisons[0]
     title = first.grouping.title
-    remedies = count(len(first.others), "remedy", "remedies")
-    start = f"Of {remedies} for imbalance that were added to {title(first.entrant)}"
+    remedies = count(len(set(map(method_name, first.others))), "remedy", "remedies")
+    baselines = listed((title(without_remedy(other)) for other in first.others), last="or")
+    start = f"Of {remedies} for imbalance that were added to {baselines}"
     if first.grouping.count_families(first.scope.datasets) < FEWEST_UNITS:
         return f"{start}, none can be shown to help on so few data sets."
     helps = [

@@ -12,71 +12,112 @@ import pandas as pd
 from skewbench.bench.analysis.ranking import Ranking
 from skewbench.bench.curves import PROBABILITY_EDGES, RECALLS
 from skewbench.bench.report.heldout.grouping import (
-    OURS,
     ByPair,
     Grouping,
     Measure,
     Scope,
     at_threshold,
+    is_ours,
+    is_remedy,
     method_name,
 )
 from skewbench.evaluate.results import CELL_KEY
 from skewbench.render import plots
 from skewbench.render.document import Figure
 from skewbench.render.images import COLOURS, log_axis
-from skewbench.render.words import capital, count, stem
+from skewbench.render.words import capital, count, seconds, stem
 
 MOST_MODELS = 8  # whose curves are drawn
 FEWEST_ROWS = 10  # in a bin of probability
+MOST_ROWS = 12  # of best entrants in the figure of score and time
+_KINDS: dict[str, dict[str, Any]] = {
+    "Yours": {"color": COLOURS[2], "marker": "^"},
+    "Ours": {"color": COLOURS[1], "marker": "D"},
+    "No remedy": {"color": COLOURS[0], "marker": "o"},
+    "With a remedy for imbalance": {"color": "#777777", "marker": "s"},
+}
 Line = tuple[np.ndarray, np.ndarray]
 
 
 def time_figure(grouping: Grouping, scope: Scope) -> list[Figure]:
+    """The best entrants, the user's own, and any other that nothing as quick surpasses."""
     measure = scope.measures[0]
     column = measure.columns[-1]
     rankings = [grouping.rankings(scope, measure, group).get(column) for group in scope.groups]
-    scores = {e: score for r in rankings if r for e, score in r.table.score.items()}
-    table = pd.DataFrame({"score": scores, "seconds": grouping.seconds(scope, measure)}).dropna()
+    if not any(rankings):
+        return []
+    table = pd.concat(ranking.table for ranking in rankings if ranking)
+    table = table.assign(seconds=grouping.seconds(scope, measure)).dropna(subset="seconds")
     if len(table) < 2:
         return []
-    if grouping.relative:
-        table["score"] *= 100
+    table = table.sort_values("score", ascending=False, kind="stable")
+    table["kind"] = [_kind(grouping, entrant) for entrant in table.index]
+    is_best = np.arange(len(table)) < MOST_ROWS
+    shown = table[is_best | (table.seconds == table.seconds.cummin()) | (table.kind == "Yours")]
     kind = "Relative" if grouping.relative else "Mean"
-    label = f"Relative {measure.title} (%)" if grouping.relative else "Mean score"
+    caption = f"{kind} {measure.title}{at_threshold(column, measure.columns)}, on {scope.title}."
+    if shown.score_low.notna().any():
+        caption += " Lines are 95% intervals."
+    if len(shown) < len(table):
+        caption += (
+            f" Of {len(table)} {grouping.noun}s, these are the best {MOST_ROWS}, and any other "
+            "that is quicker than all above it."
+        )
+    label = f"{capital(measure.title)}, % of the best" if grouping.relative else "Mean score"
     figure = Figure(
         stem("score_against_time", scope.name, measure.name),
-        "Score against time",
-        f"{kind} {measure.title}{at_threshold(column, measure.columns)}, on {scope.title}. Higher "
-        "and further left is better. Orange marks our methods, and blue a classifier without a "
-        "remedy.",
-        partial(_draw_times, grouping, table.sort_values("score", ascending=False), label),
-        (7.5, max(3.2, 0.6 + 0.165 * len(table))),
+        "Score and time",
+        caption,
+        partial(_draw_times, grouping, shown, label),
+        (7.5, 1.0 + 0.22 * len(shown)),
     )
     return [figure]
 
 
+def _kind(grouping: Grouping, entrant: str) -> str:
+    """Its key in `_KINDS`."""
+    if entrant in grouping.added:
+        return "Yours"
+    if is_ours(method_name(entrant)):
+        return "Ours"
+    return "With a remedy for imbalance" if is_remedy(method_name(entrant)) else "No remedy"
+
+
 def _draw_times(grouping: Grouping, table: pd.DataFrame, label: str, canvas: Any) -> None:
-    """Names stand in a column at the right, in the order of the scores, so none can collide."""
-    axes = canvas.subplots()
-    colours = dict.fromkeys(OURS, COLOURS[1]) | {"org": COLOURS[0]}
+    """Each entrant has a row to itself, so no labels can collide."""
+    left, right = canvas.subplots(1, 2, sharey=True, width_ratios=[3, 2])
+    unit = 100 if grouping.relative else 1
+    dots = {}
     for place, row in enumerate(table.itertuples()):
-        method = method_name(row.Index)
-        point = row.seconds, row.score
-        size = 7 if method in OURS else 4.5
-        axes.plot(*point, "o", color=colours.get(method, "#888888"), markersize=size)
-        axes.annotate(
-            plots.short(grouping.title(row.Index), 45),
-            point,
-            (1.03, 1 - (place + 0.5) / len(table)),
-            textcoords="axes fraction",
-            color=colours.get(method, "#555555"),
+        look = _KINDS[row.kind]
+        ends = unit * np.array([row.score_low, row.score_high])
+        left.plot(ends, [place, place], color=look["color"], alpha=0.35, linewidth=2)
+        (dots[row.kind],) = left.plot(unit * row.score, place, linestyle="", **look)
+        right.plot(row.seconds, place, **look)
+        right.annotate(
+            seconds(row.seconds),
+            (row.seconds, place),
+            (7, 0),
+            textcoords="offset points",
             va="center",
-            arrowprops={"arrowstyle": "-", "color": "#dddddd", "lw": 0.5, "relpos": (0, 0.5)},
-            zorder=1,
         )
+    _name_rows(left, table.index.map(grouping.title))
+    right.tick_params(left=False)
+    right.grid(axis="y")
     work = "to fit and predict" if isinstance(grouping, ByPair) else "for one fold"
-    axes.set(xlabel=f"CPU seconds {work}", ylabel=label)
-    log_axis(axes.xaxis)
+    left.set(xlabel=textwrap.fill(label, 45))
+    right.set(xlabel=f"CPU seconds {work}")
+    right.set_xlim(table.seconds.min() / 2, table.seconds.max() * 6)
+    log_axis(right.xaxis)
+    plots.legend(canvas, {kind: dots[kind] for kind in _KINDS if kind in dots})
+
+
+def _name_rows(axes: Any, names: Sequence[str]) -> None:
+    """From the top down."""
+    labels = [textwrap.shorten(name, 48, placeholder="…") for name in names]
+    axes.set_yticks(range(len(names)), labels)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.grid(axis="y")
 
 
 class Diagram(NamedTuple):
@@ -102,12 +143,12 @@ def rank_diagram(grouping: Grouping, scope: Scope, measure: Measure) -> list[Fig
             heading = f"{capital(group)} on {families}{at_threshold(column, measure.columns)}"
             diagrams.append(Diagram(heading, ranking.ranks.rename(grouping.title), spans))
     test = "Nemenyi's test" if by_nemenyi else "Wilcoxon's test, with Holm's correction,"
-    heights = [0.86 + 0.08 * (len(diagram.ranks) + len(diagram.bars)) for diagram in diagrams]
+    heights = [0.8 + 0.17 * len(diagram.ranks) for diagram in diagrams]
     figure = Figure(
         stem("critical_difference", scope.name, measure.name),
         f"Mean ranks by {measure.title}, on {scope.title}",
-        f"Further left is better. A bar covers neighbours among which {test} finds no difference. "
-        f"A {grouping.noun} that was not run on every family is left out.",
+        f"Further left is better. A blue bar joins neighbours among which {test} finds no "
+        f"difference. A {grouping.noun} that was not run on every family is left out.",
         partial(_draw_diagrams, diagrams, heights),
         (7.5, sum(heights)),
     )
@@ -127,26 +168,19 @@ def bars(ranks: pd.Series, differ: Callable[[str, str], object]) -> list[tuple[f
 
 
 def _draw_diagrams(diagrams: Sequence[Diagram], heights: Sequence[float], canvas: Any) -> None:
-    """As in Demšar (2006): the better half is named at the left, and the rest at the right."""
-    canvas.get_layout_engine().set(h_pad=0.1)
-    grid = canvas.subplots(len(diagrams), height_ratios=heights, squeeze=False)[:, 0]
-    for axes, (heading, ranks, spans) in zip(grid, diagrams, strict=True):
-        for level, span in enumerate(spans, 1):
-            axes.plot(span, [level / 2] * 2, color=COLOURS[0], linewidth=2.5, zorder=3)
-        left = np.floor(ranks.min() - 0.05)
-        right = np.ceil(ranks.max() + 0.05)
-        for place, (name, rank) in enumerate(ranks.items()):
-            is_left = place < len(ranks) / 2
-            depth = len(spans) / 2 + 1 + (place if is_left else len(ranks) - 1 - place)
-            edge = left if is_left else right
-            axes.plot([rank, rank, edge], [0, depth, depth], color="#444444", linewidth=0.7)
-            label = f" {textwrap.shorten(name, 45, placeholder='…')} ({rank:.2f}) "
-            axes.text(edge, depth, label, ha="right" if is_left else "left", va="center")
-        axes.set(title=heading, xlim=(left, right), yticks=[])
-        axes.set_ylim(len(spans) / 2 + len(ranks) / 2 + 1, 0)
-        axes.xaxis.tick_top()
-        axes.spines[["left", "bottom"]].set_visible(False)
-        axes.spines["top"].set_visible(True)
+    """Demšar's (2006) diagram on its side, so that each name has a row to itself."""
+    grid = canvas.subplots(
+        len(diagrams), 2, height_ratios=heights, width_ratios=[4, 1], sharey="row", squeeze=False
+    )
+    for (left, right), (heading, ranks, spans) in zip(grid, diagrams, strict=True):
+        left.plot(ranks, range(len(ranks)), "o", color="#444444", markersize=4)
+        left.set(title=heading, xlabel="Mean rank")
+        _name_rows(left, list(ranks.index))
+        for level, (low, high) in enumerate(spans):
+            places = np.flatnonzero(ranks.between(low, high))
+            right.plot([level, level], places[[0, -1]], color=COLOURS[0], linewidth=2.5)
+        right.set_xlim(-1, max(len(spans), 6))
+        right.axis("off")
 
 
 def curve_figure(grouping: Grouping, cells: pd.DataFrame) -> list[Figure]:

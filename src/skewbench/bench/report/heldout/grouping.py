@@ -4,6 +4,7 @@ A grouping says which entrants meet on which data sets, and by which measures. E
 and sentence of the report is made from that, in the same way for both groupings.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,14 +20,16 @@ from skewbench.bench.analysis.ranking import NOT_RUN, Ranking, Scores, by_task
 from skewbench.bench.analysis.significance import FEWEST_UNITS
 from skewbench.bench.report.view import TaskKey, View, task_key
 from skewbench.evaluate.classifiers import OWN
+from skewbench.evaluate.methods.registry import METHODS
 from skewbench.evaluate.published import published_scores
 from skewbench.evaluate.results import CELL_KEY
 from skewbench.evaluate.spec import NO_HISTORY
-from skewbench.metrics import get_metric
 from skewbench.render.words import capital, count, listed
 
 OURS = ("rare_event", "tu_plus", "tu_bagging")
 LOG_LOSS = "log_loss"
+CALIBRATED = "log_loss_calibrated"
+RARE = 0.03  # the share of positives below which a data set counts as rare
 THRESHOLDS = {"score": "default threshold", "score_tuned": "tuned threshold"}
 _REFERENCES = ("boosting", "forest", "lightgbm")
 _SHORTEST = 1e-4  # seconds; results.csv rounds less to zero, which has no logarithm
@@ -34,10 +37,12 @@ _HALVES = {
     "evaluation": " that played no part in the design of our methods",
     "development": " on which our methods were designed",
 }
+RARITIES = {"rare": f"under {RARE:.0%} positives", "mild": f"{RARE:.0%} positives or more"}
 _REMEDIES = {
     "rus": "random undersampling",
     "ros": "random oversampling",
     "class_weight": "class weights",
+    "logistic_average": "logistic regression",
 }
 
 
@@ -55,7 +60,8 @@ class Measure(NamedTuple):
 class Scope:
     """Data sets that are ranked together. The first of its measures gives the headline.
 
-    `groups` maps a plural noun to entrants that are ranked among themselves.
+    `groups` maps a plural noun to entrants that are ranked among themselves. `rarity` is a key of
+    `RARITIES` if all of the data sets share it.
     """
 
     half: str
@@ -63,15 +69,24 @@ class Scope:
     measures: Sequence[Measure]
     groups: Mapping[str, list[str]]
     multiclass: bool = False
+    rarity: str | None = None
 
     @property
     def name(self) -> str:
+        if self.rarity == "rare":
+            return f"rare_{self.half}"
         return f"multiclass_{self.half}" if self.multiclass else self.half
 
     @property
     def title(self) -> str:
         noun = "multi-class data set" if self.multiclass else "data set"
-        return count(len(self.datasets), noun) + _HALVES.get(self.half, "")
+        rarity = f" with {RARITIES[self.rarity]}" if self.rarity else ""
+        return count(len(self.datasets), noun) + rarity + _HALVES.get(self.half, "")
+
+    @property
+    def heading(self) -> str:
+        classes = "many classes" if self.multiclass else "two classes"
+        return f"With {RARITIES[self.rarity] if self.rarity else classes}"
 
     @property
     def entrants(self) -> list[str]:
@@ -85,6 +100,21 @@ def at_threshold(column: str, columns: Sequence[str]) -> str:
 
 def method_name(entrant: str) -> str:
     return entrant.rpartition("/")[2]
+
+
+def without_remedy(entrant: str) -> str:
+    return f"{entrant.partition('/')[0]}/org"
+
+
+def is_ours(method: str) -> bool:
+    """Stored results name an earlier release's version of a method with a suffix."""
+    return re.sub(r"_\d+_\d+$", "", method) in OURS
+
+
+def is_remedy(method: str) -> bool:
+    """Whether it acts on the imbalance, as against a model that takes the rows as they are."""
+    is_general = method in METHODS and METHODS[method].own_model == "native"
+    return not (is_general or method in ("org", "logistic_average"))
 
 
 class Grouping(ABC):
@@ -123,13 +153,21 @@ class Grouping(ABC):
     def _family_means(self, scores: Scores, entrants: list[str]) -> pd.DataFrame | None:
         """What is ranked, or None if it is too little."""
 
+    @cached_property
+    def added(self) -> list[str]:
+        """The entrants that have a method or, among whole models, a classifier of the user's."""
+        is_added = pd.concat(
+            [self.cells[key].isin(self.view.added(f"{key}s")) for key in self.entrant_keys], axis=1
+        )
+        return list(self.cells.entrant[is_added.any(axis=1)].unique())
+
     def measure(self, classifiers: Iterable[str], metrics: Iterable[str]) -> Measure:
         """The mean over these classifiers and metrics."""
         titles = {task.classifier: self.view.classifier(task) for task in self.common_tasks}
         classifiers = tuple(dict.fromkeys(classifiers))
         metrics = tuple(dict.fromkeys(metrics))
         names = (*classifiers, *metrics)
-        by = listed(get_metric(name).title for name in metrics)
+        by = listed(map(self.view.metric_title, metrics))
         return Measure(
             "_".join(names) if len(names) == 2 else "pooled",
             f"{by} with {listed(titles[name] for name in classifiers)}",
@@ -142,15 +180,17 @@ class Grouping(ABC):
         cells = self.cells
         cells = cells[cells.dataset.isin(scope.datasets) & cells.metric.isin(measure.metrics)]
         cells = cells[cells.classifier.isin(measure.classifiers)]
-        if measure.name == LOG_LOSS:  # a model without probabilities has not failed
-            return cells[cells.groupby("entrant").log_loss.transform("count") > 0]
+        # A model without probabilities has not failed.
+        cells = cells[(cells.status != "ok") | cells[measure.columns[0]].notna()]
+        if measure.columns[0] in (LOG_LOSS, CALIBRATED):
+            return cells[cells.groupby("entrant")[measure.columns[0]].transform("count") > 0]
         return cells
 
     def scores(self, scope: Scope, measure: Measure, column: str) -> Scores:
         key = scope.datasets, measure, column
         if key not in self._scores:
             cells = self.select(scope, measure)
-            negated = cells.assign(log_loss=-cells.log_loss)
+            negated = cells.assign(**{loss: -cells[loss] for loss in (LOG_LOSS, CALIBRATED)})
             scores = Scores.from_cells(negated, column, self.families)
             self._scores[key] = scores.relative() if self.relative else scores
         return self._scores[key]
@@ -161,7 +201,10 @@ class Grouping(ABC):
             column: self._family_means(self.scores(scope, measure, column), scope.groups[group])
             for column in measure.columns
         }
-        return {column: Ranking(table) for column, table in means.items() if table is not None}
+        ceiling = 1 if self.relative else np.inf
+        return {
+            column: Ranking(table, ceiling) for column, table in means.items() if table is not None
+        }
 
     def seconds(self, scope: Scope, measure: Measure) -> pd.Series:
         """Each entrant's geometric mean over tasks.
@@ -217,11 +260,26 @@ class ByPair(Grouping):
                 if (self.view.datasets[name]["half"] or "other") == half
                 and ("classes" in self.view.datasets[name]) == multiclass
             )
-            if names:
-                cells = self.cells[self.cells.dataset.isin(names)]
-                groups = {"models": sorted(set(cells.entrant))}
-                scopes.append(Scope(half, names, self._measures(cells), groups, multiclass))
+            is_divided = half == "evaluation" and not multiclass
+            parts = self._by_rarity(names) if is_divided else {None: names}
+            for rarity, part in parts.items():
+                if part:
+                    cells = self.cells[self.cells.dataset.isin(part)]
+                    groups = {"models": sorted(set(cells.entrant))}
+                    measures = self._measures(cells)
+                    scopes.append(Scope(half, part, measures, groups, multiclass, rarity))
         return scopes
+
+    def changes_encoding(self, entrant: str) -> bool:
+        """Whether it reads one-hot columns, as a user's method does, and its baseline does not."""
+        method = method_name(entrant)
+        reads_one_hot = method not in METHODS or METHODS[method].numeric
+        return reads_one_hot and self.classifier_record(entrant).get("encoding") == "native"
+
+    def classifier_record(self, entrant: str) -> dict[str, Any]:
+        classifier = entrant.partition("/")[0]
+        records = self.view.provenance["classifiers"].items()
+        return next((r for key, r in records if key.partition("/")[2] == classifier), {})
 
     def title(self, entrant: str) -> str:
         if NO_HISTORY in entrant:
@@ -248,16 +306,33 @@ class ByPair(Grouping):
     def _family_means(self, scores: Scores, entrants: list[str]) -> pd.DataFrame | None:
         return scores.by_family(scores.penalised.dropna(axis=1, how="all"))
 
+    def _by_rarity(self, names: tuple[str, ...]) -> dict[str | None, tuple[str, ...]]:
+        """The rare sets lead, unless only the others are enough for a test.
+
+        If neither part is enough, the sets stay together.
+        """
+        facts = self.view.datasets
+        rare = tuple(n for n in names if facts[n]["positives"] < RARE * facts[n]["rows"])
+        mild = tuple(name for name in names if name not in rare)
+        if not mild or self.count_families(rare) >= FEWEST_UNITS:
+            return {"rare": rare, "mild": mild}
+        if self.count_families(mild) >= FEWEST_UNITS:
+            return {"mild": mild, "rare": rare}
+        return {None: names}
+
     def _measures(self, cells: pd.DataFrame) -> list[Measure]:
-        """Each metric, and then log loss if there are probabilities."""
+        """Each metric, and then log loss: after calibration, if most cells have recorded that."""
         classifiers = tuple(cells.classifier.unique())
         metrics = cells.metric[cells.status == "ok"].unique()
         measures = [
-            Measure(name, get_metric(name).title, (name,), classifiers, self.columns([name]))
+            Measure(name, self.view.metric_title(name), (name,), classifiers, self.columns([name]))
             for name in metrics
         ]
-        if cells.log_loss[cells.metric == metrics[0]].notna().any():
-            measures.append(Measure(LOG_LOSS, "log loss", (metrics[0],), classifiers, (LOG_LOSS,)))
+        recorded = cells.loc[cells.metric == metrics[0], [LOG_LOSS, CALIBRATED]].count()
+        if recorded[LOG_LOSS]:
+            column = CALIBRATED if 2 * recorded[CALIBRATED] > recorded[LOG_LOSS] else LOG_LOSS
+            title = "calibrated log loss" if column == CALIBRATED else "log loss"
+            measures.append(Measure(LOG_LOSS, title, (metrics[0],), classifiers, (column,)))
         return measures
 
 
@@ -302,7 +377,7 @@ class ByMethod(Grouping):
 
     def columns(self, metrics: Iterable[str]) -> tuple[str, ...]:
         """A metric of the ranking of rows is the same at every threshold."""
-        return ("score",) if all(get_metric(name).ranks for name in metrics) else tuple(THRESHOLDS)
+        return tuple(THRESHOLDS) if any(map(self.view.has_threshold, metrics)) else ("score",)
 
     def references(self, scope: Scope) -> dict[str, float]:
         """By title, the mean score without a remedy of each strong learner with no gaps."""
@@ -344,10 +419,10 @@ def choose_grouping(view: View) -> Grouping:
 
 
 def _cells(view: View) -> pd.DataFrame:
-    """summary.csv in the report's order, with the cells that were left out and two more means."""
+    """summary.csv in the report's order, with the cells that were left out and some more means."""
     rows = view.results.rows
-    folds = pd.DataFrame(
-        {LOG_LOSS: rows.log_loss, "model_seconds": rows.fit_seconds + rows.predict_seconds}
+    folds = rows[[LOG_LOSS, CALIBRATED]].assign(
+        model_seconds=rows.fit_seconds + rows.predict_seconds
     )
     means = folds.where(rows.status == "ok").groupby([rows[k] for k in CELL_KEY]).mean(skipna=False)
     asked = [

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from skewbench.bench.analysis.ranking import FEWEST_RESAMPLED, Ranking
-from skewbench.bench.analysis.significance import ALPHA, compare
+from skewbench.bench.analysis.ranking import Ranking
+from skewbench.bench.analysis.significance import ALPHA, FEWEST_UNITS, compare
 from skewbench.bench.report.heldout.grouping import (
     LOG_LOSS,
     THRESHOLDS,
@@ -64,17 +64,19 @@ def leaderboard(grouping: Grouping, scope: Scope, measure: Measure) -> list[Tabl
     ]
     caption = "Rank 1 is best. The win rate is how often it beats a rival. "
     if grouping.relative:
-        ratio = (
-            "the lowest loss over its own" if measure.name == LOG_LOSS else "its own over the best"
+        caption += (
+            "A model's relative score is its own over the best on each data set (for a loss, the "
+            "lowest over its own), averaged. "
         )
-        caption += f"A model's relative score is {ratio} on each data set, averaged. "
-    caption += f"Small figures are 95% intervals, given from {FEWEST_RESAMPLED} data sets up."
+    if measure.columns == (LOG_LOSS,):
+        notes.append("Probabilities are each model's own, which most remedies distort.")
+    caption += f"Small figures are 95% intervals, given from {FEWEST_UNITS} families up."
     numbers = pd.concat(data, ignore_index=True)
     if grouping.relative:
         numbers = numbers.rename(columns=lambda name: name.replace("score", "relative"))
     whole = Table(
         stem("leaderboard", scope.name, measure.name),
-        f"By {measure.title}, on {scope.title}",
+        f"The leaderboard by {measure.title}, on {scope.title}",
         [capital(grouping.noun), *header, "CPU seconds"],
         rows,
         caption,
@@ -150,6 +152,19 @@ def _lead(grouping: ByMethod, ranking: Ranking) -> str:
     verdicts = {title(rival): ranking.verdict(leaders[0], rival) for rival in ranks.index[1:]}
     name = "it" if len(leaders) == 1 else title(leaders[0])
     return f"{best}: {verdict_sentence(name, verdicts)}."
+
+
+def standing_sentence(grouping: Grouping, scope: Scope, entrant: str) -> str:
+    """An entrant's place by the scope's first measure, or nothing if it is not ranked there."""
+    measure = scope.measures[0]
+    for group in scope.groups:
+        ranking = grouping.rankings(scope, measure, group).get(measure.columns[-1])
+        if ranking and entrant in ranking.ranks:
+            place = 1 + (ranking.ranks < ranking.ranks[entrant]).sum()
+            extent = _extent(ranking, entrant)
+            name = grouping.title(entrant) + (f" ({extent})" if extent else "")
+            return f"{name} takes place {place} of {len(ranking.ranks)} by {measure.title}."
+    return ""
 
 
 def leading_models(grouping: ByPair, scope: Scope) -> str:

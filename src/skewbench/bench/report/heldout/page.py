@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from skewbench.bench.analysis.significance import FEWEST_UNITS
 from skewbench.bench.report.appendix import (
+    additions_note,
     gaps_note,
     gaps_section,
     origin_section,
@@ -12,6 +13,7 @@ from skewbench.bench.report.appendix import (
     subtitle,
     with_exceptions,
 )
+from skewbench.bench.report.design import design_section, reuse_note
 from skewbench.bench.report.heldout import comparisons, figures, leaderboard
 from skewbench.bench.report.heldout.grouping import (
     OURS,
@@ -21,6 +23,7 @@ from skewbench.bench.report.heldout.grouping import (
     Measure,
     Scope,
     choose_grouping,
+    method_name,
 )
 from skewbench.bench.report.heldout.tasks import (
     Task,
@@ -30,6 +33,7 @@ from skewbench.bench.report.heldout.tasks import (
     scored_tasks,
     task_finding,
     task_table,
+    worst_losses,
 )
 from skewbench.bench.report.paper.page import retinopathy_note
 from skewbench.bench.report.view import View
@@ -55,12 +59,12 @@ def heldout_document(view: View) -> Document:
         for figure in figures.rank_diagram(grouping, scope, measure)
     ]
     sections = [
-        Section("Finding", [*opening, *gaps_note(view)]),
+        Section("Finding", [*_preface(grouping, featured, tasks), *opening, *gaps_note(view)]),
         Section("The method in focus", _focus(grouping, featured, tasks)),
         *(Section("Paired tests and other measures", _detail(grouping, s)) for s in featured[:1]),
         *(
             Section(
-                "With many classes" if scope.multiclass else "With two classes",
+                scope.heading,
                 [*_opening(grouping, scope), *_detail(grouping, scope)],
             )
             for scope in featured[1:]
@@ -70,6 +74,7 @@ def heldout_document(view: View) -> Document:
         Section("Curves", figures.curve_figure(grouping, cells)),
         Section("Further leaderboards", [t for s in others for t in _on_request(grouping, s)]),
         Section("How these scores were made", [_protocol(grouping, featured)]),
+        design_section([view]),
         gaps_section(view),
         origin_section(view),
     ]
@@ -77,25 +82,64 @@ def heldout_document(view: View) -> Document:
     return Document(f"{subject} imbalanced data, on unseen rows", subtitle(view), sections)
 
 
-def _featured_scopes(grouping: Grouping) -> list[Scope]:
-    """Those that are shown in full: the first with two classes and the first with many.
+def leading_sections(view: View) -> list[Section]:
+    """The opening of each featured scope, for a page that joins several reports."""
+    grouping = choose_grouping(view)
+    if not (featured := _featured_scopes(grouping)):
+        return [
+            Section("Data set by data set", _unranked_opening(grouping, scored_tasks(grouping)))
+        ]
+    if isinstance(grouping, ByMethod):
+        return [Section("Remedies within one classifier", _opening(grouping, featured[0]))]
+    return [Section(scope.heading, _opening(grouping, scope)) for scope in featured]
 
-    There are none if the headline would rest on one family, whose folds say more than its ranks.
+
+def _featured_scopes(grouping: Grouping) -> list[Scope]:
+    """Those that are shown in full: of the first half with two classes, and the first with many.
+
+    One family is too few, since its folds say more than its ranks.
     """
-    first: dict[bool, Scope] = {}
+    halves: dict[bool, str] = {}
     for scope in grouping.scopes:
-        first.setdefault(scope.multiclass, scope)
-    scopes = list(first.values())
-    return scopes if scopes and grouping.count_families(scopes[0].datasets) > 1 else []
+        halves.setdefault(scope.multiclass, scope.half)
+    return [
+        scope
+        for scope in grouping.scopes
+        if scope.half == halves[scope.multiclass] and grouping.count_families(scope.datasets) > 1
+    ]
+
+
+def _preface(grouping: Grouping, featured: list[Scope], tasks: list[Task]) -> list[Block]:
+    """What sets this run apart: another metric, and how the user's own entries did."""
+    view = grouping.view
+    blocks: list[Block] = [Note(view.rescored["note"])] if view.rescored else []
+    blocks += additions_note(view)
+    if not featured:  # then the finding goes through every task
+        return blocks
+    places = (leaderboard.standing_sentence(grouping, featured[0], e) for e in grouping.added)
+    if text := " ".join(filter(None, places)):
+        blocks.append(Paragraph(text, lead=True))
+    added = set(view.added("datasets")) - set(featured[0].datasets)
+    if own := [task for task in tasks if task.first.dataset in added]:
+        blocks += task_finding(own)
+    return blocks
 
 
 def _opening(grouping: Grouping, scope: Scope) -> list[Block]:
     tests = comparisons.paired_tests(grouping, scope)
     blocks: list[Block] = []
+    losses: list[Block] = []
     if isinstance(grouping, ByPair):
-        remedies = [comparisons.remedy_sentence(tests)] if tests else []
-        text = " ".join([leaderboard.leading_models(grouping, scope), *remedies])
-        blocks.append(Paragraph(text, lead=True))
+        sentences = [leaderboard.leading_models(grouping, scope)]
+        order = grouping.ranking(scope, scope.measures[0]).ranks.index
+        # RareEventClassifier if it ran, since that is what we recommend.
+        if ours := next((e for name in OURS for e in order if method_name(e) == name), None):
+            losses = worst_losses(grouping, scope, ours)
+            if ours not in order[:2]:
+                sentences.append(leaderboard.standing_sentence(grouping, scope, ours))
+        if tests:
+            sentences.append(comparisons.remedy_sentence(tests))
+        blocks.append(Paragraph(" ".join(sentences), lead=True))
     if isinstance(grouping, ByMethod):
         blocks += [Paragraph(t, lead=True) for t in leaderboard.leading_methods(grouping, scope)]
         items = [
@@ -108,9 +152,11 @@ def _opening(grouping: Grouping, scope: Scope) -> list[Block]:
         blocks.append(Bullets(items))
     return [
         *blocks,
-        *_design_warning(grouping.view, scope.datasets),
-        *leaderboard.leaderboard(grouping, scope, scope.measures[0]),
         *figures.time_figure(grouping, scope),
+        *_design_warning(grouping.view, scope.datasets),
+        *reuse_note(scope.datasets),
+        *leaderboard.leaderboard(grouping, scope, scope.measures[0]),
+        *losses,
     ]
 
 
@@ -205,25 +251,20 @@ def _protocol(grouping: Grouping, featured: list[Scope]) -> Bullets:
         "to suit. A method that wins only at the default threshold has merely moved it.",
         *search_budgets(view, view.tasks, view.methods, lambda task: view.dataset(task.dataset)),
     ]
-    if "flaml" in view.methods and config["max_seconds"] is None:
-        items.append(
-            "FLAML is given five times as long as RareEventClassifier takes to fit, but finishes "
-            "any CatBoost trial that it has begun, and so may take far longer."
-        )
     if isinstance(grouping, ByPair):
         items.append(
             "Models are compared at the tuned threshold. Their CPU seconds are for one fit on one "
             "thread and its prediction, with the search for a classifier's settings but not for a "
-            "ratio or a threshold."
+            "ratio or a threshold. The built-in rivals include no tabular foundation model."
         )
     else:
         items.append("CPU seconds are for one fold, with all tuning.")
     if featured:
         items += [
             "Related data sets form a family, whose scores are averaged before anything is ranked "
-            "or tested. A leaderboard's intervals come from resampling the families. Its seconds "
-            "are geometric means; one that lacks some data sets is scaled by what the others take "
-            "there.",
+            "or tested. Intervals over families are Student's, with no variance taken as less than "
+            "the typical one in its table. A leaderboard's seconds are geometric means; a row that "
+            "lacks some data sets is scaled by what the others take there.",
             "A cell that failed, timed out or does not apply takes last place on its task. In a "
             "paired comparison, a rival's lost cells are left out. Cells that were never run do "
             "not count.",

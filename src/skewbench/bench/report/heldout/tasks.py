@@ -8,21 +8,33 @@ from typing import Any
 
 import pandas as pd
 
-from skewbench.bench.analysis.significance import Difference, over_folds
+from skewbench.bench.analysis.significance import DIGITS, Difference, over_folds
 from skewbench.bench.report.heldout.grouping import (
     LOG_LOSS,
     ByMethod,
     Grouping,
+    Scope,
     at_threshold,
     method_name,
 )
 from skewbench.bench.report.heldout.leaderboard import by_threshold
 from skewbench.bench.report.view import STATUS, task_key
-from skewbench.metrics import get_metric
 from skewbench.render.document import Block, Bullets, Paragraph, Table, TableCell
-from skewbench.render.words import BLANK, capital, interval, number, seconds, signed, stem
+from skewbench.render.words import (
+    BLANK,
+    capital,
+    count,
+    interval,
+    number,
+    percent,
+    seconds,
+    signed,
+    stem,
+)
 
 MOST_TASKS = 8
+MOST_LOSSES = 5
+LEAST_LOSS = 0.01  # of the best score
 RARE_EVENTS = ("credit_fraud", "mammography")
 CORRECTED = (
     "Intervals are 95%, widened by Nadeau and Bengio's correction because folds share training "
@@ -114,6 +126,42 @@ def _highest(task: Task, column: str) -> str:
     )
 
 
+def worst_losses(grouping: Grouping, scope: Scope, entrant: str) -> list[Block]:
+    """Where a model falls furthest short of the best one, which an average hides."""
+    measure = scope.measures[0]
+    column = measure.columns[-1]
+    cells = grouping.select(scope, measure)
+    tasks = [Task(grouping, own) for _, own in cells.groupby("task", sort=False)]
+    shares = grouping.scores(scope, measure, column).observed[entrant].droplevel("dataset").dropna()
+    shortfalls = (1 - shares[shares <= 1 - LEAST_LOSS]).nlargest(MOST_LOSSES)
+    rows: list[list[str | TableCell]] = []
+    for name, shortfall in shortfalls.items():
+        task = next(task for task in tasks if task.cells.task.iloc[0] == name)
+        scores = task.scores(column)
+        best = max(scores, key=scores.__getitem__)
+        facts = grouping.view.datasets[task.first.dataset]
+        rows.append(
+            [
+                TableCell(facts["title"], count(facts["positives"], "positive")),
+                grouping.title(best),
+                *(number(scores[model]) for model in (best, entrant)),
+                _difference_cell(task.difference(entrant, best, column)),
+                percent(shortfall),
+            ]
+        )
+    if not rows:
+        return []
+    ours = grouping.title(entrant)
+    caption = (
+        f"It is the best on {(shares.round(DIGITS) == 1).sum()} of {len(shares)}, and "
+        f"{percent(shortfalls.iloc[0])} below the best at worst. The best of many models is picked "
+        f"after the fact, so some of its lead is luck. {CORRECTED}"
+    )
+    header = ["Data set", "Best model", "Its score", "Ours", "Difference", "Shortfall"]
+    title = f"Where {ours} loses most, by {measure.title}"
+    return [Table(stem("losses", scope.name), title, header, rows, caption, labels=2)]
+
+
 def task_table(task: Task, *, folded: bool) -> Table:
     grouping = task.grouping
     header = [capital(grouping.noun)]
@@ -143,13 +191,13 @@ def task_table(task: Task, *, folded: bool) -> Table:
 
 def score_grids(grouping: Grouping) -> Iterator[Table]:
     """Every score by data set: for each scope and metric, and then for what no scope covers."""
-    rest = grouping.cells
+    rest = grouping.cells[grouping.cells.status != "unavailable"]
     for scope in sorted(grouping.scopes, key=lambda scope: scope.half == "all"):
         cells = rest[rest.dataset.isin(scope.datasets)]
         rest = rest.drop(cells.index)
         covered = replace(scope, datasets=tuple(cells.dataset.unique()))
         for metric, own in cells.groupby("metric", sort=False):
-            title = f"Scores by {get_metric(metric).title}, on {covered.title}"
+            title = f"Scores by {grouping.view.metric_title(metric)}, on {covered.title}"
             yield _score_grid(grouping, stem("scores", scope.name, metric), title, own)
     if (rest.status == "ok").any():
         yield _score_grid(grouping, "scores-unranked", "Scores that are not ranked", rest)

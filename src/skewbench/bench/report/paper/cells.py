@@ -64,6 +64,7 @@ def score_table(
     sides: Sequence[str] = ("train",),
 ) -> list[Table]:
     """Tasks down and methods across; nothing if the run has none of these cells."""
+    tasks = [task for task in tasks if view.scores(task) or task.dataset not in view.unavailable]
     methods = [m for m in methods if any(view.status(task, m) for task in tasks)]
     tasks = [task for task in tasks if any(view.status(task, m) for m in methods)]
     if not tasks:

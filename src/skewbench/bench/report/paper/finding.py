@@ -3,6 +3,10 @@
 The sentences compare scores as printed, to three decimals.
 """
 
+from collections import defaultdict
+from functools import cache
+from importlib.resources import files
+
 import pandas as pd
 from scipy.stats import ttest_ind
 
@@ -40,7 +44,9 @@ def finding(view: View) -> list[Block]:
     if len(main) > MOST_TASKS:
         lines.append(f"And {len(main) - MOST_TASKS} more, in the tables.")
     return [
-        *(Paragraph(text, lead=True) for text in [*leads, *_agreement(view)]),
+        *(Paragraph(text, lead=True) for text in leads),
+        *reversals(view, main),
+        *(Paragraph(text, lead=True) for text in _agreement(view)),
         Bullets(lines),
         Note(say("protocol")),
     ]
@@ -67,6 +73,47 @@ def _record(view: View, tasks: list[TaskKey], method: str, rival: str) -> str:
     return text + (f", but by the mean of all runs below it on {lucky}." if lucky else ".")
 
 
+@cache
+def _full_budget() -> dict[TaskKey, pd.DataFrame]:
+    """The `score` and `max_fits` of each method in reports/paper, which an install lacks."""
+    with files(__package__).joinpath("full_budget.csv").open(encoding="utf-8") as stream:
+        table = pd.read_csv(stream, index_col="method")
+    return {TaskKey(*key): cells for key, cells in table.groupby(list(TaskKey._fields))}
+
+
+def _cut_short(view: View, task: TaskKey) -> pd.DataFrame | None:
+    """The task's cells at the full budget, if one of its searches had less here."""
+    full = _full_budget().get(task)
+    if full is None or task.dataset in view.added("datasets"):
+        return None
+    methods = full.index.intersection(list(view.scores(task)))
+    is_short = any(view.budget(task, m)["max_fits"] < full.max_fits[m] for m in methods)
+    return full if is_short else None
+
+
+def reversals(view: View, tasks: list[TaskKey]) -> list[Note]:
+    """The comparisons that come out the other way with the full budget of fits."""
+    short = {task: full for task in tasks if (full := _cut_short(view, task)) is not None}
+    records = []
+    for pair in _RIVALS:
+        turned: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for task, full in short.items():
+            scores = view.scores(task)
+            if set(pair) <= scores.keys() & set(full.index):
+                here = round(scores[pair[0]], 3) - round(scores[pair[1]], 3)
+                there = round(full.score[pair[0]], 3) - round(full.score[pair[1]], 3)
+                if there and here * there <= 0:
+                    turned[pair if there > 0 else pair[::-1]].append(view.title(task))
+        records += [
+            f"{' is above '.join(map(view.method, order))} on {listed(titles)}"
+            for order, titles in turned.items()
+        ]
+    if not records:
+        return []
+    fits = max(full.max_fits.max() for full in short.values())
+    return [Note(say("reversed", fits=fits, records="; ".join(records)))]
+
+
 def _runs(view: View, task: TaskKey, method: str) -> pd.Series:
     """The training scores of all the cell's runs, not only the best."""
     return view.runs(task, method).query("scored_on == 'train'").score
@@ -79,7 +126,12 @@ def _best(view: View, task: TaskKey) -> str:
     text = f"{view.title(task)}: highest {number(top)}, by {listed(map(view.method, best), most=3)}"
     text += " (saturated)" if top >= SATURATED else ""
     others = [m for m in ("tu_plus", "tu", "org") if m in scores and m not in best]
-    return "; ".join([text, *(f"{view.method(m)} {number(scores[m])}" for m in others)]) + "."
+    text = "; ".join([text, *(f"{view.method(m)} {number(scores[m])}" for m in others)]) + "."
+    if (full := _cut_short(view, task)) is not None:
+        there = full.score[full.index.isin(scores)].round(3)
+        if there.idxmax() not in best and there.reindex(best).max() < there.max():
+            text += f" With the full budget, {view.method(there.idxmax())} is highest."
+    return text
 
 
 def _agreement(view: View) -> list[str]:

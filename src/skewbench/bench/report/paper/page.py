@@ -2,7 +2,13 @@
 
 from collections.abc import Sequence
 
-from skewbench.bench.report.appendix import gaps_note, gaps_section, origin_section, subtitle
+from skewbench.bench.report.appendix import (
+    additions_note,
+    gaps_note,
+    gaps_section,
+    origin_section,
+    subtitle,
+)
 from skewbench.bench.report.paper.cells import (
     BOARDS,
     REAL,
@@ -19,9 +25,10 @@ from skewbench.bench.report.view import TaskKey, View
 from skewbench.evaluate.classifiers import CLASSIFIERS, SELECTED
 from skewbench.evaluate.records import label
 from skewbench.metrics import get_metric
-from skewbench.render.document import Block, Document, Note, Section, Table, TableCell
+from skewbench.render.document import Block, Document, Note, Paragraph, Section, Table, TableCell
 from skewbench.render.words import BLANK, listed, number
 
+HELD_OUT = "A small leaderboard on unseen rows"
 SAMPLERS = ("org", "rus", "nearmiss", "cluster", "tomek", "allknn", "smote", "adasyn", "tu")
 LEARNERS = ("cost_sensitive", "easy_ensemble", "balance_cascade", "eus", "rl")
 COMBINED = ("smote_tu", "adasyn_tu")
@@ -35,11 +42,13 @@ _PUBLISHED = {
 }
 
 
-def paper_document(view: View) -> Document:
+def paper_document(view: View, held_out: Sequence[Block] = ()) -> Document:
+    """`held_out` is a leaderboard on unseen rows, which follows the paper's tables."""
     own = [task for task in view.tasks if task.dataset not in (*REAL, *SYNTHETIC)]
     others = score_table(view, "other_datasets", "Data sets not in the paper", own, view.methods)
+    pointer = [Note(say("held_out", title=HELD_OUT))] if held_out else []
     sections = [
-        Section("Finding", [*finding(view), *gaps_note(view)]),
+        Section("Finding", [*additions_note(view), *finding(view), *pointer, *gaps_note(view)]),
         Section("The method in focus", _focus(view)),
         Section("Other data sets", others),
         Section("The paper's real data sets", _real(view)),
@@ -48,6 +57,7 @@ def paper_document(view: View) -> Document:
         Section("The paper's synthetic data", _synthetic(view)),
         Section("Differences from the paper", difference_table(view)),
         Section("Data sets and classifiers", [*_table2(view), *_selection(view)]),
+        Section(HELD_OUT, [Paragraph(say("bundled")), *held_out] if held_out else []),
         gaps_section(view),
         origin_section(view),
     ]
@@ -144,7 +154,7 @@ def _synthetic(view: View) -> list[Block]:
 
 def _table2(view: View) -> list[Table]:
     rows = []
-    for name in filter(view.datasets.__contains__, REAL):
+    for name in (name for name in REAL if name in view.datasets.keys() - view.unavailable.keys()):
         facts = view.datasets[name]
         tasks = [task for task in view.tasks if task.dataset == name]
         features, examples, share, metric, classifier = _PUBLISHED[name]

@@ -10,13 +10,21 @@ protocol: >-
   As in the paper, these are training-set scores, and the best runs of the best setting at that.
   They show how closely a method can fit the rows that it is given, not how it does on new ones. To
   choose a method, use protocol=heldout or the command skewbench compare.
+held_out: >-
+  For scores on new rows, with RareEventClassifier, see "{title}" near the end.
+bundled: >-
+  This is a quick trial on small data sets that come with the install, and most have only a few dozen
+  positives. The published leaderboard, in the repository's reports/leaderboard, has larger data and
+  stronger rivals.
+reversed: >-
+  The full budget reverses some of this. With the preset paper, which gives a search up to {fits:,}
+  fits, {records}.
 oversamplers: >-
   The paper prints different SMOTE and ADASYN values in its Tables 3 and 5. Each table here is set
   against its own counterpart, so one score of ours can show two differences.
 released_code: >-
-  TU trains as the authors' code does, with standardised inputs; in results made by release 0.1 it
-  follows the paper's text. Their code reports its best batch of sampled subsets, and we report
-  the best subset seen. The paper's stated rule, Eq. 9, takes the likelier action at each row;
+  TU trains as the authors' code does, with standardised inputs. Their code reports its best batch
+  of sampled subsets, and we report the best subset seen. The paper's stated rule, Eq. 9, takes the likelier action at each row;
   its score is eq9_score in summary.csv.
 trapezoid: >-
   The trapezoid area joins the points of the precision-recall curve with straight lines. That

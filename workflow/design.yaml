@@ -1,0 +1,27 @@
+# What the reports say of our methods' design. `datasets` takes names and groups.
+# Add to it whenever a method is redesigned, or an evaluation set is run again.
+shaped:
+  - methods: [tu_plus, tu_bagging]
+    datasets: [development, vehicle, page_blocks, sms_spam, credit_fraud]
+    title: the suite's development half, synthetic data and training scores of the paper's data sets
+  - methods: [rare_event]
+    datasets: [field_development, multiclass_development, rare_development, events_development,
+               development, sms_spam]
+    title: the development halves of the field and the suite, SMS spam and synthetic data
+
+# `before` counts the runs that came before the published leaderboard's.
+runs:
+  - title: the suite's evaluation half
+    datasets: [evaluation]
+    before: 3
+    remark: >-
+      TU+ and TU bagging followed a design that ranked behind TU and SPE there. The rule that a
+      search keeps the default threshold also came later, and helps them. Its six rarest sets were
+      also tried with RareEventClassifier, which trailed there and was then revised on other sets.
+  - title: the field's first evaluation sets
+    datasets: [field_evaluation, multiclass_evaluation]
+    before: 1
+  - title: the field's further evaluation sets
+    datasets: [bank_failure, coup_next_year, email_purchase, life_policy_claim, rare_plant_presence,
+               sales_report_fraud, strike_engine_shutdown, tornado_death, tv_churn]
+    before: 0
