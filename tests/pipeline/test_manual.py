@@ -169,8 +169,9 @@ def test_the_conda_file_pins_what_the_lock_does():
 def test_the_worked_example_runs(project):
     (project.folder / "examples").symlink_to(ROOT / "examples")
     run_shell(project, "".join(blocks("docs/example.md", "sh")))
-    assert "Use " in project.output and "Needs attention: 3" in project.output
-    listed = pd.read_csv(project.folder / "to_prepare.csv")
-    assert len(listed) == 150 and "carrier = EV" in set(listed.reason_1)
+    assert "at stake" in project.output and "Nothing needs attention" in project.output
+    listed = pd.read_csv(project.folder / "review.csv")
+    assert len(listed) == 3 and listed.reason_1.str.contains("customer_id|merchant_id").any()
     with chdir(project.folder):
-        assert run_example("docs/example.md", slice(1))["chances"]["cancelled"] > 0.05
+        review = run_example("docs/example.md", slice(1))["review"]
+    np.testing.assert_allclose(review.expected_saving, listed.expected_saving)

@@ -74,7 +74,7 @@ def advise(
             score.counts = _counts_at_capacity(candidates[score.key], lots, capacity[0])
     scores.sort(key=lambda score: -score.score)
     rows, history = with_history(rows, np.arange(len(rows.y)))
-    if history:
+    if history and history.features:
         schema = rows.details["schema"] | {"history": history.model_dump(mode="json")}
         rows = replace(rows, details=rows.details | {"schema": schema})
     while True:
@@ -111,6 +111,7 @@ def advise(
             candidate, metric, held_out_stakes, final.margin, forward=rows.time is not None
         ),
         drivers=_drivers(model, rows),
+        history=history,
         picked=pick is not None,
         fitted_rows=len(rows.y),
         holds_rows=final.scorer.holds_rows,

@@ -14,6 +14,7 @@ from skewbench.advice.counts import AmountCaught, Counts, Reach
 from skewbench.advice.ranges import Share
 from skewbench.advice.reasons import Driver
 from skewbench.classwise import one_hot
+from skewbench.data.history.features import History
 from skewbench.evaluate.predictions import columns_named
 from skewbench.files import read_json, report_corruption
 from skewbench.folder import DECISION
@@ -104,7 +105,8 @@ class Decision(BaseModel):
     a model that cannot give reasons. `groups` counts those of related rows. `shares` are what
     the stored model will give on new rows. At the probability `tied_at` it flags rows by lot.
     By amounts, that and `threshold` are of probability times amount; `amount` is what the held-out
-    flags caught, and `amount_gains` has the same for each of `gains`.
+    flags caught, and `amount_gains` has the same for each of `gains`. `history` is what was
+    kept of the entities' past, if the table had any.
     """
 
     metric: str
@@ -130,6 +132,7 @@ class Decision(BaseModel):
     tied_at: float | None = None
     amount: AmountCaught | None = None
     amount_gains: list[AmountCaught] = []
+    history: History | None = None
 
     @classmethod
     def load(cls, folder: Path) -> Self:

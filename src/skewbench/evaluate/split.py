@@ -188,15 +188,13 @@ def make_splits(
 
 
 def with_history(dataset: Dataset, train: np.ndarray) -> tuple[Dataset, History | None]:
-    """Add the features of each row's past that help on the `train` rows, if there are any."""
+    """Add the features of each row's past that help on the `train` rows, if it has entities."""
     log = dataset.log
     if log is None or not log.roles.entities:
         return dataset, None
     from skewbench.models.history import HistoryPilot  # LightGBM is slow to import
 
     history = HistoryPilot(log, train, dataset.kinds).choice()
-    if not history.features:
-        return dataset, None
     if taken := history.named.keys() & dataset.kinds.keys():
         raise SkewbenchError(f"{min(taken)!r} is also the name of a history feature. Rename it.")
     X = pd.concat([dataset.X, describe(history, log, len(dataset.y)).astype(float)], axis=1)

@@ -115,7 +115,8 @@ class Wording:
         else:
             outcome = [*self._amount(), self._outcome(), *self._promise(), *self._goal()]
         folds = [self.about["folds_reason"]] if self.about.get("folds_reason") else []
-        return [*outcome, self._standing(), *folds]
+        history = [self.decision.history.summary()] if self.decision.history else []
+        return [*outcome, self._standing(), *history, *folds]
 
     def warnings(self) -> list[str]:
         """The worst comes first."""

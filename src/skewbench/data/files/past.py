@@ -11,7 +11,7 @@ import pandas as pd
 from skewbench.config.tables import TableOptions
 from skewbench.data.files.new_rows import NewRows, open_new_rows
 from skewbench.data.files.schema import Schema
-from skewbench.data.history.cover import doubts, needs, what_is_lacking
+from skewbench.data.history.cover import doubts, what_is_lacking
 from skewbench.data.history.describe import describe
 from skewbench.data.history.features import History
 from skewbench.data.history.log import Log
@@ -42,7 +42,7 @@ def open_with_history(
             raise SkewbenchError(
                 "This model describes each row by the past of its "
                 f"{listing(history.entities_read)}. "
-                f"Give --history (in Python, history=) with {needs(history)}."
+                f"Give --history (in Python, history=) with {history.needs}."
             )
         new = _log(parts, history)
         try:

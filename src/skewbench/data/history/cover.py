@@ -9,11 +9,6 @@ from skewbench.data.history.log import Log
 _SLACK = 1.5  # times the longest gap of training; below 2, so that one missing period shows
 
 
-def needs(history: History) -> str:
-    labels = ", with their labels where known" if history.uses_labels else ""
-    return f"the rows of the {history.length(history.reach)} before the new ones{labels}"
-
-
 def what_is_lacking(history: History, new: Log, past: Log) -> str | None:
     """A sentence, if `past` starts too late, ends too early, or lacks labels that are read."""
     first = new.time.min()
@@ -24,18 +19,18 @@ def what_is_lacking(history: History, new: Log, past: Log) -> str | None:
     if earlier.min(initial=first) > start + quiet:
         found = f"starts at {when(earlier.min())}" if len(earlier) else "has no earlier row"
         return (
-            f"The history is too short: it {found}, and the model needs {needs(history)}, from "
+            f"The history is too short: it {found}, and the model needs {history.needs}, from "
             f"{when(start)} on."
         )
     if earlier.max(initial=start) < first - quiet:
         return (
             f"The history is stale: it ends at {when(earlier.max())}, and the new rows start at "
-            f"{when(first)}. The model needs {needs(history)}. Add the rows between or, if there "
+            f"{when(first)}. The model needs {history.needs}. Add the rows between or, if there "
             f"were none, one row that has only a {history.time!r} just before the new ones."
         )
     is_old = past.time < first - (history.label_delay or 0)
     if history.uses_labels and is_old.any() and np.isnan(past.events[is_old]).all():
-        return f"The history has no labels, and the model needs {needs(history)}."
+        return f"The history has no labels, and the model needs {history.needs}."
     return None
 
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from skewbench.data.durations import DAY, HOUR, MINUTE, length_in_words, rounded, time_in_words
 from skewbench.data.history.log import Log, Roles
 from skewbench.data.history.timeline import gaps_between_rows
+from skewbench.data.words import counted, quoted
 
 Statistic = Literal[
     "count",
@@ -33,6 +34,14 @@ FAMILIES: dict[str, tuple[Statistic, ...]] = {
     "pairs": ("pair_count", "pair_share", "pair_age"),
     "counts": ("count", "since"),
     "labels": ("rate", "hits"),
+}
+_FAMILY_WORDS = {
+    "counts": "counts of rows",
+    "sums": "sums",
+    "changes": "changes since the last row",
+    "usual": "departures from the usual",
+    "pairs": "pairs seen before",
+    "labels": "earlier labels",
 }
 # For each statistic: its column's name, a value in words, and a gap in words.
 _WORDS: dict[Statistic, tuple[str, str, str]] = {
@@ -154,6 +163,11 @@ class History(Roles):
         """How far back the features look."""
         return max(own.window + self.lag(own) for own in self.features)
 
+    @property
+    def needs(self) -> str:
+        labels = ", with their labels where known" if self.uses_labels else ""
+        return f"the rows of the {self.length(self.reach)} before the new ones{labels}"
+
     def lag(self, feature: Feature) -> float:
         return (self.label_delay or 0) if feature.family == "labels" else 0
 
@@ -167,6 +181,17 @@ class History(Roles):
     def length(self, length: float) -> str:
         words = length_in_words(length, is_dated=self.is_dated)
         return words if self.is_dated else f"{words} of {self.time}"
+
+    def summary(self) -> str:
+        if not self.features:
+            entities = " or ".join(map(quoted, self.entities))
+            return f"The past of {entities} did not help on later rows, so no history is needed."
+        families = {own.family for own in self.features}
+        kinds = ", ".join(words for name, words in _FAMILY_WORDS.items() if name in families)
+        return (
+            f"Each row is described by {counted(len(self.features), 'feature')} of the past of "
+            f"{' and '.join(map(quoted, self.entities_read))}: {kinds}. Scoring needs {self.needs}."
+        )
 
     def sentence(self, feature: Feature, value: float) -> str:
         """A value in words, such as "4 rows of this card in the last hour"."""
