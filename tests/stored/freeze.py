@@ -1,6 +1,7 @@
 """Store small models with the installed release: `python freeze.py FOLDER [MODEL ...]`.
 
-Run it once for each new format. Later releases must give the scores that it writes.
+Run it once for each new format. Later releases must give the scores that it writes. The model
+`events` is frozen alone, into a folder of its own.
 """
 
 import shutil
@@ -14,6 +15,7 @@ from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
 import skewbench
+from skewbench.data.sources.payments import card_payments
 
 WORDS = ["late", "lost", "parcel", "refund", "thanks", "broken", "twice", "urgent"]
 FOREST = {"forest": RandomForestClassifier(3, max_depth=3)}
@@ -87,5 +89,31 @@ def freeze(root, names):
         subprocess.run([*predict, "--reasons", "2", "--out", root / f"{name}.csv"], check=True)
 
 
+def freeze_events(root):
+    """A model with history, amounts and a capacity per day, and the log that it needs."""
+    root.mkdir()
+    log = card_payments(rows=1500, days=20, fraud_share=0.1)
+    log[:-60].to_csv(root / "past.csv.gz", index=False)
+    log[-60:].drop(columns="fraud").to_csv(root / "new.csv", index=False)
+    model = skewbench.compare(
+        root / "past.csv.gz",
+        "fraud",
+        time="timestamp",
+        entity=["customer_id", "merchant_id"],
+        label_delay="1d",
+        amount="amount",
+        capacity="5/day",
+        classifier="lightgbm_default",
+        methods="org",
+        progress=False,
+    ).model
+    model.save(root / "model")
+    scored = model.score_rows(root / "new.csv", reasons=2, history=root / "past.csv.gz")
+    scored.to_csv(root / "model.csv", index=False)
+
+
 if __name__ == "__main__":
-    freeze(Path(sys.argv[1]), sys.argv[2:] or MODELS)
+    if sys.argv[2:] == ["events"]:
+        freeze_events(Path(sys.argv[1]))
+    else:
+        freeze(Path(sys.argv[1]), sys.argv[2:] or MODELS)

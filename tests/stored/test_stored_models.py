@@ -50,6 +50,14 @@ def test_a_model_that_is_saved_again_is_the_same(frozen, tmp_path):
     assert json.loads((tmp_path / "recipe.json").read_bytes())["format_version"] > 2
 
 
+def test_a_model_with_history_and_amounts_gives_its_list():
+    root = STORED / "format_3_events"
+    model = skewbench.load(root / "model")
+    scored = model.score_rows(root / "new.csv", reasons=2, history=root / "past.csv.gz")
+    expected = pd.read_csv(root / "model.csv", keep_default_na=False)
+    pd.testing.assert_frame_equal(scored, expected, check_dtype=False, rtol=0, atol=1e-9)
+
+
 @pytest.mark.parametrize("frozen", WITH_REPORT, ids=name)
 def test_a_whole_folder_gives_its_report_again(frozen, tmp_path):
     folder = shutil.copytree(frozen, tmp_path / "copy")
