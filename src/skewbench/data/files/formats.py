@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryFile
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 from skewbench.config.tables import TableOptions
@@ -82,16 +82,14 @@ class _FileReader:
     def _open_binary(self, file: IO[bytes]) -> Parts | IO[bytes]:
         """The table of a binary format, or else the unpacked text."""
         packed_bytes = unpack.size(file)
-        if (stream := unpack.decompressed(file)) is not file:
-            file = unpack.copy_within_limits(stream, self._scratch(), packed_bytes)
+        file = self._decompressed(file, packed_bytes)
         kind = _container_kind(file)
         if kind == "archive":
             with unpack.open_archive(file) as members:
                 tables = _likely_tables(members)
                 stream = tables[_choose_member(tables, self.options.sheet)]()
                 file = unpack.copy_within_limits(stream, self._scratch(), packed_bytes)
-            if (stream := unpack.decompressed(file)) is not file:
-                file = unpack.copy_within_limits(stream, self._scratch(), packed_bytes)
+            file = self._decompressed(file, packed_bytes)
             if len(tables) > 1:  # `sheet` named the file, so it names no sheet in it
                 self.options = self.options.model_copy(update={"sheet": None})
             kind = _container_kind(file)
@@ -106,6 +104,11 @@ class _FileReader:
         if kind == "npz":
             return Parts.whole(read_npz(file.read()))
         return read_parquet(file, self.part_bytes) if start.startswith(b"PAR1\x15") else file
+
+    def _decompressed(self, file: IO[bytes], packed_bytes: int) -> IO[bytes]:
+        if (stream := unpack.decompressed(file)) is file:
+            return file
+        return unpack.copy_within_limits(stream, self._scratch(), packed_bytes)
 
     def _read_text(self, file: IO[bytes]) -> Parts:
         for name, pattern in _OTHER_FORMATS.items():
@@ -133,7 +136,9 @@ class _FileReader:
         return Spool(map(Grid, blocks), self._scratch())
 
     def _scratch(self) -> IO[bytes]:
-        return self.files.enter_context(TemporaryFile()) if self.part_bytes else BytesIO()
+        if not self.part_bytes:
+            return BytesIO()
+        return self.files.enter_context(SpooledTemporaryFile(self.part_bytes))
 
 
 def _one_grid(blocks: Iterator[Iterable[Batch]]) -> Sequence[Grid]:

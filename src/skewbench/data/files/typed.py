@@ -106,9 +106,15 @@ def read_parquet(source: IO[bytes], part_bytes: int | None) -> Parts:
         )
 
     def tables() -> Iterator[RawTable]:
+        held = []  # a batch ends with its row group, which may be small
         with reporting_damage():
             for batch in file.iter_batches(rows, columns=flat, use_threads=False):
-                yield table(pa.table(batch), len(batch))
+                held.append(batch)
+                if (count := sum(map(len, held))) >= rows / 2:
+                    yield table(pa.Table.from_batches(held), count)
+                    held.clear()
+            if held:
+                yield table(pa.Table.from_batches(held), sum(map(len, held)))
 
     def cut() -> Iterator[tuple[dict[str, pa.Array], np.ndarray]]:
         done = 0
