@@ -1,0 +1,141 @@
+"""Split the log-odds of a calibrated probability among the features, from a typical row's.
+
+A feature is a column that an encoding reads. A scorer's own contributions are on its own scale, and
+start from the rows that it was fitted on, which after any sampling or weighting are not typical.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, FiniteFloat
+from scipy.special import expit, logsumexp
+
+from skewbench.errors import SkewbenchError, unknown
+from skewbench.models.calibration import Calibration
+from skewbench.models.portable import PortableModel
+
+SAMPLED_ROWS = 1000
+BASELINE = "baseline"
+_TINY = 1e-300
+
+
+class TypicalRow(BaseModel):
+    """Means over a sample of the training rows, whatever the model made of them.
+
+    Attributes
+    ----------
+    log_odds : list
+        Of each class.
+    parts : list of lists
+        The scorer's own contributions, for each class and feature.
+    scale : float
+        The log-odds that a unit of those is worth.
+    """
+
+    log_odds: list[FiniteFloat]
+    parts: list[list[FiniteFloat]]
+    scale: FiniteFloat
+
+
+@dataclass(frozen=True)
+class ScorerParts:
+    """What a scorer says of some rows, before a typical row is taken off.
+
+    `parts` is (row, class, feature), and `logs` has the logs of the calibrated probabilities, up
+    to a constant in each row. Of two classes, the first has 0 in both.
+    """
+
+    parts: np.ndarray
+    logs: np.ndarray
+    slope: float
+
+    @classmethod
+    def measure(
+        cls, scorer: PortableModel, calibration: Calibration, sources: Sequence[Any], X: np.ndarray
+    ) -> Self | None:
+        """`sources` has the feature behind each column of `X`. None if the scorer cannot say."""
+        if (parts := scorer.contributions(X)) is None:
+            return None
+        if parts.ndim == 2:
+            parts = np.stack([np.zeros_like(parts), parts], axis=1)
+        places, features = pd.factorize(pd.Series(sources, dtype=object))
+        by_feature = np.zeros((*parts.shape[:2], len(features)))
+        np.add.at(by_feature, (..., places), parts)
+        return cls(by_feature, calibration.logs(scorer.scores(X)), calibration.slope)
+
+    def typical(self) -> TypicalRow:
+        """The mean of these rows."""
+        log_odds = _log_odds(self.logs)
+        means = self.parts.mean(axis=0)
+        moves = log_odds - log_odds.mean(axis=0)
+        unscaled = TypicalRow(log_odds=log_odds.mean(axis=0), parts=means.tolist(), scale=1)
+        sums = self._against_rivals(unscaled).sum(axis=2)
+        (scale,) = np.linalg.lstsq(sums.reshape(-1, 1), moves.ravel())[0]
+        return unscaled.model_copy(update={"scale": float(scale)})
+
+    def origin(self) -> TypicalRow:
+        """The row that the scorer's own contributions start from. Any one row shows it."""
+        logs = self.logs[:1] - self.slope * self.parts[:1].sum(axis=2)
+        zeros = np.zeros(self.parts.shape[1:])
+        return TypicalRow(log_odds=_log_odds(logs)[0], parts=zeros.tolist(), scale=self.slope)
+
+    def contributions(self, typical: TypicalRow) -> np.ndarray:
+        """(row, class, feature). They add up to each class's log-odds less the typical row's.
+
+        With many classes, or an average of probabilities, the log-odds are no plain sum of the
+        parts. What that leaves over is shared in proportion to their sizes.
+        """
+        parts = self._against_rivals(typical)
+        left_over = _log_odds(self.logs) - typical.log_odds - parts.sum(axis=2)
+        sizes = np.abs(parts) + _TINY
+        return parts + left_over[..., None] * sizes / sizes.sum(axis=2, keepdims=True)
+
+    def _against_rivals(self, typical: TypicalRow) -> np.ndarray:
+        """Each class's parts less the others', which count by how likely they are."""
+        parts = self.parts - typical.parts
+        halfway = (expit(_log_odds(self.logs)) + expit(typical.log_odds)) / 2 + _TINY
+        rivals = halfway[:, None] * (1 - np.eye(halfway.shape[1]))
+        rivals /= rivals.sum(axis=2, keepdims=True)
+        return np.asarray(typical.scale * (parts - rivals @ parts))
+
+
+def _log_odds(logs: np.ndarray) -> np.ndarray:
+    """Of each class against all the others."""
+    others = np.where(np.eye(logs.shape[1], dtype=bool), -np.inf, logs[:, None])
+    return np.asarray(logs - logsumexp(others, axis=2))
+
+
+def shares_of_all(contributions: np.ndarray) -> np.ndarray:
+    """Each column's mean absolute contribution over the rows and the classes, as a share."""
+    sizes = np.abs(contributions).mean(axis=(0, 1))
+    return np.asarray(sizes / (sizes.sum() or 1))
+
+
+def by_column(
+    contributions: np.ndarray, behind: Sequence[Any], columns: Sequence[Any]
+) -> np.ndarray:
+    """Sum the last axis into `columns`. `behind` has the column that each feature is made from."""
+    places = {name: place for place, name in enumerate(columns)}
+    sums = np.zeros((*contributions.shape[:-1], len(columns)))
+    np.add.at(sums, (..., [places[name] for name in behind]), contributions)
+    return sums
+
+
+def place_of_class(label: Any, labels: np.ndarray) -> int:
+    if label not in (known := labels.tolist()):
+        raise unknown("label", str(label), map(str, known))
+    return int(known.index(label))
+
+
+def contributions_table(
+    values: np.ndarray, baseline: np.ndarray, columns: Sequence[Any], rows: Any
+) -> pd.DataFrame:
+    """With the index of the user's `rows`, if they have one."""
+    name = BASELINE
+    while name in columns:
+        name += "_"
+    index = rows.index if isinstance(rows, pd.DataFrame) else None
+    return pd.DataFrame(np.column_stack([values, baseline]), index, [*columns, name])
