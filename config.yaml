@@ -2,7 +2,8 @@
 #   snakemake --cores 8 --config preset=paper datasets=vehicle,sms_spam methods=org,tu
 # docs/configuration.md lists every key.
 
-# quick: the paper's experiment with few fits. paper: the same in full. suite: held-out scores.
+# quick: the paper's experiment with few fits, and then a small held-out leaderboard.
+# paper: that experiment in full. rare: the leaderboard of rare events.
 preset: quick
 
 # Each of these replaces the preset's value.

@@ -23,7 +23,8 @@ snakemake --cores 8 --config preset=paper datasets=vehicle,sms_spam methods=org,
 
 | Preset | Protocol | What it runs |
 |---|---|---|
-| `quick` | `paper` | The paper's cells with few fits, and fewer runs on all data but Vehicle |
+| `quick` | `paper` | The paper's cells with few fits and runs, and then `bundled` |
+| `bundled` | `heldout` | A small leaderboard on data that come with the install |
 | `paper` | `paper` | The same with full budgets. It may start the 35 GB retinopathy download. |
 | `suite` | `heldout` | The suite and the paper's real data sets, with the rivals |
 | `field` | `heldout` | Strong learners and remedies on the [field data](datasets.md#field-data) |

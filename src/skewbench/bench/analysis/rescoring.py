@@ -27,23 +27,23 @@ LOSSES = {
     "log_loss_calibrated": "calibrated log loss",
 }
 _SCORES = ["score", "score_tuned"]
-_NOT_RECORDED = (
-    "results.csv has no value for this metric, and there are no predictions to take one from. "
-    "The metric may not apply, or the results may be older than its column."
-)
+_NOT_RECORDED = "The metric does not apply, or neither results.csv nor the predictions give it."
+_RERUN = "The results are older than its column, and have no predictions. Run them again."
 
 
 @dataclass(frozen=True)
 class Scorer:
     """`stored` reads rows of results.csv, and `of_fold` one fold's predictions.
 
-    Both take the suffix of a threshold's columns: "" for the default one, or "_tuned".
+    Both take the suffix of a threshold's columns: "" for the default one, or "_tuned". `remedy`
+    is for results that give no value at all.
     """
 
     name: str
     title: str
     stored: Callable[[pd.DataFrame, str], Any]
     of_fold: Callable[[pd.DataFrame, str], float]
+    remedy: str = _RERUN
     has_threshold: bool = False
 
 
@@ -60,11 +60,7 @@ def rescored(results: Results, metric: str, predictions: Path) -> Results:
     scores = _scores(rows, scorer, predictions)
     goals = listed(get_metric(name).title for name in rows.metric[scores.score.notna()].unique())
     if not goals:
-        raise SkewbenchError(
-            f"These results hold no {scorer.title}. {_NOT_RECORDED} Of a curve, results.csv keeps "
-            f"{listed(CURVE_POINTS)}. A new run records all but a metric of amounts or dates, "
-            "which must be among its `metrics`."
-        )
+        raise SkewbenchError(f"These results hold no {metric}. {scorer.remedy}")
     note = f"These are stored fits, ranked anew by {scorer.title}. They were tuned for {goals}."
     if (scores.score.notna() & scores.score_tuned.isna()).any():
         scores["score_tuned"] = scores.score_tuned.fillna(scores.score)
@@ -127,13 +123,21 @@ def _is_same_fit(fold: pd.DataFrame, run: Any) -> bool:
 def _scorer(name: str) -> Scorer:
     if ".py:" in name:
         own = name.rpartition(":")[2]
-        return Scorer(own, own, lambda *_: np.nan, partial(_own_score, name, import_class(name)))
+        of_fold = partial(_own_score, name, import_class(name))
+        remedy = "Your own metric needs the outdir of a run, with its predictions."
+        return Scorer(own, own, lambda *_: np.nan, of_fold, remedy)
     if (loss := name.removeprefix("neg_")) in LOSSES:
         title = f"{LOSSES[loss]} (negated)"
         return Scorer(f"neg_{loss}", title, lambda rows, _: -rows[loss], partial(_neg_loss, loss))
     metric = get_metric(name)
+    remedy = "It must suit the number of classes, and may need a run's predictions."
+    if metric.review:
+        remedy = "It needs each row's amount or date, so put it among a run's `metrics`."
+    elif metric.cut:
+        remedy = f"Without predictions, newer results have only {listed(CURVE_POINTS)}."
     stored = partial(_stored_score, metric)
-    return Scorer(metric.name, metric.title, stored, partial(_fold_score, metric), not metric.ranks)
+    of_fold = partial(_fold_score, metric)
+    return Scorer(metric.name, metric.title, stored, of_fold, remedy, not metric.ranks)
 
 
 def _stored_score(metric: Metric, rows: pd.DataFrame, suffix: str) -> pd.Series:

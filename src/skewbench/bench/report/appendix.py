@@ -144,7 +144,6 @@ def _limit(budget: dict[str, Any]) -> str:
 def origin_section(view: View) -> Section:
     about = view.provenance
     seconds = view.results.rows.groupby("scored_on").seconds.sum().get(view.side, 0)
-    packages = listed(f"{name} {version}" for name, version in about["packages"].items())
     spent = f"{seconds / 3600:.1f} hours" if seconds > 7200 else f"{seconds:,.0f} seconds"
     commit = f", commit {about['commit']}" if about.get("commit") else ""
     code = f"source {about['source_hash']}{commit}"
@@ -153,7 +152,12 @@ def origin_section(view: View) -> Section:
     facts = [
         f"skewbench {about['skewbench']} ({code}), root seed {view.config['seed']}, "
         f"on {about['machine']}.",
-        f"Python {about['python']}, {packages}.",
+        f"Python {about['python']}, {_versions(about['packages'])}.",
+        *(
+            f"{view.method(method)} ran in an environment of its own: {_versions(packages)}."
+            for method in view.methods
+            if (packages := view.trait(method, "packages"))
+        ),
         f"The seconds in results.csv add up to {spent} of CPU time. Work that is shared, such "
         "as a fit for two metrics or a booster's tuning, counts each time that it is used.",
         "results.csv has every run, and provenance.json the whole config and the data's checksums. "
@@ -161,6 +165,10 @@ def origin_section(view: View) -> Section:
         "table as CSV and LaTeX.",
     ]
     return Section("Data and provenance", [_datasets(view), Bullets(facts)])
+
+
+def _versions(packages: dict[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in packages.items())
 
 
 def _classes(facts: dict[str, Any]) -> list[str]:

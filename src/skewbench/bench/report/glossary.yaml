@@ -15,10 +15,13 @@ ADASYN: SMOTE that makes up more rows where the rare ones are outnumbered
 SPE: the Self-paced Ensemble, whose members draw common rows by how hard they are to classify
 RUSBoost: AdaBoost with random undersampling in each round
 FLAML: a library that searches for a learner and its settings within a time limit
+EBM: the Explainable Boosting Machine, a sum of one learned curve for each column and some pairs
+AutoGluon: a library that fits several kinds of model and combines them
 Average precision: the area under the curve of precision against recall, which judges the ranking
   of rows
 MCC: Matthews' correlation between decisions and true classes, 0 for guessing and 1 at best
 G-mean: the geometric mean of the classes' recalls
 Macro-F1: the mean over the classes of F1, the harmonic mean of precision and recall
 Balanced accuracy: the mean of the classes' recalls
+Brier score: the mean squared error of the probabilities
 Log loss: a penalty for giving the true class a low probability, so lower is better

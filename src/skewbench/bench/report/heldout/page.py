@@ -244,13 +244,18 @@ def _protocol(grouping: Grouping, featured: list[Scope]) -> Bullets:
         f"Each score is a mean over {folds}, drawn {count(config['repeats'], 'time')}, "
         f"which all {grouping.noun}s share. Rows that repeat or belong together stay in one fold.",
         "Everything is learned inside the training fold, which is split into "
-        f"{config['inner_folds']} inner folds. A tuned booster tries 8 settings, with early "
-        f"stopping, and a remedy up to {count(config['grid_size'], 'class ratio')}.",
+        f"{config['inner_folds']} inner folds. A tuned booster tries a few settings, with "
+        f"early stopping, and a remedy up to {count(config['grid_size'], 'class ratio')}.",
         "The default threshold is the model's own decision. The tuned one is chosen on the inner "
         "folds, but a search for a metric of labels keeps the default, which its rows were chosen "
         "to suit. A method that wins only at the default threshold has merely moved it.",
         *search_budgets(view, view.tasks, view.methods, lambda task: view.dataset(task.dataset)),
     ]
+    if limit := config.get("train_rows"):
+        items.append(
+            f"A training fold of over {limit:,} rows is sampled down to that, at its true share of "
+            f"positives and alike for all {grouping.noun}s. Test folds are whole."
+        )
     if isinstance(grouping, ByPair):
         items.append(
             "Models are compared at the tuned threshold. Their CPU seconds are for one fit on one "

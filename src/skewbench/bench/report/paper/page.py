@@ -122,9 +122,10 @@ def retinopathy_note(view: View) -> list[Note]:
 def _searches(view: View) -> list[Block]:
     tasks = [task for task in view.tasks if view.scores(task).keys() & set(SEARCHES)]
     methods = ("org", *SEARCHES)
+    form = "papers_text" if view.provenance["skewbench"].startswith("0.1.") else "released_code"
     return [
         *score_table(view, "searches", "Subset searches", tasks, methods, published()),
-        *_caveats(view, tasks, searches="random_search", released_code="tu"),
+        *_caveats(view, tasks, searches="random_search", **{form: "tu"}),
         *against_random(view),
         *reward_figure(view),
     ]

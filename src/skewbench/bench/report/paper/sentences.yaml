@@ -26,6 +26,8 @@ released_code: >-
   TU trains as the authors' code does, with standardised inputs. Their code reports its best batch
   of sampled subsets, and we report the best subset seen. The paper's stated rule, Eq. 9, takes the likelier action at each row;
   its score is eq9_score in summary.csv.
+papers_text: >-
+  In these results TU trains as the paper's text says, and not as the authors' code does.
 trapezoid: >-
   The trapezoid area joins the points of the precision-recall curve with straight lines. That
   flatters a model with few distinct scores, such as a shallow tree: one constant score for all rows
