@@ -40,7 +40,7 @@ class Ensemble:
             self._members += [*test, np.nan]
             mode = _MEMBER
             test = 0
-        self._splits.append((column, mode, test, gaps, *yes, *no))
+        self._splits.append((test, column, mode, gaps, *yes, *no))
         return Branch(len(self._splits) - 1, False)
 
     def add_tree(self, root: Branch) -> None:
@@ -48,8 +48,8 @@ class Ensemble:
 
     def outputs(self, X: Tensor) -> Tensor:
         values, outputs = zip(*self._leaves, strict=True)
-        columns, modes, limits, gaps, *branches = zip(*self._splits, strict=True)
-        yes, yes_is_leaf, no, no_is_leaf = branches
+        limits, *whole = zip(*self._splits, strict=True)
+        columns, modes, gaps, yes, yes_is_leaf, no, no_is_leaf = np.array(whole, int).tolist()
         return X.apply(
             "TreeEnsemble",
             n_targets=max(outputs) + 1,
