@@ -56,6 +56,8 @@ def check(bench: Benchmark, rules: Any) -> None:
     with _one_line_errors():
         require_no_model(out)
         OutputFolder(out).require_free(ANSWER)
+        if base := bench.settings.base:
+            _offer_stored_fits(base, bench.settings.metrics)
         planned: list[tuple[Any, list[dict[str, str]]]] = [
             *((rule, datasets) for rule in (rules.fetch, rules.prepare, rules.split)),
             (rules.advise, [{"dataset": name} for name in bench.own_tables]),
@@ -67,8 +69,6 @@ def check(bench: Benchmark, rules: Any) -> None:
         if not _is_from_earlier_release(out):
             for rule, jobs in planned:
                 _require_free(bench.out, rule, jobs)
-        if base := bench.settings.base:
-            _offer_stored_fits(base, bench.settings.metrics)
 
 
 def _offer_stored_fits(base: Path, metrics: list[str]) -> None:
