@@ -20,7 +20,6 @@ from skewbench.evaluate.results import Results
 OURS = "own/rare_event"
 CATBOOST = "catboost_default/org"
 SPE = "full_tree/spe"
-FLAML = "own/flaml"
 OUT = Path("results/field-binary")
 ENOUGH_POSITIVES = 200
 
@@ -71,8 +70,6 @@ def lines(models: ByPair, scope: Scope) -> Iterator[str]:
     worst = each.change[each.positives >= ENOUGH_POSITIVES]
     yield f"At worst {worst.min():+.1%} ({worst.idxmin()}), from {ENOUGH_POSITIVES} positives up"
     yield time_share(seconds)
-    if FLAML in fit:
-        yield f"FLAML took {np.exp(np.log(fit[FLAML] / fit[OURS]).mean()):.1f} times as long to fit"
     yield f"Mean probability over the rate: {rates.min():.3f} to {rates.max():.3f}"
     if "credit_fraud" in scores.index:
         fraud, spent = scores.loc["credit_fraud"], seconds.loc["credit_fraud"]

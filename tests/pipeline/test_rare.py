@@ -38,7 +38,7 @@ def test_the_cap_keeps_the_rate_and_every_test_row(tmp_path):
     assert "200 rows" in notes[-1] and notes[:-1] == plain_notes
 
 
-@pytest.mark.parametrize("preset", ["rare"])
+@pytest.mark.parametrize("preset", ["rare", "field", "suite"])
 def test_each_remedy_has_a_baseline_of_its_own_encoding(preset, tmp_path):
     cells = lay_out(load_config({"preset": preset}, tmp_path)).cells
     remedies = [cell for cell in cells.values() if not cell.info.own_model]

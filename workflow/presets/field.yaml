@@ -3,10 +3,10 @@ protocol: heldout
 datasets: [field_binary, field_multiclass]
 classifiers: [
   logistic, tree, forest, extra_trees, full_tree, lightgbm_default, xgboost_default,
-  catboost_default, lightgbm]
+  catboost_default, lightgbm, lightgbm_onehot]
 methods: [
   org, class_weight, rus, nearmiss, tomek, enn, ros, smote, adasyn, borderline_smote, smote_enn,
-  spe, balanced_forest, rusboost, flaml, rare_event, tu_plus, tu_bagging]
+  spe, balanced_forest, rusboost, rare_event, tu_plus, tu_bagging]
 default_metrics: [average_precision, mcc] # many classes have macro-F1 and balanced accuracy
 inner_folds: 2
 grid_size: 2
@@ -26,9 +26,10 @@ adjust:
   - {classifiers: [forest, extra_trees, xgboost_default, yours], only: [org]}
   - {classifiers: [lightgbm_default, catboost_default], only: [org, class_weight], grid_size: 1}
   - {datasets: [field_binary], classifiers: [lightgbm_default, catboost_default], only: [org]}
-  - {classifiers: [lightgbm], only: [org, class_weight, rus, nearmiss, tomek, enn, ros, smote,
-                                     adasyn, borderline_smote, smote_enn, yours]}
-  - {datasets: [field_multiclass], classifiers: [lightgbm],
+  # A remedy and its baseline read one encoding. Yours may make up rows, so they read one-hot.
+  - {classifiers: [lightgbm], only: [org, class_weight, rus, nearmiss, tomek, enn, ros]}
+  - {classifiers: [lightgbm_onehot], only: [org, smote, adasyn, borderline_smote, smote_enn, yours]}
+  - {datasets: [field_multiclass], classifiers: [lightgbm, lightgbm_onehot],
      only: [org, class_weight, rus, smote, yours], grid_size: 1}
   # As its authors run it: 100 unpruned trees, on equal classes.
   - {classifiers: [full_tree], only: [spe], grid_size: 1}
@@ -45,7 +46,3 @@ adjust:
      skip: "Logistic regression has no compiled fit on 1,617 columns, so a fold takes over ten minutes."}
   - {datasets: [portal_rodent_species], classifiers: [catboost_default],
      skip: "One fit takes about 40 CPU minutes with these 21 classes."}
-  - {datasets: [portal_rodent_species], methods: [flaml],
-     skip: "It finishes any CatBoost trial that it begins, which here takes two hours."}
-  - {datasets: [bird_strike_effect], methods: [flaml],
-     skip: "It finishes any CatBoost trial that it begins, and here each takes about four minutes."}

@@ -31,4 +31,5 @@ adjust:
   # runs anew for each metric, so it gets the first only.
   - {classifiers: [lightgbm_small], only: [org, class_weight, rus, smote, tu, tu_plus, tu_bagging]}
   - {classifiers: [lightgbm_small], metrics: [mcc], only: [org, class_weight, rus, smote]}
+  - {methods: [autogluon], members: 5}
   - {methods: [ebm], members: 8}

@@ -75,7 +75,6 @@ def ebm(task: Task) -> Fitted:
     return Fitted(fit(task, bags), bags, len(task.y), replay=lambda rows: fit(task.on(rows), 1))
 
 
-AUTOGLUON_BAGS = 5
 # Its default tree models, less the large LightGBM and each forest's twin that splits by Gini.
 AUTOGLUON_MODELS = {
     "GBM": [{"extra_trees": True, "ag_args": {"name_suffix": "XT"}}, {}],
@@ -86,7 +85,7 @@ AUTOGLUON_MODELS = {
 
 
 def autogluon(task: Task) -> Fitted:
-    """Five tree models, each bagged, and their weighted ensemble.
+    """Five tree models, each bagged on `members` folds, and their weighted ensemble.
 
     It has no time limit, so every model is trained to its end and the result can be repeated.
     """
@@ -129,7 +128,7 @@ def autogluon(task: Task) -> Fitted:
 
 def _bags(task: Task) -> np.ndarray:
     """Each row's fold. With a time these are periods, of which the first is in no forward fold."""
-    count = AUTOGLUON_BAGS if task.time is None else AUTOGLUON_BAGS - 1
+    count = task.budget.members - (task.time is not None)
     bags = np.zeros(len(task.y), dtype=int)
     folds = most_folds(task.y, count, task.seed, task.groups, task.time)
     for bag, (_, rows) in enumerate(folds, 1):
