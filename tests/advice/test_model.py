@@ -8,13 +8,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
 import skewbench
 from skewbench.advice.model import RangeWarning
 from skewbench.advice.recipe import STORED_CLASSES
-from skewbench.data.files.load import load_new_rows
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.build import build
 from skewbench.evaluate.classifiers import CLASSIFIERS
@@ -130,12 +128,6 @@ def test_the_top_rows_come_with_reasons_in_the_users_words(model, claims):
     first = new.loc[table.index[0]]
     assert table.claim_id.iloc[0] == first.claim_id
     assert {*table.iloc[0, -2:]} == {f"amount = {first.amount:g}", "shop = North"}
-
-
-def test_contributions_add_up_to_the_log_odds(model, claims):
-    rows = load_new_rows(claims(200, 1), model.recipe.table)
-    parts = model.column_effects(rows.columns)
-    assert np.ptp(parts.sum(axis=1) - logit(model.predict_proba(rows)[:, 0])) < 1e-6
 
 
 def test_a_model_without_reasons_says_so(advised, draw):

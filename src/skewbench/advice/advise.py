@@ -18,6 +18,7 @@ from skewbench.advice.decision import (
     precision_recall,
     reliability,
 )
+from skewbench.advice.drivers import with_typical_row
 from skewbench.advice.final import FinalModel, fit_final
 from skewbench.advice.model import Model
 from skewbench.advice.promises import (
@@ -26,7 +27,6 @@ from skewbench.advice.promises import (
     winners_without_each_fold,
 )
 from skewbench.advice.ranges import Share
-from skewbench.advice.reasons import Driver, main_drivers
 from skewbench.advice.recipe import Recipe
 from skewbench.advice.shift import ColumnHistogram
 from skewbench.data.dataset import Dataset
@@ -37,8 +37,6 @@ from skewbench.evaluate.split import with_history
 from skewbench.metrics import Metric, get_metric
 from skewbench.models.portable import UnexportedModel
 from skewbench.review import Stakes
-
-_EXPLAINED_ROWS = 400
 
 
 def advise(
@@ -89,7 +87,7 @@ def advise(
     winners = winners_without_each_fold(chosen, scores)
     chosen.interval = interval_after_choice(chosen, winners)
     shares = promised_shares(candidates, chosen, winners, final, compared, len(rows.y))
-    model = _model(final, chosen, shares, rows)
+    model, drivers = with_typical_row(_model(final, chosen, shares, rows), rows)
     tie_break = model.recipe.tie_break
     wanted = metric.parameters("recall_at_precision")
     groups = len(np.unique(units))
@@ -110,7 +108,7 @@ def advise(
         **_held_out_tables(
             candidate, metric, held_out_stakes, final.margin, forward=rows.time is not None
         ),
-        drivers=_drivers(model, rows),
+        drivers=drivers,
         history=history,
         picked=pick is not None,
         fitted_rows=len(rows.y),
@@ -207,9 +205,3 @@ def _held_out_tables(
         reviewed = by_share(y, tested.score.to_numpy(), folds, capacity)
     tables["gains"] = [(share, Counts.of(y, flagged)) for share, flagged in reviewed.items()]
     return tables
-
-
-def _drivers(model: Model, rows: Dataset) -> list[Driver] | None:
-    sample = rows.X.sample(min(_EXPLAINED_ROWS, len(rows.y)), random_state=0)
-    effects = model.column_effects(sample)
-    return None if effects is None else main_drivers(effects, sample, rows.kinds)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from skewbench.advice.ranking import Leaders, ScoredRows, decided, top_periods
-from skewbench.advice.reasons import reasons_for
 from skewbench.data.files.new_rows import NewRows
 from skewbench.errors import SkewbenchError
 from skewbench.review import Quota
@@ -99,7 +98,7 @@ class Answers:
         if self.top:
             answer["rank"] = 0  # known only when all rows have been seen
         if self.reasons:
-            answer |= self._reasons(rows, chosen, places)
+            answer |= self.model.explainer.reasons(rows, chosen, places, self.reasons)
         index = pd.Index(rows.start + chosen)
         written = dict(rows.identifiers.items()) or {"line": pd.Series(rows.lines)}
         columns = {
@@ -107,13 +106,6 @@ class Answers:
             for name, values in written.items()
         }
         return pd.DataFrame(columns | answer, index)
-
-    def _reasons(self, rows: NewRows, chosen: np.ndarray, places: np.ndarray) -> dict[str, Any]:
-        columns = {name: values[chosen] for name, values in rows.columns.items()}
-        if (effects := self.model.column_effects(columns, places)) is not None:
-            return reasons_for(effects, rows, chosen, self.reasons)
-        blank = {f"reason_{rank + 1}": "" for rank in range(self.reasons)}
-        return blank | {"reason_1": f"No reasons: {self.model.recipe.title} cannot give any"}
 
 
 def _is_count(value: object, least: int) -> bool:

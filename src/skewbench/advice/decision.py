@@ -11,8 +11,8 @@ from scipy.stats import binomtest
 
 from skewbench.advice.candidates import CandidateScore
 from skewbench.advice.counts import AmountCaught, Counts, Reach
+from skewbench.advice.drivers import Driver
 from skewbench.advice.ranges import Share
-from skewbench.advice.reasons import Driver
 from skewbench.classwise import one_hot
 from skewbench.data.history.features import History
 from skewbench.evaluate.predictions import columns_named

@@ -2,9 +2,10 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
+from copy import copy
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import pandas as pd
 from skewbench.advice.answers import Answers
 from skewbench.advice.check import Check, check
 from skewbench.advice.ranking import decided, own_labels
+from skewbench.advice.reasons import Explainer
 from skewbench.advice.recipe import Recipe, model_files, read_arrays, read_recipe
 from skewbench.advice.replacing import require_same_question, stored_recipe
 from skewbench.config.tables import TableOptions
@@ -22,6 +24,7 @@ from skewbench.data.files.plain_row import PlainRowReader
 from skewbench.errors import SkewbenchError
 from skewbench.folder import OutputFolder, is_model_file
 from skewbench.models.encoding import Encoding
+from skewbench.models.explanation import by_column, contributions_table, place_of_class
 from skewbench.models.portable import PortableModel, UnexportedModel
 
 _BATCH_CELLS = 2_000_000
@@ -72,6 +75,8 @@ class Model:
         highest is taken.
     warnings_ : list of str
         What `compare` found wrong.
+    feature_names_in_ : ndarray
+        The table's columns that its features are made from.
     """
 
     def __init__(self, recipe: Recipe, encoding: Encoding, scorer: PortableModel) -> None:
@@ -87,7 +92,11 @@ class Model:
         self.pos_label_ = self._labels.tolist()[1] if has_two else None
         self.threshold_ = self._rule.cutoff if has_two else np.take(self._rule.cutoff, self._order)
         self.warnings_ = recipe.warnings
-        self.feature_names_in_ = np.array(list(recipe.reading.columns), dtype=object)
+        inputs = dict.fromkeys(recipe.reading.made_from.values())
+        self.feature_names_in_ = np.array(list(inputs), dtype=object)
+        self.n_features_in_ = len(inputs)
+        self.explainer = Explainer(recipe, encoding, scorer)
+        self._history = None
 
     def __repr__(self) -> str:
         if self.pos_label_ is None:
@@ -148,12 +157,57 @@ class Model:
         table["label"] = self._labels[table["label"].to_numpy()]
         return table.set_axis(X.index[table.index]) if isinstance(X, pd.DataFrame) else table
 
+    def contributions(self, X: Any, label: Any = None, *, history: Any = None) -> pd.DataFrame:
+        """What each of `feature_names_in_` adds to each row's log-odds, and last the `baseline`.
+
+        The baseline is a typical training row's log-odds. Each row of the table adds up to the
+        log-odds of the probability that `predict_proba` gives for `label`: by default the positive
+        class or, with many classes, the row's predicted one.
+        """
+        if (typical := self.explainer.typical) is None:
+            raise SkewbenchError(
+                f"There are no contributions for {self.recipe.title}. Use scikit-learn's "
+                "permutation_importance, or pick logistic regression, a booster or rare_event."
+            )
+        rows = self._read(X, history)
+        label = self.pos_label_ if label is None else label
+        if label is None:
+            classes = own_labels(self.recipe, rows.columns, self.raw_scores(rows.columns))
+        else:
+            classes = np.full(len(rows.lines), place_of_class(label, self._labels))
+        values = self.explainer.contributions(rows.columns, classes)
+        made_from = self.recipe.reading.made_from
+        names = self.feature_names_in_.tolist()
+        values = by_column(values, [made_from[name] for name in self.explainer.features], names)
+        return contributions_table(values, np.take(typical.log_odds, classes), names, X)
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """For each of `feature_names_in_`, its share of all contributions to training rows."""
+        if self.recipe.importances is None:
+            raise AttributeError(
+                f"There are no feature_importances_ for {self.recipe.title}: it gives no "
+                "contributions, or release 0.2 or 0.1 stored it. Use permutation_importance."
+            )
+        return np.array(self.recipe.importances)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, as for any scikit-learn classifier. For a rare class, prefer another scorer."""
+        return float(np.average(self.predict(X) == np.asarray(y), weights=sample_weight))
+
+    def with_history(self, history: Any) -> "Model":
+        """A copy that uses this `history` where none is given, as in scikit-learn's tools."""
+        other = copy(self)
+        other._history = history
+        return other
+
     def check(self, X: Any, options: TableOptions | None = None, *, history: Any = None) -> Check:
         """Compare new rows with the training rows and, if they have labels, with the promises.
 
         The result's `ok` is False if something needs attention, and `shifted` names the columns.
         """
-        with open_with_history(X, self.recipe.reading, options, history, PART_BYTES) as parts:
+        past = self._past(history)
+        with open_with_history(X, self.recipe.reading, options, past, PART_BYTES) as parts:
             return check(self.recipe, decided(self.recipe, self.raw_scores, parts))
 
     def history_features(self, X: Any, *, history: Any = None) -> pd.DataFrame:
@@ -215,30 +269,33 @@ class Model:
     def raw_scores(self, columns: Mapping[str, Any]) -> np.ndarray:
         return np.concatenate([self.scorer.scores(X) for X in self._batches(columns)])
 
-    def column_effects(
-        self, columns: Mapping[str, Any], labels: np.ndarray | None = None
-    ) -> pd.DataFrame | None:
-        # What each of the table's columns adds to each row's score; None if the model cannot say.
-        # With many classes: to its label's score, by default the likeliest's, over the mean.
-        places, names = pd.factorize(np.array(self.encoding.sources, dtype=object))
-        parts = []
-        start = 0
-        for X in self._batches(columns):
-            if (effects := self.scorer.contributions(X)) is None:
-                return None
-            if effects.ndim == 3:
-                given = (
-                    self.scorer.scores(X).argmax(1) if labels is None else labels[start:][: len(X)]
-                )
-                effects = effects[np.arange(len(X)), given] - effects.mean(axis=1)
-            parts.append(pd.DataFrame(effects.T).groupby(places).sum().to_numpy().T)
-            start += len(X)
-        return pd.DataFrame(np.vstack(parts), columns=names)
+    def fit(self, X: Any, y: Any = None) -> NoReturn:
+        """scikit-learn knows an estimator by this method. A stored model cannot be fitted again."""
+        raise SkewbenchError(
+            "This model is fitted already. Run `skewbench.compare` for a new one or, for tools "
+            "that refit, wrap it in scikit-learn's FrozenEstimator."
+        )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        return Tags(
+            "classifier",
+            TargetTags(required=True),
+            classifier_tags=ClassifierTags(),
+            input_tags=InputTags(allow_nan=True, string=True),
+        )
+
+    def _past(self, history: Any) -> Any:
+        return self._history if history is None else history
 
     def _read(self, X: Any, history: Any) -> NewRows:
         if isinstance(X, NewRows):
             return X
-        rows = load_with_history(X, self.recipe.reading, past=history)
+        rows = load_with_history(X, self.recipe.reading, past=self._past(history))
         for text in rows.far.values():
             warnings.warn(text, RangeWarning, stacklevel=3)
         return rows

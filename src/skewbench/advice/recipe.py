@@ -33,6 +33,7 @@ from skewbench.models import portable, trees
 from skewbench.models.calibration import Sigmoid, Softmax
 from skewbench.models.decision import DecisionRule
 from skewbench.models.encoding import Encoding, OneHotEncoding, OrdinalEncoding
+from skewbench.models.explanation import TypicalRow
 from skewbench.models.packing import pack, unpack
 from skewbench.models.portable import PortableModel
 from skewbench.models.text import TextEncoding
@@ -89,6 +90,8 @@ class Recipe(BaseModel):
         The distribution of each training column.
     group : str, optional
         The group column, by which `check` judges new rows.
+    typical, importances
+        What contributions start from, and each input column's share of them, if the model can say.
     """
 
     model_config = ConfigDict(protected_namespaces=())
@@ -111,6 +114,8 @@ class Recipe(BaseModel):
     tie_break: TieBreak | None = None
     spreads: dict[str, ColumnHistogram] = {}
     group: str | None = None
+    typical: TypicalRow | None = None
+    importances: list[FiniteFloat] | None = None
 
     @model_validator(mode="after")
     def _decides(self) -> Self:

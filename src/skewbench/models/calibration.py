@@ -54,6 +54,10 @@ class Sigmoid(BaseModel):
         intercept = brentq(lambda shift: expit(odds + shift).mean() - share, *ends)
         return self.model_copy(update={"intercept": intercept})
 
+    def logs(self, scores: np.ndarray) -> np.ndarray:
+        """Of both classes' calibrated probabilities, up to a constant in each row."""
+        return np.outer(self.slope * _linear(scores, self.padding) + self.intercept, [0, 1])
+
     def __call__(self, scores: Any) -> Any:
         return expit(self.slope * _linear(scores, self.padding) + self.intercept)
 

@@ -4,7 +4,7 @@ A feature is a column that an encoding reads. A scorer's own contributions are o
 start from the rows that it was fitted on, which after any sampling or weighting are not typical.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,12 +13,12 @@ import pandas as pd
 from pydantic import BaseModel, FiniteFloat
 from scipy.special import expit, logsumexp
 
-from skewbench.errors import SkewbenchError, unknown
+from skewbench.errors import unknown
 from skewbench.models.calibration import Calibration
 from skewbench.models.portable import PortableModel
 
-SAMPLED_ROWS = 1000
-BASELINE = "baseline"
+_SAMPLED_ROWS = 1000
+_BASELINE = "baseline"
 _TINY = 1e-300
 
 
@@ -61,17 +61,15 @@ class ScorerParts:
             return None
         if parts.ndim == 2:
             parts = np.stack([np.zeros_like(parts), parts], axis=1)
-        places, features = pd.factorize(pd.Series(sources, dtype=object))
-        by_feature = np.zeros((*parts.shape[:2], len(features)))
-        np.add.at(by_feature, (..., places), parts)
+        by_feature = by_column(parts, sources, list(dict.fromkeys(sources)))
         return cls(by_feature, calibration.logs(scorer.scores(X)), calibration.slope)
 
     def typical(self) -> TypicalRow:
         """The mean of these rows."""
-        log_odds = _log_odds(self.logs)
+        odds = log_odds(self.logs)
         means = self.parts.mean(axis=0)
-        moves = log_odds - log_odds.mean(axis=0)
-        unscaled = TypicalRow(log_odds=log_odds.mean(axis=0), parts=means.tolist(), scale=1)
+        moves = odds - odds.mean(axis=0)
+        unscaled = TypicalRow(log_odds=odds.mean(axis=0), parts=means.tolist(), scale=1)
         sums = self._against_rivals(unscaled).sum(axis=2)
         (scale,) = np.linalg.lstsq(sums.reshape(-1, 1), moves.ravel())[0]
         return unscaled.model_copy(update={"scale": float(scale)})
@@ -80,7 +78,7 @@ class ScorerParts:
         """The row that the scorer's own contributions start from. Any one row shows it."""
         logs = self.logs[:1] - self.slope * self.parts[:1].sum(axis=2)
         zeros = np.zeros(self.parts.shape[1:])
-        return TypicalRow(log_odds=_log_odds(logs)[0], parts=zeros.tolist(), scale=self.slope)
+        return TypicalRow(log_odds=log_odds(logs)[0], parts=zeros.tolist(), scale=self.slope)
 
     def contributions(self, typical: TypicalRow) -> np.ndarray:
         """(row, class, feature). They add up to each class's log-odds less the typical row's.
@@ -89,23 +87,34 @@ class ScorerParts:
         parts. What that leaves over is shared in proportion to their sizes.
         """
         parts = self._against_rivals(typical)
-        left_over = _log_odds(self.logs) - typical.log_odds - parts.sum(axis=2)
-        sizes = np.abs(parts) + _TINY
-        return parts + left_over[..., None] * sizes / sizes.sum(axis=2, keepdims=True)
+        left_over = log_odds(self.logs) - typical.log_odds - parts.sum(axis=2)
+        sizes = np.abs(parts)
+        shares = sizes / (sizes.sum(axis=2, keepdims=True) + _TINY)
+        return np.asarray(parts + left_over[..., None] * shares)
 
     def _against_rivals(self, typical: TypicalRow) -> np.ndarray:
         """Each class's parts less the others', which count by how likely they are."""
         parts = self.parts - typical.parts
-        halfway = (expit(_log_odds(self.logs)) + expit(typical.log_odds)) / 2 + _TINY
+        halfway = (expit(log_odds(self.logs)) + expit(typical.log_odds)) / 2 + _TINY
         rivals = halfway[:, None] * (1 - np.eye(halfway.shape[1]))
         rivals /= rivals.sum(axis=2, keepdims=True)
         return np.asarray(typical.scale * (parts - rivals @ parts))
 
 
-def _log_odds(logs: np.ndarray) -> np.ndarray:
+def log_odds(logs: np.ndarray) -> np.ndarray:
     """Of each class against all the others."""
     others = np.where(np.eye(logs.shape[1], dtype=bool), -np.inf, logs[:, None])
     return np.asarray(logs - logsumexp(others, axis=2))
+
+
+def sample_rows(weight: np.ndarray) -> np.ndarray:
+    """The places of the rows to take a typical one from: all, or some drawn by their weight."""
+    if len(weight) <= _SAMPLED_ROWS and np.ptp(weight) == 0:
+        return np.arange(len(weight))
+    # One from each of many equal stretches, so that every part of the table has its share.
+    running = np.cumsum(weight, dtype=float)
+    within = np.random.default_rng(0).random(_SAMPLED_ROWS)
+    return running.searchsorted((np.arange(_SAMPLED_ROWS) + within) * running[-1] / _SAMPLED_ROWS)
 
 
 def shares_of_all(contributions: np.ndarray) -> np.ndarray:
@@ -115,7 +124,7 @@ def shares_of_all(contributions: np.ndarray) -> np.ndarray:
 
 
 def by_column(
-    contributions: np.ndarray, behind: Sequence[Any], columns: Sequence[Any]
+    contributions: np.ndarray, behind: Sequence[Any], columns: Collection[Any]
 ) -> np.ndarray:
     """Sum the last axis into `columns`. `behind` has the column that each feature is made from."""
     places = {name: place for place, name in enumerate(columns)}
@@ -131,10 +140,10 @@ def place_of_class(label: Any, labels: np.ndarray) -> int:
 
 
 def contributions_table(
-    values: np.ndarray, baseline: np.ndarray, columns: Sequence[Any], rows: Any
+    values: np.ndarray, baseline: np.ndarray, columns: Collection[Any], rows: Any
 ) -> pd.DataFrame:
     """With the index of the user's `rows`, if they have one."""
-    name = BASELINE
+    name = _BASELINE
     while name in columns:
         name += "_"
     index = rows.index if isinstance(rows, pd.DataFrame) else None

@@ -2,6 +2,7 @@
 
 from importlib.util import find_spec
 
+from skewbench.api.page.drivers import drivers_blocks
 from skewbench.api.page.figures import calibration_figure, curve_figure, scores_figure
 from skewbench.api.page.tables import (
     classes_table,
@@ -23,7 +24,7 @@ from skewbench.render.document import (
     Section,
     Table,
 )
-from skewbench.render.words import count, percent
+from skewbench.render.words import count
 
 _SPLITS = {
     "class": "with equal shares of each class",
@@ -49,7 +50,7 @@ def decision_document(wording: Wording) -> Document:
     ]
     sections = [
         Section("Decision", opening),
-        Section("What drives the score", _drivers(wording)),
+        Section("What drives the score", drivers_blocks(wording)),
         Section("The model", _model(wording)),
         Section("The comparison", evidence),
         Section("The table", _file(wording)),
@@ -68,29 +69,6 @@ def _undrawn(block: Block) -> Block:
     if not isinstance(block, Figure):
         return block
     return Note(f"The figure “{block.title}” is left out. {missing_package('matplotlib')}")
-
-
-def _drivers(wording: Wording) -> list[Block]:
-    decision = wording.decision
-    if decision.drivers is None:
-        text = (
-            "This kind of model cannot say what drives its scores. Logistic regression, LightGBM "
-            "and RareEventClassifier can; choose one with --pick."
-        )
-        return [Paragraph(text)] if decision.fitted_rows else []
-    rows = [[driver.column, driver.highest, percent(driver.share)] for driver in decision.drivers]
-    caption = (
-        "Each column's share of all that moves a row's score up or down, in a sample of the rows. "
-        "This describes the model, and need not be a cause."
-    )
-    header = ["Column", "Raises the score most at", "Share"]
-    if wording.classes:  # what raises one class's score lowers another's
-        header, rows = header[::2], [row[::2] for row in rows]
-    return [
-        Table(
-            "drivers", "The columns that count most", header, rows, caption, labels=len(header) - 1
-        )
-    ]
 
 
 def _model(wording: Wording) -> list[Block]:

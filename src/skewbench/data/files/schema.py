@@ -116,8 +116,15 @@ class Schema(FeatureSchema):
 
     @property
     def features(self) -> list[str]:
-        parts = self.time.parts if self.time else {}
-        return [*self.columns, *parts, *(self.history.named if self.history else ())]
+        return list(self.made_from)
+
+    @property
+    def made_from(self) -> dict[str, str]:
+        """The table's column behind each feature. History that describes none is its entity's."""
+        parts = dict.fromkeys(self.time.parts, self.time.name) if self.time else {}
+        named = self.history.named if self.history else {}
+        past = {name: own.column or own.entity for name, own in named.items()}
+        return {name: name for name in self.columns} | parts | past
 
     @cached_property
     def categories(self) -> frozenset[str]:
