@@ -19,7 +19,7 @@ def test_the_experiment_shrinks_with_the_table_and_says_so():
     large = plan(3, 100_000, 27)
     assert "60,000 of its 100,000 rows" in large.notes[0]
     assert large.rows.y.mean() == 0.1
-    too_slow = [spec.pair for spec in large.specs("mcc")[1]]
+    too_slow = [spec.pair for spec, _ in large.specs("mcc")[1]]
     assert too_slow == [("lightgbm", "class_weight"), ("lightgbm", "rus")]
 
 

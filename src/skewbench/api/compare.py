@@ -16,6 +16,7 @@ from skewbench.advice.candidates import Pair, picked
 from skewbench.advice.model import Model
 from skewbench.advice.replacing import require_same_question
 from skewbench.api.comparison import Comparison
+from skewbench.api.directions import with_directions
 from skewbench.api.folder import ANSWER, fits_folder, record_source
 from skewbench.api.goal import Goal
 from skewbench.api.page.wording import Wording
@@ -42,6 +43,8 @@ def compare(
     costs: Any = None,
     precision: str | float | None = None,
     capacity: str | float | None = None,
+    increasing: str | list[str] | None = None,
+    decreasing: str | list[str] | None = None,
     classifier: Any = None,
     methods: str | list[str] | None = None,
     pick: str | None = None,
@@ -76,6 +79,9 @@ def compare(
         Catch the most in a share of the rows (0.05 or "5%"), or in a count: 200 of the table's
         rows, "200/4000", or with `time` "200/day", which is kept in each day. It may come with
         costs or an `amount`.
+    increasing, decreasing : str or list of str, optional
+        Numeric columns with which the probability may only rise, or only fall. Pairs that cannot
+        keep to that are left out.
     classifier : str, scikit-learn classifier, or a list or dict of them, optional
         By default logistic regression and tuned LightGBM, beside `RareEventClassifier`. Your own
         gets scaled numbers and one-hot categories.
@@ -135,6 +141,7 @@ def compare(
     options = TableOptions.of(reading | {"target": target})
     kept = [keep] if isinstance(keep, str) else list(map(str, keep or []))
     dataset = read_table(table, options, kept, random_folds)
+    dataset = with_directions(dataset, increasing, decreasing)
     cores = min(cores or joblib.cpu_count(), joblib.cpu_count())
     checksums = {file.name: sha256(file)} if file and file.is_file() else {}
     comparison = Comparison(dataset, make_plan(dataset, request), cores, checksums)
@@ -191,8 +198,12 @@ def _overrun(seconds: float, minutes: float) -> str | None:
 
 
 def _picked(comparison: Comparison, goal: Goal, pick: str | None) -> Pair | None:
-    pairs = [spec.pair for spec in comparison.specs(goal)[0]]
-    return None if pick is None else picked(pick, pairs)
+    specs, left_out = comparison.specs(goal)
+    reasons = {spec.pair: reason for spec, reason in left_out}
+    pair = None if pick is None else picked(pick, [*(spec.pair for spec in specs), *reasons])
+    if pair in reasons:
+        raise SkewbenchError(f"--pick {pick} is left out. {reasons[pair]}")
+    return pair
 
 
 def _describe(comparison: Comparison, say: Callable[[str], object]) -> None:

@@ -27,8 +27,6 @@ from skewbench.evaluate.store import FitStore
 from skewbench.files import digest
 from skewbench.seeds import derive_seed
 
-_TOO_LARGE = "The table is large for the time allowed; raise --minutes."
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -49,12 +47,13 @@ class Comparison:
             rows.groups,
             rows.time,
             rows.log,
+            rows.details.get("directions"),
         )
         code = source_digest("advice", "api", "bench", "cli", "render")
         how = rows.kinds, self.plan.request.seed, code, provenance.package_versions()
         return digest(joblib.hash((content, self.plan.folds)), how)[:16]
 
-    def specs(self, goal: Goal) -> tuple[list[RunSpec], list[RunSpec]]:
+    def specs(self, goal: Goal) -> tuple[list[RunSpec], list[tuple[RunSpec, str]]]:
         return self.plan.specs(goal.name_for(self.dataset))
 
     def decide(
@@ -62,7 +61,7 @@ class Comparison:
     ) -> tuple[Decision, Model, Results]:
         """Run what is not in the `store`, and fit the recommendation on the whole table."""
         plan = self.plan
-        specs, too_slow = self.specs(goal)
+        specs, left_out = self.specs(goal)
         folds = range(len(plan.folds))
         units = np.arange(len(plan.rows.y)) if plan.groups is None else plan.groups
         runner = Runner(self._splits, plan.request.given, store, self.cores, progress)
@@ -76,7 +75,6 @@ class Comparison:
                 candidates, plan.rows, units, self.dataset, pick, to_store=store.folder is not None
             )
             bar.update()
-        left_out = [(spec, _TOO_LARGE) for spec in too_slow]
         left_out += [(spec, dropped[spec.pair]) for spec in specs if spec.pair in dropped]
         rows = as_table(pd.concat([candidate.rows for candidate in candidates.values()]))
         selection = {

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from skewbench.advice.candidates import Pair
+from skewbench.api.directions import keeps_directions
 from skewbench.config.entries import ClassifierEntry, listed
 from skewbench.data.dataset import Dataset
 from skewbench.errors import SkewbenchError, unknown
@@ -110,13 +111,15 @@ class ComparisonPlan:
             runs=len(self.folds), top=len(self.folds), max_fits=self.max_fits, grid_size=1
         )
 
-    def specs(self, metric: str) -> tuple[list[RunSpec], list[RunSpec]]:
-        """The pairs to run, and those that the table is too large for."""
+    def specs(self, metric: str) -> tuple[list[RunSpec], list[tuple[RunSpec, str]]]:
+        """The pairs to run, and those that are left out, with the reason."""
         specs = [
             self._spec(classifier, method, metric) for classifier, method in self.request.pairs
         ]
-        slow = [spec for spec in specs if self._is_too_slow(spec)]
-        return [spec for spec in specs if spec not in slow], slow
+        left_out = [(spec, reason) for spec in specs if (reason := self._obstacle(spec))]
+        if len(left_out) == len(specs):
+            raise SkewbenchError(f"No pair is left to compare. {left_out[0][1]}")
+        return [spec for spec in specs if not self._obstacle(spec)], left_out
 
     def _spec(self, classifier: str, method: str, metric: str) -> RunSpec:
         entry = CLASSIFIERS.get(classifier)
@@ -135,8 +138,16 @@ class ComparisonPlan:
             by_clock=False,
         )
 
-    def _is_too_slow(self, spec: RunSpec) -> bool:
-        return self.reduced and not self.request.methods and spec.is_tuned and spec.method != "org"
+    def _obstacle(self, spec: RunSpec) -> str | None:
+        given = self.request.given.get(spec.classifier)
+        if "directions" in self.rows.details and not keeps_directions(spec, given):
+            return (
+                "Such a model cannot keep to --increasing and --decreasing. Logistic regression, "
+                "LightGBM and rare_event can."
+            )
+        if self.reduced and not self.request.methods and spec.is_tuned and spec.method != "org":
+            return "The table is large for the time allowed; raise --minutes."
+        return None
 
 
 def make_plan(dataset: Dataset, request: Request) -> ComparisonPlan:

@@ -37,6 +37,12 @@ Capacity = Annotated[
     str | None,
     option("--capacity", "ROWS", "Catch the most in so many rows: 5%, 200, 200/4000 or 200/day."),
 ]
+Increasing = Annotated[
+    list[str] | None, option("--increasing", "A,B", "The probability never falls as these rise.")
+]
+Decreasing = Annotated[
+    list[str] | None, option("--decreasing", "A,B", "The probability never rises as these rise.")
+]
 Classifiers = Annotated[
     list[str] | None, option("--classifier", "A,B", "By default logistic,lightgbm.")
 ]
@@ -67,6 +73,7 @@ Replace = Annotated[
 _PASSED_ON = (
     *("metric", "cost_false_alarm", "cost_miss", "costs", "precision", "capacity", "classifier"),
     *("methods", "pick", "max_fits", "cores", "seed", "replace", "random_folds", "keep"),
+    *("increasing", "decreasing"),
 )
 
 
@@ -82,6 +89,8 @@ def compare(
     amount: Amount = None,
     precision: Precision = None,
     capacity: Capacity = None,
+    increasing: Increasing = None,
+    decreasing: Decreasing = None,
     classifier: Classifiers = None,
     methods: Methods = None,
     pick: Pick = None,

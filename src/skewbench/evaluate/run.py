@@ -31,6 +31,7 @@ from skewbench.evaluate.store import FitStore
 from skewbench.evaluate.tuning import FinalFit, InnerFits, Tuned, Tuner
 from skewbench.metrics import Curve, Metric, get_metric, ranking_scores
 from skewbench.models.decision import DecisionRule, OutOfFoldProbabilities
+from skewbench.models.monotone import constrained
 from skewbench.sampling.arguments import seeded
 from skewbench.seeds import derive_seed
 
@@ -64,7 +65,7 @@ def make_task(spec: RunSpec, run: int, split: Split, classifier: Any) -> Task:
     return Task(
         seen.X,
         split.y,
-        classifier,
+        None if classifier is None else constrained(classifier, split.signs, seen.X.shape[1]),
         get_metric(spec.metrics[0]),
         seed=derive_seed(spec.seed, spec.dataset, name, spec.method, run),
         budget=spec.budget,
@@ -76,6 +77,7 @@ def make_task(spec: RunSpec, run: int, split: Split, classifier: Any) -> Task:
         time=split.time,
         blocks=tuple((start, stop) for start, stop in split.blocks.tolist()),
         categorical=seen.coded,
+        directions=split.signs,
         X_numeric=split.X if spec.encoding == "native" else None,
     )
 

@@ -18,6 +18,7 @@ from skewbench.evaluate.records import Row, cpu_seconds, failure
 from skewbench.evaluate.split import Split
 from skewbench.metrics import Metric, get_metric, score_model
 from skewbench.models.boosters import Booster
+from skewbench.models.monotone import constrained
 from skewbench.splits import Fold, most_folds, tuning_folds
 
 GRID_FOLDS = 5
@@ -118,6 +119,7 @@ class _Search:
         for train, test in folds:
             self.checkpoint()
             model = build(str(self.entry.estimator), self.entry.params | setting, **offered)
+            model = constrained(model, self.split.signs, X.shape[1])
             try:
                 if self.entry.trials and setting and has_fit_parameter(model, "validation"):
                     model.fit(X[train], y[train], validation=(X[test], y[test]))

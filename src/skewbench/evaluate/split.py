@@ -35,6 +35,7 @@ class Split:
     `X` is the one-hot encoding, whose categories span the column ranges in `blocks`. `native` is
     the ordinal encoding of the same rows, with codes in its `categorical` columns.
     `table_dates` are those of the whole table, whose periods the test rows may hold only in part.
+    `directions` constrain the score in the numbers with which both encodings start.
     """
 
     X: np.ndarray
@@ -51,6 +52,7 @@ class Split:
     amounts_test: np.ndarray | None = None
     dates_test: np.ndarray | None = None
     table_dates: np.ndarray | None = None
+    directions: np.ndarray | None = None
 
     @property
     def test_stakes(self) -> Stakes:
@@ -66,6 +68,10 @@ class Split:
     @property
     def coded(self) -> tuple[int, ...]:
         return () if self.categorical is None else tuple(self.categorical.tolist())
+
+    @property
+    def signs(self) -> tuple[int, ...]:
+        return () if self.directions is None else tuple(self.directions.tolist())
 
     def save(self, path: Path) -> None:
         arrays = {f.name: getattr(self, f.name) for f in fields(self)}
@@ -146,6 +152,7 @@ def make_split(
 ) -> Split:
     """Encode a fold's rows. Without `one_hot`, which can be far the larger, `X` has no columns."""
     train, test = fold
+    asked = dataset.details.get("directions")
 
     def encoded(encoding: Encoding | None, rows: np.ndarray) -> np.ndarray:
         if encoding is None or not len(rows):
@@ -167,6 +174,7 @@ def make_split(
         amounts_test=_at(dataset.amounts, test),
         dates_test=_at(dataset.dates, test),
         table_dates=dataset.dates,
+        directions=np.array([asked.get(name, 0) for name in ordinal.numeric]) if asked else None,
     )
 
 
@@ -199,7 +207,11 @@ def with_history(dataset: Dataset, train: np.ndarray) -> tuple[Dataset, History 
         raise SkewbenchError(f"{min(taken)!r} is also the name of a history feature. Rename it.")
     X = pd.concat([dataset.X, describe(history, log, len(dataset.y)).astype(float)], axis=1)
     kinds: dict[str, Kind] = dict.fromkeys(history.named, "numeric")
-    return replace(dataset, X=X, kinds=dataset.kinds | kinds), history
+    details = dataset.details
+    if asked := details.get("directions"):  # each feature of a number rises with that number
+        follow = {name: asked.get(own.column, 0) for name, own in history.named.items()}
+        details = details | {"directions": asked | follow}
+    return replace(dataset, X=X, kinds=dataset.kinds | kinds, details=details), history
 
 
 def class_sizes(y: np.ndarray) -> dict[str, Any]:

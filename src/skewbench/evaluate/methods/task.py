@@ -11,6 +11,7 @@ from skewbench.errors import NotApplicable
 from skewbench.evaluate.spec import Budget, Protocol
 from skewbench.metrics import Metric
 from skewbench.models.decision import OutOfFold
+from skewbench.models.monotone import constrained
 from skewbench.reward.rows import fit_weighted
 from skewbench.splits import Fold, tuning_folds
 
@@ -24,7 +25,8 @@ class Task:
     The paper's protocol judges every choice on the training rows, and the held-out one on
     `inner_folds` folds of them. `X` is in the classifier's encoding. If that is the ordinal one,
     `categorical` lists its columns of codes and `X_numeric` holds the one-hot encoding, whose
-    categories span the column ranges in `blocks`. `by_clock` is as in `RunSpec`.
+    categories span the column ranges in `blocks`. `by_clock` is as in `RunSpec`, and `directions`
+    as in `Split`; the classifier has them already.
     """
 
     X: np.ndarray
@@ -42,13 +44,14 @@ class Task:
     categorical: tuple[int, ...] = ()
     X_numeric: np.ndarray | None = None
     by_clock: bool = True
+    directions: tuple[int, ...] = ()
 
     @property
     def numeric(self) -> "Task":
         """The task in the one-hot encoding, where distances and blends of rows make sense."""
         if self.X_numeric is None:
             return self
-        classifier = clone(self.classifier)
+        classifier = constrained(clone(self.classifier), self.directions, self.X_numeric.shape[1])
         if "categorical" in classifier.get_params():
             classifier.set_params(categorical=())
         return replace(
