@@ -51,6 +51,8 @@ STORED_CLASSES: dict[str, type] = {
     "EachClass": portable.EachClass,
     "Rates": portable.Rates,
     "WithRates": portable.WithRates,
+    "Derived": portable.Derived,
+    "WithDerived": portable.WithDerived,
     "Layers": portable.Layers,
     "Additive": portable.Additive,
     "TextWeights": portable.TextWeights,

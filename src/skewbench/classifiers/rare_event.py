@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
@@ -17,21 +18,23 @@ from tqdm.auto import tqdm
 
 from skewbench.classifiers.rare import keep
 from skewbench.classifiers.rare.amounts import AmountReader, amount_goal, amount_threshold
-from skewbench.classifiers.rare.blend import blend, chances_of, targets
+from skewbench.classifiers.rare.blend import chances_of, targets
+from skewbench.classifiers.rare.derive import describe_columns
 from skewbench.classifiers.rare.earlier import EarlierRates
 from skewbench.classifiers.rare.folds import Folds, inner_folds
-from skewbench.classifiers.rare.linear import LinearMember
+from skewbench.classifiers.rare.members import Members
 from skewbench.classifiers.rare.rates import PARTS, TargetEncoder
-from skewbench.classifiers.rare.trees import SHAPES, TreesMember
+from skewbench.classifiers.rare.trees import SHAPES
 from skewbench.costs import in_order
 from skewbench.data.files.frame_reader import FrameReader
 from skewbench.data.files.typed import as_frame
+from skewbench.data.words import counted
 from skewbench.errors import SkewbenchError, unknown
 from skewbench.metrics import Curve, Metric, cost_metric
 from skewbench.models.boosters import lightgbm_threads
 from skewbench.models.decision import DecisionRule, OutOfFold, OutOfFoldProbabilities
 from skewbench.models.encoding import OrdinalEncoding
-from skewbench.models.portable import PortableModel, Rates, Sum, WithRates
+from skewbench.models.portable import PortableModel, Sum
 from skewbench.models.related import column_values, find_relation
 from skewbench.models.text import pass_on_texts
 from skewbench.sampling.arguments import check_positive, generator, resolve_scoring
@@ -41,6 +44,7 @@ from skewbench.splits import with_class_names
 MEMBERS = (*SHAPES, "linear")
 SAMPLINGS = ("learned", "random", "none")
 SMOOTHING = 0.5
+LEAST_WEIGHT_CAP = 30
 _QUIET_SECONDS = 5
 
 
@@ -65,13 +69,17 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         for `"amount_saved:C:S"`, and by default in as many rows as are positive.
     sampling : {"learned", "random", "none"}, default="learned"
         How rows of the common class are chosen.
-    ratio : float, default=20
+    ratio : float, optional
         About this many are kept for each rare row, but no fewer than 5,000. Each of many classes
         keeps as many for each row that the pilot mistakes for it, and no fewer than 1,500.
+        By default it is 20 up to 400 rare rows, and falls to 4 by 10,000.
     members : sequence of {"deep", "shallow", "linear"}
         The models to blend: boosters of 32 and of 4 leaves, and logistic regression.
     rates : bool, default=True
         Describe categories of over 50 levels, and their pairs, by their count and their rate.
+    derived : bool, default=True
+        Try differences and ratios of the leading numbers, their distance from a category's mean,
+        and `rates` of further categories. They stay only if the out-of-fold log loss falls.
     random_folds : bool, default=False
         Draw the inner folds at random. By default it looks for related rows, as `compare` does,
         unless `fit` gets `groups` or `time`.
@@ -104,6 +112,8 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         The positions of the kept rows.
     weights_ : dict
         Each member's weight in the log-odds. One that adds nothing is left out.
+    derived_ : list of str
+        The derived columns that stayed, such as "debt / income".
     out_of_fold_ : Curve
         The positives and negatives above each out-of-fold log-odds, from which thresholds are set.
         With `amount`, above each probability times amount. With many classes, the probabilities.
@@ -124,9 +134,10 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     costs: Any = None
     amount: Any = None
     sampling: Literal["learned", "random", "none"] = "learned"
-    ratio: float = 20
+    ratio: float | None = None
     members: Sequence[str] = MEMBERS
     rates: bool = True
+    derived: bool = True
     random_folds: bool = False
     categorical: Collection[Any] = ()
     reading: Mapping[str, Any] | None = None
@@ -160,18 +171,17 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         self._reader, frame = FrameReader.fit(frame, self.categorical, self.reading)
         self.kinds_ = self._reader.kinds
         self.notes_ = self._reader.notes
-        steps = 1 + 2 * len(self.members)
+        steps = 2 + 2 * len(self.members)
         bar = tqdm(total=steps, delay=_QUIET_SECONDS, disable=not self.verbose, unit="step")
         # On one thread, sums round alike with any number of cores.
         with bar, with_class_names(labels), threadpool_limits(1, "blas"):
             self.encoding_ = OrdinalEncoding.fit(frame, self.kinds_, seed)
             kept, boost = self._keep(frame, y, weight, params, rng)
             groups, time = self._related(frame, y, kept, groups, time)
-            folds, rates = self._folds(frame, y, weight, kept, boost, groups, time, rng)
+            folds = self._folds(frame, y, weight, kept, boost, groups, time, rng)
             folds = folds.with_texts_from(X, kept)
             bar.update()
-            amounts = self._amounts(X, kept)
-            self.scorer_ = WithRates(rates, self._blend(folds, amounts, params, bar.update))
+            self._blend(folds, self._amounts(X, kept), params, bar)
         self.sample_indices_, self.classes_ = kept, np.sort(labels)
         self.pos_label_ = labels[1] if len(labels) == 2 else None
         self._set_threshold()
@@ -231,7 +241,8 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
 
     def _check_arguments(self) -> None:
         _metric(self.scoring)
-        check_positive(self.ratio, "ratio")
+        if self.ratio is not None:
+            check_positive(self.ratio, "ratio")
         if self.sampling not in SAMPLINGS:
             raise unknown("sampling", str(self.sampling), SAMPLINGS)
         if not self.members or not set(self.members) <= set(MEMBERS):
@@ -265,13 +276,14 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
 
         if len(sizes) == 2:
             rare = y == sizes.argmin()
-            rows, wanted = ~rare & used, max(self.ratio * rare.sum(), fewest)
+            rows = ~rare & used
+            wanted = max(float(keep.rows_wanted(rare.sum(), self.ratio)), fewest)
             if wanted < rows.sum():
                 odds = keep.pilot_odds(view, rare, coded, params, rng) if learned else None
                 yield rows, odds, wanted
             return
         odds, mistaken = keep.pilot_errors(view, y, coded, params, rng)
-        for label, wanted in enumerate(np.maximum(self.ratio * mistaken, fewest)):
+        for label, wanted in enumerate(keep.rows_wanted(mistaken, self.ratio).clip(fewest)):
             if wanted < (rows := (y == label) & used).sum():
                 yield rows, odds if learned else None, wanted
 
@@ -307,48 +319,40 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         groups: np.ndarray | None,
         time: np.ndarray | None,
         rng: np.random.Generator,
-    ) -> tuple[Folds, Rates]:
+    ) -> Folds:
         native, coded = self.encoding_(frame.iloc[kept]), list(self.encoding_.categorical)
         related = [None if a is None else _numbered(a[kept]) for a in (groups, time)]
         units = np.arange(len(kept)) if related[0] is None else related[0]
         parts = rng.integers(PARTS, size=units.max() + 1)[units]
         columns = self.encoding_.codes(frame) if self.rates else []
         codes = np.array(columns, np.int32).reshape(-1, len(y)).T
-        encoder: TargetEncoder | EarlierRates
+        encoder: Callable[..., TargetEncoder | EarlierRates]
         if time is None or not columns:
             first = native.shape[1] - len(coded)
-            encoder = TargetEncoder.from_codes(codes, first, y, weight, kept, parts)
+            encoder = partial(TargetEncoder.from_codes, codes, first, y, weight, kept, parts)
         else:
-            encoder = EarlierRates(self.encoding_, codes, y, weight, time, groups, kept)
-        X, rates = encoder.fit(native, np.arange(len(kept)))
+            encoder = partial(EarlierRates, self.encoding_, codes, y, weight, time, groups, kept)
         sides = inner_folds(y[kept], int(rng.integers(2**31)), *related)
-        return Folds(X, y[kept], weight[kept] * boost, coded, native, encoder, sides), rates
+        return Folds(native, y[kept], weight[kept] * boost, coded, encoder, sides)
 
     def _blend(
         self,
         folds: Folds,
         amounts: np.ndarray | None,
         params: dict[str, Any],
-        advance: Callable[[], Any],
-    ) -> Sum:
-        members, columns = [], []
-        for name in self.members:
-            member = LinearMember(folds) if name == "linear" else TreesMember(name, folds, params)
-            members.append(member)
-            columns.append(member.out_of_fold())
-            advance()
-        scores = np.stack(columns, axis=-1)
-        y, weight = folds.y[folds.tested], folds.weight[folds.tested]
-        weights, intercept = blend(scores, y, weight)
-        self.weights_ = {}
-        models: list[PortableModel] = []
-        for name, member, share in zip(self.members, members, weights.tolist(), strict=True):
-            if share:
-                self.weights_[name] = share
-                models.append(member.final())
-            advance()
-        self.n_fits_ = len(members) * len(folds.sides) + len(models)
-        odds = scores @ weights + intercept
+        bar: tqdm,
+    ) -> None:
+        members = Members(self.members, folds, params, bar.update)
+        if self.derived:
+            members = members.with_derived_columns(rates=self.rates)
+        bar.update(1 + len(self.members) - len(members.weights))
+        self.scorer_ = members.final()
+        self.weights_ = members.weights
+        self.n_fits_ = members.fits
+        self.derived_ = describe_columns(members.folds, self.encoding_.sources)
+        odds = members.odds
+        y = folds.y[folds.tested]
+        weight = folds.weight[folds.tested]
         # Each row counts partly as its probability says, which steadies a threshold.
         soft = (1 - SMOOTHING) * targets(y) + SMOOTHING * chances_of(odds)
         priorities = odds if amounts is None else chances_of(odds) * amounts[folds.tested]
@@ -357,7 +361,6 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
             if odds.ndim == 1
             else OutOfFoldProbabilities(chances_of(odds), weight[:, None] * soft)
         )
-        return Sum(models, list(self.weights_.values()), intercept)
 
     def _set_threshold(self) -> None:
         self._rule = DecisionRule.tuned(self._goal(), self.out_of_fold_)
@@ -421,7 +424,22 @@ def _weights(sample_weight: Any, y: np.ndarray) -> np.ndarray:
         raise SkewbenchError("sample_weight must hold a finite number, 0 or more, for each row.")
     if not np.bincount(y, weight).all():
         raise SkewbenchError("sample_weight is zero for a whole class. Give every class weight.")
+    weight = _without_giants(weight, y)
     return weight / weight[weight > 0].mean()
+
+
+def _without_giants(weight: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """A few rows that outweigh all the others would decide every fold's loss alone."""
+    usual = [np.quantile(weight[(y == label) & (weight > 0)], 0.9) for label in range(y.max() + 1)]
+    factor = max(np.sqrt(len(y)), LEAST_WEIGHT_CAP)
+    limit = factor * np.take(usual, y)
+    if count := np.count_nonzero(weight > limit):
+        warnings.warn(
+            f"sample_weight of {counted(count, 'row')} is over {factor:,.0f} times the 90th "
+            "percentile of the class, and was cut to that. Check those weights.",
+            stacklevel=4,
+        )
+    return np.minimum(weight, limit)
 
 
 def _numbered(values: Any) -> np.ndarray | None:

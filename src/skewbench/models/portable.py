@@ -1,6 +1,7 @@
 """Fitted models as arrays and numbers, which can be stored and need no code but ours."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -282,6 +283,55 @@ class WithRates(PortableModel):
         own, *added = np.split(parts, edges, axis=-1)
         for columns, part in zip(self.rates.columns, added, strict=False):
             own[..., columns] += part.sum(axis=-1, keepdims=True) / len(columns)
+        return own
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A column made of two others, in double precision. It is a gap where it has no value.
+
+    A `deviation` is the first column less the entry of `means` for the code in the second. The
+    last entry is for gaps and for higher codes.
+    """
+
+    operation: Literal["difference", "ratio", "deviation"]
+    first: int
+    second: int
+    means: np.ndarray | None = None
+
+    def values(self, X: np.ndarray) -> np.ndarray:
+        first = X[:, self.first].astype(float)
+        second = X[:, self.second]
+        if self.means is not None:
+            second = self.means[np.fmin(second, len(self.means) - 1).astype(int)]
+        if self.operation == "ratio":
+            return first / np.where(second == 0, np.nan, second)
+        return first - second
+
+
+def add_derived(X: np.ndarray, derived: Sequence[Derived]) -> np.ndarray:
+    if not derived:
+        return X
+    plain = np.asarray(X)
+    joined = np.column_stack([plain, *(column.values(plain) for column in derived)])
+    return with_texts(joined, carried_texts(X))
+
+
+@dataclass(frozen=True)
+class WithDerived(PortableModel):
+    derived: list[Derived]
+    inner: PortableModel
+
+    def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        return self.inner.scores(add_derived(X, self.derived), threads)
+
+    def contributions(self, X: np.ndarray) -> np.ndarray | None:
+        """What a derived column adds is shared by the two that it is made of."""
+        if (parts := self.inner.contributions(add_derived(X, self.derived))) is None:
+            return None
+        own = parts[..., : X.shape[1]]
+        for place, column in enumerate(self.derived, X.shape[1]):
+            own[..., [column.first, column.second]] += parts[..., [place]] / 2
         return own
 
 

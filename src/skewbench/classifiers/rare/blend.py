@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, softmax
 
 from skewbench.classwise import one_hot
 
 PULL = 10.0  # towards equal weights, which matters where there are few positives
 LEAST_WEIGHT = 0.03
+_TINY = 1e-30
 
 
 def blend(scores: np.ndarray, y: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, Any]:
@@ -26,10 +27,11 @@ def blend(scores: np.ndarray, y: np.ndarray, weight: np.ndarray) -> tuple[np.nda
     pull, free = PULL * (np.arange(len(start)) < count), [(None, None)] * (len(start) - count)
 
     def loss(w: np.ndarray) -> tuple[float, np.ndarray]:
-        odds, moved = centred @ w[:count] + w[count:], w - start
-        errors = (weight * (chances_of(odds) - wanted).T).T
+        chances = chances_of(centred @ w[:count] + w[count:])
+        moved = w - start
+        errors = (weight * (chances - wanted).T).T
         slopes = np.r_[errors.ravel() @ centred.reshape(-1, count), errors.sum(axis=0)]
-        return weight @ losses(odds, y) + pull @ moved**2, slopes + 2 * pull * moved
+        return summed_loss(chances, y, weight) + pull @ moved**2, slopes + 2 * pull * moved
 
     found = minimize(loss, start, jac=True, bounds=[(0, None)] * count + free).x
     used = (found[:count] >= LEAST_WEIGHT) | (np.arange(count) == found[:count].argmax())
@@ -47,7 +49,7 @@ def targets(y: np.ndarray) -> np.ndarray:
     return y if y.max() < 2 else one_hot(y, y.max() + 1)
 
 
-def losses(odds: np.ndarray, y: np.ndarray) -> np.ndarray:
-    if odds.ndim == 1:
-        return np.logaddexp(0, odds) - y * odds
-    return logsumexp(odds, axis=1) - odds[np.arange(len(y)), y]
+def summed_loss(chances: np.ndarray, y: np.ndarray, weight: np.ndarray) -> float:
+    """The weighted sum of the rows' log losses."""
+    own = np.abs(1 - y - chances) if chances.ndim == 1 else chances[np.arange(len(y)), y]
+    return float(-weight @ np.log(own + _TINY))

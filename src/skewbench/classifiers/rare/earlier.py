@@ -1,5 +1,7 @@
 """Rates and counts of codes where rows have a time: each row's come from earlier rows alone."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from skewbench.classifiers.rare.rates import (
@@ -35,6 +37,8 @@ class EarlierRates:
         Whole numbers from 0. Rows that share one tell nothing about each other.
     kept : ndarray
         The rows to describe.
+    also : sequence of lists
+        Further categories to describe, alone or in pairs, as places in the encoding.
     """
 
     def __init__(
@@ -46,6 +50,7 @@ class EarlierRates:
         time: np.ndarray,
         groups: np.ndarray | None,
         kept: np.ndarray,
+        also: Sequence[list[int]] = (),
     ) -> None:
         self._time = time
         self._groups = groups
@@ -56,7 +61,7 @@ class EarlierRates:
         overall = self._before_renewal(np.zeros(len(y), dtype=int), self._values)
         self._described = []
         pooled = np.array([own.index(None) if None in own else UNSEEN for own in encoding.levels])
-        for columns, keys, levels in described_codes(codes):
+        for columns, keys, levels in described_codes(codes, encoding.categorical[0], also):
             is_named = (codes[:, columns] != pooled[columns]).all(axis=1)
             totals = self._before_renewal(levels, self._values * is_named[:, None])
             places = [encoding.categorical[column] for column in columns]

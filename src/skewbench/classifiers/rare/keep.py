@@ -18,12 +18,22 @@ from skewbench.models.trees import LightGBMTrees
 lightgbm = needed("lightgbm")
 
 FEWEST_KEPT, FEWEST_OF_MANY = 5000, 1500  # the latter for each of many classes
+MOST_RATIO, LEAST_RATIO, ROOT_FACTOR = 20, 4, 400
 UNIFORM_SHARE = 0.3  # of the kept rows, which bounds the weight of one that the pilot finds easy
 PILOT_RATIO, PILOT_ROUNDS, PILOT_MOST = 5, 30, 20_000
 RARE_ROWS_PER_ROUND = 100  # many rare rows support a longer pilot, which then chooses better
 PILOT = {"num_leaves": 8, "learning_rate": 0.15, "min_data_in_leaf": 10, "max_bin": 63}
 PILOT_OF_MANY = {"learning_rate": 0.3, "lambda_l2": 1, "max_delta_step": 2}
 CHUNK = 100_000
+
+
+def rows_wanted(rare_rows: np.ndarray, ratio: float | None) -> np.ndarray:
+    """By default the ratio falls as rare rows get plentiful, and with it what one more row adds."""
+    if ratio is None:
+        return np.clip(
+            ROOT_FACTOR * np.sqrt(rare_rows), LEAST_RATIO * rare_rows, MOST_RATIO * rare_rows
+        )
+    return ratio * rare_rows
 
 
 def pilot_odds(

@@ -1,138 +1,206 @@
-"""The smooth member: logistic regression on normal scores of numbers, categories and text."""
+"""The smooth member: logistic regression on curves of numbers, on categories and on text."""
 
-import warnings
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.special import ndtri
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from scipy.special import logit, ndtri
 
-from skewbench.classifiers.rare.blend import losses
+from skewbench.classifiers.rare.blend import chances_of, summed_loss, targets
 from skewbench.classifiers.rare.folds import Folds
 from skewbench.models.encoding import sparse_one_hot
-from skewbench.models.portable import Additive, EachClass, PortableModel, Sum, TextWeights
+from skewbench.models.portable import Additive, EachClass, PortableModel, Sum, TextWeights, single
 from skewbench.models.text import carried_texts
 
-KNOTS = 64
-PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1, 3)  # as C, strongest first
+KNOTS, FEWEST_KNOTS_TO_BEND = 64, 5
+BOWL, PLAIN = 0.35, 0.7  # the sizes of those curves beside the normal scores
+PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1, 3)  # as scikit-learn's C, strongest first
 TEXT_PENALTIES = (0.1, 1, 4, 16, 64)
+FREEDOM = ((0, 4), (0.4, 2.1))  # a column's z-score, and the factor on its weight's prior spread
+_KNOT_SHARES = (1 - np.cos(np.linspace(0, np.pi, KNOTS))) / 2  # closer together in the tails
+_TOLERANCES = {"ftol": 2e-5, "gtol": 0.03, "maxiter": 200}
 
-Setting = tuple[float, float]  # C, and the factor on the texts' TF-IDF
+Setting = tuple[float, float]  # C of the other columns, and of the texts, which 0 leaves out
 
 
 class LinearMember:
     """A text enters as its TF-IDF, with a penalty of its own, and not as its components."""
 
     def __init__(self, folds: Folds) -> None:
-        self._folds, X = folds, folds.X
+        self._folds = folds
+        X = folds.X
         self._texts = carried_texts(folds.native)
-        self._components = [p for text in self._texts for p in range(text.start, text.stop)]
-        others = {*folds.categorical, *self._components}
-        self._numeric = [place for place in range(X.shape[1]) if place not in others]
-        self._scales = [_normal_scores(X[:, place]) for place in self._numeric]
+        components = [p for text in self._texts for p in range(text.start, text.stop)]
+        others = {*folds.categorical, *components}
+        numeric = (place for place in range(X.shape[1]) if place not in others)
+        self._curves = {place: _curves(X[:, place]) for place in numeric}
         self._gappy = np.flatnonzero(np.isnan(X).any(axis=0))
         self._one_hot, self._edges = sparse_one_hot(X[:, folds.categorical])
+        self._numbers = self._expanded(X)
 
     def out_of_fold(self) -> np.ndarray:
         """Choose the penalty of the other columns without the texts, and then that of the texts."""
-        designs = [(self._design(X), train, test) for X, train, test in self._folds]
-        self._C, self._stretch = 1.0, 0.0
-        if designs[0][0].shape[1]:
-            (self._C, _), scores = self._best([(C, 0.0) for C in PENALTIES], designs)
+        folds = self._folds
+        self._models = []
+        tested = []
+        for X, train, test in folds:
+            numbers = self._numbers if X is folds.X else self._expanded(X)
+            blocks = self._blocks(numbers, train)
+            self._models.append(_Regression(blocks, folds.y[train], folds.weight[train]))
+            tested.append(self._blocks(numbers, test))
+        self._setting, scores = self._best([(C, 0) for C in PENALTIES], tested)
         if self._texts:
-            # Stretching columns by s weakens their penalty as multiplying C by s squared would.
-            settings = [(self._C, (C / self._C) ** 0.5) for C in TEXT_PENALTIES]
-            (_, self._stretch), scores = self._best(settings, designs)
+            settings = [(self._setting[0], C) for C in TEXT_PENALTIES]
+            self._setting, scores = self._best(settings, tested)
         return scores
 
     def final(self) -> PortableModel:
-        design = self._with_texts(self._design(self._folds.X), self._stretch, slice(None))
-        model = self._fit(self._model(), self._C, design, slice(None))
-        parts = list(map(self._portable, model.coef_, model.intercept_))
+        folds = self._folds
+        model = _Regression(self._blocks(self._numbers, slice(None)), folds.y, folds.weight)
+        model.fit(self._setting, start=self._models[-1].weights)
+        by_class = zip(*(block.T for block in model.by_block(model.weights)), strict=True)
+        parts = [self._portable(*weights) for weights in by_class]
         return parts[0] if len(parts) == 1 else EachClass(parts)
 
-    def _best(self, settings: list[Setting], designs: list[Any]) -> tuple[Setting, np.ndarray]:
+    def _best(self, settings: list[Setting], tested: list[list[Any]]) -> tuple[Setting, np.ndarray]:
         """Weaken the penalty for as long as the folds' log loss falls."""
-        folds, tested = self._folds, self._folds.tested
-        models, best = [self._model() for _ in designs], np.inf
-        for C, stretch in settings:
+        folds = self._folds
+        best = np.inf
+        for setting in settings:
             parts = []
-            for model, (design, train, test) in zip(models, designs, strict=True):
-                self._fit(model, C, self._with_texts(design, stretch, train), train)
-                parts.append(model.decision_function(self._with_texts(design, stretch, test)))
+            for model, blocks in zip(self._models, tested, strict=True):
+                model.fit(setting, start=model.weights)
+                parts.append(model.scores(blocks, model.weights))
             scores = np.concatenate(parts)
-            loss = folds.weight[tested] @ losses(scores, folds.y[tested])
+            loss = summed_loss(
+                chances_of(scores), folds.y[folds.tested], folds.weight[folds.tested]
+            )
             if loss >= best:
                 break
-            best, found = loss, ((C, stretch), scores)
+            best = loss
+            found = setting, scores
         return found
 
-    def _with_texts(self, design: Any, stretch: float, rows: Any) -> Any:
-        if not stretch:
-            return design[rows]
-        texts = [stretch * text.tfidf[rows] for text in self._texts]
-        return sparse.hstack([sparse.csr_array(design[rows]), *texts], format="csr")
+    def _expanded(self, X: np.ndarray) -> np.ndarray:
+        """A column of ones, a flag for each column with gaps, and each number's curves."""
+        columns = [np.ones(len(X)), *np.isnan(X[:, self._gappy]).T]
+        for place, (knots, curves) in self._curves.items():
+            column = X[:, place].astype(float)
+            known = ~np.isnan(column)
+            for curve in curves:
+                values = np.where(known, np.interp(column, knots, curve), 0)
+                columns.append(values.astype(np.float32))
+        return np.array(columns, dtype=np.float32).T
 
-    def _portable(self, weights: np.ndarray, intercept: float) -> PortableModel:
-        if not self._texts:
-            return self._additive(weights, intercept)
-        widths = [text.tfidf.shape[1] for text in self._texts]
-        first = len(weights) - sum(widths)
-        terms = np.split(self._stretch * weights[first:].astype(float), np.cumsum(widths)[:-1])
+    def _blocks(self, numbers: np.ndarray, rows: Any) -> list[Any]:
+        texts = [csr_array(text.tfidf[rows]) for text in self._texts]
+        return [numbers[rows], self._one_hot[rows], *texts]
+
+    def _portable(
+        self, numbers: np.ndarray, levels: np.ndarray, *terms: np.ndarray
+    ) -> PortableModel:
+        """From one class's weights for each block."""
+        if not terms:
+            return self._additive(numbers, levels)
         means = [
             float(np.average(text.tfidf @ own, weights=self._folds.weight))
             for text, own in zip(self._texts, terms, strict=True)
         ]
-        others = self._additive(weights[:first], intercept + sum(means))
-        return Sum([others, TextWeights(terms, means)], [1.0, 1.0])
+        members = [self._additive(numbers, levels), TextWeights(list(terms), means)]
+        return Sum(members, [1.0, 1.0], sum(means))
 
-    def _additive(self, weights: np.ndarray, intercept: float) -> Additive:
+    def _additive(self, numbers: np.ndarray, levels: np.ndarray) -> Additive:
         folds = self._folds
-        slopes, gaps, levels = np.split(weights, np.cumsum([len(self._numeric), len(self._gappy)]))
-        columns = {
-            place: (knots, slope * scores)
-            for place, (knots, scores), slope in zip(
-                self._numeric, self._scales, slopes, strict=True
-            )
-        }
+        widths = [1, len(self._gappy), *(len(curves) for _, curves in self._curves.values())]
+        intercept, gaps, *slopes = np.split(numbers, np.cumsum(widths[:-1]))
+        knots = [np.zeros(1)] * folds.X.shape[1]  # a text's components keep these
+        values = knots.copy()
+        for (place, (own_knots, curves)), own in zip(self._curves.items(), slopes, strict=True):
+            knots[place] = own_knots
+            values[place] = own @ curves
         for place, own in zip(folds.categorical, np.split(levels, self._edges[1:-1]), strict=False):
-            columns[place] = np.arange(len(own) + 1.0), np.r_[own, 0]
-        columns |= dict.fromkeys(self._components, (np.zeros(1), np.zeros(1)))
-        knots, values = zip(*(columns[place] for place in sorted(columns)), strict=True)
-        missing = np.bincount(self._gappy, gaps, len(columns))
-        additive = Additive(list(knots), list(values), missing, float(intercept))
+            knots[place] = np.arange(len(own) + 1.0)
+            values[place] = np.r_[own, 0]
+        missing = np.bincount(self._gappy, gaps, len(knots))
+        additive = Additive(knots, values, missing, intercept.item())
         some = slice(None, None, 1 + len(folds.y) // 20_000)
         return additive.centred(folds.X[some], folds.weight[some])
 
-    def _design(self, X: np.ndarray) -> Any:
-        numbers = np.empty((len(X), len(self._numeric) + len(self._gappy)), dtype=np.float32)
-        for index, (place, scale) in enumerate(zip(self._numeric, self._scales, strict=True)):
-            numbers[:, index] = np.nan_to_num(np.interp(X[:, place], *scale))
-        numbers[:, len(self._numeric) :] = np.isnan(X[:, self._gappy])
-        if self._one_hot.shape[1] < 4 * (X.shape[1] + 10):
-            return np.hstack([numbers, self._one_hot.toarray()])
-        return sparse.hstack([sparse.csr_array(numbers), self._one_hot], format="csr")
 
-    def _model(self) -> LogisticRegression:
-        sizes = np.bincount(self._folds.y, self._folds.weight)
-        rate = np.quantile(sizes, 0.5, method="lower") / sizes.sum()
-        return LogisticRegression(tol=3e-3 * rate, max_iter=200, warm_start=True)
+class _Regression:
+    """Ridge logistic regression on blocks of columns: numbers, categories, and then texts.
 
-    def _fit(self, model: LogisticRegression, C: float, design: Any, rows: Any) -> Any:
-        folds = self._folds
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # the blend judges it anyway
-            return model.set_params(C=C).fit(design, folds.y[rows], folds.weight[rows])
+    The first number is the intercept's. A number or level that tells the classes apart on its own
+    is penalised less, so that the many that do not cost little. `weights` has a row for each
+    column, and a column for each log-odds.
+    """
+
+    def __init__(self, blocks: list[Any], y: np.ndarray, weight: np.ndarray) -> None:
+        self._blocks = blocks
+        self._y = y
+        self._weight = weight
+        self._ends = np.cumsum([block.shape[1] for block in blocks])
+        self._targets = targets(y).reshape(len(y), -1)
+        shares = np.average(self._targets, axis=0, weights=weight)
+        errors = (self._targets - shares).astype(np.float32)
+        weighted = weight[:, None].astype(np.float32) * errors
+        squares = [block * block for block in blocks]
+        slopes = np.vstack([block.T @ weighted for block in blocks])
+        variances = np.vstack([square.T @ weighted**2 for square in squares])
+        z_scores = np.abs(slopes) / np.sqrt(variances + 1e-9)
+        self._freedom = np.interp(z_scores, *FREEDOM) ** 2
+        self._curvatures = np.vstack([square.T @ (weighted * errors) for square in squares])
+        self.weights = np.zeros(slopes.shape)
+        self.weights[0] = logit(shares) if len(shares) == 1 else np.log(shares)
+
+    def by_block(self, weights: np.ndarray) -> list[np.ndarray]:
+        return [weights[a:b] for a, b in zip([0, *self._ends], self._ends, strict=False)]
+
+    def scores(self, blocks: list[Any], weights: np.ndarray) -> np.ndarray:
+        own = zip(blocks, self.by_block(weights.astype(np.float32)), strict=False)
+        return single(sum(block @ part for block, part in own if len(part))).astype(float)
+
+    def fit(self, setting: Setting, start: np.ndarray) -> None:
+        C, text_C = setting
+        blocks = self._blocks if text_C else self._blocks[:2]
+        transposed = [block.T for block in blocks if block.shape[1]]
+        size = self._ends[len(blocks) - 1]
+        penalty = 1 / (C * self._freedom[:size])
+        if text_C:
+            penalty[self._ends[1] :] = 1 / text_C
+        penalty[0] = 0
+        # In these units the loss is about as curved in every direction, so few steps are needed.
+        unit = 1 / np.sqrt(self._curvatures[:size] + penalty)
+
+        def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+            weights = flat.reshape(unit.shape) * unit
+            chances = chances_of(self.scores(blocks, weights))
+            errors = self._weight[:, None] * (chances.reshape(self._targets.shape) - self._targets)
+            errors = errors.astype(np.float32)
+            slopes = np.concatenate([block @ errors for block in transposed]) + penalty * weights
+            value = summed_loss(chances, self._y, self._weight) + (penalty * weights**2).sum() / 2
+            return value, (slopes * unit).ravel()
+
+        first = (start[:size] / unit).ravel()
+        found = minimize(loss, first, jac=True, method="L-BFGS-B", options=_TOLERANCES)
+        self.weights[:size] = found.x.reshape(unit.shape) * unit
 
 
-def _normal_scores(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Some of the column's values, and the normal quantile of each one's middle rank."""
+def _curves(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Some of the column's values as knots, and a row of heights at those for each curve.
+
+    The curves are the normal score of the rank, a bowl that rises in both tails, and the value
+    itself. Their weighted sum can bend as the risk does.
+    """
     known = np.sort(column[~np.isnan(column)]).astype(float)
     if not len(known):
-        return np.zeros(1), np.zeros(1)
-    shares = (1 - np.cos(np.linspace(0, np.pi, KNOTS))) / 2  # closer together in the tails
-    knots = np.unique(known[np.rint(shares * (len(known) - 1)).astype(int)])
+        return np.zeros(1), np.zeros((1, 1))
+    knots = np.unique(known[np.rint(_KNOT_SHARES * (len(known) - 1)).astype(int)])
     ranks = np.searchsorted(known, knots) + np.searchsorted(known, knots, side="right")
-    return knots, ndtri(ranks / (2 * len(known))).clip(-3.5, 3.5)
+    normal = ndtri(ranks / (2 * len(known))).clip(-3.5, 3.5)
+    if len(knots) < FEWEST_KNOTS_TO_BEND:
+        return knots, normal[None]
+    known = known.clip(knots[1], knots[-2])  # or else one wild value sets the spread
+    plain = ((knots.clip(knots[1], knots[-2]) - known.mean()) / known.std()).clip(-6, 6)
+    return knots, np.array([normal, BOWL * (normal**2 - 1), PLAIN * plain])

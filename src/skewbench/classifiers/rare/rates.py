@@ -1,6 +1,6 @@
 """Numbers for categories with many levels, and for pairs of them: how common, and how risky."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Self
@@ -40,11 +40,12 @@ class TargetEncoder:
         weight: np.ndarray,
         kept: np.ndarray,
         parts: np.ndarray,
+        also: Sequence[list[int]] = (),
     ) -> Self:
         """`codes`, `y` and `weight` cover all rows; the codes start at column `first` of the
         ordinal encoding. Rows that share one of `parts` tell nothing about each other."""
         encoder = cls([], [], [], [], [], y[kept], weight[kept], parts)
-        for columns, keys, levels in described_codes(codes):
+        for columns, keys, levels in described_codes(codes, first, also):
             own = np.bincount(levels[kept], weight[kept], len(keys))
             encoder.columns.append([first + column for column in columns])
             encoder.keys.append(keys)
@@ -99,16 +100,20 @@ def described_classes(y: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return order[order != rare_and_common(y)[1]][:MOST_CLASSES]
 
 
-def described_codes(codes: np.ndarray) -> Iterator[tuple[list[int], np.ndarray, np.ndarray]]:
-    """Each column with many levels, alone and paired with the others that have most.
+def described_codes(
+    codes: np.ndarray, first: int, also: Sequence[list[int]]
+) -> Iterator[tuple[list[int], np.ndarray, np.ndarray]]:
+    """Each column with many levels, alone and paired with the others that have most, and `also`.
 
-    With the columns come the sorted keys of their levels, and each row's place among those.
+    The codes start at column `first` of the ordinal encoding, by which `also` counts. With the
+    columns come the sorted keys of their levels, and each row's place among those.
     """
     sizes = codes.max(axis=0, initial=0) + 1
     many = np.flatnonzero(sizes > MANY_LEVELS).tolist()
     most = np.argsort(-sizes, kind="stable")[:MOST_PAIRED].tolist()
     pairs = [list(pair) for pair in combinations(most, 2) if pair[0] in many]
-    for columns in [[column] for column in many] + pairs:
+    asked = [[place - first for place in group] for group in also]
+    for columns in [[column] for column in many] + pairs + asked:
         keys, levels = np.unique(keys_of(codes[:, columns]), return_inverse=True)
         repeats = len(columns) == 1 or len(keys) <= 0.8 * len(codes)
         if repeats and np.bincount(levels).max() >= MIN_ROWS:

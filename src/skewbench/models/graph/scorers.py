@@ -81,6 +81,22 @@ def _with_rates(model: portable.WithRates, X: Tensor, width: int) -> Tensor:
     return scores(model.inner, X, width)
 
 
+def _with_derived(model: portable.WithDerived, X: Tensor, width: int) -> Tensor:
+    columns = [_derived(column, X) for column in model.derived]
+    return scores(model.inner, X.graph.side_by_side([X, *columns]), width)
+
+
+def _derived(column: portable.Derived, X: Tensor) -> Tensor:
+    first = X.columns([column.first])
+    second = X.columns([column.second])
+    if column.means is not None:
+        last = float(len(column.means) - 1)
+        second = second.filled(last).apply("Min", last).cast(np.int64).take_from(column.means)
+    if column.operation == "ratio":
+        return first / second.apply("Equal", 0.0).where(np.nan, second)
+    return first - second
+
+
 def _rates(rates: portable.Rates, X: Tensor) -> Tensor:
     """All groups share one table. Its keys are `key * groups + group`."""
     groups = len(rates.columns)
@@ -106,6 +122,7 @@ TWINS: dict[type, Callable[[Any, Tensor, int], Tensor]] = {
     portable.Sum: _sum,
     portable.EachClass: _each_class,
     portable.WithRates: _with_rates,
+    portable.WithDerived: _with_derived,
     trees.Forest: lambda model, X, _: forest_scores(model, X),
     trees.LightGBMTrees: lambda model, X, _: lightgbm_scores(model, X),
 }
