@@ -84,6 +84,7 @@ class TreesMember:
         self._params = SHAPES[shape] | binned.params
         if "num_class" in self._params:
             self._params["learning_rate"] *= FASTER_FOR_MANY
+            self._params["max_delta_step"] /= FASTER_FOR_MANY
 
     def out_of_fold(self) -> np.ndarray:
         """The folds' boosters grow side by side, until their summed log loss stops falling."""
