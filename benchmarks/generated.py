@@ -57,6 +57,56 @@ def mixed(rows: int, seed: int) -> pd.DataFrame:
     return frame.assign(label=y)
 
 
+def tails(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Events lie in the outer 0.8% of one of four readings."""
+    X, rng = _readings(rows, seed, 4)
+    return X, rng.random(rows) < np.where(X.x0.abs() > 2.65, 0.9, 0.001)
+
+
+def band(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Events lie in a band that holds 1% of one of four readings."""
+    X, rng = _readings(rows, seed, 4)
+    return X, rng.random(rows) < np.where(X.x0.between(0.5, 0.53), 0.9, 0.001)
+
+
+def coordinates(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Events are likely where two points in a plane are close."""
+    X, rng = _readings(rows, seed, 7)
+    odds = 1 - 6 * (X.x0 - X.x1).abs() - 3 * (X.x2 - X.x3).abs() + X.x4
+    return X, rng.random(rows) < expit(odds.to_numpy())
+
+
+def ratios(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Events are likely where debt is about twice the income."""
+    X, rng = _readings(rows, seed, 4)
+    odds = 1 - 20 * (X.x0 - X.x1 - np.log(2)).abs()
+    X = np.exp(X).rename(columns={"x0": "debt", "x1": "income"})
+    return X, rng.random(rows) < expit(odds.to_numpy())
+
+
+def deviations(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Events are likely where a price is high for its product, of which there are 40."""
+    X, rng = _readings(rows, seed, 3)
+    product = rng.integers(40, size=rows)
+    y = rng.random(rows) < expit(4 * X.x0.to_numpy() - 8)
+    table = pd.DataFrame({"price": X.x0 + 2 * product, "product": [f"p{n}" for n in product]})
+    return table.join(X[["x1", "x2"]]), y
+
+
+def crosses(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Events are likely on a tenth of the routes between 14 places."""
+    X, rng = _readings(rows, seed, 2)
+    origin, target = rng.integers(14, size=(2, rows))
+    is_risky = rng.random((14, 14)) < 0.1
+    y = rng.random(rows) < np.where(is_risky[origin, target], 0.35, 0.01)
+    return X.assign(origin=[f"o{n}" for n in origin], target=[f"t{n}" for n in target]), y
+
+
+def _readings(rows: int, seed: int, width: int) -> tuple[pd.DataFrame, np.random.Generator]:
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(rng.normal(size=(rows, width))).add_prefix("x"), rng
+
+
 def _fixed_sample() -> np.ndarray:
     return np.random.default_rng(0).standard_normal((500_000, 10), dtype=np.float32)
 

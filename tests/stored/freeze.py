@@ -23,6 +23,7 @@ BOOSTING = {"boosting": HistGradientBoostingClassifier(max_iter=4, max_depth=2)}
 # For each model: its rows, its target, its classifier and its method.
 MODELS = {
     "rare_event": (900, "outcome", None, "rare_event"),
+    "derived": (900, "in_step", None, "rare_event"),
     "booster": (400, "outcome", "lightgbm", "org"),
     "many_classes": (400, "cause", None, "rare_event"),
     "many_classes_costs": (300, "cause", BOOSTING, "org"),
@@ -70,7 +71,10 @@ def freeze(root, names):
     claims(40, 1).to_csv(root / "new.csv", index=False)
     for name in names:
         rows, target, classifier, method = MODELS[name]
-        table = claims(rows, 0).drop(columns=list({"outcome", "cause"} - {target}))
+        table = claims(rows, 0)
+        if target == "in_step":  # only a difference of two columns tells it
+            table[target] = (table.amount - table.opened.dt.day_of_year - 350).abs() < 20
+        table = table.drop(columns=list({"outcome", "cause"} - {target}))
         result = skewbench.compare(
             table,
             target,
