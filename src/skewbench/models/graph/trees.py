@@ -44,7 +44,9 @@ class Ensemble:
         return Branch(len(self._splits) - 1, False)
 
     def add_tree(self, root: Branch) -> None:
-        self._roots.append((self.split(0, 0, root, root) if root.is_leaf else root).place)
+        if root.is_leaf:  # ONNX Runtime 1.23 misreads a split whose sides are the same leaf
+            root = self.split(0, 0, root, self.leaf(*self._leaves[root.place]))
+        self._roots.append(root.place)
 
     def outputs(self, X: Tensor) -> Tensor:
         values, outputs = zip(*self._leaves, strict=True)
