@@ -17,6 +17,8 @@ from skewbench.classwise import one_hot, ratio
 from skewbench.errors import NotApplicable, SkewbenchError, unknown
 from skewbench.review import Quota, Review
 
+RECALL_RISK = 0.05  # that a threshold which is set for a recall falls short of it
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -290,6 +292,29 @@ def _recall_at_precision(precision: float, curve: Curve) -> float:
     return float(curve.recall[curve.precision >= precision].max(initial=0))
 
 
+def allowed_misses(positives: int, recall: float) -> int:
+    """How many of so many positives a threshold may miss, and still promise `recall` on new ones.
+
+    One that falls short of it misses so few with a chance of at most `RECALL_RISK`. Where the
+    positives are too few for any promise, it is 0 as well.
+
+    >>> [allowed_misses(positives, 0.9) for positives in (29, 45, 46, 100, 1000)]
+    [0, 0, 1, 4, 84]
+    """
+    from scipy.stats import binom
+
+    return max(int(binom.ppf(RECALL_RISK, positives, 1 - recall)) - 1, 0)
+
+
+def _cut_at_recall(recall: float, curve: Curve) -> int:
+    positives = curve.tp[-1]
+    return int(np.searchsorted(curve.tp, positives - allowed_misses(round(positives), recall)))
+
+
+def _precision_at_recall(recall: float, curve: Curve) -> float:
+    return float(curve.precision[curve.recall >= recall].max())
+
+
 def nearest_count(counts: np.ndarray, wanted: float) -> int:
     """The place of the count that is off by the smallest factor. No count is further off than 0.
 
@@ -329,6 +354,11 @@ _FIXED = {
         Metric("auprc_trapezoid", "trapezoid PR area", of_curve=_auprc_trapezoid),
     )
 }
+_AT_A_LEVEL = {
+    "recall_at_precision": ("recall at {:g}% precision", _recall_at_precision, _cut_at_precision),
+    "precision_at_recall": ("precision at {:g}% recall", _precision_at_recall, _cut_at_recall),
+    "recall_at_top": ("recall in the top {:g}%", _recall_at_top, _cut_at_top),
+}
 METRIC_NAMES = (*_FIXED, "f1", "f0.5")
 MANY_CLASS_NAMES = (*(name for name in _FIXED if name != "auprc_trapezoid"), "neg_log_loss")
 _NUMBER = r"(\d+(?:\.\d*)?(?:e[-+]?\d+)?|\.\d+)"
@@ -338,11 +368,11 @@ def get_metric(name: str) -> Metric:
     """Look a metric up.
 
     Besides `METRIC_NAMES` there are `f<beta>`, `savings:<cost of a false alarm>:<cost of a
-    miss>` with an optional `:<share of rows>`, `recall_at_precision:<precision>` and
-    `recall_at_top:<share of rows>`. `amount_saved` has an optional `:<cost of a review>`, and
-    after that `:<share of rows>`. Any share may be a capacity per period, such as `10/day`. For
-    many classes there are `neg_log_loss`, and `costs:<cost>:...` with a matrix, row by row, as
-    `cost_metric` takes it.
+    miss>` with an optional `:<share of rows>`, `recall_at_precision:<precision>`,
+    `precision_at_recall:<recall>` and `recall_at_top:<share of rows>`. `amount_saved` has an
+    optional `:<cost of a review>`, and after that `:<share of rows>`. Any share may be a capacity
+    per period, such as `10/day`. For many classes there are `neg_log_loss`, and
+    `costs:<cost>:...` with a matrix, row by row, as `cost_metric` takes it.
 
     >>> round(get_metric("gmean")(np.array([1, 1, 1, 0]), np.array([1, 0, 0, 0])), 3)
     0.577
@@ -368,14 +398,11 @@ def get_metric(name: str) -> Metric:
             return Metric(name, title, partial(_savings, alarm, miss, 1))
         title = f"{title[:-1]}, reviewing at most {100 * float(match[3]):.3g}%)"
         return Metric(name, title, partial(_savings, alarm, miss, float(match[3])))
-    if match := re.fullmatch(f"recall_at_(precision|top):{_NUMBER}", name):
+    if match := re.fullmatch(f"({'|'.join(_AT_A_LEVEL)}):{_NUMBER}", name):
         level = float(match[2])
         if not 0 < level <= 1:
             raise SkewbenchError(f"The level in {name!r} must be above 0 and at most 1, like 0.1.")
-        title, score, cut = {
-            "precision": ("recall at {:g}% precision", _recall_at_precision, _cut_at_precision),
-            "top": ("recall in the top {:g}%", _recall_at_top, _cut_at_top),
-        }[match[1]]
+        title, score, cut = _AT_A_LEVEL[match[1]]
         title = title.format(float(f"{100 * level:.3g}"))
         return Metric(name, title, of_curve=partial(score, level), cut=partial(cut, level))
     examples = ("savings:1:10", "recall_at_precision:0.9", "recall_at_top:0.1")

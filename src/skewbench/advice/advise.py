@@ -1,11 +1,14 @@
 """From finished candidates to a decision and its model."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from skewbench import __version__
+from skewbench.advice.by_group import GroupFigures, break_down, each_class
 from skewbench.advice.candidates import Candidate, CandidateScore, Pair, choose, judge
 from skewbench.advice.capacity import draw_lots, top_share, whole_period_rows
 from skewbench.advice.clusters import sampling_units
@@ -20,23 +23,48 @@ from skewbench.advice.decision import (
 )
 from skewbench.advice.drivers import with_typical_row
 from skewbench.advice.final import FinalModel, fit_final
+from skewbench.advice.guarantee import Guarantee, guaranteed_threshold
 from skewbench.advice.model import Model
 from skewbench.advice.promises import (
     interval_after_choice,
     promised_shares,
     winners_without_each_fold,
 )
-from skewbench.advice.ranges import Share
+from skewbench.advice.ranges import HeldOut, Share
 from skewbench.advice.recipe import Recipe
 from skewbench.advice.shift import ColumnHistogram
 from skewbench.data.dataset import Dataset
+from skewbench.data.files.grouping import Grouping
 from skewbench.data.files.load import GROUP_COLUMN
+from skewbench.data.history.describe import describe
+from skewbench.data.history.features import History
 from skewbench.errors import SkewbenchError
 from skewbench.evaluate.provenance import package_versions
 from skewbench.evaluate.split import with_history
 from skewbench.metrics import Metric, get_metric
 from skewbench.models.portable import UnexportedModel
 from skewbench.review import Stakes
+
+
+@dataclass(frozen=True)
+class _Judged:
+    """The labels and probabilities that some `rows` of a `table` got, unseen."""
+
+    table: Dataset
+    rows: np.ndarray
+    labels: np.ndarray
+    probabilities: np.ndarray
+
+    @cached_property
+    def units(self) -> np.ndarray | None:
+        units = sampling_units(self.table)
+        return None if units is None else units[self.rows]
+
+    def by_group(self, grouping: Grouping) -> list[GroupFigures]:
+        assert self.table.places is not None
+        y = self.table.y[self.rows]
+        classes = each_class(self.table.labels, y, self.labels, self.probabilities)
+        return break_down(grouping.at(self.table.places[self.rows]), classes, self.units)
 
 
 def advise(
@@ -46,6 +74,8 @@ def advise(
     rows: Dataset,
     pick: Pair | None = None,
     *,
+    held_back: Dataset | None,
+    by: Mapping[str, Grouping],
     to_store: bool = True,
 ) -> tuple[Decision, Model]:
     """Choose a pair and fit it. The model still lacks its title, warnings and source.
@@ -58,6 +88,10 @@ def advise(
         For each of those, a code that related rows share.
     rows : Dataset
         The rows on which the chosen pair is fitted in the end.
+    held_back : Dataset or None
+        For a wanted recall, the rows that set the threshold. They are among none of the others.
+    by : dict
+        The groups to report on, at the rows' `places`.
     to_store : bool
         Pass over a pair whose model turns out not to be storable.
     """
@@ -66,10 +100,10 @@ def advise(
     stakes = Stakes(compared.amounts, compared.dates, rows.dates)
     no_skill = candidates[scored[0]].no_skill(metric, stakes)
     scores = [judge(candidates[pair], units, stakes.amounts, scored, no_skill) for pair in scored]
-    if capacity := metric.parameters("recall_at_top"):
-        lots = draw_lots(compared.X)
+    if metric.parameters("recall_at_top"):
         for score in scores:
-            score.counts = _counts_at_capacity(candidates[score.key], lots, capacity[0])
+            own = candidates[score.key]
+            score.counts = Counts.of(own.predictions.y.to_numpy(), _labels(own, score, compared))
     scores.sort(key=lambda score: -score.score)
     rows, history = with_history(rows, np.arange(len(rows.y)))
     if history and history.features:
@@ -86,8 +120,20 @@ def advise(
         chosen.storable = False
     winners = winners_without_each_fold(chosen, scores)
     chosen.interval = interval_after_choice(chosen, winners)
-    shares = promised_shares(candidates, chosen, winners, final, compared, len(rows.y))
-    model, drivers = with_typical_row(_model(final, chosen, shares, rows), rows)
+    tested = candidate.predictions
+    probabilities = held_out_probabilities(tested, final.margin, forward=rows.time is not None)
+    guarantee = None
+    if held_back is None:
+        shares = promised_shares(candidates, chosen, winners, final, compared, len(rows.y))
+        judged = _Judged(
+            compared, tested.row.to_numpy(), _labels(candidate, chosen, compared), probabilities
+        )
+    else:
+        (recall,) = metric.parameters("precision_at_recall")
+        final, guarantee, judged = _with_recall(final, recall, held_back, history)
+        # The threshold was put just below a positive, which is therefore caught by luck.
+        shares = HeldOut(held_back.y == 1, judged.labels, judged.units, lucky_catches=1).shares()
+    model, drivers = with_typical_row(_model(final, chosen, shares, rows, guarantee), rows)
     tie_break = model.recipe.tie_break
     wanted = metric.parameters("recall_at_precision")
     groups = len(np.unique(units))
@@ -105,9 +151,9 @@ def advise(
         tied_at=final.rule.shown(tie_break.score) if tie_break else None,
         shares=shares,
         amount=_amount_caught(candidate, metric, held_out_stakes),
-        **_held_out_tables(
-            candidate, metric, held_out_stakes, final.margin, forward=rows.time is not None
-        ),
+        **_held_out_tables(candidate, metric, held_out_stakes, probabilities),
+        guarantee=guarantee,
+        by={column: judged.by_group(grouping) for column, grouping in by.items()},
         drivers=drivers,
         history=history,
         picked=pick is not None,
@@ -127,14 +173,31 @@ def _with_scores(candidates: dict[Pair, Candidate], pick: Pair | None) -> list[P
     return scored
 
 
-def _counts_at_capacity(candidate: Candidate, lots: np.ndarray, capacity: float) -> Counts:
-    """Each fold fills the capacity from its highest scores, as the stored model will."""
+def _labels(candidate: Candidate, score: CandidateScore, compared: Dataset) -> np.ndarray:
+    """Of held-out rows. Each fold fills a capacity from its highest scores, as the model will."""
     tested = candidate.predictions
+    capacity = get_metric(candidate.spec.metrics[0]).parameters("recall_at_top")
+    if not capacity:
+        return candidate.labels(tuned=score.tuned)
+    lots = draw_lots(compared.X)
     flagged = np.empty(len(tested), dtype=bool)
     for rows in tested.groupby("run").indices.values():
         fold = tested.iloc[rows]
-        flagged[rows] = top_share(fold.score.to_numpy(), lots[fold.row], capacity)
-    return Counts.of(tested.y.to_numpy(), flagged)
+        flagged[rows] = top_share(fold.score.to_numpy(), lots[fold.row], capacity[0])
+    return flagged
+
+
+def _with_recall(
+    final: FinalModel, recall: float, held_back: Dataset, history: History | None
+) -> tuple[FinalModel, Guarantee, _Judged]:
+    X = held_back.X
+    if history and held_back.log:
+        X = X.join(describe(history, held_back.log, len(X)).astype(float))
+    scores = final.scorer.scores(final.encoding(X))
+    threshold, guarantee = guaranteed_threshold(recall, held_back, scores)
+    rule = final.rule.model_copy(update={"threshold": threshold})
+    judged = _Judged(held_back, np.arange(len(X)), rule.labels(scores), rule.calibration(scores))
+    return replace(final, rule=rule), guarantee, judged
 
 
 def _amount_caught(candidate: Candidate, metric: Metric, stakes: Stakes) -> AmountCaught | None:
@@ -150,7 +213,11 @@ def _amount_caught(candidate: Candidate, metric: Metric, stakes: Stakes) -> Amou
 
 
 def _model(
-    final: FinalModel, chosen: CandidateScore, shares: dict[str, Share], rows: Dataset
+    final: FinalModel,
+    chosen: CandidateScore,
+    shares: dict[str, Share],
+    rows: Dataset,
+    guarantee: Guarantee | None,
 ) -> Model:
     units = sampling_units(rows)
     roles = {reason: name for name, reason in rows.details["ignored"].items()}
@@ -162,7 +229,8 @@ def _model(
         warnings=[],
         table=rows.details["schema"],
         source_sha256=[],
-        promised=None if chosen.confusion else chosen.counts,
+        promised=None if chosen.confusion else (guarantee or chosen).counts,
+        least_recall=guarantee.recall if guarantee else None,
         confusion=chosen.confusion,
         shares=shares,
         tie_break=final.flagging.tie_break if final.flagging else None,
@@ -177,10 +245,9 @@ def _model(
 
 
 def _held_out_tables(
-    candidate: Candidate, metric: Metric, stakes: Stakes, margin: bool, *, forward: bool
+    candidate: Candidate, metric: Metric, stakes: Stakes, probabilities: np.ndarray
 ) -> dict[str, Any]:
     tested = candidate.predictions
-    probabilities = held_out_probabilities(tested, margin, forward=forward)
     is_known = ~np.isnan(probabilities).reshape(len(tested), -1)[:, 0]
     y = tested.y.to_numpy()[is_known]
     probabilities = probabilities[is_known]

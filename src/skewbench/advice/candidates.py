@@ -61,6 +61,11 @@ class Candidate:
     def failure(self) -> str | None:
         return next(iter(self.rows.message[self.rows.status != "ok"]), None)
 
+    def labels(self, *, tuned: bool) -> np.ndarray:
+        """The held-out rows' flags or, with many classes, the place of each one's label."""
+        name = "label" if "label" in self.predictions else "flagged"
+        return np.asarray(self.predictions[f"{name}_tuned" if tuned else name])
+
     def no_skill(self, metric: Metric, stakes: Stakes) -> float:
         scores = [
             no_skill_review(metric.review, fold.y.to_numpy(), stakes.at(fold.row.to_numpy()))
@@ -146,6 +151,7 @@ class CandidateScore(BaseModel):
     beats_no_skill: bool
     confusion: list[list[int]] | None = None
     gains: list[float] = []
+    roc_auc: float | None = None
 
     @property
     def key(self) -> Pair:
@@ -180,8 +186,8 @@ def judge(
     suffix = "" if untuned else "_tuned"
     has_many = "label" in predictions
     scores = rows[f"score{suffix}"].to_numpy()
-    labels = predictions[("label" if has_many else "flagged") + suffix]
-    matrix = matrix_of(predictions.y.to_numpy(), labels.to_numpy())
+    labels = candidate.labels(tuned=not untuned)
+    matrix = matrix_of(predictions.y.to_numpy(), labels)
     test_over_train = float(rows.n_scored.sum() / rows.n_train.sum())
     beats_no_skill = scores.mean() > baseline + 1e-9 and has_signal(
         predictions.assign(flag=labels, unit=units[predictions.row]), len(rivals)
@@ -196,6 +202,7 @@ def judge(
         interval=corrected_interval(scores, test_over_train),
         default_score=None if spec.info.tunes_threshold else rows.score.mean(),
         average_precision=rows.average_precision.mean(),
+        roc_auc=rows.roc_auc.mean(),
         test_over_train=test_over_train,
         counts=Counts.per_class(matrix)[matrix.sum(axis=1).argmin() if has_many else 1],
         confusion=matrix.tolist() if has_many else None,

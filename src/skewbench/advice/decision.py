@@ -9,9 +9,11 @@ from pydantic import BaseModel
 from scipy.special import logit
 from scipy.stats import binomtest
 
+from skewbench.advice.by_group import GroupFigures
 from skewbench.advice.candidates import CandidateScore
 from skewbench.advice.counts import AmountCaught, Counts, Reach
 from skewbench.advice.drivers import Driver
+from skewbench.advice.guarantee import Guarantee
 from skewbench.advice.ranges import Share
 from skewbench.classwise import one_hot
 from skewbench.data.history.features import History
@@ -106,7 +108,8 @@ class Decision(BaseModel):
     the stored model will give on new rows. At the probability `tied_at` it flags rows by lot.
     By amounts, that and `threshold` are of probability times amount; `amount` is what the held-out
     flags caught, and `amount_gains` has the same for each of `gains`. `history` is what was
-    kept of the entities' past, if the table had any.
+    kept of the entities' past, if the table had any. `guarantee` is that of a wanted recall, and
+    `by` has the figures by group for each column that was asked for.
     """
 
     metric: str
@@ -133,6 +136,13 @@ class Decision(BaseModel):
     amount: AmountCaught | None = None
     amount_gains: list[AmountCaught] = []
     history: History | None = None
+    guarantee: Guarantee | None = None
+    by: dict[str, list[GroupFigures]] = {}
+
+    @property
+    def counts(self) -> Counts:
+        """The stored rule's own, if rows were held back for it, and otherwise the folds'."""
+        return self.guarantee.counts if self.guarantee else self.chosen.counts
 
     @classmethod
     def load(cls, folder: Path) -> Self:

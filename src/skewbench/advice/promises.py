@@ -55,7 +55,7 @@ def promised_shares(
     units = None if units is None else units[tested.row]
     periods = None if compared.time is None else runs
     if final.flagging is None:
-        given = tested["label_tuned" if chosen.tuned else "label"].to_numpy()
+        given = candidates[chosen.key].labels(tuned=chosen.tuned)
         shares: dict[str, Share] = {}
         for place, label in enumerate(compared.labels):
             # The final offsets are tuned anew, and may give a label more or less often.

@@ -61,6 +61,13 @@ class Share(BaseModel):
         none, every = betabinom.pmf([0, np.ceil(new)], np.ceil(new), *self._posterior(tries))
         return 0.0 if none > tail else float(low), 1.0 if every > tail else float(high)
 
+    def interval(self) -> tuple[float, float]:
+        """Where the share itself lies: Jeffreys' 95% interval."""
+        from scipy.stats import beta
+
+        low, high = beta.interval(0.95, *self._posterior(self.tries))
+        return min(float(low), self.value), max(float(high), self.value)
+
     def limits(self, tries: float, chance: float) -> tuple[float, float]:
         """What it passes in so many independent new tries with at most that chance.
 
@@ -135,9 +142,12 @@ class HeldOut:
             per_unit = min(own, np.sqrt(own * by_all_rows)) / at_stake.sum()
             lucky = self.lucky_amount * per_unit
             shares["amount"] = (flagged, at_stake * per_unit, lucky, self.refit_spread)
-        return {name: self._share(*parts) for name, parts in shares.items() if parts[1].any()}
+        return {name: self.share(*parts) for name, parts in shares.items() if parts[1].any()}
 
-    def _share(self, hit: np.ndarray, tried: np.ndarray, lucky: float, spread: float) -> Share:
+    def share(
+        self, hit: np.ndarray, tried: np.ndarray, lucky: float = 0, spread: float = 0
+    ) -> Share:
+        """Of the rows that are `tried`, those that are a `hit`."""
         tries = tried.sum()
         # The luck is itself a rough figure, so half of it moves the share and half widens it.
         luck = lucky / tries / 2

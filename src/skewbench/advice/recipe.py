@@ -86,6 +86,8 @@ class Recipe(BaseModel):
         Counts of held-out rows, for two classes and for more.
     shares : dict
         Recall, precision and the like, with how sure they are. Formats 1 and 2 lack them.
+    least_recall : float, optional
+        The recall that the threshold was set to reach.
     tie_break : TieBreak, optional
         Which of the rows that tie at the edge of a capacity are flagged.
     spreads : dict
@@ -113,6 +115,7 @@ class Recipe(BaseModel):
     promised: Counts | None = None
     confusion: list[list[NonNegativeInt]] | None = None
     shares: dict[str, Share] = {}
+    least_recall: float | None = Field(None, gt=0, lt=1)
     tie_break: TieBreak | None = None
     spreads: dict[str, ColumnHistogram] = {}
     group: str | None = None

@@ -20,12 +20,13 @@ from skewbench.api.directions import with_directions
 from skewbench.api.folder import ANSWER, fits_folder, record_source
 from skewbench.api.goal import Goal
 from skewbench.api.page.wording import Wording
-from skewbench.api.plan import Request, make_plan, named_classifiers, split_names
+from skewbench.api.plan import Request, named_classifiers, split_names
 from skewbench.api.result import Result
 from skewbench.api.runner import one_thread_a_fit
 from skewbench.api.table import read_table
 from skewbench.config.tables import TableOptions
 from skewbench.data.files.schema import Schema
+from skewbench.data.words import column_names
 from skewbench.errors import SkewbenchError, printable
 from skewbench.evaluate.run import STORED_FITS
 from skewbench.evaluate.store import FitStore
@@ -42,9 +43,11 @@ def compare(
     cost_miss: float | None = None,
     costs: Any = None,
     precision: str | float | None = None,
+    recall: str | float | None = None,
     capacity: str | float | None = None,
     increasing: str | list[str] | None = None,
     decreasing: str | list[str] | None = None,
+    by: str | list[str] | None = None,
     classifier: Any = None,
     methods: str | list[str] | None = None,
     pick: str | None = None,
@@ -68,13 +71,17 @@ def compare(
         The label column.
     metric : str, optional
         What to judge by: `mcc`, or for many classes `f1_macro`.
-        The next five arguments are other ways to say that.
+        The next six arguments are other ways to say that.
     cost_false_alarm, cost_miss : float, optional
         Seek the lowest cost. With `amount`, the first is what any review costs.
     costs : path, DataFrame or dict of dicts, optional
         The same for any number of classes: a row for each true class, a column for each label.
     precision : float or str, optional
         Catch the most at this precision, such as 0.9 or "90%".
+    recall : float or str, optional
+        Catch at least this share of new positives, with 95% confidence. A third of the rows, or
+        half, is held back to set the threshold. With too few positives, an error says how many
+        more are needed.
     capacity : float, int or str, optional
         Catch the most in a share of the rows (0.05 or "5%"), or in a count: 200 of the table's
         rows, "200/4000", or with `time` "200/day", which is kept in each day. It may come with
@@ -82,6 +89,8 @@ def compare(
     increasing, decreasing : str or list of str, optional
         Numeric columns with which the probability may only rise, or only fall. Pairs that cannot
         keep to that are left out.
+    by : str or list of str, optional
+        Report on each group of these columns. They need not be features, and the model is the same.
     classifier : str, scikit-learn classifier, or a list or dict of them, optional
         By default logistic regression and tuned LightGBM, beside `RareEventClassifier`. Your own
         gets scaled numbers and one-hot categories.
@@ -125,7 +134,7 @@ def compare(
     [0, 0]
     """
     started = monotonic()
-    goal = Goal(metric, cost_false_alarm, cost_miss, precision, capacity, costs)
+    goal = Goal(metric, cost_false_alarm, cost_miss, precision, capacity, costs, recall)
     goal.name(
         by_amount=reading.get("amount") is not None
     )  # refuses a bad goal before the table is read
@@ -139,12 +148,15 @@ def compare(
         folder.require_free(ANSWER)
 
     options = TableOptions.of(reading | {"target": target})
-    kept = [keep] if isinstance(keep, str) else list(map(str, keep or []))
-    dataset = read_table(table, options, kept, random_folds)
+    dataset, groupings = read_table(
+        table, options, column_names(keep), random_folds, column_names(by)
+    )
     dataset = with_directions(dataset, increasing, decreasing)
     cores = min(cores or joblib.cpu_count(), joblib.cpu_count())
     checksums = {file.name: sha256(file)} if file and file.is_file() else {}
-    comparison = Comparison(dataset, make_plan(dataset, request), cores, checksums)
+    comparison = Comparison(
+        dataset, groupings, request, goal.wanted_recall(dataset), cores, checksums
+    )
     _picked(comparison, goal, pick)  # refuses a bad pick before anything is written
     if progress:
         _describe(comparison, progress if callable(progress) else partial(print, file=sys.stderr))
@@ -171,6 +183,7 @@ def _decide(
     started: float | None = None,
 ) -> Result:
     started = started or monotonic()
+    comparison = comparison.for_goal(goal)
     with one_thread_a_fit(comparison.specs(goal)[0]):
         decision, model, results = comparison.decide(
             goal, _picked(comparison, goal, pick), store, progress
@@ -207,7 +220,7 @@ def _picked(comparison: Comparison, goal: Goal, pick: str | None) -> Pair | None
 
 
 def _describe(comparison: Comparison, say: Callable[[str], object]) -> None:
-    dataset = comparison.dataset
+    dataset = comparison.table
     rows = len(dataset.y)
     sizes = np.bincount(dataset.y)
     place = 1 if len(sizes) == 2 else sizes.argmin()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import joblib
 import numpy as np
@@ -11,12 +11,14 @@ import pandas as pd
 from skewbench.advice.advise import advise
 from skewbench.advice.candidates import DEFAULT, Pair
 from skewbench.advice.decision import Decision
+from skewbench.advice.guarantee import hold_back
 from skewbench.advice.model import Model
 from skewbench.api.goal import Goal
-from skewbench.api.plan import DATASET, ComparisonPlan
+from skewbench.api.plan import DATASET, ComparisonPlan, Request, make_plan
 from skewbench.api.race import race
 from skewbench.api.runner import Runner
 from skewbench.data.dataset import Dataset
+from skewbench.data.files.grouping import Grouping
 from skewbench.evaluate import provenance
 from skewbench.evaluate.fingerprint import source_digest
 from skewbench.evaluate.results import Results, as_table
@@ -30,12 +32,41 @@ from skewbench.seeds import derive_seed
 
 @dataclass(frozen=True)
 class Comparison:
-    """`checksums` has that of the table's file, by its name, if there is one."""
+    """`checksums` has that of the table's file, by its name, if there is one.
 
-    dataset: Dataset
-    plan: ComparisonPlan
+    For a wanted `recall` some rows of the `table` are held back, and the rest are compared.
+    """
+
+    table: Dataset
+    by: dict[str, Grouping]
+    request: Request
+    recall: float | None
     cores: int
     checksums: dict[str, str]
+
+    def for_goal(self, goal: Goal) -> Self:
+        recall = goal.wanted_recall(self.table)
+        return self if recall == self.recall else replace(self, recall=recall)
+
+    @cached_property
+    def _parts(self) -> tuple[Dataset, Dataset | None]:
+        """The rows to learn from, and those that are held back."""
+        if self.recall is None:
+            return self.table, None
+        return hold_back(self.table, self.recall, self.request.seed)
+
+    @cached_property
+    def plan(self) -> ComparisonPlan:
+        rows, held_back = self._parts
+        plan = make_plan(rows, self.request)
+        if held_back is None:
+            return plan
+        which = "" if rows.time is None else "latest "
+        note = (
+            f"For --recall, the {which}{len(held_back.y):,} rows that set the threshold are held "
+            f"back. Pairs are compared, and the model is fitted, on {len(rows.y):,} others."
+        )
+        return replace(plan, notes=[note, *plan.notes])
 
     @cached_property
     def key(self) -> str:
@@ -54,16 +85,18 @@ class Comparison:
         return digest(joblib.hash((content, self.plan.folds)), how)[:16]
 
     def specs(self, goal: Goal) -> tuple[list[RunSpec], list[tuple[RunSpec, str]]]:
-        return self.plan.specs(goal.name_for(self.dataset))
+        return self.plan.specs(goal.name_for(self.table))
 
     def decide(
         self, goal: Goal, pick: Pair | None, store: FitStore, progress: bool
     ) -> tuple[Decision, Model, Results]:
-        """Run what is not in the `store`, and fit the recommendation on the whole table."""
+        """Run what is not in the `store`, and fit the recommendation on all rows it may see."""
         plan = self.plan
         specs, left_out = self.specs(goal)
         folds = range(len(plan.folds))
         units = np.arange(len(plan.rows.y)) if plan.groups is None else plan.groups
+        learned, held_back = self._parts
+        store = store.within(len(learned.y))  # with rows held back, the folds are others
         runner = Runner(self._splits, plan.request.given, store, self.cores, progress)
         dropped = {}
         if plan.request.is_default:
@@ -72,7 +105,14 @@ class Comparison:
         candidates = {each.spec.pair: each for each in runner.run(finalists, folds, "Comparing")}
         with runner.progress_bar("Fitting the recommendation", 1) as bar:
             decision, model = advise(
-                candidates, plan.rows, units, self.dataset, pick, to_store=store.folder is not None
+                candidates,
+                plan.rows,
+                units,
+                learned,
+                pick,
+                held_back=held_back,
+                by=self.by,
+                to_store=store.folder is not None,
             )
             bar.update()
         left_out += [(spec, dropped[spec.pair]) for spec in specs if spec.pair in dropped]
@@ -91,19 +131,23 @@ class Comparison:
         seed = derive_seed(plan.request.seed, DATASET, "split")
         splits = make_splits(plan.rows, plan.groups, plan.folds, seed)
         # A sample of a period's rows gets only its part of that period's capacity.
-        return [replace(split, table_dates=self.dataset.dates) for split in splits]
+        return [replace(split, table_dates=self.table.dates) for split in splits]
 
     def _provenance(
         self, goal: Goal, rows: pd.DataFrame, left_out: list[tuple[RunSpec, str]]
     ) -> dict[str, Any]:
         plan = self.plan
         specs = self.specs(goal)[0]
-        facts = describe_dataset(plan.rows, plan.folds, plan.notes) | class_sizes(self.dataset.y)
-        if goal.capacity is not None and (note := goal.limit(len(self.dataset.y))[1]):
+        facts = describe_dataset(plan.rows, plan.folds, plan.notes) | class_sizes(self.table.y)
+        if goal.capacity is not None and (note := goal.limit(len(self.table.y))[1]):
             facts["notes"].append(note)
         title = next(iter(self.checksums), "Your table")
         facts |= {"title": title, "family": DATASET, "checksums": self.checksums}
-        facts["folds_reason"] = self.dataset.details["folds_reason"]
+        facts["folds_reason"] = self.table.details["folds_reason"]
+        facts["folds"] = [_describe_rows(plan.rows, test) for _, test in plan.folds]
+        facts["span"] = _describe_rows(self.table, np.arange(len(self.table.y)))["span"]
+        facts["compared_rows"] = len(plan.rows.y)
+        facts["target"] = self.table.details["schema"]["target"]
         config = plan.budget.model_dump() | {
             "preset": "compare",
             "protocol": "heldout",
@@ -129,3 +173,12 @@ class Comparison:
             ],
             "unavailable": {},
         }
+
+
+def _describe_rows(dataset: Dataset, rows: np.ndarray) -> dict[str, Any]:
+    """The size of each class and, with dates, the first and the last day."""
+    span = None
+    if dataset.dates is not None:
+        ends = np.quantile(dataset.dates[rows], [0, 1])
+        span = " to ".join(np.floor(ends).astype("M8[s]").astype("M8[D]").astype(str))
+    return class_sizes(dataset.y[rows]) | {"span": span}

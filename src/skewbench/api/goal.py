@@ -30,12 +30,18 @@ class Goal:
     precision: str | float | None = None
     capacity: str | float | None = None
     costs: Any = None
+    recall: str | float | None = None
 
     def name_for(self, table: Dataset) -> str:
         name = self.name(len(table.y), table.labels, by_amount=table.amounts is not None)
         if (review := get_metric(name).review) and review.quota:
             _require_periods(review.quota, table.dates)
         return name
+
+    def wanted_recall(self, table: Dataset) -> float | None:
+        for recall in get_metric(self.name_for(table)).parameters("precision_at_recall"):
+            return _share("--recall", recall)  # the metric alone would take 1
+        return None
 
     def name(
         self, rows: float = math.inf, labels: tuple[str, ...] = (), *, by_amount: bool = False
@@ -70,6 +76,8 @@ class Goal:
             names["--precision"] = (
                 f"recall_at_precision:{_share('--precision', self.precision):.12g}"
             )
+        if self.recall is not None:
+            names["--recall"] = f"precision_at_recall:{_share('--recall', self.recall):.12g}"
         if len(labels) > 2 and (flags := [f for f in names if f not in ("--metric", "--costs")]):
             raise SkewbenchError(
                 f"With {len(labels)} classes there is no one positive class for {flags[0]}. Name "
@@ -88,6 +96,7 @@ class Goal:
             "--cost-miss": self.cost_miss,
             "--costs": self.costs,
             "--precision": self.precision,
+            "--recall": self.recall,
         }
         cost = self.cost_false_alarm
         if self.metric is not None:

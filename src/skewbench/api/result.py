@@ -15,6 +15,8 @@ from skewbench.advice.model import Model
 from skewbench.advice.replacing import require_same_question
 from skewbench.api.goal import Goal
 from skewbench.api.page.document import decision_document
+from skewbench.api.page.findings import findings
+from skewbench.api.page.groups import groups_summary
 from skewbench.api.page.tables import pairs_table
 from skewbench.api.page.wording import Wording
 from skewbench.evaluate.results import Results
@@ -55,7 +57,10 @@ class Result:
         return data[data.method != "no_skill"].infer_objects()
 
     def decide(self, *, pick: str | None = None, **goal: Any) -> "Result":
-        """The result for another goal or `pick`, as `compare` gives it. Fits are reused."""
+        """The result for another goal or `pick`, as `compare` gives it. Fits are reused.
+
+        A `recall` holds rows back, so it shares fits only with another `recall`.
+        """
         return self._again(Goal(**goal) if goal else Goal(self.decision.metric), pick)
 
     def save(self, folder: str | PathLike[str], *, replace: bool = False) -> None:
@@ -80,7 +85,9 @@ class Result:
     def __repr__(self) -> str:
         words = self.wording
         warnings = [f"Warning: {warning}" for warning in words.warnings()]
-        lines = [words.headline(), *warnings, *words.findings(), *words.omissions()]
+        groups = [groups_summary(column, own) for column, own in self.decision.by.items()]
+        lines = [words.headline(), *warnings, *findings(words), *groups]
+        lines += [*words.history(), *words.folds_reason(), *words.omissions()]
         return "\n".join([*lines, self.overrun] if self.overrun else lines)
 
     def _repr_html_(self) -> str:

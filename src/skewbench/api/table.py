@@ -7,6 +7,7 @@ import numpy as np
 
 from skewbench.config.tables import TableOptions
 from skewbench.data.dataset import Dataset
+from skewbench.data.files.grouping import Grouping
 from skewbench.data.files.load import MIN_CLASS_ROWS, LabelledTable
 from skewbench.data.words import counted
 from skewbench.errors import SkewbenchError
@@ -14,10 +15,13 @@ from skewbench.evaluate.split import related_rows
 from skewbench.models.related import FEWEST_GROUPS, Relation, find_relation
 
 
-def read_table(source: Any, options: TableOptions, keep: list[str], random_folds: bool) -> Dataset:
+def read_table(
+    source: Any, options: TableOptions, keep: list[str], random_folds: bool, by: list[str]
+) -> tuple[Dataset, dict[str, Grouping]]:
     """A column that is found to hold groups or a time is read as if the user had named it.
 
-    `details` gain `folds_reason`, a sentence, `random_folds` and `is_relation_found`.
+    `details` gain `folds_reason`, a sentence, `random_folds`, `is_relation_found` and
+    `table_rows`. The groupings, one for each column in `by`, go by the data set's `places`.
     """
     if random_folds and (options.group or options.time):
         raise SkewbenchError("--random-folds rules out --group and --time. Give only one.")
@@ -34,17 +38,22 @@ def read_table(source: Any, options: TableOptions, keep: list[str], random_folds
     if relation.groups is not None and not changes:
         dataset = replace(dataset, groups=relation.groups)
 
-    dataset = _without_young_rows(dataset)
+    groupings = table.groupings(by, dataset)
+    dataset = _without_young_rows(replace(dataset, places=np.arange(len(dataset.y))))
     reason = relation.reason
     if dataset.label_delay:
-        reason += " Each leaves a gap of the label delay between its training and its test rows."
+        reason += (
+            f" Each leaves a gap of the label delay, {options.label_delay}, between its training "
+            "and its test rows."
+        )
     if not random_folds and dataset.groups is None and related_rows(dataset)[0] is not None:
         reason = reason.replace("Folds are random", "Folds are random, with equal rows together", 1)
     details = dataset.details | {"folds_reason": reason, "random_folds": random_folds}
+    details["table_rows"] = table.rows
     details["is_relation_found"] = relation.groups is not None or relation.time is not None
     if relation.is_doubtful:
         details["warnings"] = [reason, *dataset.details["warnings"]]
-    return replace(dataset, details=details)
+    return replace(dataset, details=details), groupings
 
 
 def _without_young_rows(dataset: Dataset) -> Dataset:

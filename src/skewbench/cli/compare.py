@@ -33,6 +33,10 @@ Amount = Annotated[
 Precision = Annotated[
     str | None, option("--precision", "SHARE", "Catch the most at this precision, such as 90%.")
 ]
+Recall = Annotated[
+    str | None,
+    option("--recall", "SHARE", "Catch at least this share, such as 90%, with 95% confidence."),
+]
 Capacity = Annotated[
     str | None,
     option("--capacity", "ROWS", "Catch the most in so many rows: 5%, 200, 200/4000 or 200/day."),
@@ -73,7 +77,7 @@ Replace = Annotated[
 _PASSED_ON = (
     *("metric", "cost_false_alarm", "cost_miss", "costs", "precision", "capacity", "classifier"),
     *("methods", "pick", "max_fits", "cores", "seed", "replace", "random_folds", "keep"),
-    *("increasing", "decreasing"),
+    *("increasing", "decreasing", "recall", "by"),
 )
 
 
@@ -88,9 +92,11 @@ def compare(
     costs: Costs = None,
     amount: Amount = None,
     precision: Precision = None,
+    recall: Recall = None,
     capacity: Capacity = None,
     increasing: Increasing = None,
     decreasing: Decreasing = None,
+    by: options.By = None,
     classifier: Classifiers = None,
     methods: Methods = None,
     pick: Pick = None,

@@ -37,6 +37,9 @@ LabelDelay = Annotated[
 History = Annotated[
     Path | None, option("--history", "FILE", "Earlier rows, for a model made with --entity.")
 ]
+By = Annotated[
+    list[str] | None, option("--by", "COL", "Give figures for each group of this column.")
+]
 Kinds = Annotated[
     list[str] | None,
     option("--kind", "COL=KIND", "Read a column as numeric, categorical, text or date."),

@@ -26,7 +26,7 @@ from skewbench.files import atomic, report_corruption
 
 Kind = Literal["numeric", "categorical", "text", "date"]
 
-_ROW_ARRAYS = ("y", "groups", "time", "is_test", "amounts")
+_ROW_ARRAYS = ("y", "groups", "time", "is_test", "amounts", "places")
 _LOG = "log:"
 _TYPES = {"numeric": float, "categorical": "str", "text": "str"}
 
@@ -60,6 +60,8 @@ class Dataset:
         What each row has at stake: 0 or more, and never missing.
     log : Log, optional
         With an entity or a label delay: these rows, and then those that count only as history.
+    places : ndarray, optional
+        Where each row was before any were taken.
     """
 
     X: pd.DataFrame
@@ -73,6 +75,7 @@ class Dataset:
     details: dict[str, Any] = field(default_factory=dict)
     amounts: np.ndarray | None = None
     log: Log | None = None
+    places: np.ndarray | None = None
 
     @property
     def label_delay(self) -> float | None:

@@ -114,6 +114,11 @@ def require_name(wanted: str, names: Iterable[str], kind: str = "column") -> str
     return found
 
 
+def column_names(given: str | Iterable[object] | None) -> list[str]:
+    """From an argument that takes one name or several."""
+    return [given] if isinstance(given, str) else list(map(str, () if given is None else given))
+
+
 def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 

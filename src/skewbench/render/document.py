@@ -25,6 +25,7 @@ class Note:
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[str]
+    title: str = ""
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,8 @@ def _block(block: Block) -> str:
             return escape(block.text)
         case Note():
             return f"> {escape(block.text)}"
+        case Bullets(title=title) if title:
+            return f"**{escape(title)}.**\n\n{_bullets(block)}"
         case Bullets():
             return _bullets(block)
         case Code():

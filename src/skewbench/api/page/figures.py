@@ -35,7 +35,7 @@ def scores_figure(wording: Wording) -> Figure:
 
 
 def curve_figure(wording: Wording) -> list[Figure]:
-    decision, counts = wording.decision, wording.decision.chosen.counts
+    decision, counts = wording.decision, wording.decision.counts
 
     def draw(canvas: Any) -> None:
         axes = canvas.subplots()
@@ -50,6 +50,10 @@ def curve_figure(wording: Wording) -> list[Figure]:
         "Held-out rows, as the threshold is lowered from left to right. The orange dot is the "
         "recommended rule, and the dashed line is flagging at random."
     )
+    if decision.guarantee:
+        caption += " The dot is from the held-back rows, so it need not lie on the curve."
+    elif wording.metric.review:
+        caption += " The rule goes by more than the probability, so its dot may lie below."
     figure = Figure("precision_recall", "Precision against recall", caption, draw, (5.0, 3.2))
     return [figure] if decision.curve else []
 

@@ -51,7 +51,7 @@ def thresholds_table(wording: Wording) -> Table:
     rows, data = [], []
     review = wording.metric.review  # its rule is no threshold on the probability
     entries = [
-        (None if review else decision.threshold, decision.chosen.counts),
+        (None if review else decision.threshold, decision.counts),
         *decision.thresholds,
     ]
     for index, (threshold, counts) in enumerate(entries):
@@ -77,6 +77,9 @@ def thresholds_table(wording: Wording) -> Table:
         first = "each fold's highest scores, up to the capacity"
     if review:
         first = "the rows that each fold's model chose for review"
+    first += ". Those differ from fold to fold"
+    if decision.guarantee:
+        first = "the stored model on the held-back rows. The others count the folds' models"
     return Table(
         "thresholds",
         "Other thresholds",
@@ -85,8 +88,8 @@ def thresholds_table(wording: Wording) -> Table:
         "Per 1,000 held-out rows. Give one to predict as --threshold.",
         [
             "No fold's model was calibrated on the rows that are counted.",
-            f"The first row counts {first}. Those differ from fold to fold, so it need not lie "
-            "exactly between its neighbours in probability.",
+            f"The first row counts {first}, so it need not lie exactly between its neighbours in "
+            "probability.",
         ],
         data=pd.DataFrame(data),
     )
@@ -94,7 +97,9 @@ def thresholds_table(wording: Wording) -> Table:
 
 def pairs_table(wording: Wording) -> Table:
     decision, metric = wording.decision, wording.metric
-    has_default, has_beside = not metric.ranks, metric.name != "average_precision"
+    has_default = not metric.ranks
+    rankings = {"average_precision": "Average precision", "roc_auc": "ROC AUC"}
+    beside = [name for name in rankings if name != metric.name]
     rows, data, many = [], [], len(decision.chosen.confusion or [])
     for pair in decision.pairs:
         strong, values = pair == decision.chosen, {} if many else _per_thousand(pair.counts)
@@ -106,7 +111,7 @@ def pairs_table(wording: Wording) -> Table:
                 TableCell(number(pair.score), wording.interval(pair), strong),
                 TableCell(*_behind(decision.best, pair)),
                 *([TableCell(number(pair.default_score))] if has_default else []),
-                *([TableCell(number(pair.average_precision))] if has_beside else []),
+                *(TableCell(number(getattr(pair, name))) for name in beside),
                 *(TableCell(amount(value)) for value in values.values()),
             ]
         )
@@ -115,11 +120,12 @@ def pairs_table(wording: Wording) -> Table:
             | {"recommended": strong, **_recall_and_precision(pair)}
             | {"verdict": _verdict(wording, pair), "metric": metric.name, "score": pair.score}
             | dict(zip(("ci_low", "ci_high"), pair.interval, strict=True))
-            | pair.model_dump(include={"default_score", "average_precision"})
+            | pair.model_dump(include={"default_score", *rankings})
             | {f"{name}_per_1000": value for name, value in values.items()}
         )
     counts = decision.chosen.counts
     share = 1 / many if many else counts.positives / counts.rows
+    no_skill = {"average_precision": share, "roc_auc": 0.5}
     counted = [] if many else _COUNT_TITLES[1:]
     baseline = [
         "No skill",
@@ -129,14 +135,14 @@ def pairs_table(wording: Wording) -> Table:
     baseline += [
         BLANK,
         *([BLANK] if has_default else []),
-        *([number(share)] if has_beside else []),
+        *(number(no_skill[name]) for name in beside),
         *[BLANK] * len(counted),
     ]
-    data.append({"method": "no_skill", "score": decision.no_skill, "average_precision": share})
-    header = ["Model", "Verdict", capital(metric.title), "Less the best"]
+    data.append({"method": "no_skill", "score": decision.no_skill} | no_skill)
+    header = ["Model", "Verdict", capital(metric.title), "Gap to the best"]
     header += [
         *(["Without offsets" if many else "At default threshold"] if has_default else []),
-        *(["Average precision"] if has_beside else []),
+        *(rankings[name] for name in beside),
     ]
     notes = [
         "Thresholds are tuned inside each training fold, except where a row says otherwise. "
@@ -145,13 +151,15 @@ def pairs_table(wording: Wording) -> Table:
     if many:
         notes = [
             "Decisions are tuned inside each training fold, except where a row says otherwise. "
-            "Average precision is the mean over the classes."
+            "Average precision and ROC AUC are means over the classes."
         ]
     if metric.cut is not None:
         notes.append(
             f"{capital(metric.title)} picks its point on each held-out curve. A threshold must be "
             "set beforehand, so plan by the counts."
         )
+    if wording.results.provenance["left_out"]:
+        notes.append("Other pairs were left out, and the validation record says why.")
     return Table(
         "pairs",
         "Every pair",

@@ -31,6 +31,7 @@ from skewbench.data.files.features import (
     set_aside_notes,
 )
 from skewbench.data.files.formats import read_raw
+from skewbench.data.files.grouping import Grouping, read_groupings
 from skewbench.data.files.infer import IDENTIFIER
 from skewbench.data.files.leaks import find_leaks
 from skewbench.data.files.new_rows import AMOUNT_REMEDY, NewRows, open_new_rows
@@ -66,6 +67,7 @@ class LabelledTable:
         self._table = read_raw(path, options, Expected(tuple(name for name in named if name)))
         with naming_guessed_encoding(self._table):
             self.options = _with_table_names(options, self._table)
+        self.rows = len(self._table.lines)
 
     def dataset(self, keep: Collection[str] | None = None, **changes: Any) -> Dataset:
         """`changes` are to the options, with columns named as the table spells them.
@@ -82,10 +84,22 @@ class LabelledTable:
         """The columns that the data set has set aside as identifiers: codes, with -1 for a gap."""
         names = [name for name, why in dataset.details["ignored"].items() if why == IDENTIFIER]
         parser = ColumnParser(replace(self._table, notes=[]), self.options)
-        rows: Any = slice(None)
-        if names and len(dataset.y) < len(self._table.lines):
-            rows = _read_target(str(self.options.target), parser).notna().to_numpy()
+        rows = self._labelled(dataset) if names else None
         return {name: parser.present(name).codes[rows] for name in names}
+
+    def groupings(self, wanted: Collection[str], dataset: Dataset) -> dict[str, Grouping]:
+        """The data set's rows by each of the `wanted` columns, whatever role those have."""
+        if not (names := _find_names(wanted, self._table)):
+            return {}
+        schema = Schema.stored(dataset.details["schema"])
+        table = self._table.take(self._labelled(dataset))
+        return read_groupings(names, table, self.options, schema)
+
+    def _labelled(self, dataset: Dataset) -> np.ndarray:
+        if len(dataset.y) == self.rows:
+            return np.arange(self.rows)
+        parser = ColumnParser(replace(self._table, notes=[]), self.options)
+        return np.flatnonzero(_read_target(str(self.options.target), parser).notna())
 
 
 def load_table(path: Any, options: TableOptions) -> Dataset:
