@@ -28,7 +28,6 @@ from skewbench.render.document import (
 )
 from skewbench.render.words import count
 
-
 _TERMS = (
     "A pair is a classifier with a remedy for imbalance. Held-out rows were scored by a model that "
     "had not learned from them."

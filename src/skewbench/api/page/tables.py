@@ -99,6 +99,8 @@ def pairs_table(wording: Wording) -> Table:
     decision, metric = wording.decision, wording.metric
     has_default = not metric.ranks
     rankings = {"average_precision": "Average precision", "roc_auc": "ROC AUC"}
+    if decision.chosen.roc_auc is None:  # in an older folder
+        del rankings["roc_auc"]
     beside = [name for name in rankings if name != metric.name]
     rows, data, many = [], [], len(decision.chosen.confusion or [])
     for pair in decision.pairs:
@@ -139,7 +141,7 @@ def pairs_table(wording: Wording) -> Table:
         *[BLANK] * len(counted),
     ]
     data.append({"method": "no_skill", "score": decision.no_skill} | no_skill)
-    header = ["Model", "Verdict", capital(metric.title), "Gap to the best"]
+    header = ["Model", "Verdict", capital(metric.title), "Less the best"]
     header += [
         *(["Without offsets" if many else "At default threshold"] if has_default else []),
         *(rankings[name] for name in beside),
