@@ -14,6 +14,10 @@ from skewbench.data.words import MIN_ROWS
 ALL = "(all rows)"
 OTHERS = "(others)"
 MISSING = "(missing)"
+RULE = (
+    f"The {MOST_GROUPS} largest groups are named, if they have {MIN_ROWS} of these rows. The rest "
+    f"are {OTHERS}, or are not shown if even together they have fewer."
+)
 TITLES = {
     "flagged": "Flagged",
     "recall": "Recall",

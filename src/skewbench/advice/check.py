@@ -1,11 +1,12 @@
 """Whether a stored model still meets the rows, and keeps the promises, that it was made for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from pydantic import BaseModel, computed_field
 
+from skewbench.advice.by_group import GroupFigures, break_down, each_class
 from skewbench.advice.clusters import typical_size
 from skewbench.advice.counts import AmountCaught, Counts
 from skewbench.advice.labelled import UsableLabels, usable_labels
@@ -43,6 +44,8 @@ class Check(BaseModel):
 
     `label_notes` are those of the `notes` that say what the labels did not allow, and why.
     `new_classes` counts the rows of each label that training lacked.
+
+    `by` has the figures by group for each column that was asked for. They have no part in `ok`.
     """
 
     rows: int
@@ -55,6 +58,7 @@ class Check(BaseModel):
     new_classes: dict[str, int]
     notes: list[str]
     label_notes: list[str]
+    by: dict[str, list[GroupFigures]]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -63,8 +67,8 @@ class Check(BaseModel):
         return are_kept and not self.shifted and not self.new_classes
 
 
-def check(recipe: Recipe, parts: Iterable[ScoredRows]) -> Check:
-    seen = Observed(recipe, parts)
+def check(recipe: Recipe, parts: Iterable[ScoredRows], by: Sequence[str]) -> Check:
+    seen = Observed(recipe, parts, by)
     chance = CHANCE / max(len(recipe.spreads), 1)
     columns = {
         name: histogram.shift(seen.tallies[name], seen.units, chance)
@@ -91,6 +95,8 @@ def check(recipe: Recipe, parts: Iterable[ScoredRows]) -> Check:
         label_notes += note
         y = np.where(too_recent, NO_LABEL, y)
     amount = None
+    nothing = np.zeros(len(y), dtype=bool)
+    usable = UsableLabels(nothing, nothing, [])
     if recipe.promised or recipe.confusion:
         judge = _Promises(recipe, seen, y)
         usable = judge.usable(too_recent)
@@ -111,7 +117,21 @@ def check(recipe: Recipe, parts: Iterable[ScoredRows]) -> Check:
         new_classes=new_classes,
         notes=notes + label_notes,
         label_notes=label_notes,
+        by=_by_group(recipe, seen, usable, promises) if by else {},
     )
+
+
+def _by_group(
+    recipe: Recipe, seen: Observed, usable: UsableLabels, promises: dict[str, Promise]
+) -> dict[str, list[GroupFigures]]:
+    """No group gets a figure that is withheld for all rows together."""
+    classes = each_class(recipe.reading.labels, seen.y, seen.given, seen.probabilities)
+    for label, own in classes.items():
+        ending = "" if label is None else f":{label}"
+        is_withheld = f"precision{ending}" not in promises and own.flagged.any()
+        for_precision = usable.for_precision & (not is_withheld)
+        classes[label] = replace(own, for_recall=usable.for_recall, for_precision=for_precision)
+    return {name: break_down(own, classes, seen.units) for name, own in seen.groupings.items()}
 
 
 class _Promises:
@@ -201,6 +221,8 @@ class _Promises:
             if share := self._shares.get(name + ending):
                 low, high = share.limits(tries / self._effect(share), CHANCE / len(self._shares))
                 kept = achieved >= LEEWAY * low
+                if name == "recall" and self._recipe.least_recall:  # that was meant exactly
+                    kept = achieved >= min(low, self._recipe.least_recall)
                 if name in ("flagged", "positives"):
                     kept = low / FLAG_LEEWAY <= achieved <= high * FLAG_LEEWAY
                 promises[name + ending] = Promise(

@@ -21,6 +21,7 @@ from skewbench.data.files.formats import PART_BYTES
 from skewbench.data.files.new_rows import NewRows
 from skewbench.data.files.past import load_with_history, open_with_history
 from skewbench.data.files.plain_row import PlainRowReader
+from skewbench.data.words import column_names
 from skewbench.errors import SkewbenchError
 from skewbench.folder import OutputFolder, is_model_file
 from skewbench.models.encoding import Encoding
@@ -201,14 +202,24 @@ class Model:
         other._history = history
         return other
 
-    def check(self, X: Any, options: TableOptions | None = None, *, history: Any = None) -> Check:
+    def check(
+        self,
+        X: Any,
+        options: TableOptions | None = None,
+        *,
+        history: Any = None,
+        by: str | list[str] | None = None,
+    ) -> Check:
         """Compare new rows with the training rows and, if they have labels, with the promises.
 
         The result's `ok` is False if something needs attention, and `shifted` names the columns.
+        With `by`, which names any of the rows' columns, its `by` has the figures for each group.
         """
         past = self._past(history)
         with open_with_history(X, self.recipe.reading, options, past, PART_BYTES) as parts:
-            return check(self.recipe, decided(self.recipe, self.raw_scores, parts))
+            return check(
+                self.recipe, decided(self.recipe, self.raw_scores, parts), column_names(by)
+            )
 
     def history_features(self, X: Any, *, history: Any = None) -> pd.DataFrame:
         """The columns that describe each row's past, as the model reads them."""

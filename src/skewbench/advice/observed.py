@@ -1,7 +1,8 @@
 """What `check` keeps of new rows as their parts go by: counts, and a few bytes for each row."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,12 @@ import pandas as pd
 from skewbench.advice.ranking import ScoredRows
 from skewbench.advice.recipe import Recipe
 from skewbench.advice.shift import Tally
+from skewbench.data.files.grouping import Grouping, read_groupings
 from skewbench.data.files.new_rows import NewRows
+from skewbench.data.files.raw import RawTable
 from skewbench.data.files.schema import measured
 from skewbench.data.labels import known_labels
+from skewbench.data.words import require_name, split_at_commas
 from skewbench.errors import SkewbenchError
 
 NO_LABEL = -1
@@ -36,14 +40,18 @@ class Observed:
         Why the time column cannot be read.
     units : ndarray or None
         The groups, if the rows carry the column. A row without one is a group of its own.
+    groupings : dict
+        For each column in `by`. Only with those are the `probabilities` kept.
     new_classes : dict
         The number of rows of each label that training lacked.
     notes : list of str
         With the warnings.
     """
 
-    def __init__(self, recipe: Recipe, parts: Iterable[ScoredRows]) -> None:
+    def __init__(self, recipe: Recipe, parts: Iterable[ScoredRows], by: Sequence[str]) -> None:
         self._recipe = recipe
+        self._by = by
+        self._by_columns: RawTable | None = None
         self.usual = int(np.sum(recipe.confusion or [[1]], axis=1).argmax())
         self.tallies = {name: Tally() for name in recipe.spreads}
         self.orders: dict[str, np.ndarray] = {}
@@ -55,11 +63,16 @@ class Observed:
             for name, histogram in recipe.spreads.items():
                 histogram.count(self.tallies[name], rows.X[name], len(rows.lines) / rows.total)
             _keep(kept, self._outcomes(part), rows)
+            self._keep_by_columns(rows.parser.table)
             _keep(self.orders, self._orders(rows), rows)
         self.notes = [*rows.notes, *rows.far.values()]
         self.y = kept["y"]
         self.given = kept["given"]
         self.risk = kept.get("risk", np.empty(0))
+        self.probabilities = kept.get("probabilities", np.empty(0))
+        self.groupings: dict[str, Grouping] = {}
+        if table := self._by_columns:
+            self.groupings = read_groupings(table.columns, table, rows.parser.options, rows.schema)
         self.amounts = kept.get("amounts")
         self.units = _units(kept["groups"]) if "groups" in kept else None
         if self.time_error:
@@ -71,12 +84,21 @@ class Observed:
                 pd.Series(list(self._unknown), name=rows.schema.target), rows.schema.labels
             )
 
+    def _keep_by_columns(self, table: RawTable) -> None:
+        """As written, since only the whole of a column shows its kind and its bands."""
+        if wanted := split_at_commas(self._by, table.columns):
+            names = (require_name(name, table.columns) for name in wanted)
+            own = replace(table, columns={name: table.columns[name] for name in names})
+            self._by_columns = self._by_columns.followed_by(own) if self._by_columns else own
+
     def _outcomes(self, part: ScoredRows) -> dict[str, np.ndarray]:
         rows = part.rows
         place = np.min_scalar_type(-len(rows.schema.labels))
         found = {"y": self._labels(rows).astype(place), "given": part.labels.astype(place)}
+        chances = self._recipe.decision_rule.calibration(part.scores)
+        if self._by:
+            found["probabilities"] = chances.astype(np.float32)
         if rows.target is not None:
-            chances = self._recipe.decision_rule.calibration(part.scores)
             risk = chances if chances.ndim == 1 else 1 - chances[:, self.usual]
             found["risk"] = risk.astype(np.float32)
             if rows.amounts is not None:
@@ -117,7 +139,7 @@ class Observed:
 def _keep(kept: dict[str, np.ndarray], found: dict[str, np.ndarray], rows: NewRows) -> None:
     for name, values in found.items():
         if name not in kept:
-            kept[name] = np.empty(rows.total, values.dtype)
+            kept[name] = np.empty((rows.total, *values.shape[1:]), values.dtype)
         kept[name][rows.start : rows.start + len(values)] = values
 
 

@@ -10,6 +10,7 @@ from skewbench.cli.predict import opened
 from skewbench.errors import printable
 
 if TYPE_CHECKING:
+    from skewbench.advice.by_group import GroupFigures, Rate
     from skewbench.advice.check import Check
 
 NEEDS_ATTENTION = 3
@@ -34,6 +35,7 @@ def check(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="New rows, with or without labels.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     history: options.History = None,
+    by: options.By = None,
     allow_drift: options.AllowDrift = False,
     sheet: options.Sheet = None,
     missing: options.Missing = None,
@@ -47,7 +49,7 @@ def check(
 ) -> None:
     """Compare new rows with a stored model's training rows. Exits with 3 if they need attention."""
     model, cautions = opened(folder, allow_drift)
-    found = model.check(file, options.table_options(context), history=history)
+    found = model.check(file, options.table_options(context), history=history, by=by)
     typer.echo(
         found.model_dump_json(indent=2) if as_json else "\n".join(map(printable, _lines(found)))
     )
@@ -84,7 +86,31 @@ def _lines(found: "Check") -> list[str]:
         )
     if found.amount:
         lines.append(found.amount.sentences())
+    for name, groups in found.by.items():
+        lines += ["", *_group_lines(name, groups)]
     lines += ["", "Shift of each column (population stability index; 0.1 is notable):"]
     for name, column in sorted(found.columns.items(), key=lambda item: -item[1].shift):
         lines.append(f"{column.shift:7.3f}  {name}")
     return lines
+
+
+def _group_lines(column: str, groups: list["GroupFigures"]) -> list[str]:
+    """A table, without the figures that no group has."""
+    import pandas as pd
+
+    from skewbench.advice.by_group import RULE, TITLES
+
+    def shown(rate: "Rate | None") -> str | None:
+        return rate and f"{100 * rate.value:.1f} ({100 * rate.low:.1f}-{100 * rate.high:.1f})"
+
+    table = pd.DataFrame(
+        {"Class": own.label, "Group": own.group, "Rows": f"{own.rows:,}"}
+        | {title: shown(getattr(own, name)) for name, title in TITLES.items()}
+        | {"Mean probability": own.mean_probability and f"{100 * own.mean_probability:.1f}"}
+        for own in groups
+    )
+    return [
+        f"By {column!r}, in per cent with 95% ranges. False alarms are a share of the negatives.",
+        *table.dropna(axis=1, how="all").fillna("-").to_string(index=False).split("\n"),
+        RULE,
+    ]

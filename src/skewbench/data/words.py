@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
 from skewbench.errors import SkewbenchError, unknown
@@ -112,6 +112,12 @@ def require_name(wanted: str, names: Iterable[str], kind: str = "column") -> str
     if (found := find_name(wanted, names)) is None:
         raise unknown(kind, wanted, names)
     return found
+
+
+def split_at_commas(wanted: Iterable[str], names: Collection[str]) -> list[str]:
+    """`a,b` means two columns, unless a column has that name."""
+    entries = ([entry] if find_name(entry, names) else entry.split(",") for entry in wanted)
+    return [name.strip() for entry in entries for name in entry if name.strip()]
 
 
 def column_names(given: str | Iterable[object] | None) -> list[str]:

@@ -24,7 +24,6 @@ from skewbench.render.document import (
     Note,
     Paragraph,
     Section,
-    Table,
 )
 from skewbench.render.words import count
 

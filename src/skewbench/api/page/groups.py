@@ -4,9 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from skewbench.advice.by_group import ALL, MISSING, OTHERS, TITLES, GroupFigures, Rate
+from skewbench.advice.by_group import ALL, MISSING, OTHERS, RULE, TITLES, GroupFigures, Rate
 from skewbench.api.page.wording import Wording
-from skewbench.data.files.grouping import MOST_GROUPS
 from skewbench.data.words import MIN_ROWS
 from skewbench.render.document import Block, Bullets, Paragraph, Table, TableCell
 from skewbench.render.words import BLANK, percent, stem
@@ -31,8 +30,7 @@ def groups_section(wording: Wording) -> list[Block]:
         f"copies or share a --group{drift}.",
         "Bold marks a range that excludes the figure of all rows, and a mean probability outside "
         "the range beside it. Chance alone marks about 1 in 20.",
-        f"The {MOST_GROUPS} largest groups are named, if they have {MIN_ROWS} of these rows. The "
-        f"rest are {OTHERS}, or are not shown if even together they have fewer.",
+        RULE,
     ]
     tables = [_table(column, groups) for column, groups in decision.by.items()]
     return [Paragraph(opening), *tables, Bullets(notes)]

@@ -46,6 +46,7 @@ from skewbench.data.words import (
     name_words,
     quoted,
     require_name,
+    split_at_commas,
     tidy,
 )
 from skewbench.errors import SkewbenchError
@@ -295,9 +296,7 @@ def _find(wanted: str, table: RawTable) -> str:
 
 
 def _find_names(wanted: Iterable[str], table: RawTable) -> list[str]:
-    """`a,b` means two columns, unless a column has that name."""
-    entries = ([entry] if find_name(entry, table.columns) else entry.split(",") for entry in wanted)
-    return [_find(name.strip(), table) for entry in entries for name in entry if name.strip()]
+    return [_find(name, table) for name in split_at_commas(wanted, table.columns)]
 
 
 def _read_target(name: str, parser: ColumnParser) -> pd.Series:
