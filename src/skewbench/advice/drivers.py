@@ -1,5 +1,9 @@
 """What matters most to a model, and how, from the contributions for some training rows."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
@@ -7,6 +11,7 @@ from pydantic import BaseModel
 from skewbench.advice.model import Model
 from skewbench.advice.reasons import shown, words_in
 from skewbench.data.dataset import Dataset
+from skewbench.data.history.features import History
 from skewbench.data.words import MIN_ROWS
 from skewbench.models.explanation import by_column, sample_rows, shares_of_all
 
@@ -51,7 +56,8 @@ def with_typical_row(model: Model, rows: Dataset) -> tuple[Model, list[Driver] |
         by_class = contributions[:, :, place]
         has_many = len(rows.labels) > 2
         label = np.abs(by_class).mean(axis=0).argmax() if has_many else 1
-        effects = _effects(sample[name], pd.Series(by_class[:, label]), rows.kinds[name])
+        show = _format(name, model.recipe.reading.history)
+        effects = _effects(sample[name], pd.Series(by_class[:, label]), rows.kinds[name], show)
         driver = Driver(
             column=name,
             share=shares[place],
@@ -63,7 +69,16 @@ def with_typical_row(model: Model, rows: Dataset) -> tuple[Model, list[Driver] |
     return Model(model.recipe.model_copy(update=known), model.encoding, model.scorer), drivers
 
 
-def _effects(column: pd.Series, contributions: pd.Series, kind: str) -> list[tuple[str, float]]:
+def _format(name: str, history: History | None) -> Callable[[Any], str]:
+    feature = history.named.get(name) if history else None
+    if history and history.is_dated and feature and feature.statistic in ("since", "pair_age"):
+        return history.length
+    return partial(shown, digits=4)
+
+
+def _effects(
+    column: pd.Series, contributions: pd.Series, kind: str, show: Callable[[Any], str]
+) -> list[tuple[str, float]]:
     """Only for values that enough rows share."""
     keys = column
     is_ordered = kind in ("numeric", "date")
@@ -77,10 +92,10 @@ def _effects(column: pd.Series, contributions: pd.Series, kind: str) -> list[tup
     if not is_ordered:
         kept.sort(key=lambda group: -abs(group["size"].sum()) / (len(group) + _PRIOR_ROWS))
         kept = sorted(kept[:_MOST_LEVELS], key=lambda group: group["size"].mean())
-    return [(_span(group.value), group["size"].mean()) for group in kept]
+    return [(_span(group.value, show), group["size"].mean()) for group in kept]
 
 
-def _span(values: pd.Series) -> str:
+def _span(values: pd.Series, show: Callable[[Any], str]) -> str:
     if values.isna().all():
         return "missing"
-    return " to ".join(dict.fromkeys(shown(end, 4) for end in (values.min(), values.max())))
+    return " to ".join(dict.fromkeys(map(show, (values.min(), values.max()))))
