@@ -48,7 +48,11 @@ def daily(advised, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "command", ["predict", "predict --top 2/week --reasons 1", "predict --top 7", "check --json"]
+    "command",
+    [
+        *("predict", "predict --top 2/week --reasons 1", "predict --top 7"),
+        "check --json --by channel,amount,timestamp,merchant_id",
+    ],
 )
 def test_history_and_capacity_reach_across_parts(run, daily, command):
     name, *flags = command.split()
