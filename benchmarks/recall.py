@@ -37,7 +37,7 @@ NEW_ROWS = 40_000
 
 
 def measure(kind: str, positives: int, seed: int, default_pairs: bool) -> dict[str, Any]:
-    """Every fourth table with many positives is also decided by MCC, for the folds' ranges."""
+    """A table with many positives is also decided by MCC, for the folds' ranges."""
     rng = np.random.default_rng([seed, positives, len(kind)])
     population = Population.random(kind, positives // 10, rng)
     table = population.draw(round(3 * positives / population.rate), rng)
@@ -63,7 +63,7 @@ def measure(kind: str, positives: int, seed: int, default_pairs: bool) -> dict[s
         "fewest flagged": np.mean(risk >= np.quantile(risk[new.y == 1], 1 - RECALL)),
         "ranges, stored model": _ranges_held(result, new, flagged),
     }
-    if positives == 600 and seed % 4 == 0 and not default_pairs:
+    if positives == 600:
         result = result.decide(metric="mcc")
         found["ranges, folds"] = _ranges_held(result, new, result.model.predict(new) == 1)
     return found
@@ -103,7 +103,8 @@ def main() -> None:
     lines = [json.loads(line) for line in given.file.read_text().splitlines()]
     done = {(line["seed"], line["kind"], line["positives"]) for line in lines}
     for seed in range(given.first, given.last):
-        for kind, positives in TABLES[:1] if given.default_pairs else TABLES:
+        wanted = TABLES[:2] if seed % 4 else TABLES  # the large ones cost the most
+        for kind, positives in TABLES[:1] if given.default_pairs else wanted:
             if (seed, kind, positives) not in done:
                 line = {"seed": seed, "kind": kind, "positives": positives}
                 lines.append(line | measure(kind, positives, seed, given.default_pairs))
