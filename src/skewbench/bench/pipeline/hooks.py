@@ -57,7 +57,7 @@ def check(bench: Benchmark, rules: Any) -> None:
         require_no_model(out)
         OutputFolder(out).require_free(ANSWER)
         if base := bench.settings.base:
-            _offer_stored_fits(base, bench.settings.metrics)
+            _offer_stored_fits(base, bench)
         planned: list[tuple[Any, list[dict[str, str]]]] = [
             *((rule, datasets) for rule in (rules.fetch, rules.prepare, rules.split)),
             (rules.advise, [{"dataset": name} for name in bench.own_tables]),
@@ -71,9 +71,12 @@ def check(bench: Benchmark, rules: Any) -> None:
                 _require_free(bench.out, rule, jobs)
 
 
-def _offer_stored_fits(base: Path, metrics: list[str]) -> None:
-    tuned = {name for cell in read_provenance(base)["cells"].values() for name in cell["metrics"]}
-    if new := [name for name in metrics if name not in tuned]:
+def _offer_stored_fits(base: Path, bench: Benchmark) -> None:
+    stored = read_provenance(base)["cells"]
+    shared = stored.keys() & bench.layout.cells.keys()
+    tuned = {name for key in shared for name in stored[key]["metrics"]}
+    new = [name for name in bench.settings.metrics if name not in tuned]
+    if shared and new:
         print(
             f"The base was not tuned for {new[0]}, so its cells are fitted again. To rank them as "
             f"they are: skewbench report {base} --metric {new[0]} --out FOLDER",
