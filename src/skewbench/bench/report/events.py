@@ -14,6 +14,7 @@ from skewbench.bench.report.appendix import (
     subtitle,
     with_exceptions,
 )
+from skewbench.bench.report.design import design_section
 from skewbench.bench.report.heldout.grouping import ByPair
 from skewbench.bench.report.heldout.leaderboard import leaderboard
 from skewbench.bench.report.view import STATUS, TaskKey, View
@@ -62,6 +63,7 @@ def events_document(view: View) -> Document:
         Section("Finding", finding),
         Section("All models, with and without history", boards),
         Section("How these scores were made", [_protocol(view)]),
+        design_section([view]),
         gaps_section(view),
         origin_section(view),
     ]
@@ -256,7 +258,7 @@ def _design_note(view: View) -> list[Note]:
     if "evaluation" in halves.values():
         sentences.append(
             "The evaluation sets are the fair test. They played no part in any design, and for "
-            "the published report they were run once, after the designs were frozen."
+            "the published report they were run once with history, after the designs were frozen."
         )
     return [Note(" ".join(sentences))] if sentences else []
 
@@ -283,9 +285,10 @@ def _protocol(view: View) -> Bullets:
             "Where none is chosen, the change is zero.",
             "Without history, a model has the same folds, seeds and other columns. The entity "
             "itself is a feature of neither.",
-            f"Everything is learned inside the training fold. A remedy tries "
-            f"{count(config['grid_size'], 'class ratio')}, starting from equal classes. CPU "
-            "seconds are for one fit and its prediction, with the search for a classifier's "
+            "Everything is learned inside the training fold. A remedy tries "
+            f"{count(config['grid_size'], 'class ratio')}, starting from equal classes. One that "
+            "makes up rows reads categories as one-hot columns, whatever its classifier reads.",
+            "CPU seconds are for one fit and its prediction, with the search for a classifier's "
             "settings, and without the making of the history features.",
         ]
     )
