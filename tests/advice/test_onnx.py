@@ -33,7 +33,7 @@ from skewbench.models.boosters import LightGBM
 from skewbench.models.calibration import Sigmoid, Softmax
 from skewbench.models.decision import DecisionRule
 from skewbench.models.graph.scorers import REFUSED, TWINS
-from skewbench.models.portable import PortableModel, Sum
+from skewbench.models.portable import Additive, Derived, PortableModel, Sum, WithDerived
 
 STORED = Path(__file__).parents[1] / "stored"
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -239,6 +239,20 @@ def test_values_on_and_beside_every_split(blend, logistic, agrees):
         agrees(changed(model, export(booster, matrix)), pd.concat(rows))
 
 
+def test_derived_columns(blend, agrees):
+    matrix = blend.encoding(columns(blend, NEW))
+    amount, balance, shop = map(blend.encoding.sources.index, ["amount", "balance", "shop"])
+    derived = [
+        Derived("difference", amount, balance),
+        Derived("ratio", amount, balance),  # which is often 0
+        Derived("deviation", amount, shop, np.linspace(-50, 50, 20)),  # fewer than the shops
+    ]
+    width = matrix.shape[1] + len(derived)
+    knots, values = np.array([-300.0, 0, 300]), np.array([-0.2, 0.1, 0.3])
+    inner = Additive([knots] * width, [values] * width, np.linspace(-1, 1, width), -2)
+    agrees(changed(blend, WithDerived(derived, inner)))
+
+
 def test_a_score_at_the_threshold_is_not_flagged_and_one_above_it_is(blend, agrees):
     rows = X[:1]
     trees = changed(blend, replace(blend.scorer, inner=blend.scorer.inner.members[0]))
@@ -328,7 +342,7 @@ def test_any_names_and_other_spellings_of_a_category(spelt, agrees, path):
 
 
 def test_every_stored_class_is_exported_or_refused_by_name():
-    parts = {"NativeView", "NumericView", "Rates", "Words"}  # the tests here reach each of them
+    parts = {"NativeView", "NumericView", "Rates", "Derived", "Words"}  # each has a test here
     models = {kind for name, kind in STORED_CLASSES.items() if name not in parts}
     assert all(issubclass(kind, PortableModel) for kind in models)
     assert models <= TWINS.keys() ^ REFUSED.keys()

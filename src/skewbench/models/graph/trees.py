@@ -35,6 +35,10 @@ class Ensemble:
         self, column: int, test: float | list[float], yes: Branch, no: Branch, gaps: bool = False
     ) -> Branch:
         """`test` is the highest value that goes to `yes`, or a list of all. `gaps` may go too."""
+        if yes.place == no.place:  # ONNX Runtime before 1.24 would take such a root for a leaf
+            yes, no = (
+                self.leaf(*self._leaves[side.place]) if side.is_leaf else side for side in (yes, no)
+            )
         mode = _AT_MOST
         if isinstance(test, list):
             self._members += [*test, np.nan]
@@ -44,9 +48,7 @@ class Ensemble:
         return Branch(len(self._splits) - 1, False)
 
     def add_tree(self, root: Branch) -> None:
-        if root.is_leaf:  # ONNX Runtime 1.23 misreads a split whose sides are the same leaf
-            root = self.split(0, 0, root, self.leaf(*self._leaves[root.place]))
-        self._roots.append(root.place)
+        self._roots.append((self.split(0, 0, root, root) if root.is_leaf else root).place)
 
     def outputs(self, X: Tensor) -> Tensor:
         values, outputs = zip(*self._leaves, strict=True)
