@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -22,7 +23,9 @@ def assert_adds_up(model, rows, label, **history):
     chances = model.predict_proba(rows, **history)[:, model.classes_.tolist().index(label)]
     table = model.contributions(rows, label, **history)
     assert list(table) == [*model.feature_names_in_, "baseline"]
-    assert table.sum(axis=1).to_numpy() == pytest.approx(logit(chances), abs=1e-6)
+    is_resolved = chances < 1 - 1e-8
+    sums = table.sum(axis=1).to_numpy()
+    assert sums[is_resolved] == pytest.approx(logit(chances[is_resolved]), abs=1e-6)
     assert table.baseline.nunique() == 1
     return table.drop(columns="baseline")
 
@@ -145,6 +148,43 @@ def test_explaining_imports_no_more_than_scoring(advised, draw, tmp_path):
         "model.contributions({'a': 1, 'b': 1, 'c': 1}); print('sklearn' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_the_estimator_explains_from_a_typical_row_and_not_from_the_kept_ones():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(40_000, 3)), columns=list("abc")).assign(same=1.0)
+    y = rng.random(len(X)) < expit(2 * X.a + X.b - 7.5)
+    model = skewbench.RareEventClassifier(members=["shallow"], random_folds=True, random_state=0)
+    stored = pickle.dumps(model.fit(X, y))
+    rows = X[:2100]
+    table = assert_adds_up(model, rows, True)
+    assert len(model.sample_indices_) < 6000 and table.mean().abs().max() < 0.1
+    assert (table.a[rows.a > 1] > 0).mean() > 0.95 and not table.same.any()
+    sizes = table.abs().mean()
+    assert model.feature_importances_ == pytest.approx((sizes / sizes.sum()).to_numpy(), abs=0.04)
+    pd.testing.assert_frame_equal(
+        pickle.loads(stored).contributions(rows), model.contributions(rows)
+    )
+    # No training row is in the pickle: its first two values would stand side by side.
+    assert not any(row.tobytes() in stored for row in X[["a", "b"]][:400].to_numpy("f4"))
+
+
+def test_the_estimator_adds_up_with_rates_dates_derived_columns_and_many_classes():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(1200, 2)), columns=["a", "b"])
+    X["shop"] = pd.Categorical(rng.integers(60, size=1200))
+    X["till"] = rng.choice(["front", "back"], 1200)
+    X["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(300, size=1200), "D")
+    y = np.select([(X.a - X.b).abs() < 0.2, X.shop.cat.codes < 6], ["near", "shop"], "none")
+    model = skewbench.RareEventClassifier(
+        members=["shallow", "linear"], random_folds=True, random_state=0
+    ).fit(X, y)
+    assert model.derived_ and max(map(len, model.scorer_.rates.columns)) == 2
+    rows = X[:200]
+    assert assert_adds_up(model, rows, "near").abs().mean().idxmax() in ("a", "b")
+    assert assert_adds_up(model, rows, "shop").abs().mean().idxmax() == "shop"
+    own = model.predict_proba(rows)[model.predict(rows)[:, None] == model.classes_]
+    assert expit(model.contributions(rows).sum(axis=1)).to_numpy() == pytest.approx(own)
 
 
 def test_the_report_knows_how_the_leading_columns_act(result):

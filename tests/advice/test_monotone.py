@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 from typer.testing import CliRunner
 
@@ -32,6 +33,10 @@ def loans(rows, seed):
     return frame.assign(y=(rng.random(rows) < expit(odds + (region == "n") - 3.5)).astype(int))
 
 
+def estimator(**arguments):
+    return skewbench.RareEventClassifier(random_folds=True, random_state=0, **arguments)
+
+
 def steps(predict, rows, column):
     """How each row's answer moves along the column: over its values, and far beyond them."""
     inside = rows[column].quantile(np.linspace(0, 1, 40))
@@ -40,17 +45,18 @@ def steps(predict, rows, column):
     return np.diff(np.asarray(predict(swept)).reshape(20, -1))
 
 
-def worst_step(model, rows, directions=DIRECTIONS):
+def worst_step(model, rows, directions=DIRECTIONS, place=1):
     def chances(swept):
-        return model.predict_proba(swept)[:, 1]
+        return model.predict_proba(swept)[:, place]
 
     return min((sign * steps(chances, rows, name)).min() for name, sign in directions.items())
 
 
 PAIRS = [
+    (None, "rare_event"),
     ("logistic", "org"),
     ("logistic", "easy_ensemble"),
-    ("lightgbm", "rus"),
+    ("lightgbm_default", "rus"),
     ("lightgbm_small", "smote"),
     ("xgboost_default", "org"),
     (DecisionTreeClassifier(max_depth=5), "class_weight"),
@@ -69,6 +75,56 @@ def test_a_stored_model_never_moves_against_a_direction(advised, tmp_path, seed,
 def test_the_sweep_catches_a_free_model(advised):
     model = advised(loans(400, 0), "org", random_folds=True).model
     assert worst_step(model, loans(200, 99)) < -0.01
+
+
+@pytest.mark.parametrize("members", [["deep"], ["linear"], ["deep", "shallow", "linear"]])
+def test_every_member_keeps_to_it(members):
+    rows = loans(1200, len(members[0]) + len(members))
+    # The rarer label sorts first, and the directions are its.
+    y = np.where(rows.pop("y"), "bad", "good")
+    model = estimator(monotonic_cst=DIRECTIONS, members=members).fit(rows, y)
+    assert worst_step(model, loans(200, 99).drop(columns="y"), place=0) > -ROUNDING
+    assert roc_auc_score(y, model.predict_proba(rows)[:, 1]) > 0.75
+
+
+@pytest.mark.parametrize("signs", [[1, -1, 0], [1, 0, 0], [0, -1, 0], [1, 1, 0]])
+def test_derived_columns_keep_to_it(signs, tmp_path):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.lognormal(0, 2, (2500, 3)), columns=list(DIRECTIONS))
+    y = rng.random(2500) < np.where(rows.debt > 8 * rows.income, 0.5, 0.01)
+    rows.iloc[:3, :2] = [0, 0], [1, 0], [np.nan, 1]
+    model = estimator(monotonic_cst=signs, members=["shallow", "linear"]).fit(rows, y)
+    assert any(" / " in name and "age" not in name for name in model.derived_) == (signs[1] < 1)
+    assert worst_step(model, rows, dict(zip(rows, signs, strict=True))) > -ROUNDING
+
+    model.to_onnx(tmp_path / "model.onnx")
+    session = pytest.importorskip("onnxruntime").InferenceSession(tmp_path / "model.onnx")
+    new = pd.concat([rows[:50], -rows[:50], rows[:50] * [1, -1, 1]])
+    (given,) = session.run(["probabilities"], {name: new[[name]].to_numpy() for name in new})
+    assert given == pytest.approx(model.predict_proba(new), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"monotonic_cst": {"region": 1}}, "read as a category"),
+        ({"monotonic_cst": {"dept": 1}}, "Did you mean 'debt'"),
+        ({"monotonic_cst": {"debt": 2}}, "must be 1, -1 or 0"),
+        ({"monotonic_cst": {"debt": 1, 1: -1}}, "two directions"),
+        ({"monotonic_cst": [1, 0]}, "each of the 4 columns"),
+        ({"monotonic_cst": {"income": -1}, "amount": "income"}, "it is the amount"),
+    ],
+)
+def test_the_estimator_refuses_what_cannot_hold(arguments, message):
+    rows = loans(200, 0)
+    with pytest.raises(SkewbenchError, match=message):
+        estimator(**arguments).fit(rows.drop(columns="y"), rows.y)
+
+
+def test_the_estimator_refuses_many_classes():
+    rows = loans(200, 0)
+    with pytest.raises(SkewbenchError, match="With 4 classes"):
+        estimator(monotonic_cst=[1]).fit(rows[["debt"]], rows.region)
 
 
 def test_a_direction_holds_through_history_and_the_expected_saving(advised):

@@ -14,10 +14,9 @@ from skewbench.advice.recipe import Recipe
 from skewbench.data.files.new_rows import NewRows
 from skewbench.data.words import listing
 from skewbench.models.encoding import Encoding
-from skewbench.models.explanation import ScorerParts, TypicalRow, log_odds
+from skewbench.models.explanation import BATCH_ROWS, ScorerParts, TypicalRow, log_odds
 from skewbench.models.portable import PortableModel
 
-_BATCH_ROWS = 2000
 _ROUNDING = 1e-12  # in log-odds
 _LONGEST_VALUE = 60
 _TRIED_WORDS = 200
@@ -64,8 +63,8 @@ class Explainer:
         self, columns: Columns, classes: np.ndarray, explain: Callable[[Any], np.ndarray]
     ) -> np.ndarray:
         values = np.empty((len(classes), len(self.features)))
-        for start in range(0, len(classes), _BATCH_ROWS):
-            rows = slice(start, start + _BATCH_ROWS)
+        for start in range(0, len(classes), BATCH_ROWS):
+            rows = slice(start, start + BATCH_ROWS)
             by_class = explain(self.parts(_take(columns, rows)))
             values[rows] = by_class[np.arange(len(by_class)), classes[rows]]
         return values

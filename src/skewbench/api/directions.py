@@ -50,7 +50,7 @@ def keeps_directions(spec: RunSpec, given: Any = None) -> bool:
     """
     entry = spec.classifier_entry
     if entry is None or spec.method in _CHANGE_THE_MODEL:
-        return False
+        return spec.method == "rare_event"
     try:
         constrained(build(str(entry.estimator), entry.params) if given is None else given, [1], 1)
     except NotApplicable:

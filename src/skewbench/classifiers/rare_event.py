@@ -20,7 +20,9 @@ from skewbench.classifiers.rare import keep
 from skewbench.classifiers.rare.amounts import AmountReader, amount_goal, amount_threshold
 from skewbench.classifiers.rare.blend import chances_of, targets
 from skewbench.classifiers.rare.derive import describe_columns
+from skewbench.classifiers.rare.directions import read_directions
 from skewbench.classifiers.rare.earlier import EarlierRates
+from skewbench.classifiers.rare.explain import SampleExplainer
 from skewbench.classifiers.rare.folds import Folds, inner_folds
 from skewbench.classifiers.rare.members import Members
 from skewbench.classifiers.rare.rates import PARTS, TargetEncoder
@@ -34,6 +36,13 @@ from skewbench.metrics import Curve, Metric, cost_metric
 from skewbench.models.boosters import lightgbm_threads
 from skewbench.models.decision import DecisionRule, OutOfFold, OutOfFoldProbabilities
 from skewbench.models.encoding import OrdinalEncoding
+from skewbench.models.explanation import (
+    BATCH_ROWS,
+    contributions_table,
+    place_of_class,
+    sample_rows,
+)
+from skewbench.models.monotone import require_rising_saving
 from skewbench.models.portable import PortableModel, Sum
 from skewbench.models.related import column_values, find_relation
 from skewbench.models.text import pass_on_texts
@@ -80,6 +89,9 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     derived : bool, default=True
         Try differences and ratios of the leading numbers, their distance from a category's mean,
         and `rates` of further categories. They stay only if the out-of-fold log loss falls.
+    monotonic_cst : dict or array, optional
+        1 if the probability of `pos_label_` may only rise with a numeric column, -1 if it may only
+        fall, and 0 if it is free: by name, or for each column in turn. It needs two classes.
     random_folds : bool, default=False
         Draw the inner folds at random. By default it looks for related rows, as `compare` does,
         unless `fit` gets `groups` or `time`.
@@ -138,6 +150,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     members: Sequence[str] = MEMBERS
     rates: bool = True
     derived: bool = True
+    monotonic_cst: Any = None
     random_folds: bool = False
     categorical: Collection[Any] = ()
     reading: Mapping[str, Any] | None = None
@@ -171,6 +184,10 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         self._reader, frame = FrameReader.fit(frame, self.categorical, self.reading)
         self.kinds_ = self._reader.kinds
         self.notes_ = self._reader.notes
+        directions = read_directions(self.monotonic_cst, list(frame), self.kinds_, len(labels))
+        if reader := self._amount_reader:
+            amount = frame.columns[reader.place]
+            require_rising_saving(amount, directions.get(amount, 0))
         steps = 2 + 2 * len(self.members)
         bar = tqdm(total=steps, delay=_QUIET_SECONDS, disable=not self.verbose, unit="step")
         # On one thread, sums round alike with any number of cores.
@@ -178,13 +195,17 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
             self.encoding_ = OrdinalEncoding.fit(frame, self.kinds_, seed)
             kept, boost = self._keep(frame, y, weight, params, rng)
             groups, time = self._related(frame, y, kept, groups, time)
-            folds = self._folds(frame, y, weight, kept, boost, groups, time, rng)
+            folds = self._folds(frame, y, weight, kept, boost, groups, time, directions, rng)
             folds = folds.with_texts_from(X, kept)
             bar.update()
             self._blend(folds, self._amounts(X, kept), params, bar)
         self.sample_indices_, self.classes_ = kept, np.sort(labels)
         self.pos_label_ = labels[1] if len(labels) == 2 else None
         self._set_threshold()
+        sample = self._encoded(X, frame, sample_rows(weight))
+        self._explainer = SampleExplainer(
+            self._rule_scorer, self._rule.calibration, self.encoding_.sources, list(frame), sample
+        )
         return self
 
     def with_scoring(self, scoring: str | Metric) -> Self:
@@ -221,6 +242,33 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
             raise SkewbenchError("This model has no amounts. Fit it with `amount`.")
         return self._rule.priorities(scores, self._amounts(X)) - self._rule.review.cost
 
+    def contributions(self, X: Any, label: Any = None) -> pd.DataFrame:
+        """What each column adds to each row's log-odds, and last the `baseline`.
+
+        The baseline is a typical training row's log-odds. Each row of the table adds up to the
+        log-odds of the probability that `predict_proba` gives for `label`: by default `pos_label_`
+        or, with many classes, the row's predicted one.
+        """
+        frame = self._read(X)
+        label = self.pos_label_ if label is None else label
+        if label is None:
+            classes = self._rule.labels(chances_of(self._log_odds(X, warn=False)))
+        else:
+            classes = np.full(len(frame), place_of_class(label, self._labels))
+        values = np.empty(frame.shape)
+        for start in range(0, len(frame), BATCH_ROWS):
+            rows = slice(start, start + BATCH_ROWS)
+            by_class = self._explainer.contributions(self._encoded(X, frame, rows))
+            values[rows] = by_class[np.arange(len(by_class)), classes[rows]]
+        baseline = np.take(self._explainer.summary()[0].log_odds, classes)
+        return contributions_table(values, baseline, list(frame), X)
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of all contributions to a sample of the training rows."""
+        check_is_fitted(self)
+        return self._explainer.summary()[1].copy()
+
     def _amounts(self, X: Any, rows: Any = slice(None)) -> np.ndarray | None:
         return self._amount_reader(as_frame(X))[rows] if self._amount_reader else None
 
@@ -230,14 +278,11 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         from skewbench.models.graph.export import write_onnx
 
         check_is_fitted(self)
-        scorer: PortableModel = self.scorer_
-        if len(self.classes_) > 2:
-            scorer = Sum([scorer], [1.0], link="sigmoid")
         names = self._reader.names
         reader = self._amount_reader
         amount = (list(names)[reader.place], reader.usual) if reader else None
         inputs = Inputs(self._reader.schema, names=names, amount=amount)
-        write_onnx(Path(path), inputs, self.encoding_, scorer, self._rule, self._labels)
+        write_onnx(Path(path), inputs, self.encoding_, self._rule_scorer, self._rule, self._labels)
 
     def _check_arguments(self) -> None:
         _metric(self.scoring)
@@ -318,6 +363,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         boost: np.ndarray,
         groups: np.ndarray | None,
         time: np.ndarray | None,
+        directions: Mapping[Any, int],
         rng: np.random.Generator,
     ) -> Folds:
         native, coded = self.encoding_(frame.iloc[kept]), list(self.encoding_.categorical)
@@ -333,7 +379,8 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         else:
             encoder = partial(EarlierRates, self.encoding_, codes, y, weight, time, groups, kept)
         sides = inner_folds(y[kept], int(rng.integers(2**31)), *related)
-        return Folds(native, y[kept], weight[kept] * boost, coded, encoder, sides)
+        signs = [directions.get(name, 0) for name in self.encoding_.sources]
+        return Folds(native, y[kept], weight[kept] * boost, coded, encoder, sides, signs)
 
     def _blend(
         self,
@@ -380,17 +427,30 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         odds = self._log_odds(X)
         return odds if odds.ndim == 1 else chances_of(odds)
 
-    def _log_odds(self, X: Any, *, warn: bool = True) -> np.ndarray:
+    @property
+    def _rule_scorer(self) -> PortableModel:
+        """Gives the same from encoded rows."""
+        has_two = len(self.classes_) == 2
+        return self.scorer_ if has_two else Sum([self.scorer_], [1.0], link="sigmoid")
+
+    def _read(self, X: Any, *, warn: bool = True) -> pd.DataFrame:
         check_is_fitted(self)
         frame = validate_data(self, as_frame(X), reset=False, skip_check_array=True)
         frame, doubts = self._reader.read(frame)
         for doubt in doubts if warn else ():
-            warnings.warn(doubt, stacklevel=3)
+            warnings.warn(doubt, stacklevel=4)
+        return frame
+
+    def _encoded(self, X: Any, frame: pd.DataFrame, rows: Any) -> np.ndarray:
+        """Some rows of the `frame` that was read from `X`."""
+        return pass_on_texts(X, rows, self.encoding_(frame.iloc[rows]))
+
+    def _log_odds(self, X: Any, *, warn: bool = True) -> np.ndarray:
+        frame = self._read(X, warn=warn)
         classes = len(self.classes_)
         scores = np.empty(len(frame) if classes == 2 else (len(frame), classes))
         for start in range(0, len(frame), keep.CHUNK):
-            rows = self.encoding_(frame.iloc[start : start + keep.CHUNK])
-            rows = pass_on_texts(X, slice(start, start + keep.CHUNK), rows)
+            rows = self._encoded(X, frame, slice(start, start + keep.CHUNK))
             scores[start : start + len(rows)] = self.scorer_.scores(
                 rows, lightgbm_threads(self.n_jobs)
             )

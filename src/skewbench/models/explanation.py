@@ -17,6 +17,7 @@ from skewbench.errors import unknown
 from skewbench.models.calibration import Calibration
 from skewbench.models.portable import PortableModel
 
+BATCH_ROWS = 2000  # whose parts for every class and column are held at once
 _SAMPLED_ROWS = 1000
 _BASELINE = "baseline"
 _TINY = 1e-300

@@ -24,9 +24,10 @@ class PortableModel(ABC):
         """What `ranking_scores` gives for the model that this was made from."""
 
     def contributions(self, X: np.ndarray) -> np.ndarray | None:
-        """What each column adds to each row's score, over a typical row's; None if not known.
+        """What each column adds to each row's score; None if not known.
 
-        With many classes it is (row, class, column).
+        With many classes it is (row, class, column). They start from the rows that the model was
+        fitted on, and `models.explanation` makes them start from a typical one.
         """
         return None
 
@@ -40,6 +41,7 @@ def as_bytes(text: str | bytes | bytearray) -> np.ndarray:
     return np.frombuffer(text.encode() if isinstance(text, str) else text, np.uint8)
 
 
+LEAST_DIVISOR = 1e-30  # part of the stored format
 _KERNEL_CELLS = 4_000_000
 _FEW_ROWS = 20  # for which a NumPy call costs more than its work
 _CODE_BITS = 24  # float32 holds no larger code
@@ -291,10 +293,11 @@ class Derived:
     """A column made of two others, in double precision. It is a gap where it has no value.
 
     A `deviation` is the first column less the entry of `means` for the code in the second. The
-    last entry is for gaps and for higher codes.
+    last entry is for gaps and for higher codes. A `positive_ratio` takes nothing below 0, so that
+    for any values it rises with the first column and falls with the second.
     """
 
-    operation: Literal["difference", "ratio", "deviation"]
+    operation: Literal["difference", "ratio", "positive_ratio", "deviation"]
     first: int
     second: int
     means: np.ndarray | None = None
@@ -306,6 +309,8 @@ class Derived:
             second = self.means[np.fmin(second, len(self.means) - 1).astype(int)]
         if self.operation == "ratio":
             return first / np.where(second == 0, np.nan, second)
+        if self.operation == "positive_ratio":
+            return first.clip(0) / second.astype(float).clip(LEAST_DIVISOR)
         return first - second
 
 

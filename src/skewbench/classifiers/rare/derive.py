@@ -23,7 +23,12 @@ CELLS = 12  # of a number
 SHRINKAGE = 5.0  # a cell's shift starts from as many rows as would hold these positives
 LEAST_GAIN, LEAST_SHARE = 4.0, 0.01  # of the summed log loss: in nats, and as a share of it
 _EDGE_ROWS = 600
-_WORDS = {"difference": "{} - {}", "ratio": "{} / {}", "deviation": "{} - its mean by {}"}
+_WORDS = {
+    "difference": "{} - {}",
+    "ratio": "{} / {}",
+    "positive_ratio": "{} / {}",
+    "deviation": "{} - its mean by {}",
+}
 
 
 def with_promising_columns(
@@ -86,8 +91,11 @@ def _leading(folds: Folds, importance: np.ndarray) -> tuple[list[int], list[int]
 
 def _formulas(folds: Folds, numbers: list[int], categories: list[int]) -> Iterator[Derived]:
     for first, second in combinations(numbers, 2):
+        signs = folds.directions[first], folds.directions[second]
+        if signs[0] * signs[1] > 0:  # it would have to rise with one and fall with the other
+            continue
         yield Derived("difference", first, second)
-        yield Derived("ratio", first, second)
+        yield Derived("positive_ratio" if any(signs) else "ratio", first, second)
     native = np.asarray(folds.native)
     for number in numbers[:LEADING_CATEGORIES]:
         for category in categories:

@@ -29,7 +29,7 @@ class Folds:
 
     `X` is for the final models. Iterating gives each fold's own X, with its two sides.
     `make_encoder` takes `also_rated`: categories, alone or in pairs, that get rates although they
-    have few levels.
+    have few levels. `directions` has 1, -1 or 0 for each native column.
     """
 
     native: np.ndarray
@@ -38,6 +38,7 @@ class Folds:
     categorical: list[int]
     make_encoder: Callable[[Sequence[list[int]]], TargetEncoder | EarlierRates]
     sides: list[Fold]
+    directions: Sequence[int]
     also_rated: Sequence[list[int]] = ()
     derived: Sequence[Derived] = ()
 
@@ -52,6 +53,14 @@ class Folds:
     @property
     def rates(self) -> Rates:
         return self._final[1]
+
+    @cached_property
+    def signs(self) -> np.ndarray:
+        """The direction of each column of `X`. A derived one rises with its first column."""
+        own = self.directions
+        derived = [own[column.first] or -own[column.second] for column in self.derived]
+        rates = [0] * (self.X.shape[1] - len(own) - len(derived))
+        return np.array([*own, *rates, *derived])
 
     @cached_property
     def tested(self) -> np.ndarray:

@@ -10,6 +10,7 @@ from scipy.special import logit, ndtri
 from skewbench.classifiers.rare.blend import chances_of, summed_loss, targets
 from skewbench.classifiers.rare.folds import Folds
 from skewbench.models.encoding import sparse_one_hot
+from skewbench.models.monotone import sign_bounds
 from skewbench.models.portable import Additive, EachClass, PortableModel, Sum, TextWeights, single
 from skewbench.models.text import carried_texts
 
@@ -34,10 +35,12 @@ class LinearMember:
         components = [p for text in self._texts for p in range(text.start, text.stop)]
         others = {*folds.categorical, *components}
         numeric = (place for place in range(X.shape[1]) if place not in others)
-        self._curves = {place: _curves(X[:, place]) for place in numeric}
+        self._curves = {place: _curves(X[:, place], folds.signs[place]) for place in numeric}
         self._gappy = np.flatnonzero(np.isnan(X).any(axis=0))
         self._one_hot, self._edges = sparse_one_hot(X[:, folds.categorical])
         self._numbers = self._expanded(X)
+        signs = [folds.signs[place] for place, (_, curves) in self._curves.items() for _ in curves]
+        self._signs = np.r_[np.zeros(1 + len(self._gappy)), signs]
 
     def out_of_fold(self) -> np.ndarray:
         """Choose the penalty of the other columns without the texts, and then that of the texts."""
@@ -47,7 +50,9 @@ class LinearMember:
         for X, train, test in folds:
             numbers = self._numbers if X is folds.X else self._expanded(X)
             blocks = self._blocks(numbers, train)
-            self._models.append(_Regression(blocks, folds.y[train], folds.weight[train]))
+            self._models.append(
+                _Regression(blocks, folds.y[train], folds.weight[train], self._signs)
+            )
             tested.append(self._blocks(numbers, test))
         self._setting, scores = self._best([(C, 0) for C in PENALTIES], tested)
         if self._texts:
@@ -57,7 +62,8 @@ class LinearMember:
 
     def final(self) -> PortableModel:
         folds = self._folds
-        model = _Regression(self._blocks(self._numbers, slice(None)), folds.y, folds.weight)
+        blocks = self._blocks(self._numbers, slice(None))
+        model = _Regression(blocks, folds.y, folds.weight, self._signs)
         model.fit(self._setting, start=self._models[-1].weights)
         by_class = zip(*(block.T for block in model.by_block(model.weights)), strict=True)
         parts = [self._portable(*weights) for weights in by_class]
@@ -133,11 +139,14 @@ class _Regression:
 
     The first number is the intercept's. A number or level that tells the classes apart on its own
     is penalised less, so that the many that do not cost little. `weights` has a row for each
-    column, and a column for each log-odds.
+    column, and a column for each log-odds. A number's weight never has the opposite of its `signs`.
     """
 
-    def __init__(self, blocks: list[Any], y: np.ndarray, weight: np.ndarray) -> None:
+    def __init__(
+        self, blocks: list[Any], y: np.ndarray, weight: np.ndarray, signs: np.ndarray
+    ) -> None:
         self._blocks = blocks
+        self._signs = signs
         self._y = y
         self._weight = weight
         self._ends = np.cumsum([block.shape[1] for block in blocks])
@@ -183,15 +192,20 @@ class _Regression:
             return value, (slopes * unit).ravel()
 
         first = (start[:size] / unit).ravel()
-        found = minimize(loss, first, jac=True, method="L-BFGS-B", options=_TOLERANCES)
+        signs = np.pad(self._signs, (0, len(first) - len(self._signs)))
+        bounds = sign_bounds(signs) if signs.any() else None
+        found = minimize(
+            loss, first, jac=True, method="L-BFGS-B", bounds=bounds, options=_TOLERANCES
+        )
         self.weights[:size] = found.x.reshape(unit.shape) * unit
 
 
-def _curves(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _curves(column: np.ndarray, direction: int) -> tuple[np.ndarray, np.ndarray]:
     """Some of the column's values as knots, and a row of heights at those for each curve.
 
     The curves are the normal score of the rank, a bowl that rises in both tails, and the value
-    itself. Their weighted sum can bend as the risk does.
+    itself. Their weighted sum can bend as the risk does. For a column with a `direction` every
+    curve rises, and has a weight for each half, so that weights of one sign can still bend it.
     """
     known = np.sort(column[~np.isnan(column)]).astype(float)
     if not len(known):
@@ -203,4 +217,7 @@ def _curves(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return knots, normal[None]
     known = known.clip(knots[1], knots[-2])  # or else one wild value sets the spread
     plain = ((knots.clip(knots[1], knots[-2]) - known.mean()) / known.std()).clip(-6, 6)
+    if direction:
+        halves = np.array([normal.clip(max=0), normal.clip(min=0)])
+        return knots, np.vstack([halves, BOWL * halves * np.abs(halves), PLAIN * plain])
     return knots, np.array([normal, BOWL * (normal**2 - 1), PLAIN * plain])

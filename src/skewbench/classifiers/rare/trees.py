@@ -41,6 +41,8 @@ class BinnedFolds:
         bins = FINE if len(sizes) > 2 else np.clip(sizes.min() // RARE_ROWS_PER_BIN, COARSE, FINE)
         self.folds = folds
         self.params = objective(folds.y) | _BINNING | params | {"max_bin": int(bins)}
+        if folds.signs.any():
+            self.params["monotone_constraints"] = folds.signs.tolist()
         self.sides = []
         for X, train, test in folds:
             training = self.training_rows(X, train)

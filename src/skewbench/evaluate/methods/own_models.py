@@ -37,6 +37,7 @@ def rare_event(task: Task) -> Fitted:
     model = RareEventClassifier(
         categorical=task.categorical,
         reading=encoded,
+        monotonic_cst=dict(enumerate(task.directions)),
         random_folds=task.groups is None and task.time is None,  # the task has settled that
         pos_label=1,
         verbose=False,

@@ -94,6 +94,10 @@ def _derived(column: portable.Derived, X: Tensor) -> Tensor:
         second = second.filled(last).apply("Min", last).cast(np.int64).take_from(column.means)
     if column.operation == "ratio":
         return first / second.apply("Equal", 0.0).where(np.nan, second)
+    if column.operation == "positive_ratio":
+        least = portable.LEAST_DIVISOR
+        divisor = second.apply("Less", least).where(least, second)
+        return first.apply("Less", 0.0).where(0.0, first) / divisor
     return first - second
 
 
