@@ -1,7 +1,7 @@
 """What each part of `RareEventClassifier` adds, and how it copes with codes and with size.
 
-Usage: `python -m benchmarks.rare_event parts|codes|scale`. `parts` needs the development half of
-the field data, and draws other folds than the `field` preset does.
+Usage: `python -m benchmarks.rare_event parts|shapes|codes|scale`. `parts` needs the development
+half of the field data, and draws other folds than the `field` preset does.
 """
 
 import sys
@@ -22,7 +22,7 @@ from skewbench import RareEventClassifier
 from skewbench.bench.config import load_config
 from skewbench.data.load import load_dataset
 from skewbench.evaluate.split import related_rows
-from skewbench.models.boosters import CatBoost
+from skewbench.models.boosters import CatBoost, LightGBM
 from skewbench.models.encoding import OrdinalEncoding
 from skewbench.splits import make_folds
 
@@ -31,6 +31,7 @@ MEMBERS = {
     "Without the deep booster": {"members": ["shallow", "linear"]},
     "Without the shallow booster": {"members": ["deep", "linear"]},
     "Without the linear model": {"members": ["deep", "shallow"]},
+    "Without derived columns": {"derived": False},
 }
 SCALE_ROWS, SCALE_TEST_ROWS = 10_000_000, 2_000_000
 
@@ -74,14 +75,35 @@ def parts(names: list[str]) -> Iterator[Any]:
     yield np.exp(np.log(ratios).groupby(level=0).mean()).round(3)
 
 
+def shapes(_: list[str]) -> Iterator[Any]:
+    """Average precision on 30,000 new rows, from 5,000. No seed here was used in design."""
+    rows = {}
+    for name in ("tails", "band", "coordinates", "ratios", "deviations", "crosses"):
+        X, y = getattr(generated, name)(35_000, 100)
+        coded, native = _encoded(X, 5000)
+        sides = native[:5000], y[:5000].astype(int), native[5000:], y[5000:]
+        models = {
+            "Ours": ours(categorical=coded),
+            "Without derived columns": ours(categorical=coded, derived=False),
+            "Default CatBoost": CatBoost(coded),
+            "Default LightGBM": LightGBM(coded),
+        }
+        rows[name] = {k: scored(model, *sides)["average precision"] for k, model in models.items()}
+    yield pd.DataFrame(rows).T.round(2)
+
+
+def _encoded(X: pd.DataFrame, training_rows: int) -> tuple[tuple[int, ...], np.ndarray]:
+    kinds = {name: "categorical" if X[name].dtype == "str" else "numeric" for name in X}
+    encoding = OrdinalEncoding.fit(X[:training_rows], kinds)
+    return encoding.categorical, encoding(X)
+
+
 def codes(_: list[str]) -> Iterator[Any]:
     """Generated tables of 24,000 rows, with a third held back. No seed here was used in design."""
     rows = {}
     for seed, paired in enumerate((0, 0.5, 1, 1.5), 100):
         X, y = generated.codes(24_000, seed, paired=paired)
-        kinds = {name: "categorical" if X[name].dtype == "str" else "numeric" for name in X}
-        view = OrdinalEncoding.fit(X[:16_000], kinds)
-        coded, native = view.categorical, view(X)
+        coded, native = _encoded(X, 16_000)
         for title, model in {
             "Ours": ours(categorical=coded),
             "Ours without rates": ours(categorical=coded, rates=False),
@@ -114,7 +136,8 @@ def _at_scale(sampling: str) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    chosen = {"parts": parts, "codes": codes, "scale": scale}.get("".join(sys.argv[1:2]))
+    commands = {"parts": parts, "shapes": shapes, "codes": codes, "scale": scale}
+    chosen = commands.get("".join(sys.argv[1:2]))
     if chosen is None:
         sys.exit(__doc__)
     pd.set_option("display.width", 200)
