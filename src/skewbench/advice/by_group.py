@@ -99,11 +99,10 @@ def break_down(
     grouping: Grouping, classes: Mapping[str | None, Outcomes], units: np.ndarray | None
 ) -> list[GroupFigures]:
     """For each class, all rows and then each group. Rows of equal `units` are related."""
-    groups = list(_shown_groups(grouping))
     return [
         _figures(name, label, outcomes.at(rows), None if units is None else units[rows])
         for label, outcomes in classes.items()
-        for name, rows in groups
+        for name, rows in _shown_groups(grouping)
     ]
 
 

@@ -168,7 +168,7 @@ def make_plan(dataset: Dataset, request: Request) -> ComparisonPlan:
         notes.append(
             f"The table is large for the time allowed, so models are compared on {len(rows.y):,} "
             f"of its {len(dataset.y):,} rows. Raise --minutes for more. The final model learns "
-            "from all of those."
+            f"from all {len(dataset.y):,}."
         )
     if (len(folds), inner) != options[0]:
         label = dataset.labels[np.bincount(dataset.y).argmin()]

@@ -101,7 +101,9 @@ def _group_lines(column: str, groups: list["GroupFigures"]) -> list[str]:
     from skewbench.advice.by_group import RULE, TITLES
 
     def shown(rate: "Rate | None") -> str | None:
-        return rate and f"{100 * rate.value:.1f} ({100 * rate.low:.1f}-{100 * rate.high:.1f})"
+        if rate is None:
+            return None
+        return f"{100 * rate.value:.1f} ({100 * rate.low:.1f}-{100 * rate.high:.1f})"
 
     table = pd.DataFrame(
         {"Class": own.label, "Group": own.group, "Rows": f"{own.rows:,}"}

@@ -86,7 +86,7 @@ def _bands(numbers: np.ndarray) -> Grouping:
     distances = np.diff(quintiles) if len(quintiles) > 1 else [np.nanstd(numbers)]
     digits = -int(np.floor(np.log10(min(distances))))
     edges = np.unique(quintiles.round(digits))
-    shown = [f"{edge:z,.{max(digits, 0)}f}" for edge in edges]
+    shown = [f"{edge:z.{max(digits, 0)}f}" for edge in edges]
     between = [f"over {low} to {high}" for low, high in pairwise(shown)]
     codes = np.where(np.isnan(numbers), -1, np.searchsorted(edges, numbers))
     return Grouping([f"up to {shown[0]}", *between, f"over {shown[-1]}"], codes)
