@@ -60,7 +60,9 @@ def folds(name: str, data: Dataset, groups: Any) -> Iterator[tuple[int, int, Any
     """Sets with few positives are the noisiest and the cheapest, so they get most repeats."""
     count = 3 if len(data.y) > 50_000 or name == "portal_rodent_species" else 5
     repeats = 6 if name in SUITE else 3 if data.y.sum() < 260 and data.X.shape[1] < 100 else 1
-    for repeat in range(1 if name in MANY else repeats):
+    if name in MANY or name.startswith("kddcup"):  # on the latter every model is perfect
+        repeats = 1
+    for repeat in range(repeats):
         seed = derive_seed(derive_seed(0, name, "split"), repeat)
         sides = make_folds(data.y, count, seed, groups, data.time)
         if name in MANY and len(data.y) > 10_000:  # a fit can take minutes
