@@ -5,7 +5,8 @@ Usage: `python -m benchmarks.learner OLD_SRC RESULTS.jsonl [DATA_SET ...]`, wher
 
 The two versions fit each fold in turn, each in its own process, and get the raw table. The first
 repeat has the folds of the `field` preset, so CatBoost's scores come from reports/field where it
-has them. Elsewhere CatBoost fits that repeat's folds until it has used `CATBOOST_SECONDS`.
+has them. Elsewhere CatBoost fits folds until it has used `CATBOOST_SECONDS`. Both boosters get the
+first repeat, or in the suite the first three.
 """
 
 import json
@@ -122,7 +123,7 @@ def run(name: str, versions: dict[str, ProcessPoolExecutor], path: Path) -> None
         if data.time is not None:
             related = {"time": data.time[train]}
         models = list(versions)[:: -1 if fold % 2 else 1]
-        if repeat == 0 and name not in MANY:
+        if repeat < (3 if name in SUITE else 1) and name not in MANY:
             models += ["LightGBM", "CatBoost"] if spent < CATBOOST_SECONDS else ["LightGBM"]
         for model in models:
             key = name, repeat, fold, model
