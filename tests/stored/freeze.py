@@ -24,6 +24,7 @@ BOOSTING = {"boosting": HistGradientBoostingClassifier(max_iter=4, max_depth=2)}
 MODELS = {
     "rare_event": (900, "outcome", None, "rare_event"),
     "derived": (900, "in_step", None, "rare_event"),
+    "directions": (400, "outcome", None, "rare_event"),
     "booster": (400, "outcome", "lightgbm", "org"),
     "many_classes": (400, "cause", None, "rare_event"),
     "many_classes_costs": (300, "cause", BOOSTING, "org"),
@@ -81,6 +82,7 @@ def freeze(root, names):
             classifier=classifier,
             methods=method,
             costs=COSTS if name.endswith("costs") else None,
+            increasing="amount" if name == "directions" else None,
             kinds={"shop": "categorical", "remark": "text"},
             progress=False,
         )
