@@ -130,7 +130,7 @@ def by_column(
     """Sum the last axis into `columns`. `behind` has the column that each feature is made from."""
     places = {name: place for place, name in enumerate(columns)}
     sums = np.zeros((*contributions.shape[:-1], len(columns)))
-    np.add.at(sums, (..., [places[name] for name in behind]), contributions)
+    np.add.at(sums.T, [places[name] for name in behind], contributions.T)
     return sums
 
 
