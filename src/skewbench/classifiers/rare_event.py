@@ -393,7 +393,7 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         if self.derived:
             members = members.with_derived_columns(rates=self.rates)
         bar.update(1 + len(self.members) - len(members.weights))
-        self.scorer_ = members.final()
+        self.scorer_ = members.final(bar.update)
         self.weights_ = members.weights
         self.n_fits_ = members.fits
         self.derived_ = describe_columns(members.folds, self.encoding_.sources)

@@ -1,6 +1,6 @@
 """Fit the members on the folds and weigh them, with derived columns if those help."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +34,6 @@ class Members:
     ) -> None:
         self.folds = folds
         self._params = params
-        self._advance = advance
         self._threads = params["num_threads"]
         boosters = [name for name in names if name != "linear"]
         self._members: dict[str, LinearMember | TreesMember] = {}
@@ -46,7 +45,8 @@ class Members:
             self._members[name] = (
                 TreesMember(name, binned) if name in boosters else LinearMember(folds)
             )
-        columns = self._side_by_side(member.out_of_fold for member in self._members.values())
+        jobs = [member.out_of_fold for member in self._members.values()]
+        columns = self._side_by_side(jobs, advance)
         scores = np.stack(columns, axis=-1)
         y = folds.y[folds.tested]
         weight = folds.weight[folds.tested]
@@ -69,20 +69,19 @@ class Members:
         trial = type(self)(list(self._members), wider, self._params, lambda: None)
         best = trial if self.loss - trial.loss > least_gain(self.loss) else self
         best.fits = self.fits + trial.fits
-        best._advance = self._advance
         return best
 
-    def final(self) -> WithRates:
+    def final(self, advance: Callable[[], Any]) -> WithRates:
         """The blend of the members, fitted on all kept rows."""
-        models = self._side_by_side(self._members[name].final for name in self.weights)
+        models = self._side_by_side([self._members[name].final for name in self.weights], advance)
         self.fits += len(models)
         return self.folds.for_native_rows(Sum(models, list(self.weights.values()), self._intercept))
 
-    def _side_by_side(self, jobs: Iterable[Callable[[], Any]]) -> list[Any]:
+    def _side_by_side(self, jobs: list[Callable[[], Any]], advance: Callable[[], Any]) -> list[Any]:
         """LightGBM and NumPy let other threads run while they work."""
         pool = Parallel(self._threads, require="sharedmem", return_as="generator")
         results = []
         for result in pool(delayed(job)() for job in jobs):
             results.append(result)
-            self._advance()
+            advance()
         return results
