@@ -109,6 +109,13 @@ def test_a_whole_suite(finding, make_cells, tmp_path):
     assert f"gradient boosting {boosting:.3f}" in text
 
 
+def test_in_the_suite_our_whole_model_is_a_reference(finding, make_cells):
+    cells = make_cells({"org": 0, "rus": 0.1}, NAMES[:6])
+    cells |= {(name, "own", "rare_event", "mcc"): [0.9] * 5 for name in NAMES[:6]}
+    text = finding(cells, preset="suite")
+    assert "RUS has the best mean rank" in text and "RareEventClassifier 0.900" in text
+
+
 def test_one_ensemble_is_set_against_one_single_model(finding, make_cells):
     assert "SPE has the best mean rank (1.00): it is ahead of ORG" in finding(
         make_cells({"org": 0, "spe": 0.1}, NAMES[:6])

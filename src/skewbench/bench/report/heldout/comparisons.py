@@ -23,7 +23,7 @@ from skewbench.bench.report.heldout.grouping import (
 )
 from skewbench.bench.report.heldout.leaderboard import by_threshold, verdict_sentence
 from skewbench.render.document import Table, TableCell
-from skewbench.render.words import BLANK, count, interval, listed, p_value, signed, stem
+from skewbench.render.words import count, interval, listed, p_value, signed, stem
 
 PLANNED_RIVALS = ("org", "rus", "smote", "random_search")
 PLANNED_MARGIN = -0.01  # of MCC: the most that TU+ may lose to tuning the threshold alone
@@ -105,7 +105,7 @@ class Comparison:
 
 
 def _test_cells(test: Any, digits: int) -> list[TableCell]:
-    ends = interval(test.ci_low, test.ci_high, digits) or BLANK
+    ends = interval(test.ci_low, test.ci_high, digits)
     return [
         TableCell(signed(test.difference, digits), ends, test.verdict != 0),
         TableCell(f"{test.wins}–{test.ties}–{test.losses}"),

@@ -380,14 +380,17 @@ class ByMethod(Grouping):
         return tuple(THRESHOLDS) if any(map(self.view.has_threshold, metrics)) else ("score",)
 
     def references(self, scope: Scope) -> dict[str, float]:
-        """By title, the mean score without a remedy of each strong learner with no gaps."""
+        """By title, the mean score of each strong learner that has no remedy and no gaps."""
         measure = scope.measures[0]
+        learners = {(name, "org"): title for name, title in self._references.items()}
+        for method in self.cells.method[self.cells.classifier == OWN].unique():
+            learners[OWN, method] = self.view.method(method)
         means = {}
-        for name, title in self._references.items():
+        for (name, method), title in learners.items():
             own = measure._replace(classifiers=(name,))
             scores = self.scores(scope, own, measure.columns[-1])
-            if scores.observed.count().get("org") == len(scope.datasets) * len(measure.metrics):
-                means[title] = scores.complete(["org"]).org.mean()
+            if scores.observed.count().get(method) == len(scope.datasets) * len(measure.metrics):
+                means[title] = scores.complete([method])[method].mean()
         return means
 
     @cached_property
@@ -413,9 +416,17 @@ class ByMethod(Grouping):
 
 
 def choose_grouping(view: View) -> Grouping:
-    """A method with its own model can be ranked only against whole pairs."""
-    by_pair = view.config["preset"] == "field" or any(t.classifier == OWN for t in view.tasks)
-    return ByPair(view) if by_pair else ByMethod(view)
+    """A method with its own model can be ranked only against whole pairs.
+
+    The suite is about methods, so there a built-in model of that kind is only a reference.
+    """
+    preset = view.config["preset"]
+    alone = {
+        method for task in view.tasks if task.classifier == OWN for method in view.scores(task)
+    }
+    if preset == "suite":
+        alone &= set(view.added("methods"))
+    return ByPair(view) if alone or preset in ("field", "rare") else ByMethod(view)
 
 
 def _cells(view: View) -> pd.DataFrame:
@@ -443,7 +454,7 @@ def _common_tasks(view: View) -> list[TaskKey]:
     papers = set(published_scores().dataset)
     papers |= {f"{name}_uci" for name in papers}
     scored = {task.dataset for task in view.tasks if view.scores(task)} - papers
-    tasks = [task for task in view.tasks if task.dataset in scored]
+    tasks = [task for task in view.tasks if task.dataset in scored and task.classifier != OWN]
     setups = Counter(task[1:] for task in tasks)
     common = {setup for setup, datasets in setups.items() if 2 * datasets > len(scored)}
     tasks = [task for task in tasks if task[1:] in common]
