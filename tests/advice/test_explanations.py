@@ -13,15 +13,14 @@ from sklearn.metrics import check_scoring, roc_auc_score
 from sklearn.model_selection import cross_val_score
 
 import skewbench
-from skewbench.data.sources.payments import card_payments
 from skewbench.errors import SkewbenchError
 
 FORMAT_2 = Path(__file__).parents[1] / "stored" / "format_2"
 
 
-def assert_adds_up(model, rows, label, **history):
-    chances = model.predict_proba(rows, **history)[:, model.classes_.tolist().index(label)]
-    table = model.contributions(rows, label, **history)
+def assert_adds_up(model, rows, label):
+    chances = model.predict_proba(rows)[:, model.classes_.tolist().index(label)]
+    table = model.contributions(rows, label)
     assert list(table) == [*model.feature_names_in_, "baseline"]
     is_resolved = chances < 1 - 1e-8
     sums = table.sum(axis=1).to_numpy()
@@ -79,19 +78,6 @@ def test_each_of_many_classes_adds_up_and_goes_to_its_own_column(advised, draw):
     assert [tables[label].abs().mean().idxmax() for label in "pq"] == ["a", "b"]
     own = model.predict_proba(rows)[model.predict(rows)[:, None] == model.classes_]
     assert expit(model.contributions(rows).sum(axis=1)).to_numpy() == pytest.approx(own)
-
-
-def test_history_and_the_hour_count_for_the_columns_that_they_are_made_from(advised):
-    log = card_payments(1, rows=2500, days=40, fraud_share=0.08)
-    past, new = log[:-100], log[-100:]
-    roles = {"time": "timestamp", "entity": "customer_id", "label_delay": "1d"}
-    model = advised(past, "org", "lightgbm_small", "fraud", **roles).model
-    table = assert_adds_up(model, new, model.pos_label_, history=past)
-    assert {"timestamp", "customer_id"} <= set(table) <= set(log)
-    assert table.customer_id.any() and model.feature_importances_.sum() == pytest.approx(1)
-    chances = model.predict_proba(new, history=past)[:, 1]
-    score = check_scoring(scoring="roc_auc")(model.with_history(past), new, new.fraud)
-    assert score == roc_auc_score(new.fraud, chances)
 
 
 @pytest.mark.parametrize("name", ["rare_event", "many_classes", "logistic"])

@@ -44,6 +44,15 @@ def test_new_rows_are_described_as_training_would_have(model):
     pd.testing.assert_frame_equal(model.history_features(NEW, history=PAST), trained)
 
 
+def test_contributions_of_history_go_to_the_tables_own_columns(model):
+    chances = model.predict_proba(NEW, history=PAST)
+    table = model.contributions(NEW, history=PAST)
+    assert table.sum(axis=1).to_numpy() == pytest.approx(np.log(chances[:, 1] / chances[:, 0]))
+    assert {"timestamp", "customer_id"} <= set(table) <= {*NEW, "baseline"}
+    assert table.customer_id.any() and model.feature_importances_.sum() == pytest.approx(1)
+    assert np.array_equal(model.with_history(PAST).predict_proba(NEW), chances)
+
+
 def test_a_row_scores_alike_alone_in_a_batch_and_within_its_history(model):
     batch = model.predict_proba(NEW, history=PAST)
     assert np.array_equal(model.predict_proba(NEW[::-1], history=LOG.sample(frac=1)), batch[::-1])

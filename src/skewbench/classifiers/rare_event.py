@@ -493,7 +493,7 @@ def _without_giants(weight: np.ndarray, y: np.ndarray) -> np.ndarray:
     usual = [np.quantile(weight[(y == label) & (weight > 0)], 0.9) for label in range(y.max() + 1)]
     factor = max(np.sqrt(len(y)), LEAST_WEIGHT_CAP)
     limit = factor * np.take(usual, y)
-    if count := np.count_nonzero(weight > limit):
+    if count := int(np.count_nonzero(weight > limit)):
         warnings.warn(
             f"sample_weight of {counted(count, 'row')} is over {factor:,.0f} times the 90th "
             "percentile of the class, and was cut to that. Check those weights.",

@@ -95,6 +95,9 @@ class Folds:
         return add_derived(X, self.derived), rates
 
 
-def inner_folds(y: np.ndarray, seed: int, *related: np.ndarray | None) -> list[Fold]:
+def inner_folds(
+    y: np.ndarray, seed: int, groups: np.ndarray | None, time: np.ndarray | None
+) -> list[Fold]:
     """More folds where each rare row counts."""
-    return most_folds(y, MORE_FOLDS if np.bincount(y).min() < SCARCE else FOLDS, seed, *related)
+    count = MORE_FOLDS if np.bincount(y).min() < SCARCE else FOLDS
+    return most_folds(y, count, seed, groups, time)

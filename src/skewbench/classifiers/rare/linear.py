@@ -168,7 +168,8 @@ class _Regression:
 
     def scores(self, blocks: list[Any], weights: np.ndarray) -> np.ndarray:
         own = zip(blocks, self.by_block(weights.astype(np.float32)), strict=False)
-        return single(sum(block @ part for block, part in own if len(part))).astype(float)
+        total: Any = sum(block @ part for block, part in own if len(part))
+        return single(total).astype(float)
 
     def fit(self, setting: Setting, start: np.ndarray) -> None:
         C, text_C = setting
