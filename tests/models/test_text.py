@@ -88,5 +88,5 @@ def test_compares_model_reads_the_ngrams_is_stored_and_names_the_column(classes,
     assert "TextWeights" in repr(model.scorer)
     np.testing.assert_array_equal(model.predict_proba(table), result.model.predict_proba(table))
     scored = model.score_rows(table[table.event == 1], reasons=1)
-    assert (scored["probability" if classes == 2 else "probability_1"] > 0.5).mean() > 0.9
+    assert (scored.label == 1).mean() > 0.9
     assert scored.reason_1.str.startswith("note ").mean() > 0.9

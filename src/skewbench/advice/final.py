@@ -19,7 +19,7 @@ from skewbench.evaluate.predictions import columns_named
 from skewbench.evaluate.run import make_classifier, make_task
 from skewbench.evaluate.split import make_split, related_rows
 from skewbench.evaluate.tuning import Tuner
-from skewbench.metrics import Curve, roc_auc
+from skewbench.metrics import Curve, Metric, roc_auc
 from skewbench.models.calibration import calibrate
 from skewbench.models.decision import DecisionRule
 from skewbench.models.encoding import Encoding, OneHotEncoding, OrdinalEncoding
@@ -153,7 +153,9 @@ def _settled(
             admitted = tie_break.admits(own.scores, lots)[is_tied].mean()
     elif score.tuned and score.beats_no_skill and not review:
         # Without skill, a share of the scores means nothing.
-        threshold = _flagging(wanted, curve, threshold)
+        now = _share_above(curve, threshold)
+        if _is_flat(task.metric, unseen, now, wanted):
+            threshold = _flagging(wanted, curve, threshold)
 
     def share_on(curve: Curve) -> float:
         above = _share_above(curve, threshold)
@@ -195,6 +197,20 @@ def _ties_are_its_own(share: float, own: _OwnRows, unseen: Curve) -> bool:
     """Whether the share ends in a tie, such as a tree's leaf, that the folds' models lack."""
     edge = edge_score(share, own.curve)
     return np.mean(own.scores == edge) > (_LEEWAY - 1) * share and edge not in unseen.thresholds
+
+
+def _is_flat(metric: Metric, unseen: Curve, now: float, wanted: float) -> bool:
+    """Whether flagging the `wanted` share of the rows scores within a standard error, out of fold.
+
+    It does not where the final model is far better than those of the folds, which had fewer rows.
+    """
+    if metric.of_counts is None:
+        return True
+    tp, fp = np.r_[0, unseen.tp], np.r_[0, unseen.fp]
+    values = metric.of_counts(tp, fp, tp[-1] - tp, fp[-1] - fp)
+    before, after = np.interp([now, wanted], _shares(unseen), values)
+    variance = max(before * (1 - before), 0) / tp[-1]  # as of a share of the positives
+    return bool(before - after <= np.sqrt(variance))
 
 
 def _flagging(wanted: float, curve: Curve, threshold: float) -> float:

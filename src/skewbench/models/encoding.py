@@ -94,7 +94,8 @@ class OrdinalEncoding:
             if text.terms == "ngrams":
                 blocks.append(TextBlock(len(numbers), len(numbers) + text.width, tfidf))
             numbers.extend(text.reduce(tfidf).T)
-        with np.errstate(over="ignore"):  # trees need only the order
+        # Trees need only the order. R's NA is a kind of NaN whose cast counts as invalid.
+        with np.errstate(over="ignore", invalid="ignore"):
             columns = np.array([*map(_filled, numbers), *self.codes(table)], dtype=self.precision)
         columns.clip(-_LARGEST, _LARGEST, out=columns)
         codes = columns[len(numbers) :]

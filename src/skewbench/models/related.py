@@ -362,7 +362,8 @@ def _allows_folds(relation: Relation, y: np.ndarray) -> bool:
     related = relation.groups, relation.time
     try:
         for train, _ in make_folds(y, 2, _SEED, *related):
-            make_folds(y[train], 2, _SEED, *(None if a is None else a[train] for a in related))
+            groups, time = (None if a is None else a[train] for a in related)
+            make_folds(y[train], 2, _SEED, groups, time)
     except SkewbenchError:
         return False
     return True

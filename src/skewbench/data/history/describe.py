@@ -50,7 +50,7 @@ def _values(features: list[Feature], history: History, log: Log, count: int) -> 
                 column = events if own.family == "labels" else numbers.get(own.column)
                 block.append(_statistic(own, history.lag(own), timeline, column)[is_wanted])
             places = [place for place, _ in alike]
-            values[np.ix_(rows[is_wanted], places)] = np.clip(block, -LARGEST, LARGEST).T
+            values[rows[is_wanted, None], places] = np.clip(block, -LARGEST, LARGEST).T
     return values
 
 
