@@ -32,6 +32,11 @@ def groups_section(wording: Wording) -> list[Block]:
         "the range beside it. Chance alone marks about 1 in 20.",
         RULE,
     ]
+    if not decision.guarantee:
+        notes.append(
+            "These are the folds' models. The stored one has its own threshold, which can move all "
+            "groups beyond their ranges; check --by gives its figures."
+        )
     tables = [_table(column, groups) for column, groups in decision.by.items()]
     return [Paragraph(opening), *tables, Bullets(notes)]
 
