@@ -28,7 +28,10 @@ def main(folder: Path) -> None:
                 continue
             mean = geometric_mean(ratios)
             verdict = "met" if mean >= GAIN and ratios.min() >= LOSS else "missed"
-            extent = f"{len(ratios)} of {len(rows)}" if len(ratios) < len(rows) else len(rows)
+            extent = str(len(rows))
+            if len(ratios) < len(rows):
+                extent = f"{len(ratios)} of {len(rows)}"
+                verdict = "incomplete"
             print(
                 f"| {models.title(model)} | {extent} {kind} | {mean - 1:+.1%} "
                 f"| {ratios.min() - 1:+.1%} ({ratios.idxmin()}) | {(ratios < LOSS).sum()} "

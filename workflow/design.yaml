@@ -19,7 +19,7 @@ runs:
       search keeps the default threshold also came later, and helps them. Its six rarest sets were
       also tried with RareEventClassifier, which trailed there and was then revised on other sets.
   - title: the field's first evaluation sets
-    datasets: [field_evaluation, multiclass_evaluation]
+    datasets: [field_evaluation, multiclass_evaluation, covid_test_events]
     before: 1
   - title: the field's further evaluation sets
     datasets: [bank_failure, coup_next_year, email_purchase, life_policy_claim, rare_plant_presence,

@@ -42,6 +42,7 @@ def test_the_finding_has_the_gain_on_real_sets_the_losses_and_the_money(cells, m
     assert "+50% on 2 evaluation data sets, +0% on 1 design data set and +31% on 3 real" in page
     assert "over 5% on down (−10%)" in page
     assert "gains in 2 of 8 comparisons, and loses that much in 5" in page
+    assert "Of the 6 differences on real data, the folds show 5 beyond chance." in page
     assert "60.0% instead of 30.0% on up" in page
     assert "| RareEventClassifier, without history |" in page
 

@@ -174,6 +174,13 @@ def _finding(models: ByPair, gains: pd.DataFrame, savings: pd.DataFrame, best: s
         f"{count(len(scored), 'comparison')}, and loses that much in "
         f"{(scored.ratio < LOSS).sum()}.",
     ]
+    real = scored[scored.kind != GENERATED]
+    if len(real):
+        clear = sum(map(_is_clear, real.itertuples()))
+        items.append(
+            f"Of the {count(len(real), 'difference')} on real data, the folds show "
+            f"{clear or 'none'} beyond chance."
+        )
     if caught := listed(
         f"{percent(row.with_history)} instead of {percent(row.without_history)} on "
         f"{view.dataset(row.dataset)}"
@@ -239,7 +246,11 @@ def _savings_table(models: ByPair, savings: pd.DataFrame, order: list[str]) -> I
 def _cell(pair: Any, text: str, detail: str) -> TableCell:
     if pair.status != "ok":
         return TableCell(STATUS.get(pair.status, BLANK))
-    return TableCell(text, detail, pair.ci_low > 0 or pair.ci_high < 0)
+    return TableCell(text, detail, _is_clear(pair))
+
+
+def _is_clear(pair: Any) -> bool:
+    return bool(pair.ci_low > 0 or pair.ci_high < 0)
 
 
 def _mean_cell(ratios: pd.Series, size: int) -> TableCell:
