@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from skewbench.config.entries import listed
 from skewbench.data.dataset import Dataset
-from skewbench.data.words import find_name, listing
-from skewbench.errors import NotApplicable, SkewbenchError, unknown
+from skewbench.data.words import column_names, listing, require_name, split_at_commas
+from skewbench.errors import NotApplicable, SkewbenchError
 from skewbench.evaluate.build import build
 from skewbench.evaluate.spec import RunSpec
 from skewbench.models.monotone import (
@@ -62,17 +61,12 @@ def _columns(dataset: Dataset, given: Any) -> list[str]:
     """From a name, from names with commas between, or from a list of those."""
     ignored = dataset.details["ignored"]
     known = [*dataset.kinds, *ignored]
-    entries = [] if given is None else [given] if isinstance(given, str | int) else given
-    columns = []
-    for entry in map(str, entries):
-        for wanted in [entry] if find_name(entry, known) else listed(entry):
-            if (name := find_name(wanted, known)) is None:
-                raise unknown("column", wanted, dataset.kinds)
-            if name in ignored:
-                raise SkewbenchError(
-                    f"Column {name!r} is not a feature ({ignored[name]}), so it cannot have a "
-                    "direction. Leave it out of --increasing and --decreasing."
-                )
-            require_number(name, dataset.kinds[name])
-            columns.append(name)
+    columns = [require_name(name, known) for name in split_at_commas(column_names(given), known)]
+    for name in columns:
+        if name in ignored:
+            raise SkewbenchError(
+                f"Column {name!r} is not a feature ({ignored[name]}), so it cannot have a "
+                "direction. Leave it out of --increasing and --decreasing."
+            )
+        require_number(name, dataset.kinds[name])
     return list(dict.fromkeys(columns))

@@ -120,9 +120,11 @@ def split_at_commas(wanted: Iterable[str], names: Collection[str]) -> list[str]:
     return [name.strip() for entry in entries for name in entry if name.strip()]
 
 
-def column_names(given: str | Iterable[object] | None) -> list[str]:
+def column_names(given: str | int | Iterable[object] | None) -> list[str]:
     """From an argument that takes one name or several."""
-    return [given] if isinstance(given, str) else list(map(str, () if given is None else given))
+    if given is None:
+        return []
+    return [str(given)] if isinstance(given, str | int) else list(map(str, given))
 
 
 def quoted(text: str) -> str:
