@@ -3,8 +3,8 @@
     python -m benchmarks.scoring [ROWS]
 
 The table has an identifier, 14 numbers and 6 categories. Both models learn from 20,000 rows, ours
-by `compare` with its defaults. Times are CPU seconds on one thread, taken in turns. A file is scored
-by a process of its own, whose start counts too.
+by `compare` with its defaults. Times are CPU seconds on one thread, taken in turns. A file is
+scored by a process of its own, whose start counts too.
 """
 
 import os

@@ -12,6 +12,7 @@ from skewbench.advice.counts import Counts
 # These two were set on the design seeds of benchmarks/ranges.py.
 _PRIOR_UNITS = 3  # the weight of all rows' correlation beside that of the rows that are counted
 _FEW_UNITS = 15  # with fewer on the rarer side of a share, the largest ones decide its spread
+_BLOCK = 50_000
 
 
 class Share(BaseModel):
@@ -77,9 +78,15 @@ class Share(BaseModel):
         from scipy.stats import betabinom
 
         new = max(int(tries), 1)
-        # All quantiles at once: SciPy's own search for one sums the masses anew at every step.
-        below = betabinom.pmf(np.arange(new + 1), new, *self._posterior(self.tries)).cumsum()
-        low, high = np.searchsorted(below, [chance / 2, 1 - chance / 2]) / new
+        # SciPy's own search for a quantile sums the masses anew at every step. They are summed in
+        # blocks, or else they would take a hundred bytes for each row of a large file.
+        ends = np.zeros(2)
+        below = np.zeros(1)
+        for start in range(0, new + 1, _BLOCK):
+            hits = np.arange(start, min(start + _BLOCK, new + 1))
+            below = below[-1] + betabinom.pmf(hits, new, *self._posterior(self.tries)).cumsum()
+            ends += np.searchsorted(below, [chance / 2, 1 - chance / 2])
+        low, high = ends / new
         return float(low), float(high)
 
     def _posterior(self, tries: float) -> tuple[float, float]:

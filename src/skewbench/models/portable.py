@@ -58,7 +58,9 @@ class Layers(PortableModel):
     def scores(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
         for weights, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
             X = (X @ weights + bias).clip(0)
-        return single(X @ self.weights[-1] + self.biases[-1])
+        # A matrix product would round a row's sum by its place among the others.
+        sums = [np.multiply(X, own, order="C").sum(axis=1) for own in self.weights[-1].T]
+        return single(np.array(sums).T + self.biases[-1])
 
     def contributions(self, X: np.ndarray) -> np.ndarray | None:
         is_linear = len(self.weights) == 1
