@@ -22,7 +22,7 @@ import pandas as pd
 
 import skewbench
 from benchmarks.timing import compare
-from skewbench.config.catalogue import field_names, read_workflow_file
+from skewbench.config.catalogue import catalogue, field_names, read_workflow_file
 from skewbench.data.load import load_dataset
 from skewbench.models.encoding import OrdinalEncoding
 
@@ -100,7 +100,7 @@ def models(X: pd.DataFrame, y: np.ndarray, kinds: Any) -> Iterator[tuple[str, An
     options = {"reading": {"kinds": kinds}, "random_folds": True, "verbose": False}
     yield "rare_event", skewbench.RareEventClassifier(random_state=0, **options).fit(X, y)
     options = {"kinds": kinds, "keep": list(kinds), "random_folds": True, "progress": False}
-    some = X.assign(benchmark_target=y).groupby(y).head(COMPARED_ROWS // len(np.unique(y)))
+    some = X.copy().assign(benchmark_target=y).groupby(y).head(COMPARED_ROWS // len(np.unique(y)))
     for name in ("lightgbm_default", "logistic"):
         pair = {"classifier": name, "methods": "org", "cores": 1}
         yield name, skewbench.compare(some, "benchmark_target", **pair, **options).model
@@ -140,7 +140,8 @@ def measurements(name: str, path: Path) -> Iterator[dict[str, Any]]:
 
 def main(names: list[str]) -> None:
     design = read_workflow_file("halves.yaml")["development"]
-    field = [name for name in ["credit_fraud", *field_names()] if name in design]
+    entries = catalogue()
+    field = [name for name in ["credit_fraud", *field_names()] if entries[name]["family"] in design]
     rows = []
     with TemporaryDirectory() as folder:
         for name in names or field:

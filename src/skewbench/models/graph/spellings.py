@@ -30,6 +30,8 @@ class Replacement(NamedTuple):
     pattern: str = ""
 
 
+# An empty cell keeps its two marks, so that a gap needs no turn of the loop.
+_DOUBLE_SPACE = Replacement("  ", " ", r"\d+ (?s:.*  .*| .+)")
 _WHOLE_NUMBERS = [
     Replacement(" +", " ", rf"\d+ \+-?\p{{Nd}}+{_ZERO_DECIMALS} "),
     Replacement(" 0", " ", rf"\d+ 0\p{{Nd}}+{_ZERO_DECIMALS} "),
@@ -79,9 +81,7 @@ def category_codes(
 def _one_table(tables: Sequence[Mapping[str, int]]) -> dict[str, int]:
     """The columns' tables, with their words marked as the cells are."""
     return {
-        f"{place} {word} " if word else f"{place} ": value
-        for place, own in enumerate(tables)
-        for word, value in own.items()
+        f"{place} {word} ": value for place, own in enumerate(tables) for word, value in own.items()
     }
 
 
@@ -130,8 +130,8 @@ def _tidying(alphabet: set[str]) -> list[Replacement]:
     for letter in sorted(alphabet) + [each.old for each in _case_folding(alphabet)]:
         changes.update(_compositions(letter))
     # Longer runs spare the loop a turn for each space of a padded field.
-    changes |= {" " * length: " " for length in (128, 64, 32, 16, 8, 4, 3, 2)}
-    return [Replacement(*change) for change in changes.items()]
+    changes |= {" " * length: "  " for length in (128, 64, 32, 16, 8, 4, 3)}
+    return [*(Replacement(*change) for change in changes.items()), _DOUBLE_SPACE]
 
 
 def _case_folding(alphabet: set[str]) -> list[Replacement]:
