@@ -1,6 +1,6 @@
 """What each part of our methods adds, on held-out folds: `python -m benchmarks.ablation`.
 
-It uses one small data set from each development family that is not solved by every method.
+It uses one small data set from each design family that is not solved by every method.
 """
 
 from typing import Any

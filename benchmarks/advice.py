@@ -3,6 +3,11 @@
 python -m benchmarks.advice quality [DATA SET ...]   by default field_development; or a group
 python -m benchmarks.advice speed
 python -m benchmarks.advice large
+
+`quality` scores a held-back third of each set; the rule was designed on other splits of the same
+sets. The call takes 3.5 CPU seconds on `lending_club` (6,570 rows), 53 on `flight_cancelled`
+(224,522) and 107 on `polish_bankruptcy` (4,684 rows of 64 columns), mostly by whether LightGBM is
+tuned. `speed` runs from starting Python to the written report, in 0.4 GiB.
 """
 
 import argparse

@@ -3,6 +3,10 @@
 python -m benchmarks.alarms [FIRST LAST]     the seeds, by default 1020 up to 1040
 
 Each seed trains a model for each case, and checks labelled batches of several sizes with it.
+
+There are 200 unchanged batches of 30 to 5,000 rows for each of ten kinds of table, and 20 batches
+of 1,000 rows for each of ten changes. In at most 1% of any kind, sound labels were doubted and a
+figure left out.
 """
 
 import sys

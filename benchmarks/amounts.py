@@ -4,6 +4,14 @@ python -m benchmarks.amounts ranges FIRST LAST    generated tables of these seed
 python -m benchmarks.amounts fraud                the credit fraud table
 
 The range was designed on seeds below 1,000.
+
+`ranges` takes 3 CPU minutes for 216 tables of independent rows, with a capacity per day, a share or
+a cost as the goal. `check` doubted the amount in 1 of 2,592 unchanged batches. In per cent:
+
+    Amounts             Holds, with 60 / 400 positives (± 1 to 2)  Its width, in points
+    Lognormal, sigma 1  97 / 96                                    66 / 37
+    Lognormal, sigma 2  100 / 98                                   99 / 77
+    Pareto, alpha 1.2   99 / 97                                    93 / 84
 """
 
 import argparse
@@ -95,7 +103,9 @@ def fraud() -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("part", choices=["ranges", "fraud"])
     parser.add_argument("seeds", type=int, nargs="*", default=[1000, 1036])
     given = parser.parse_args()

@@ -3,6 +3,9 @@
 A population is a table of data sets × models: normal scores, or the committed ones, which are
 skewed. A few of its rows are drawn, with replacement, and the truth is the mean over all rows. The
 last line is for one data set's folds, where the truth is the mean over many fresh data sets.
+
+It draws 6 or 11 data sets. Student's plain interval would hold 84 to 94% of the time, so the
+reports take no variance as less than the typical one in its table.
 """
 
 from collections.abc import Iterator

@@ -2,6 +2,10 @@
 
 On two design sets, `RareEventClassifier` is fitted on three folds, free and with directions. For
 100 held-out rows of each, each such column is swept over its quantiles and out to 1e14 both ways.
+
+Average precision goes from 0.145 to 0.144 on Lending Club (four columns), and stays at 0.752 on the
+Polish bankruptcies (three). Rows that move the wrong way somewhere go from 100% to 0%. The first
+explanation takes 0.2 to 0.5 CPU seconds.
 """
 
 import time

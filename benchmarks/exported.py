@@ -6,6 +6,17 @@ to 4,000 other rows, as they are and with gaps, unseen levels and other spelling
 
 One row's time is set against `Booster.predict` of a LightGBM of 150 trees on an array, which is
 faster than LightGBM's scikit-learn classes. Set OMP_NUM_THREADS=1, so that both have one thread.
+
+With ONNX Runtime 1.32 on a busy virtual core of an AMD EPYC, that LightGBM took about 38
+microseconds. These are medians of the graphs' time over it, and the data sets within 3 times:
+
+    Model                Two classes  Within 3  Many classes  Within 3
+    RareEventClassifier  1.8          18 of 20  5.4           1 of 5
+    LightGBM             1.5          19 of 20  2.4           3 of 5
+    Logistic regression  1.3          19 of 20  1.2           5 of 5
+
+Each input costs about a microsecond, and more in a very wide table. With many classes, each has its
+own trees. A category with stray spaces adds about 0.5 ms to a call.
 """
 
 import sys

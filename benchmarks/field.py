@@ -2,6 +2,18 @@
 
 `python -m benchmarks.field` runs that part of the `field` preset, or resumes it, and prints the
 figures of docs/rare-events.md. Given a folder, it prints them from the results there.
+
+In reports/field, run with release 0.2, these are mean ranks among 27 models on the evaluation sets:
+
+    Model                            Average precision  Tuned MCC  Log loss  Seconds
+    RareEventClassifier              3.1                4.0        1.3       1.4
+    Tuned LightGBM                   5.6                7.5        2.6       6.2
+    Tuned LightGBM with Tomek links  6.2                7.1        3.5       7.1
+    Default CatBoost                 7.6                8.2        4.9       12.7
+
+Its mean probability is 0.99 to 1.02 times the share of positives. It also ranks first on the 12
+design sets. On credit fraud it scores 0.856, against CatBoost's 0.847 and the Self-paced Ensemble's
+0.843. The evaluation sets of the preset took about 15 CPU hours.
 """
 
 import subprocess

@@ -1,4 +1,4 @@
-"""Generated tables of kinds that the development data lacks."""
+"""Generated tables of kinds that the design sets lack."""
 
 import numpy as np
 import pandas as pd

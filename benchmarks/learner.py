@@ -7,6 +7,19 @@ The two versions fit each fold in turn, each in its own process, and get the raw
 repeat has the folds of the `field` preset, so CatBoost's scores come from reports/field where it
 has them. Elsewhere CatBoost fits folds until it has used `CATBOOST_SECONDS`. Both boosters get the
 first repeat, or in the suite the first three.
+
+Geometric means of today's figure over that of release 0.2, on 3 to 30 folds of each set, or on one
+of a large set of many classes:
+
+    Design sets                       Average precision  Log loss  Time to fit
+    27 of two classes                 1.042              0.957     0.71
+    The 18 from the field             1.040              0.974     0.78
+    The 4 of over 100,000 rows        1.046              0.993     0.57
+    The suite's 9 of a ratio over 20  1.045              0.924     0.60
+    5 of many classes                 1.005              1.070     0.55
+
+Most sets hardly move. Two with text gain 47% and 14%; without them the mean gain is 2.4%. No set
+falls by two standard errors. Log loss moves most where it is near zero: `kddcup` and `shuttle`.
 """
 
 import json

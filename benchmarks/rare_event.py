@@ -1,7 +1,46 @@
 """What each part of `RareEventClassifier` adds, and how it copes with codes and with size.
 
-Usage: `python -m benchmarks.rare_event parts|shapes|codes|scale`. `parts` needs the development
-half of the field data, and draws other folds than the `field` preset does.
+Usage: `python -m benchmarks.rare_event parts|shapes|codes|scale`. `parts` needs the design sets
+of the field data, and draws other folds than the `field` preset does.
+
+`parts`, run with release 0.2, gives geometric means of each variant's figure over the whole's. The
+choice of rows is judged only where it drops half of them: credit fraud and motorcycle claims.
+
+    Variant                      Average precision  Log loss  Time to fit
+    All negatives                0.976              1.011     6.39
+    Random negatives             0.938              1.091     0.63
+    Without the deep booster     0.971              1.016     0.55
+    Without the shallow booster  0.986              1.001     0.66
+    Without the linear model     0.984              1.002     0.80
+
+On the design sets, neither training that choice on the metric, nor a log-odds offset in place of
+the weights, nor a forest of undersampled trees as a member did clearly better.
+
+`shapes` gives average precision on generated tables of 5,000 rows:
+
+    Events lie in                 Ours  derived=False  Default CatBoost  Default LightGBM
+    Both tails of a number        0.86  0.86           0.80              0.80
+    A narrow band                 0.87  0.87           0.83              0.82
+    Close pairs of coordinates    0.48  0.30           0.37              0.29
+    One ratio of two numbers      0.52  0.30           0.36              0.32
+    A high price for the product  0.66  0.09           0.13              0.24
+    Some pairs of two categories  0.26  0.26           0.27              0.20
+
+`codes` gives it on tables with up to 5,000 codes in a column. A pair that under five rows have gets
+no rate, since a stored model may not hold it.
+
+    Effect of pairs  With rates  Without  Default CatBoost
+    0                0.193       0.227    0.182
+    0.5              0.132       0.134    0.118
+    1                0.186       0.171    0.165
+    1.5              0.119       0.097    0.150
+
+`scale`, run with release 0.2, has ten million rows of 30 columns with 0.1% positives:
+
+    Negatives            Average precision  Seconds to fit  Memory / table's
+    Learned              0.124              57              1.59
+    Random               0.119              40              1.46
+    All, boosters alone  0.126              2,380           5.05
 """
 
 import sys

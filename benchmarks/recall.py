@@ -5,6 +5,18 @@ python -m benchmarks.recall FILE FIRST LAST [--default-pairs]
 It runs the seeds from FIRST up to LAST that FILE lacks, adds a line of JSON to it for each table,
 and prints the figures of docs/trust.md from all of its lines. Each table is one draw from a
 population of its own, and 40,000 new rows stand for the long run.
+
+Seeds 1000 to 1040 give 110 tables in about 2 CPU minutes, with logistic regression, a tree and
+default LightGBM by turns. The default pairs have seeds 2000 to 2021. The last column is the share
+flagged, beside the least that gives 90%.
+
+    Tables                          Reached 90%  Mean recall  Flagged
+    Independent, 58 positives       38 of 40     96.4         52 / 32
+    Independent, 138 positives      37 of 40     95.7         43 / 29
+    Independent, 600 positives      10 of 10     94.2         32 / 26
+    Independent, 58, default pairs  21 of 21     97.5         54 / 32
+    Grouped, 600                    10 of 10     97.1         57 / 33
+    Drifting, 600                   7 of 10      92.3         44 / 39
 """
 
 import argparse
@@ -93,7 +105,9 @@ def _mean(values: pd.Series) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("file", type=Path)
     parser.add_argument("first", type=int)
     parser.add_argument("last", type=int)

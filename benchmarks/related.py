@@ -2,6 +2,12 @@
 
 Generated tables whose rows are independent must keep random folds, and the others must not. With
 SKEWBENCH_MIRROR set, it also lists what is found in the design half of the field data.
+
+Of 40 tables of each sort, with 1,000 to 20,000 rows, the three needless changes are for an
+identifier that tells nothing, and the one miss is a fixed profile. Of the ten design sets with no
+group or time, two get other folds: `white_wine_quality`, where a fifth of the rows are copies, and
+falsely `shuttle`, whose readings lie on a fine grid. Without a candidate the search takes 0.09 CPU
+seconds on 10,000 x 30 and 1.1 on a million rows. A pilot adds 0.1 to 0.3.
 """
 
 import os

@@ -5,6 +5,10 @@
 The table has an identifier, 14 numbers and 6 categories. Both models learn from 20,000 rows, ours
 by `compare` with its defaults. Times are CPU seconds on one thread, taken in turns. A file is
 scored by a process of its own, whose start counts too.
+
+On a busy AMD EPYC our model has about 200 small trees, and LightGBM takes 40 microseconds a row.
+The manual's larger model has twice as many, and derived columns. With labels, `check` peaks at 455
+MB on 2,000,000 rows and 440 MB on 200,000.
 """
 
 import os

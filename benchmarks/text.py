@@ -6,6 +6,14 @@ characters, and its C from inner folds. Seeds from 100 up were used to design th
 
 Only public names are used, so another release is measured by putting its source on PYTHONPATH.
 `--large` instead gives the time and memory of a fit on 100,000 generated texts.
+
+Average precision, on two busy virtual cores. The encoding was designed on other folds of these two
+sets, so they are no independent test. `--large` takes 35 s and 0.7 GiB.
+
+    Model                SMS spam       Comments that admit technical debt
+    The reference        0.988 (2.4 s)  0.657 (2.2 s)
+    RareEventClassifier  0.988 (3.3 s)  0.657 (2.9 s)
+    compare's model      0.989 (43 s)   0.667 (30 s)
 """
 
 import argparse
@@ -108,7 +116,9 @@ def large(messages: pd.DataFrame) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--datasets", nargs="+", choices=DATASETS, default=list(DATASETS))
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--folds", type=int, default=3)

@@ -22,6 +22,19 @@ myst_heading_anchors = 3
 html_theme = "furo"
 html_show_copyright = html_copy_source = False
 
+WITH_MEMBERS = ("Result", "Model", "RareEventClassifier", "HistoryFeatures")
+ONLY_RETURNED = ("Result", "Model")  # users never call these, so they show no signature
+
+
+def _autodoc(item: re.Match[str]) -> str:
+    """The docstring in place of a line of the reference."""
+    path = item[1]
+    name = path.rpartition(".")[2]
+    directive = "autoclass" if name[0].isupper() else "autofunction"
+    signature = "()" if name in ONLY_RETURNED else ""
+    options = "   :members:\n" if name in WITH_MEMBERS else ""
+    return f"```{{eval-rst}}\n.. {directive}:: {path}{signature}\n{options}```\n"
+
 
 def _complete(_: Any, page: str, source: list[str]) -> None:
     """The README's table of pages gives the menu, and the commands' own help their reference."""
@@ -31,6 +44,7 @@ def _complete(_: Any, page: str, source: list[str]) -> None:
     elif page == "docs/api":
         command = ["-m", "typer", "skewbench.cli.app", "utils", "docs", "--name", "skewbench"]
         text = subprocess.check_output([sys.executable, *command], encoding="utf-8")
+        source[0] = re.sub(r"(?m)^- \[`(skewbench\.[\w.]+)`\].*$", _autodoc, source[0])
         source[0] += "\n" + re.sub(r"(?m)^#", "##", text)
     elif page.startswith("reports/"):
         source[0] = "---\norphan: true\n---\n" + source[0]

@@ -1,39 +1,35 @@
 """Write configuration.md from the settings' models: `python docs/make_reference.py`."""
 
 import json
+from collections.abc import Container, Iterable
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
 from skewbench.bench.settings import Adjustment, Definitions, Settings
 from skewbench.config.entries import ClassifierEntry, DatasetEntry, MethodEntry
+from skewbench.evaluate.spec import Budget
 
 INTRODUCTION = """\
 # Configuration
 
 <!-- Written by docs/make_reference.py. -->
 
-Settings come from the preset, then `config.yaml`, then `--configfile`, then `--config`; the later
-one wins. A list may be written `a,b`. Relative paths start from the folder where you run the
-command. An unknown key is an error.
+Settings come from the preset (a file in `workflow/presets/`), then `config.yaml`, then
+`--configfile`, then `--config`; the later one wins. A budget that you set also replaces the
+preset's budgets for particular cells. A list may be written `a,b`. Relative paths start from the
+folder where you run the command.
 
-```sh
-snakemake --cores 8 --config preset=paper datasets=vehicle,sms_spam methods=org,tu outdir=out
-```
-
-| Preset | Protocol | What it runs |
-|---|---|---|
-| `quick` | `paper` | The paper's cells with few fits and runs, and then `bundled` |
-| `bundled` | `heldout` | A small leaderboard on data that come with the install |
-| `paper` | `paper` | The same with full budgets. It may start the 35 GB retinopathy download. |
-| `suite` | `heldout` | The suite and the paper's real data sets, with the rivals |
-| `field` | `heldout` | Strong learners and remedies on the [field data](datasets.md#field-data) |
-| `events` | `heldout` | Models [with and without history](reports.md#with-and-without-history), forward in time |
-| `compare` | `heldout` | [The pairs and model](workflow.md#the-preset-compare) of that command |
-
-The presets are short files in `workflow/presets/`. A budget that you set also replaces the
-preset's budgets for particular cells. `datasets` also takes the groups of
-[the suite](protocols.md#the-suite) and of [the field data](datasets.md#field-data).
+| Preset | Runs |
+|---|---|
+| `paper`, `quick` | [The paper's cells](reproducing.md), with full budgets or with small ones |
+| `bundled` | A small leaderboard on data that come with the install |
+| `rare` | [Evaluation sets](benchmark.md#data-sets) with under 3% positives |
+| `field` | Strong learners and remedies on `field_binary` and `field_multiclass` |
+| `events` | Models with and without history, forward in time |
+| `suite` | The remedies on `suite` and the paper's real data sets |
+| `compare` | That command's pairs. For a `file` of yours, it also stores a model in `advice/`. |
 
 | Variable | Meaning |
 |---|---|
@@ -43,30 +39,53 @@ preset's budgets for particular cells. `datasets` also takes the groups of
 | `SKEWBENCH_TIMEOUT` | Seconds to wait for a connection, by default 10; six times that for data |
 | `SKEWBENCH_BACKBONE` | A local folder for the default image backbone |
 """
-SECTIONS = {
-    "Settings": Settings,
-    "An item of `adjust`": Adjustment,
-    "`define`": Definitions,
-    "A method's entry": MethodEntry,
-    "A classifier's entry": ClassifierEntry,
-    "A data set's entry": DatasetEntry,
-}
 
 
-def _table(model: type[BaseModel]) -> str:
-    lines = ["| Key | Default | Meaning |", "|---|---|---|"]
-    for name, schema in model.model_json_schema()["properties"].items():
+def _table(keys: dict[str, dict[str, Any]]) -> str:
+    lines = ["| Key and default | Meaning |", "|---|---|"]
+    for name, schema in keys.items():
         default = schema.get("default")
-        shown = "" if default in (None, []) or isinstance(default, dict) else json.dumps(default)
+        has_default = default not in (None, []) and not isinstance(default, dict)
+        shown = f"{name}={json.dumps(default, separators=(',', ':'))}" if has_default else name
         options = [o for part in schema.get("anyOf", [schema]) for o in part.get("enum", [])]
-        choices = f" One of {', '.join(f'`{option}`' for option in options)}." if options else ""
-        lines.append(f"| `{name}` | {shown and f'`{shown}`'} | {schema['description']}{choices} |")
+        choices = f" One of {_listed(options)}." if options else ""
+        lines.append(f"| `{shown}` | {schema['description']}{choices} |")
     return "\n".join(lines)
 
 
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _keys(model: type[BaseModel], without: Container[str] = ()) -> dict[str, dict[str, Any]]:
+    keys = model.model_json_schema()["properties"]
+    return {name: schema for name, schema in keys.items() if name not in without}
+
+
 def reference() -> str:
-    tables = (f"\n## {title}\n\n{_table(model)}\n" for title, model in SECTIONS.items())
-    return INTRODUCTION + "".join(tables)
+    return f"""{INTRODUCTION}
+## Settings
+
+{_table(_keys(Settings))}
+
+## An item of `adjust`
+
+It may also set {_listed(Budget.model_fields)}.
+
+{_table(_keys(Adjustment, without=Budget.model_fields))}
+
+## A method's or classifier's entry
+
+`define` has a map of entries under each of {_listed(_keys(Definitions))}.
+Only a method has {_listed(_keys(MethodEntry, without=ClassifierEntry.model_fields))}.
+Only a classifier has {_listed(_keys(ClassifierEntry, without=MethodEntry.model_fields))}.
+
+{_table(_keys(MethodEntry) | _keys(ClassifierEntry))}
+
+## A data set's entry
+
+{_table(_keys(DatasetEntry))}
+"""
 
 
 if __name__ == "__main__":

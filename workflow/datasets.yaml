@@ -32,7 +32,7 @@ datasets:
     counts: {bus: 218, saab: 217, opel: 212, van: 199}
     format: spaced
     positive: saab
-  page_blocks:
+  page_blocks: # KEEL's copy lacks one of UCI's rows, and two are garbled
     <<: *keel
     title: Page blocks
     credit: D. Malerba; KEEL repository (Alcalá-Fdez et al. 2011)
@@ -62,7 +62,7 @@ datasets:
     positive: "1"
     amount: Amount
     drop: [Time]
-  sms_spam:
+  sms_spam: # UTF-8, but read as Latin-1, which gives the paper's 8,749 terms
     title: SMS spam
     credit: Almeida and Gómez Hidalgo 2011, CC BY 4.0
     family: sms_spam
@@ -71,7 +71,7 @@ datasets:
     sha256: 7d039a24a6083ed9ef0f806ebad56bbb976e3aeb8de05669173bfdc4996c239d
     format: messages
     positive: spam
-  retinopathy:
+  retinopathy: # the images have no open licence, so no report shows them
     title: Diabetic retinopathy
     credit: EyePACS, through Kaggle's Diabetic Retinopathy Detection competition
     family: retinopathy

@@ -1,5 +1,7 @@
 # Two-class sets from the field that the preset `field` does not run. Keys are those of field.yaml.
-car_theft_claim:
+# A licence is that of the package or repository that holds the copy; the data's makers may have
+# terms of their own. Where it is not checked, neither is the credit.
+car_theft_claim: # 22,965 rows, 236 positive; GPL >= 2
   title: Car theft claims
   credit: A French motor insurer 2003; Dutang and Charpentier
   note: Policies with theft cover in 2003, since the claims of 2004 seem misaligned. The columns say
@@ -15,7 +17,7 @@ car_theft_claim:
   amount: PremTheft
   drop: [Theft, IDpol, Year, Marketing]
 
-code_comment_debt:
+code_comment_debt: # 10,322 rows, 256 positive; MIT
   title: Technical debt in comments
   credit: Maldonado, Shihab and Tsantalis 2017 (jEdit 4.2); copy by Yu et al. 2020
   note: Nearly all is in the text. Over half the comments are repeats, and equal ones share a fold.
@@ -27,7 +29,7 @@ code_comment_debt:
   group: text_id
   kinds: {comment: text}
 
-email_purchase:
+email_purchase: # 64,000 rows, 578 positive; licence not checked
   title: Purchases after an e-mail
   credit: Kevin Hillstrom 2008 (MineThatData e-mail challenge)
   note: The columns say little about the label. The amount is the spending of the year before, not
@@ -40,7 +42,7 @@ email_purchase:
   amount: history
   drop: [visit, spend, history_segment]
 
-rare_plant_presence:
+rare_plant_presence: # 19,120 rows, 125 positive; GPL >= 3
   title: A rare plant
   credit: Elith et al. 2020 (disdat); New Zealand plots from Jake Overton and Susan Wiser
   note: Positive is a plot that holds the species nz49. The plots of a 10 km square share a fold.
@@ -56,7 +58,7 @@ rare_plant_presence:
   drop: [group, siteid]
   kinds: {age: categorical, toxicats: categorical}
 
-sales_report_fraud:
+sales_report_fraud: # 15,683 rows, 1,229 positive; GPL >= 2
   title: Fraudulent sales reports
   credit: Luis Torgo 2016 (Data Mining with R)
   note: Only inspected reports are kept. Inspections were not random, so the share of fraud is not
@@ -69,7 +71,7 @@ sales_report_fraud:
   group: ID
   amount: Val
 
-strike_engine_shutdown:
+strike_engine_shutdown: # 25,429 rows, 88 positive; licence not checked
   title: Engines shut down by bird strikes
   credit: US Federal Aviation Administration 2000-11 (Wildlife Strike Database)
   note: This is no forecast, since the remarks were written afterwards and often state the outcome.
@@ -82,7 +84,7 @@ strike_engine_shutdown:
   time: date
   kinds: {remarks: text}
 
-tornado_death:
+tornado_death: # 68,693 rows, 1,573 positive; licence not checked
   title: Deadly tornadoes
   credit: NOAA Storm Prediction Center 1950-2022; TidyTuesday
   note: This is no forecast, since strength, length and width come from a survey of the track.
@@ -94,7 +96,7 @@ tornado_death:
   positive: '1'
   time: date
 
-tv_churn:
+tv_churn: # 9,379 rows, 449 positive; BSD
   title: Cable TV churn
   credit: Correa Bahnsen, Aouada and Ottersten 2015
   note: The amount is the authors' modelled cost of missing a leaver, and has only 24 values. The

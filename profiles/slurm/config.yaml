@@ -1,4 +1,4 @@
-# snakemake --workflow-profile profiles/slurm; see docs/clusters.md.
+# snakemake --workflow-profile profiles/slurm; see docs/workflow.md.
 executor: slurm
 jobs: 100
 scheduler: greedy

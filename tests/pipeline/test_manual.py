@@ -1,7 +1,9 @@
 """The manual's examples run, and its generated parts are current."""
 
+import inspect
 import itertools
 import os
+import pkgutil
 import re
 import runpy
 import sys
@@ -21,6 +23,7 @@ from skewbench.bench.layout import lay_out
 ROOT = Path(__file__).parents[2]
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     *sorted(ROOT.glob("docs/*.md")),
     *sorted(ROOT.glob("reports/*/notes.md")),
 ]
@@ -57,9 +60,9 @@ def test_the_examples_of_extending_run(project, protocol):
     assert (summary.score > 0.4).all()
 
 
-def run_example(page, which=slice(None)):
+def run_example(page):
     names = {}
-    exec("".join(blocks(page, "python")[which]), names)
+    exec("".join(blocks(page, "python")), names)
     return names
 
 
@@ -79,26 +82,25 @@ def claims(project):
     return project
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/rare-events.md", "docs/many-classes.md"])
-def test_each_classifier_example_has_skill(page):
-    names = run_example(page, slice(1))
+def test_the_classifier_example_has_skill():
+    names = run_example("docs/rare-events.md")
     assert matthews_corrcoef(names["y"], names["model"].predict(names["X"])) > 0.5
 
 
 def test_the_commands_for_a_table_run(claims):
-    commands = blocks("README.md", "sh")[1].replace("5% ", "5% --minutes 0.1 ")
+    commands = blocks("docs/your-data.md", "sh")[0].replace("5%", "5% --minutes 0.1")
     run_shell(claims, blocks("docs/files.md", "sh")[0] + commands)
     assert '"positive_label": "fraud"' in claims.output and "reason_3" in claims.output
 
 
 def test_the_calls_for_a_table_run(claims):
     with chdir(claims.folder):
-        result = run_example("docs/example.md", slice(1, 2))["result"]
+        result = run_example("docs/your-data.md")["result"]
     assert len(result.table) > 1 and (claims.folder / "results/claims/report.html").exists()
 
 
 def test_parts_are_merged_and_rebuilt(project):
-    run_shell(project, blocks("docs/reports.md", "sh")[0])
+    run_shell(project, blocks("docs/workflow.md", "sh")[1])
     assert set(pd.read_csv(project.folder / "rebuilt/summary.csv").method) == {"org", "enn"}
 
 
@@ -126,17 +128,25 @@ def test_each_long_command_plans_what_it_names(settings):
     assert planned <= set(methods) if is_narrowed else planned == set(methods)
 
 
-def test_the_readmes_sampler_drops_rows_and_beats_no_sampling():
-    names = run_example("README.md")
-    X, y, kept = names["X"], names["y"], names["sampler"].sample_indices_
-    assert np.array_equal(names["X_kept"], X[kept]) and len(kept) < len(y)
-    plain, sampled = (LogisticRegression().fit(X[rows], y[rows]) for rows in (slice(None), kept))
-    assert matthews_corrcoef(y, sampled.predict(X)) > matthews_corrcoef(y, plain.predict(X))
+def test_the_sampler_example_drops_rows_and_beats_no_sampling():
+    names = run_example("docs/reproducing.md")
+    X, y = names["X"], names["y"]
+    assert len(names["sampler"].sample_indices_) < len(y)
+    plain = LogisticRegression().fit(X, y)
+    assert matthews_corrcoef(y, names["model"].predict(X)) > matthews_corrcoef(y, plain.predict(X))
 
 
-def test_the_pipeline_of_the_methods_page_has_skill(capsys):
-    run_example("docs/methods.md")
-    assert float(capsys.readouterr().out) > 0.4
+def test_the_readme_shows_commands_of_the_worked_example():
+    commands = blocks("README.md", "sh")[1].splitlines()[1:]  # the first activates .venv
+    assert commands and set(commands) <= set("".join(blocks("docs/example.md", "sh")).splitlines())
+
+
+def test_each_name_in_the_reference_links_to_its_source():
+    page = ROOT / "docs/api.md"
+    links = re.findall(r"\[`(skewbench\.[\w.]+)`\]\((.+?)\)", page.read_text())
+    assert links
+    for name, path in links:
+        assert (page.parent / path).samefile(inspect.getfile(pkgutil.resolve_name(name))), name
 
 
 def test_the_configuration_reference_is_current():
@@ -173,5 +183,5 @@ def test_the_worked_example_runs(project):
     listed = pd.read_csv(project.folder / "review.csv")
     assert len(listed) == 3 and listed.reason_1.str.contains("customer_id|merchant_id").any()
     with chdir(project.folder):
-        review = run_example("docs/example.md", slice(1))["review"]
+        review = run_example("docs/example.md")["review"]
     np.testing.assert_allclose(review.expected_saving, listed.expected_saving)

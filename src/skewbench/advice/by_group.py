@@ -1,4 +1,9 @@
-"""How a model treats each group of rows, for the report and for `check`."""
+"""How a model treats each group of rows, for the report and for `check`.
+
+In JSON a group has `flagged`, `recall`, `precision`, `false_alarms` and `positives`, each with its
+`value`, `rows`, and Jeffreys' 95% interval as `low` and `high`; and `mean_probability`. Beyond 20
+groups, or under five rows, the smaller ones are joined as "(others)".
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

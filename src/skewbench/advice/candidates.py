@@ -1,4 +1,16 @@
-"""Judge each pair of a classifier and a method on its held-out rows, and choose among them."""
+"""Judge each pair of a classifier and a method on its held-out rows, and choose among them.
+
+- One pair clearly beats another if it has the higher mean score by the goal, and a log loss that is
+  lower by over 2% of its own gain on no skill, and beyond chance: at 99% to displace
+  `RareEventClassifier`, and otherwise at 95%.
+- A pair loses little if, at the far end of a paired 95% interval, it loses at most 2% of the
+  favourite's lead over no skill, and has no clearly higher log loss.
+- Simpler goes first by the order of `evaluate.classifiers`, and then by the method: `org` and
+  `threshold`, `class_weight`, `rus` and `ros`, other samplers. Searches and ensembles come last.
+- A pair has skill if it passes a rank-sum or Fisher test, corrected for the number of pairs.
+- A precision is out of reach if the 95% Wilson interval of the held-out one ends below it, or
+  starts below half of it.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -2,6 +2,10 @@
 
 Labels are often given only to the rows that were reviewed, and a positive one often comes late.
 With many classes, every class but the commonest counts as positive here.
+
+Labels that do not depend on the score are a random sample, on which everything is judged. Labels of
+reviewed rows allow only precision, and labels of positives alone allow nothing. Late labels allow
+everything on the rows from before they thin out. A delay that hides few positives goes unnoticed.
 """
 
 from collections.abc import Mapping

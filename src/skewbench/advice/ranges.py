@@ -1,4 +1,15 @@
-"""The recall, precision and other shares that a stored model will give, with their ranges."""
+"""The recall, precision and other shares that a stored model will give, with their ranges.
+
+A range is centred on the held-out rows at the share that the stored threshold flags. It is
+Jeffreys' interval, with a variance that allows for:
+
+- chance, in the held-out rows and in the new batch;
+- related rows, by Kish's design effect, and unequal amounts, by his effective number;
+- the choice among pairs, which is made again without each fold. Half of what the chosen pair gains
+  on that winner lowers the range, and half widens it. Pairs that were dropped early do not count;
+- the final fit: the more it overfits, and the smaller the sample that it was compared on;
+- with a time, as much drift as the tested periods showed beyond chance.
+"""
 
 from dataclasses import dataclass
 from typing import Self

@@ -1,4 +1,9 @@
-"""Label and rank new rows that come in parts, as if they had come together."""
+"""Label and rank new rows that come in parts, as if they had come together.
+
+Under a capacity per period, a period counts as seen in part if it has no more rows than the
+capacity, or under half of a quiet training period. A row without a time goes by the threshold
+alone.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping

@@ -3,6 +3,21 @@
 From format 2 on that file is the fitted model, as arrays. A later format adds parts, and fields
 whose defaults do what the earlier one did. Format 1 has a module of its own. Nothing in any of
 them is ever imported or run.
+
+Release 0.1 wrote format 1, and 0.2 format 2. Format 3 holds no path. Of the training rows it
+holds:
+
+- the names of the columns and classes, the table's checksum, and counts of rows;
+- the levels, pairs of levels, words, n-grams and non-ASCII letters that at least five rows have,
+  with their counts, rates or weights. N-grams have no order, so a rare name is not listed, but
+  someone who has guessed it may find a trace in the weights;
+- of a number or date, its least and greatest value, deciles, mean and spread, the trees' split
+  points, and up to 64 values at which the linear member of `rare_event` bends;
+- of entities, how many there were, the features' windows, and the time of the first row.
+
+The report and decision.json name a level, a word or a range only if five rows share it. FLAML,
+AutoGluon, EBM, ChimeraBoost, `logistic_average`, `svm_rbf` with many classes, and users' estimators
+that are of no built-in kind cannot be stored.
 """
 
 import hashlib

@@ -1,4 +1,9 @@
-"""Which stored answer a new model may replace without being asked to."""
+"""Which stored answer a new model may replace without being asked to.
+
+It may not replace a model of another target or positive class, of a newer format, or one that
+shares no more than half of the narrower table's columns; nor a benchmark's results. Without
+`--out`, it may not replace the model of another file of the same name either.
+"""
 
 from skewbench.advice.recipe import NewerFormat, Recipe, read_recipe
 from skewbench.data.files.schema import Schema

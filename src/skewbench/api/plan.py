@@ -1,6 +1,11 @@
 """What `compare` will run: which pairs, on which rows and folds.
 
 That follows from the table and the arguments, and never from a clock or this machine's cores.
+
+Pairs share three folds, or five on a small table whose rarer class has under 200 rows. Above
+240,000 values (rows times encoded columns) for each minute, boosters are tried only without a
+remedy, unless methods are named. Above 600,000, pairs are compared on a sample. The final fit takes
+all rows, so any classifier but a booster then needs the whole table as one-hot columns.
 """
 
 import math

@@ -65,6 +65,12 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     decides which rows of the common class to keep, and weights undo that choice, so the
     probabilities hold for data like the training rows. With many classes, any large one is thinned.
 
+    Each step is in a module of `rare`. A `sample_weight` that dwarfs its class is cut, with a
+    warning. The estimator holds 1,000 training rows until it is first explained or pickled, and a
+    pickle holds the positions of the kept rows and their out-of-fold scores. On macOS, `n_jobs` is
+    ignored once torch has been imported, since their two OpenMP libraries are reported to crash
+    together.
+
     Parameters
     ----------
     scoring : str, default="mcc"

@@ -1,4 +1,9 @@
-"""A label column as classes."""
+"""A label column as classes.
+
+Spellings meet as those of categories do. Also, a final full stop does not count, 1.0 is 1, and yes,
+Y, true and 1 are one class, unless the labels are three letters such as T, F and N. A column with
+more different values than half its rows is refused as an identifier.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,16 @@
-"""The rows of a predictions file."""
+"""The rows of a predictions file.
+
+It is predictions/DATASET/CLASSIFIER/METHOD/BATCH.parquet, and is empty for a cell without a score.
+Beside the columns that name the cell and the run, as in results.csv, it has:
+
+    row, y                  the row's place among the labelled rows, from 0, and its label
+    score, probability      what the model ranks by, and its probability if it has one
+    calibrated              the probability after calibration inside the training fold
+    flagged, flagged_tuned  the decision at the default threshold and at the tuned one
+
+Many classes have `label`, `label_tuned`, `score_0`, `probability_0` and so on in their place,
+numbered in the order of `labels` in provenance.json.
+"""
 
 from typing import Any
 

@@ -1,4 +1,19 @@
-"""The rows of results.csv, and how a fitted model's output is scored for them."""
+"""The rows of results.csv, and how a fitted model's output is scored for them.
+
+summary.csv has the means of the main columns, the paper's value as `published`, and the 95%
+interval over folds as `ci_low` and `ci_high`. The columns whose names do not say enough:
+
+    metric              what the method was tuned for, and what `score` measures
+    status, message     only `ok` has a score, and the message gives the reason
+    score, score_tuned  at the default threshold and at the tuned one, on the rows `scored_on`
+    threshold, offsets  the tuned threshold or, with many classes, the offsets
+    eq9_score           of the subset that takes the likelier action at each row
+    fits, seconds       classifier fits and CPU seconds, with all tuning
+    fit_seconds         of the final fit alone; `predict_seconds` is of scoring the test fold
+    n_kept              the training rows after sampling
+    shortened           whether time ran out in a search
+    log_loss, brier     of the model's own probabilities; `_calibrated`, after calibration
+"""
 
 import logging
 import threading

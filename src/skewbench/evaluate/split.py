@@ -1,4 +1,8 @@
-"""A data set's splits, each preprocessed on its own training rows."""
+"""A data set's splits, each preprocessed on its own training rows.
+
+Identical rows share a fold, unless there is a time, or under 5% of the rows are distinct.
+Repetition is then the nature of the data, and the rows count as independent.
+"""
 
 import hashlib
 from collections.abc import Iterator

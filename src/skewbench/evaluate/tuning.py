@@ -1,4 +1,9 @@
-"""Choose a method's setting and threshold inside the training rows."""
+"""Choose a method's setting and threshold inside the training rows.
+
+A search has seen its training rows, so under a metric of labels it keeps the default threshold, for
+which it chose its subset. Under a ranking metric its kept rows are refitted within each inner fold,
+which can bias the threshold but never the test score.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

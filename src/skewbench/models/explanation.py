@@ -2,6 +2,10 @@
 
 A feature is a column that an encoding reads. A scorer's own contributions are on its own scale, and
 start from the rows that it was fitted on, which after any sampling or weighting are not typical.
+
+A date's parts and a text's terms are summed. A derived column, or the rate of a pair, is shared
+equally by its two columns. A history feature goes to the column that it describes, or else to its
+entity. Models of formats 1 and 2 have no typical row, and so no importances.
 """
 
 from collections.abc import Collection, Sequence

@@ -3,6 +3,10 @@
 The table's shape suggests candidates: an identifier, a time, a fixed profile, near copies. One rule
 decides on each: a pilot model is scored under random folds and under folds that respect the
 candidate, and the candidate is adopted if the score falls beyond chance.
+
+The pilot is 20 extra trees on at most 2,400 rows, and its skill must fall by 0.02, by 5% of itself
+and by about three standard errors. Likeness is sought in 8,000 rows, so near copies in a far larger
+table can be missed. If a class is too small or too clustered for the folds, they stay random.
 """
 
 from collections.abc import Iterator, Mapping

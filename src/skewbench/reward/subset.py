@@ -20,6 +20,10 @@ class SubsetReward:
 
     A reward depends on the subset alone. The object can be pickled and shared between threads.
 
+    The linear paths find the optimum more closely than scikit-learn's default `tol` does, so with a
+    large `C` set `tol=1e-6`. A path is compiled on first use, in 5 to 10 seconds, and cached;
+    NUMBA_CACHE_DIR names another folder for that.
+
     Parameters
     ----------
     estimator : classifier

@@ -1,4 +1,9 @@
-"""What the Snakefile does on loading, and before and after its jobs."""
+"""What the Snakefile does on loading, and before and after its jobs.
+
+A file of the user's under a name that the run needs, or a model of `compare` in the folder, makes
+the run stop. Releases 0.1 and 0.2 kept no record of their jobs, so in their folders any file under
+a job's name counts as that job's.
+"""
 
 import os
 import sys

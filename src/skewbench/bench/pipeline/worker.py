@@ -4,6 +4,8 @@
 and forks to do that for each job: importing takes seconds, which is longer than most jobs. It
 schedules and caches nothing. A job ends when its command does, and the worker when Snakemake does.
 Inside a step, `isolated` runs the code that may hang or crash.
+
+Larger batches cannot replace the worker, since a batch holds only one cell.
 """
 
 import faulthandler

@@ -1,4 +1,9 @@
-"""A file's bytes as text, in the encoding that is given or else guessed."""
+"""A file's bytes as text, in the encoding that is given or else guessed.
+
+UTF-8, UTF-16 and UTF-32 are recognised, and chardet guesses any other. A table has little prose, so
+cp1252 may be taken for cp1250, and Mac and DOS files always need `--encoding`. A very weak guess is
+an error if a label depends on it and cp1252 reads the file otherwise.
+"""
 
 import codecs
 import io

@@ -1,4 +1,15 @@
-"""Tell a file's format from its content, and read it."""
+"""Tell a file's format from its content, and read it.
+
+- Delimited text has commas, semicolons, tabs, pipes or spaces. Without a header its columns are
+  `column_1` and so on.
+- Of a workbook, the visible sheet that has the target is read. Formulas give their saved values,
+  and a merged cell fills only its first row.
+- In Parquet and frames, columns keep their types. Nested and binary ones are skipped.
+- ARFF's default target is `class`, else the last attribute, and its row weights are not used.
+  KEEL's is `@outputs`, with the class named `positive` as positive.
+- NPZ's is `y`, `label`, `labels`, `target` or `class`, else the only vector. A matrix becomes `x0`,
+  `x1` and so on, or takes `feature_names`. Pickled objects are refused.
+"""
 
 import math
 import os

@@ -1,4 +1,18 @@
-"""Decide what a column is. Its values decide, and its name only breaks ties."""
+"""Decide what a column is. Its values decide, and its name only breaks ties.
+
+- What is declared is believed: `--kind`, a categorical or date type, and in a typed table digits
+  held as text, which are codes. Text declares nothing where a marker such as `?` or an array's one
+  type forced it, or where the table holds its decimals as text too.
+- A name such as `store_id` or `zip_code` makes figures codes or identifiers, and "date" makes
+  20240131 a date. Figures with letters, with leading zeros that fill no fixed width, or with 16
+  digits or more are codes.
+- A date needs its year, and half the values must be real dates of the years 1500 to 2199.
+- Text has three or more words on average, in over 100 distinct values or mostly distinct ones. In
+  scripts without spaces, two characters count as a word.
+- Identifiers are row counters, and mostly distinct codes or names.
+- A stray word is an error where four in five distinct values are amounts or dates. Among at most 20
+  repeated values, as in 1, 2, 3, 4+, it makes the column categorical.
+"""
 
 from typing import Any, Literal
 

@@ -1,4 +1,12 @@
-"""Find columns that may give the target away."""
+"""Find columns that may give the target away.
+
+A leak is plain, so that `compare` leaves it out, in two cases:
+
+- It is all but the label: some of its values give the rarer class with an F1 of 0.9. For a
+  measurement one cut must, with a ROC AUC of 0.999 and 20 rare rows.
+- It is filled in afterwards: it is filled, is missing, or leaves its usual amount in a quarter of a
+  rare class, and 98% of those rows are of that class.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

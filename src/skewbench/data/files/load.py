@@ -1,4 +1,10 @@
-"""Read a user's table: to train on, or to score."""
+"""Read a user's table: to train on, or to score.
+
+The rules are stated where they are applied: `formats` and `layout` find the table, `decoding` its
+encoding, `infer` each column's kind, `parser` its values, `leaks` the columns that give the target
+away, and `new_rows` holds a later file to the first. Column names match regardless of case, spaces,
+hyphens and underscores.
+"""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace

@@ -1,4 +1,13 @@
-"""Rows to score, read as the training table was: whole, or a part of a file at a time."""
+"""Rows to score, read as the training table was: whole, or a part of a file at a time.
+
+Blank rows and totals are skipped, and every other row is kept, in order. The decimal mark and the
+order of a date are as in training, unless the training range speaks against that. A known zone is
+converted to another, but one that comes or goes is refused, unless training had only days. So are
+codes held as numbers, if training told them apart by zeros or by digits that floats lose.
+
+A column gets a warning if over 0.2% of its values (10% in the estimator) lie further from the
+training range than that is wide, or if known categories fill under half the share that they did.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

@@ -1,4 +1,14 @@
-"""Turn a column into values of a given kind. Training and prediction share this."""
+"""Turn a column into values of a given kind. Training and prediction share this.
+
+Where nothing settles a value, a comma-separated file has a decimal point, as has 1.234 without
+whole numbers or semicolons beside it, and dates with dots have the day first. Any other case is an
+error, as are times with and without a zone in one column. Two-digit years mean 1969 to 2035, and 36
+to 68 need `--century-from`. A zone such as IST, which has several meanings, keeps its clock.
+
+Infinities are gaps. `None`, `nil` and `missing` are gaps among amounts and dates, and among answers
+that already have a "no" or a 0. Elsewhere they are categories, as are `NA` among region codes, the
+names `Na`, `Nan` and `Nat` among words, and `-` beside `+`.
+"""
 
 import codecs
 import re

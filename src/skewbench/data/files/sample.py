@@ -3,6 +3,11 @@
 One value anywhere can settle a column's decimal mark, unit, date order or code page. Values of the
 same form, such as 9.999,99, say the same about that, apart from their size. So the sample has the
 first, the least and the greatest value of each form. Rows drawn at random stand for the shares.
+
+Two refusals rest on those shares: of a unit that has come or gone, and of times that could start
+with hours or minutes.
+
+Scored in parts, the probabilities of a neural network or an SVM may differ in their last digit.
 """
 
 from collections.abc import Iterable, Mapping

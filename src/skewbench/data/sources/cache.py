@@ -1,4 +1,15 @@
-"""The per-user cache, the mirror that is searched before it, and checksums of their files."""
+"""The per-user cache, the mirror that is searched before it, and checksums of their files.
+
+The mirror may hold each file as it is, with .gz, .Z or .zip added, or inside the publisher's
+archive under the name that it was downloaded with. A copy with the wrong checksum is an error.
+
+    SMSSpamCollection, creditcard.csv, page-blocks.data, xaa.dat ... xai.dat
+    zenodo/x1data.npz ... x27data.npz
+    retinopathy/trainLabels.csv
+    retinopathy/train/10_left.jpeg ...    any subset; or train.zip, or train.zip.001 ... 005
+    field/source/...                      the field data, as published
+    dinov2-small/                         optional: the backbone
+"""
 
 import os
 import shutil

@@ -1,4 +1,27 @@
-"""The built-in methods by name. Importing this loads none of them."""
+"""The built-in methods by name. Importing this loads none of them.
+
+`rus`, `nearmiss`, `cluster`, `tomek`, `enn`, `allknn`, `ros`, the SMOTE family, `balanced_forest`
+and `rusboost` are imbalanced-learn's. RUSBoost has unpruned trees and a rate of 0.1, since its
+default stumps stop after a few rounds. `threshold` is scikit-learn's tuner. The others:
+
+    hard_mining          RUS, then up to five rounds of adding the worst false alarms
+    cost_sensitive       weights and a threshold, by the route that suits the metric
+    rl                   REINFORCE on the model's own weights; `logistic` and `mlp` only
+    easy_ensemble        hard votes of models on random undersamples, as Peng et al. ran it
+    rus_bagging          the same, by mean probability
+    balance_cascade      each member removes the negatives that it finds easiest
+    spe                  each member draws negatives by their hardness
+    random_search        the best of `max_fits` random subsets
+    eus                  a genetic search for the subset, by the task's classifier and metric
+    smote_tu, adasyn_tu  oversampling, and then `tu`, rewarded on the original rows
+    logistic_average     the mean of the classifier's probabilities and logistic regression's
+    autogluon, flaml     those libraries' searches, as `rivals` describes them
+    ebm, chimeraboost    those libraries' models, at their defaults but for EBM's number of bags
+
+A ratio is tuned over `grid_size` log-spaced values, from 1 to just short of the data's own. With
+many classes it is that of the largest class to the smallest, searches and ensembles take the
+smallest as positive, and `cost_sensitive`, `rl` and `mlp` are not applicable.
+"""
 
 from dataclasses import dataclass
 from typing import Any

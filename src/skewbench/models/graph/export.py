@@ -1,4 +1,15 @@
-"""Join the encoder, the scorer and the decision rule in one graph, and write it."""
+"""Join the encoder, the scorer and the decision rule in one graph, and write it.
+
+A column named `label` or `probabilities` becomes the input `label (input)` or `probabilities
+(input)`. An amount is an input too. LightGBM's `linear_tree` and `zero_as_missing` are refused. The
+graph reads a category otherwise than Python in these cases:
+
+- It counts as unseen if it holds a terminal's colour codes, or combining marks that have no
+  composed form in another order than Unicode's.
+- An invisible character between a letter and its combining accent is ignored.
+- Spellings of a gap are matched by case folding, so with `--missing weiß`, WEISS is a gap too.
+- JavaScript's runtime cuts a string at a NUL character, which Python reads as a space.
+"""
 
 import json
 from pathlib import Path

@@ -1,4 +1,9 @@
-"""Pair images with their labels and groups, and embed them."""
+"""Pair images with their labels and groups, and embed them.
+
+The labels name each image with or without its folders and extension. Unreadable images are named
+and left out. Embedding takes about a quarter of a CPU second an image, once, or uses a GPU if one
+works. A gated backbone needs HF_TOKEN.
+"""
 
 import logging
 import re
