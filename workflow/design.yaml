@@ -9,7 +9,7 @@ shaped:
                development, sms_spam]
     title: the development halves of the field and the suite, SMS spam and synthetic data
 
-# `before` counts the runs that came before the published leaderboard's.
+# `before` counts the runs that came before our methods were last revised.
 runs:
   - title: the suite's evaluation half
     datasets: [evaluation]

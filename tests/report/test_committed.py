@@ -13,7 +13,7 @@ from skewbench.folder import OutputFolder
 from skewbench.render.files import pages_only
 
 REPORTS = Path(__file__).parents[2] / "reports"
-JOINED = ("field", "suite")
+JOINED = ("rare", "field", "events", "suite")
 
 
 @pytest.mark.parametrize(

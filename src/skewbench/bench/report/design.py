@@ -25,7 +25,7 @@ def design_section(views: Sequence[View]) -> Section:
             )
     if items:
         items += [
-            f"Runs of {record['title']} before the published leaderboard: {record['before']}. "
+            f"Runs of {record['title']} before our methods were last revised: {record['before']}. "
             f"{record.get('remark', '')}".strip()
             for record, names in _records("runs")
             if names & datasets.keys()
@@ -40,7 +40,7 @@ def reuse_note(datasets: Collection[str]) -> list[Note]:
         for record, names in _records("runs")
         if record["before"] and (shared := names.intersection(datasets))
     )
-    text = f"Before the published leaderboard we had run {reused}, which may flatter our methods."
+    text = f"Before our methods were last revised we had run {reused}, which may flatter them."
     return [Note(text)] if reused else []
 
 

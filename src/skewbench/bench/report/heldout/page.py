@@ -1,6 +1,6 @@
 """The held-out report: the finding, the leaderboard and its comparisons, and then the detail."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from skewbench.bench.analysis.significance import FEWEST_UNITS
@@ -23,6 +23,7 @@ from skewbench.bench.report.heldout.grouping import (
     Measure,
     Scope,
     choose_grouping,
+    is_ours,
     method_name,
 )
 from skewbench.bench.report.heldout.tasks import (
@@ -132,8 +133,7 @@ def _opening(grouping: Grouping, scope: Scope) -> list[Block]:
     if isinstance(grouping, ByPair):
         sentences = [leaderboard.leading_models(grouping, scope)]
         order = grouping.ranking(scope, scope.measures[0]).ranks.index
-        # RareEventClassifier if it ran, since that is what we recommend.
-        if ours := next((e for name in OURS for e in order if method_name(e) == name), None):
+        if ours := _recommended(order):
             losses = worst_losses(grouping, scope, ours)
             if ours not in order[:2]:
                 sentences.append(leaderboard.standing_sentence(grouping, scope, ours))
@@ -158,6 +158,13 @@ def _opening(grouping: Grouping, scope: Scope) -> list[Block]:
         *leaderboard.leaderboard(grouping, scope, scope.measures[0]),
         *losses,
     ]
+
+
+def _recommended(entrants: Iterable[str]) -> str | None:
+    """RareEventClassifier, today's before an older one, or else the first of our other methods."""
+    ours = [entrant for entrant in entrants if is_ours(method_name(entrant))]
+    whole = sorted(entrant for entrant in ours if method_name(entrant).startswith("rare_event"))
+    return next(iter(whole + ours), None)
 
 
 def _unranked_opening(grouping: Grouping, tasks: list[Task]) -> list[Block]:
