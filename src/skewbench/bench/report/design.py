@@ -15,20 +15,20 @@ from skewbench.render.words import listed
 def design_section(views: Sequence[View]) -> Section:
     """For those of our methods and data sets that these results have."""
     methods = {method for view in views for method in view.methods}
-    datasets = {name: view.dataset(name) for view in views for name in view.datasets}
+    families = {name: facts["family"] for view in views for name, facts in view.datasets.items()}
     items = []
     for record, names in _records("shaped"):
         if ours := listed(METHODS[m].title for m in record["methods"] if m in methods):
-            here = listed(title for name, title in datasets.items() if name in names)
+            here = listed(family for name, family in families.items() if name in names)
             items.append(
-                f"{ours}: designed on {record['title']}. Of those, here: {here or 'none'}."
+                f"{ours}: designed on {record['title']}. Their families here: {here or 'none'}."
             )
     if items:
         items += [
             f"Runs of {record['title']} before our methods were last revised: {record['before']}. "
             f"{record.get('remark', '')}".strip()
             for record, names in _records("runs")
-            if names & datasets.keys()
+            if names & families.keys()
         ]
     return Section("Which data sets shaped our methods", [Bullets(items)] if items else [])
 

@@ -140,9 +140,10 @@ def worst_losses(grouping: Grouping, scope: Scope, entrant: str) -> list[Block]:
         scores = task.scores(column)
         best = max(scores, key=scores.__getitem__)
         facts = grouping.view.datasets[task.first.dataset]
+        size = "" if scope.multiclass else count(facts["positives"], "positive")
         rows.append(
             [
-                TableCell(facts["title"], count(facts["positives"], "positive")),
+                TableCell(facts["title"], size),
                 grouping.title(best),
                 *(number(scores[model]) for model in (best, entrant)),
                 _difference_cell(task.difference(entrant, best, column)),
