@@ -19,9 +19,10 @@ REPORTS = Path(__file__).parents[2] / "reports"
 SAMPLE = {
     ("paper", "vehicle"): ["svm_rbf/org", "svm_rbf/enn", "svm_rbf/nearmiss"],
     ("suite", "haberman"): ["logistic/smote", "tree/spe", "tree/tu_plus", "boosting/org"],
-    ("field", "motorcycle_claim"): ["logistic/org", "lightgbm_default/org", "own/rare_event"],
+    ("field", "motorcycle_claim"): ["logistic/org", "lightgbm_default/org"],
     ("field", "wilms_relapse"): ["tree/tu_plus", "full_tree/spe", "own/rare_event"],
-    ("field", "hpc_job_length"): ["logistic/org", "own/rare_event"],
+    ("field", "hpc_job_length"): ["logistic/org"],
+    ("rare", "abalone_19"): ["lightgbm_small/smote", "own/rare_event"],
 }
 # No field data set comes with the install. So that the field's models are checked without a mirror
 # too, these are their scores in release 0.2.0 on the first fold of haberman: average precision,
@@ -29,8 +30,6 @@ SAMPLE = {
 FIELD_MODELS = {
     "logistic/org": (0.53631, 0.39394),
     "lightgbm_default/org": (0.44389, 0.22426),
-    "lightgbm/smote": (0.3453, 0.1085),
-    "own/rare_event": (0.48921, 0.32406),
     "tree/tu_plus": (0.46473, 0.27059),
     "full_tree/spe": (0.41835, 0.24816),
 }
@@ -50,7 +49,7 @@ def first_runs(preset, dataset, names, folder):
 
 @pytest.mark.parametrize(("preset", "dataset"), SAMPLE)
 def test_the_first_run_of_some_cells(preset, dataset, tmp_path, request, monkeypatch):
-    if preset == "field":  # the other two come with the install
+    if preset == "field":  # the others come with the install
         monkeypatch.setenv("SKEWBENCH_MIRROR", str(request.getfixturevalue("mirror")))
     runs = first_runs(preset, dataset, SAMPLE[preset, dataset], tmp_path)
     results = committed(REPORTS / preset)

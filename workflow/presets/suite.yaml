@@ -3,7 +3,7 @@ protocol: heldout
 datasets: [suite, further_suite, vehicle, page_blocks, sms_spam, retinopathy, credit_fraud]
 methods: [
   org, threshold, class_weight, rus, smote, random_search, tu, tu_plus,
-  rus_bagging, spe, tu_bagging]
+  rus_bagging, spe, tu_bagging, rare_event]
 default_classifiers: [logistic, tree, boosting, forest, lightgbm]
 default_metrics: [mcc, average_precision]
 max_fits: 640 # leaves every search at least 600 after its final fits
