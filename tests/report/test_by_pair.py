@@ -144,6 +144,13 @@ def test_each_remedy_meets_the_baseline_of_its_own_classifier(
     assert "SMOTE<br><sub>one-hot, unlike its baseline" in page
 
 
+def test_a_rival_that_was_left_out_is_named_in_the_finding(make_results, cells, tmp_path, undrawn):
+    names = {"classifier": "catboost", "method": "org", "metric": "average_precision"}
+    left_out = [names | {"dataset": name, "reason": "Too slow."} for name in NAMES]
+    build_report(make_results("heldout", cells, left_out=left_out), tmp_path)
+    assert "any score here: Tuned CatBoost." in (tmp_path / "report.md").read_text("utf-8")
+
+
 def test_the_evaluation_half_gives_the_headline(make_results, cells, tmp_path, undrawn):
     halves = {n: {"half": "evaluation" if i < 4 else "development"} for i, n in enumerate(NAMES)}
     build_report(make_results("heldout", cells, datasets=halves), tmp_path)

@@ -185,5 +185,8 @@ def leading_models(grouping: ByPair, scope: Scope) -> str:
     verdicts = compare({rival: scores.differences(best, rival) for rival in rivals}).verdict
     verdict = "is clear" if verdicts.get(rivals[0]) == 1 else "may be chance"
     second = grouping.title(rivals[0])
+    ranks = grouping.ranking(scope, first).ranks
+    if ranks[best] == ranks[rivals[0]]:
+        return f"{text} By {first.title}, {second} has the same mean rank."
     start = f"By {first.title}, the" if len(scope.measures) > 1 else "The"
     return f"{text} {start} lead over {second}, which ranks second, {verdict}."

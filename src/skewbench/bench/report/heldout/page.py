@@ -139,6 +139,8 @@ def _opening(grouping: Grouping, scope: Scope) -> list[Block]:
                 sentences.append(leaderboard.standing_sentence(grouping, scope, ours))
         if tests:
             sentences.append(comparisons.remedy_sentence(tests))
+        if absent := listed(grouping.title(e) for e in scope.entrants if e not in order):
+            sentences.append(f"Missing, for want of any score here: {absent}.")
         blocks.append(Paragraph(" ".join(sentences), lead=True))
     if isinstance(grouping, ByMethod):
         blocks += [Paragraph(t, lead=True) for t in leaderboard.leading_methods(grouping, scope)]
