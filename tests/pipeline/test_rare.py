@@ -44,7 +44,10 @@ def test_each_remedy_has_a_baseline_of_its_own_encoding(preset, tmp_path):
     remedies = [cell for cell in cells.values() if not cell.info.own_model]
     assert {"smote", "tu_bagging"} <= {cell.method for cell in remedies}
     for cell in remedies:
-        assert cell.encoding == cells[f"{cell.dataset}/{cell.classifier}/org"].encoding
+        if baseline := cells.get(f"{cell.dataset}/{cell.classifier}/org"):
+            assert cell.encoding == baseline.encoding
+        else:
+            assert cell.pair == ("full_tree", "spe")  # a model in its own right
 
 
 def test_a_merge_hides_no_version():

@@ -49,7 +49,7 @@ def first_runs(preset, dataset, names, folder):
 
 @pytest.mark.parametrize(("preset", "dataset"), SAMPLE)
 def test_the_first_run_of_some_cells(preset, dataset, tmp_path, request, monkeypatch):
-    if preset == "field":  # the others come with the install
+    if preset in ("field", "rare"):  # the others come with the install
         monkeypatch.setenv("SKEWBENCH_MIRROR", str(request.getfixturevalue("mirror")))
     runs = first_runs(preset, dataset, SAMPLE[preset, dataset], tmp_path)
     results = committed(REPORTS / preset)
