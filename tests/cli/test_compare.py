@@ -97,11 +97,11 @@ def test_one_folder_through_a_first_run_a_failure_and_a_changed_file(tmp_path):
 
     page = (out / "report.html").read_bytes()
     (out / "report.html").unlink()
-    report(out)
+    report([out])
     assert (out / "report.html").read_bytes() == page
     (out / "decision.json").write_text("{}", encoding="utf-8")
     with pytest.raises(SkewbenchError, match=r"decision\.json is damaged"):
-        report(out)
+        report([out])
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_a_whole_folder_of_format_1_opens(predict, undrawn):
     pd.testing.assert_frame_equal(
         skewbench.load(folder).score_rows(new), expected, check_dtype=False
     )
-    report(folder)
+    report([folder])
     assert "gradient boosting with SMOTE" in (folder / "report.md").read_text(encoding="utf-8")
 
 

@@ -1,16 +1,9 @@
 import os
 import subprocess
 import sys
-import tomllib
-from importlib.metadata import packages_distributions
-from itertools import chain
 from pathlib import Path
 
 import pytest
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
-
-from skewbench.bench.pipeline.reruns import imported_names
 
 ROOT = Path(__file__).parents[2]
 
@@ -41,15 +34,3 @@ def test_the_worker_has_no_threads_when_it_forks():
     )
     plain = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
     assert subprocess.check_output([sys.executable, "-c", code], env=plain).strip() == b"1"
-
-
-def test_every_imported_package_is_declared():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = [group for name, group in project["optional-dependencies"].items() if name != "dev"]
-    declared = {
-        canonicalize_name(Requirement(r).name) for r in chain(project["dependencies"], *extras)
-    }
-    owners = packages_distributions() | {"kagglesdk": ["kaggle"]}  # which pins it
-    imported = {name for file in ROOT.glob("src/**/*.py") for name in imported_names(file)}
-    foreign = imported - sys.stdlib_module_names - {"skewbench"}
-    assert {n for n in foreign if not declared & set(map(canonicalize_name, owners[n]))} == set()

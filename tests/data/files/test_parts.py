@@ -161,7 +161,8 @@ VALUES = [
 
 
 @pytest.mark.parametrize("name", TRAINED)
-def test_a_plain_row_is_read_as_the_parser_reads_it(name):
+def test_a_plain_row_is_read_as_the_parser_reads_it(name, monkeypatch):
+    monkeypatch.setenv("PYARROW_IGNORE_TIMEZONE", "1")  # as importing FLAML does
     table = pd.DataFrame({"v": TRAINED[name] * 20})
     hours = pd.to_timedelta(7 * table.index, "h")
     table = table.assign(at=pd.Timestamp("1969-12-20") + hours, y=table.index % 3 == 0)

@@ -125,7 +125,9 @@ def imported_names(file: Path) -> Iterator[str]:
                 yield from (alias.name.partition(".")[0] for alias in node.names)
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 yield node.module.partition(".")[0]
-            elif isinstance(node, ast.Call) and "import" in ast.unparse(node.func):
+            elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(
+                ("import_module", "__import__")
+            ):
                 yield from re.findall(r"""^f?['"](\w+)""", "".join(map(ast.unparse, node.args)))
 
 

@@ -220,6 +220,9 @@ def _array(values: Any) -> tuple[pa.Array, np.ndarray | None]:
         if any(map(pd.api.types.is_list_like, cells)):
             return pa.nulls(len(cells), pa.list_(pa.null())), stored
         return pa.array(cells.map(str, na_action="ignore"), STRING, from_pandas=True), stored
+    if getattr(array.type, "tz", None) and not isinstance(values, _ARROW):
+        # Once FLAML or Spark is imported, Arrow takes a datetime's local clock for UTC.
+        array = pa.array(pd.to_datetime(values, utc=True)).cast(array.type)
     if isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
         # Such as the intervals of pandas.cut, periods and UUIDs, which read well as text.
         texts = pd.Series(values if hasattr(values, "iloc") else array.to_pylist(), dtype=object)
