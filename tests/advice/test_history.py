@@ -135,3 +135,11 @@ def test_rows_whose_labels_are_too_young_are_only_history():
 def test_bad_roles_name_their_remedy(arguments, message):
     with pytest.raises(SkewbenchError, match=message):
         skewbench.compare(PAST, "fraud", **arguments, **QUICK)
+
+
+def test_a_log_needs_no_other_column_and_a_delay_may_be_a_timedelta():
+    bare = PAST[["timestamp", "customer_id", "fraud"]]
+    roles = {"time": "timestamp", "entity": "customer_id", "label_delay": pd.Timedelta("36h")}
+    model = skewbench.compare(bare, "fraud", **roles, **QUICK).model
+    assert model.recipe.reading.history.label_delay == 36 * 3600
+    assert model.predict_proba(NEW, history=bare)[:, 1].std() > 0

@@ -88,7 +88,7 @@ class HistoryFeatures(TransformerMixin, BaseEstimator):
             is_dated=is_dated,
             label_delay=None
             if y is None
-            else read_delay(self.label_delay, time, is_dated=is_dated),
+            else read_delay(options.label_delay, time, is_dated=is_dated),
             entities={name: spellings_matter(frame[name]) for name in options.entity},
             amount=options.amount,
         )

@@ -1,6 +1,7 @@
 """How to read a user's table."""
 
 import re
+from datetime import timedelta
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -67,6 +68,10 @@ class TableOptions(BaseModel):
     @field_validator("label_delay", mode="before")
     @classmethod
     def _is_delay(cls, value: Any) -> Any:
+        if isinstance(value, timedelta):
+            value = f"{value.total_seconds():f}s"
+        if isinstance(value, str):
+            value = value.strip().lower()
         if value is not None and not _DELAY.fullmatch(str(value)):
             raise ValueError("Give a duration such as 90min, 12h, 7d or 2w, or a number from 0 up")
         return value

@@ -192,7 +192,7 @@ def _dataset(table: RawTable, options: TableOptions, keep: Collection[str] | Non
             f"The amount {options.amount!r} seems to give the target away. If it is known before "
             "the outcome, give it to --keep; if not, name another."
         )
-    if not features:
+    if not features and not options.entity:
         raise no_features(ignored)
     ignored |= dict.fromkeys(left_out, _LEAK)
     features = {n: feature for n, feature in features.items() if n not in left_out}
