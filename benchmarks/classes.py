@@ -23,7 +23,6 @@ from skewbench.bench.report.heldout.grouping import LOG_LOSS, ByPair, Measure, S
 from skewbench.bench.report.view import View
 from skewbench.evaluate.results import Results
 
-
 CATBOOST = "catboost_default/org"
 
 
