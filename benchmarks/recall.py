@@ -6,17 +6,19 @@ It runs the seeds from FIRST up to LAST that FILE lacks, adds a line of JSON to 
 and prints the figures of docs/trust.md from all of its lines. Each table is one draw from a
 population of its own, and 40,000 new rows stand for the long run.
 
-Seeds 1000 to 1040 give 110 tables in about 2 CPU minutes, with logistic regression, a tree and
+Seeds 1000 to 1140 give 385 tables in about 7 CPU minutes, with logistic regression, a tree and
 default LightGBM by turns. The default pairs have seeds 2000 to 2021. The last column is the share
 flagged, beside the least that gives 90%.
 
     Tables                          Reached 90%  Mean recall  Flagged
-    Independent, 58 positives       38 of 40     96.4         52 / 32
-    Independent, 138 positives      37 of 40     95.7         43 / 29
-    Independent, 600 positives      10 of 10     94.2         32 / 26
+    Independent, 58 positives       132 of 140   96.4         54 / 33
+    Independent, 138 positives      133 of 140   95.7         45 / 30
+    Independent, 600 positives      34 of 35     93.9         34 / 28
     Independent, 58, default pairs  21 of 21     97.5         54 / 32
-    Grouped, 600                    10 of 10     97.1         57 / 33
-    Drifting, 600                   7 of 10      92.3         44 / 39
+    Grouped, 600                    34 of 34     97.5         52 / 31
+    Drifting, 600                   25 of 35     91.8         36 / 33
+
+One more grouped table was refused.
 """
 
 import argparse

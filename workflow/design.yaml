@@ -3,11 +3,11 @@
 shaped:
   - methods: [tu_plus, tu_bagging]
     datasets: [development, vehicle, page_blocks, sms_spam, credit_fraud]
-    title: the suite's development half, synthetic data and training scores of the paper's data sets
+    title: the suite's design sets, synthetic data and training scores of the paper's data sets
   - methods: [rare_event]
     datasets: [field_development, multiclass_development, rare_development, events_development,
                development, sms_spam]
-    title: the development halves of the field and the suite, SMS spam and synthetic data
+    title: the design sets of the field and the suite, SMS spam and synthetic data
 
 # `before` counts the runs that came before our methods were last revised.
 runs:

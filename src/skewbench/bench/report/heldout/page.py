@@ -190,7 +190,7 @@ def _design_warning(view: View, datasets: tuple[str, ...]) -> list[Note]:
     ours = listed(view.method(method) for method in OURS if method in view.methods)
     if not ours or all(view.datasets[name]["half"] != "development" for name in datasets):
         return []
-    text = f"The design of {ours} drew on development data sets that are counted here."
+    text = f"The design of {ours} drew on data sets that are counted here."
     return [Note(f"{text} Only the evaluation half is a fair test.")]
 
 
