@@ -14,8 +14,7 @@ def test_only_a_set_with_an_entity_runs_twice_and_only_one_with_an_amount_saves(
     twins = {key.replace(".no_history", "") for key in cells if ".no_history" in key}
     assert twins == {k for k in cells if ".no_history" not in k and "email_spam" not in k}
     assert {cell.dataset for cell in cells.values() if len(cell.metrics) == 2} == {"retail_return"}
-    left_out = {cell["classifier"] for cell in layout.left_out}
-    assert left_out == {"catboost_default", "catboost_default.no_history"}
+    assert not layout.left_out
 
 
 def test_without_history_is_the_table_without_its_entity_on_the_same_folds(project):

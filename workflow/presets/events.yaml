@@ -14,6 +14,3 @@ define:
 adjust:
   - {datasets: [fleet_claim_events], folds: 2} # it has three years
   - {classifiers: [lightgbm, catboost_default], only: [org]}
-  - {datasets: [card_payments, ad_click_install, disk_failure, retail_return, fleet_claim_events],
-     classifiers: [catboost_default],
-     skip: "Its fits on the data sets of over 80,000 rows would take longer than all else together."}
