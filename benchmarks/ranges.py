@@ -29,10 +29,8 @@ on the first 14 tables of seeds 2002 to 2004, the ranges of recall and precision
 95.9 ± 1.2. Tables that are compared on a sample were not measured.
 """
 
-import argparse
-import json
+from collections.abc import Iterable
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -40,6 +38,7 @@ import pandas as pd
 
 import skewbench
 from benchmarks.populations import KINDS, Population
+from benchmarks.simulation import mean_in_per_cent, simulate
 from skewbench.api.page.wording import promised_rows
 from skewbench.api.result import Result
 from skewbench.errors import SkewbenchError
@@ -111,11 +110,6 @@ def _held(result: Result, y: np.ndarray, flagged: np.ndarray) -> dict[str, Any]:
     return held
 
 
-def _mean(values: pd.Series) -> str:
-    values = values.dropna().astype(float)
-    return f"{100 * values.mean():.1f} ± {100 * values.sem():.1f} ({len(values)})"
-
-
 def summary(lines: pd.DataFrame) -> list[str]:
     """In per cent, with the standard error and the number of tables."""
     ranges = ["recall", "precision", "score", "recall for a goal", "precision for a goal"]
@@ -125,36 +119,23 @@ def summary(lines: pd.DataFrame) -> list[str]:
     steady = lines[lines.kind != "drifting"]
     filled = lines.groupby("kind").filled.quantile([0.1, 0.5, 0.9]).unstack()
     return [
-        lines.groupby("kind")[columns].agg(_mean).to_string(),
+        lines.groupby("kind")[columns].agg(mean_in_per_cent).to_string(),
         lines.groupby(["kind", "positives"])[[*ranges[:3], "met if promised"]]
-        .agg(_mean)
+        .agg(mean_in_per_cent)
         .to_string(),
-        steady.groupby(steady.seed % len(PAIRS))[ranges[:3]].agg(_mean).to_string(),
+        steady.groupby(steady.seed % len(PAIRS))[ranges[:3]].agg(mean_in_per_cent).to_string(),
         f"Share flagged over the capacity, by quantile:\n{filled.round(2)}",
         f"{lines.refused.count()} of {len(lines)} tables were refused.",
     ]
 
 
+def _tables(seed: int, default_pairs: bool) -> Iterable[tuple[str, int]]:
+    """Only a rough figure is needed of the drifting ones."""
+    return product([kind for kind in KINDS if kind != "drifting" or seed % 5 < 2], POSITIVES)
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("file", type=Path)
-    parser.add_argument("first", type=int)
-    parser.add_argument("last", type=int)
-    parser.add_argument("--default-pairs", action="store_true")
-    given = parser.parse_args()
-    given.file.touch()
-    lines = [json.loads(line) for line in given.file.read_text().splitlines()]
-    done = {(line["seed"], line["kind"], line["positives"]) for line in lines}
-    for seed, kind, positives in product(range(given.first, given.last), KINDS, POSITIVES):
-        is_wanted = kind != "drifting" or seed % 5 < 2  # only a rough figure is needed of those
-        if is_wanted and (seed, kind, positives) not in done:
-            line = {"seed": seed, "kind": kind, "positives": positives}
-            lines.append(line | measure(kind, positives, seed, given.default_pairs))
-            with given.file.open("a") as stream:
-                print(json.dumps(lines[-1]), file=stream)
-    print(*summary(pd.DataFrame(lines)), sep="\n\n")
+    print(*summary(simulate(__doc__, _tables, measure)), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -21,9 +21,7 @@ flagged, beside the least that gives 90%.
 One more grouped table was refused.
 """
 
-import argparse
-import json
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -31,6 +29,7 @@ import pandas as pd
 
 import skewbench
 from benchmarks.populations import Population
+from benchmarks.simulation import mean_in_per_cent, simulate
 from skewbench.api.result import Result
 from skewbench.errors import SkewbenchError
 
@@ -101,35 +100,17 @@ def _ranges_held(result: Result, new: pd.DataFrame, flagged: np.ndarray) -> floa
     return float(np.mean(held))
 
 
-def _mean(values: pd.Series) -> str:
-    values = values.dropna().astype(float)
-    return f"{100 * values.mean():.1f} ± {100 * values.sem():.1f} ({len(values)})"
+def _tables(seed: int, default_pairs: bool) -> Iterable[tuple[str, int]]:
+    if default_pairs:
+        return TABLES[:1]
+    return TABLES[:2] if seed % 4 else TABLES  # the large ones cost the most
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("file", type=Path)
-    parser.add_argument("first", type=int)
-    parser.add_argument("last", type=int)
-    parser.add_argument("--default-pairs", action="store_true")
-    given = parser.parse_args()
-    given.file.touch()
-    lines = [json.loads(line) for line in given.file.read_text().splitlines()]
-    done = {(line["seed"], line["kind"], line["positives"]) for line in lines}
-    for seed in range(given.first, given.last):
-        wanted = TABLES[:2] if seed % 4 else TABLES  # the large ones cost the most
-        for kind, positives in TABLES[:1] if given.default_pairs else wanted:
-            if (seed, kind, positives) not in done:
-                line = {"seed": seed, "kind": kind, "positives": positives}
-                lines.append(line | measure(kind, positives, seed, given.default_pairs))
-                with given.file.open("a") as stream:
-                    print(json.dumps(lines[-1]), file=stream)
-    table = pd.DataFrame(lines)
+    table = simulate(__doc__, _tables, measure)
     figures = table.drop(columns=["seed", "refused"], errors="ignore")
-    print(figures.groupby(["kind", "positives"]).agg(_mean).to_string())
-    print(figures.drop(columns="positives").groupby("kind").agg(_mean).to_string())
+    print(figures.groupby(["kind", "positives"]).agg(mean_in_per_cent).to_string())
+    print(figures.drop(columns="positives").groupby("kind").agg(mean_in_per_cent).to_string())
     print(f"{table.reached.isna().sum()} of {len(table)} tables were refused.")
 
 
