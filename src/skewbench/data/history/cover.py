@@ -66,7 +66,8 @@ def _longest_quiet(history: History, new: Log, past: Log) -> float:
     is_theirs = np.zeros(len(past), dtype=bool)
     thinning = 1.0
     for entity in history.entities_read:
-        own, other = (pd.Series(log.keys[entity]) for log in (new, past))
-        is_theirs |= other.astype("str").isin(own.astype("str")).to_numpy()
+        own = pd.Series(new.keys[entity]).drop_duplicates()
+        codes, distinct = pd.factorize(past.keys[entity], use_na_sentinel=False)
+        is_theirs |= pd.Series(distinct).astype("str").isin(own.astype("str")).to_numpy()[codes]
         thinning = max(thinning, history.entity_counts[entity] / max(own.nunique(), 1))
     return quiet * thinning if is_theirs.all() else quiet
