@@ -10,6 +10,7 @@ from skewbench.errors import SkewbenchError, unknown
 
 # A stored model holds no category or word that fewer rows have: it could name a person.
 MIN_ROWS = 5
+LARGEST_EXACT = 2**53  # floats hold every whole number below this
 
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "\\n"}

@@ -8,6 +8,8 @@ from skewbench.data.dataset import Kind
 from skewbench.data.files.features import as_series
 from skewbench.data.files.parser import ColumnParser
 from skewbench.data.files.schema import TimeColumn, measured
+from skewbench.data.words import counted
+from skewbench.errors import SkewbenchError
 
 _CYCLE_DAYS = {"hour": 1, "weekday": 7}
 _WEEKDAYS = np.array(  # from the first day of 1970 on, and then a gap
@@ -56,6 +58,14 @@ def read_times(time: TimeColumn, parser: ColumnParser) -> np.ndarray | None:
     if time.name not in parser.table.columns:
         return None
     return parser.parse(time.name, time.written, "Correct it, or empty the cell.")[0]
+
+
+def require_times(times: np.ndarray, name: str, parser: ColumnParser) -> None:
+    if (gaps := pd.isna(times)).any():
+        raise SkewbenchError(
+            f"{parser.table.where(gaps.argmax())} has no time in column {name!r}. "
+            f"Fill in or remove the {counted(int(gaps.sum()), 'row')} without one."
+        )
 
 
 def _values(part: str, moments: np.ndarray) -> np.ndarray:

@@ -16,11 +16,11 @@ from skewbench.data.files.features import (
     set_aside_notes,
 )
 from skewbench.data.files.infer import IDENTIFIER, starts_as_amounts
-from skewbench.data.files.parser import LARGEST_EXACT, ColumnParser
+from skewbench.data.files.parser import ColumnParser
 from skewbench.data.files.raw import RawTable
 from skewbench.data.files.schema import Column, FeatureSchema
 from skewbench.data.files.typed import read_frame
-from skewbench.data.words import tidy
+from skewbench.data.words import LARGEST_EXACT, tidy
 from skewbench.errors import SkewbenchError, unknown
 
 _OPTIONS = ("kinds", "drop", "missing", "decimal", "day_first", "year_first", "century_from")

@@ -23,6 +23,7 @@ from skewbench.data.files.calendar import (
     calendar_columns,
     calendar_kinds,
     find_parts,
+    require_times,
 )
 from skewbench.data.files.dates import look_like_dates
 from skewbench.data.files.decoding import naming_guessed_encoding
@@ -46,7 +47,6 @@ from skewbench.data.files.raw import Expected, RawTable, is_text
 from skewbench.data.files.schema import AmountColumn, Column, FeatureSchema, Schema, TimeColumn
 from skewbench.data.words import (
     MISSING,
-    counted,
     find_name,
     listing,
     name_words,
@@ -333,11 +333,7 @@ def _read_time(name: str, parser: ColumnParser) -> tuple[np.ndarray, TimeColumn]
     is_date = parser.options.kinds.get(name) == "date" or look_like_dates(head.values).any()
     about = Column(kind="date" if is_date else "numeric")
     time, written = parser.parse(name, about, "--time needs dates or numbers.")
-    if (gaps := pd.isna(time)).any():
-        raise SkewbenchError(
-            f"{parser.table.where(gaps.argmax())} has no time in column {name!r}. "
-            f"Fill in or remove the {counted(int(gaps.sum()), 'row')} without one."
-        )
+    require_times(time, name, parser)
     about = about.model_copy(update=written).spanning(time)
     delay = read_delay(parser.options.label_delay, name, is_dated=about.kind == "date")
     return time, TimeColumn(name=name, written=about, label_delay=delay)

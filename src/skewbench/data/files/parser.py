@@ -30,6 +30,7 @@ from skewbench.data.files.numbers import Numbers
 from skewbench.data.files.raw import STRING, RawTable, is_text
 from skewbench.data.files.schema import Column, FeatureSchema, measured
 from skewbench.data.words import (
+    LARGEST_EXACT,
     MISSING,
     NO,
     YES,
@@ -43,7 +44,6 @@ from skewbench.data.words import (
 )
 from skewbench.errors import SkewbenchError
 
-LARGEST_EXACT = 2**53  # floats hold every whole number below this
 WITNESS_ROWS = 10_000
 _YEAR = 365.25
 _UNCLEAR_YEARS = np.datetime64("2036")  # from here on, a year such as 55 may well be 1955

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skewbench.config.tables import TableOptions
+from skewbench.data.files.calendar import require_times
 from skewbench.data.files.new_rows import NewRows, open_new_rows
 from skewbench.data.files.schema import Schema
 from skewbench.data.history.cover import doubts, what_is_lacking
@@ -16,7 +17,7 @@ from skewbench.data.history.describe import describe
 from skewbench.data.history.features import History
 from skewbench.data.history.log import Log
 from skewbench.data.labels import known_labels
-from skewbench.data.words import counted, listing
+from skewbench.data.words import listing
 from skewbench.errors import SkewbenchError
 
 
@@ -126,11 +127,7 @@ def _log_columns(
     if lacking := [name for name in (history.time, *entities) if name not in table.columns]:
         raise SkewbenchError(f"The rows lack {listing(lacking)}, by which their past is found.")
     assert rows.time is not None
-    if (gaps := np.isnan(rows.time)).any():
-        raise SkewbenchError(
-            f"{table.where(gaps.argmax())} has no time in column {history.time!r}. "
-            f"Fill in or remove the {counted(int(gaps.sum()), 'row')} without one."
-        )
+    require_times(rows.time, history.time, rows.parser)
     y = np.full(len(rows.time), -1)
     if history.uses_labels and rows.target is not None:
         y = known_labels(rows.target, rows.schema.labels)

@@ -19,10 +19,10 @@ from skewbench.config.tables import TableOptions
 from skewbench.data.files import dates, numbers
 from skewbench.data.files.calendar import calendar_columns
 from skewbench.data.files.categories import training_spellings
-from skewbench.data.files.parser import LARGEST_EXACT, ColumnParser
+from skewbench.data.files.parser import ColumnParser
 from skewbench.data.files.raw import RawTable
 from skewbench.data.files.schema import Column, Schema, measured
-from skewbench.data.words import category, name_key, tidy
+from skewbench.data.words import LARGEST_EXACT, category, name_key, tidy
 
 _NUMBERS = {float, int, np.float64, np.float32, np.int64, np.int32}
 _CODES = {int, np.int64, np.int32, float}

@@ -9,10 +9,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from skewbench.data.words import MISSING, category, kept_apart, tidy
+from skewbench.data.words import LARGEST_EXACT, MISSING, category, kept_apart, tidy
 from skewbench.errors import SkewbenchError
-
-_LARGEST_EXACT = 2**53  # floats hold every whole number below this
 
 
 class Roles(BaseModel):
@@ -145,7 +143,7 @@ def _entity_names(column: pd.Series, *, exact: bool) -> np.ndarray:
     """One spelling for each entity, and None for a gap. Whole numbers stay as they are."""
     if pd.api.types.is_integer_dtype(column) and not column.hasnans:
         return column.to_numpy()
-    if pd.api.types.is_float_dtype(column) and column.abs().max() >= _LARGEST_EXACT:
+    if pd.api.types.is_float_dtype(column) and column.abs().max() >= LARGEST_EXACT:
         raise SkewbenchError(
             f"Column {column.name!r} holds its codes as decimal numbers, which have lost their "
             "last digits. Give them as text."

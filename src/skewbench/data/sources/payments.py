@@ -7,12 +7,10 @@ payments also have; it is unusual only for that customer, or at that merchant.
 import numpy as np
 import pandas as pd
 
+from skewbench.data.durations import DAY, HOUR, MINUTE
 from skewbench.errors import SkewbenchError
 
 _START = pd.Timestamp("2025-01-01")
-_MINUTE = 60
-_HOUR = 60 * _MINUTE
-_DAY = 24 * _HOUR
 _CATEGORIES = ("grocery", "fuel", "dining", "clothing", "electronics", "travel", "digital", "home")
 _FAVOURITES = 8  # the merchants at which a customer makes most payments
 _SPREE_SHARE = 0.04  # of all rows
@@ -98,23 +96,23 @@ class _Town:
 
     def sprees(self, count: int) -> pd.DataFrame:
         """A customer visits several shops within hours, and spends somewhat more than usual."""
-        seconds, customer = self._bursts(self._episodes(count, 3, 7), 5 * _HOUR)
+        seconds, customer = self._bursts(self._episodes(count, 3, 7), 5 * HOUR)
         return self._payments(seconds, customer, self._merchants(count), scale=1.3)
 
     def takeovers(self, count: int) -> pd.DataFrame:
         """A thief spends well above the customer's habit, mostly online, until the card stops."""
-        seconds, customer = self._bursts(self._episodes(count, 3, 9), 8 * _HOUR)
+        seconds, customer = self._bursts(self._episodes(count, 3, 9), 8 * HOUR)
         merchant = self._merchants(count, self.online_share + 0.2)
         return self._payments(seconds, customer, merchant, scale=2.5)
 
     def card_tests(self, count: int) -> pd.DataFrame:
         """Small payments within minutes at one web shop, and then a large one at another."""
         episode = self._episodes(count, 3, 6)
-        seconds, customer = self._bursts(episode, 15 * _MINUTE)
+        seconds, customer = self._bursts(episode, 15 * MINUTE)
         is_last = np.diff(episode, append=-1) != 0
         web_shops = self._merchants(count, self.online_share)
         merchant = np.where(is_last, self._merchants(count, self.online_share), web_shops[episode])
-        payments = self._payments(seconds + is_last * _HOUR, customer, merchant, scale=4)
+        payments = self._payments(seconds + is_last * HOUR, customer, merchant, scale=4)
         payments.loc[~is_last, "amount"] = self._small_amounts((~is_last).sum())
         return payments
 
@@ -124,7 +122,7 @@ class _Town:
         customer = self._customers(count)
         first_day = self.random.randint(self.days, size=count)[episode]
         day = first_day + self.random.randint(28, size=count)
-        seconds = day * _DAY + self._moments(customer) % _DAY
+        seconds = day * DAY + self._moments(customer) % DAY
         merchant = self.random.randint(len(self.popularity), size=count)[episode]
         return self._payments(seconds, customer, merchant)
 
@@ -135,7 +133,7 @@ class _Town:
     def as_log(self, payments: pd.DataFrame) -> pd.DataFrame:
         """What runs past the last day starts the log, so that fraud is as common at both ends."""
         merchant = payments.merchant.to_numpy()
-        seconds = payments.seconds.to_numpy().astype(np.int64) % (self.days * _DAY)
+        seconds = payments.seconds.to_numpy().astype(np.int64) % (self.days * DAY)
         is_online = self.random.random_sample(len(payments)) < self.online_share[merchant]
         log = pd.DataFrame(
             {
@@ -161,7 +159,7 @@ class _Town:
     def _moments(self, customer: np.ndarray) -> np.ndarray:
         """Seconds from the start, on any day and near each customer's usual hour."""
         day = self.random.randint(self.days, size=len(customer))
-        return day * _DAY + self.random.normal(self.usual_hour[customer], 3.5) * _HOUR
+        return day * DAY + self.random.normal(self.usual_hour[customer], 3.5) * HOUR
 
     def _small_amounts(self, count: int) -> np.ndarray:
         return self.random.uniform(0.5, 5, count)
