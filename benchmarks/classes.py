@@ -23,6 +23,7 @@ from skewbench.bench.report.heldout.grouping import LOG_LOSS, ByPair, Measure, S
 from skewbench.bench.report.view import View
 from skewbench.evaluate.results import Results
 
+OURS = "own/rare_event"
 CATBOOST = "catboost_default/org"
 
 
@@ -42,19 +43,19 @@ def metrics(scope: Scope) -> list[Measure]:
     return [measure for measure in scope.measures if measure.name != LOG_LOSS]
 
 
-def against_rivals(models: ByPair, scope: Scope, ours: str) -> Iterator[str]:
+def against_rivals(models: ByPair, scope: Scope) -> Iterator[str]:
     for measure in metrics(scope):
         cells = models.select(scope, measure)
         tuned = cells.assign(entrant=cells.entrant + ", offsets", score=cells.score_tuned)
-        both = pd.concat([cells[cells.entrant != ours], tuned])
+        both = pd.concat([cells[cells.entrant != OURS], tuned])
         scores = Scores.from_cells(both, "score", {name: name for name in scope.datasets})
         ranking = Ranking(scores.by_family(scores.penalised))
         table = ranking.table[["rank"]].join(ranking.scores.T)
         yield f"By {measure.title}, of {len(table)}:\n{table.head(8).round(3).to_string()}"
     rows = runs(models, scope, measure.name)
     seconds = fold_means(rows, rows.fit_seconds + rows.predict_seconds)
-    yield seconds[[ours, CATBOOST]].round(1).to_string()
-    share = np.exp(np.log(seconds[ours] / seconds[CATBOOST]).mean())
+    yield seconds[[OURS, CATBOOST]].round(1).to_string()
+    share = np.exp(np.log(seconds[OURS] / seconds[CATBOOST]).mean())
     yield f"CPU time: {share:.3f} of CatBoost's (geometric mean)"
 
 
@@ -72,9 +73,8 @@ def main(folders: list[str]) -> None:
         models = ByPair(View(Results.load(Path(folder))))
         for scope in (scope for scope in models.scopes if scope.multiclass):
             print(f"On {scope.title}")
-            # Stored results name an earlier release's version with a suffix.
-            if ours := next((e for e in scope.entrants if e.startswith("own/rare_event")), None):
-                print(*against_rivals(models, scope, ours), sep="\n")
+            if OURS in scope.entrants:
+                print(*against_rivals(models, scope), sep="\n")
             if "tu_plus" in map(method_name, scope.entrants):
                 print(*against_no_sampling(models, scope), sep="\n")
 

@@ -9,14 +9,17 @@ shaped:
                development, sms_spam]
     title: the design sets of the field and the suite, SMS spam and synthetic data
 
+# The sets on which the features of an entity's past were designed.
+history: [ad_click_install, card_payments, currency_attack, disk_failure, retail_return]
+
 # `before` counts the runs that came before our methods were last revised.
 runs:
-  - title: the suite's evaluation half
+  - title: the suite's evaluation sets
     datasets: [evaluation]
     before: 3
     remark: >-
       TU+ and TU bagging followed a design that ranked behind TU and SPE there. The rule that a
-      search keeps the default threshold also came later, and helps them. Its six rarest sets were
+      search keeps the default threshold also came later, and helps them. The six rarest were
       also tried with RareEventClassifier, which trailed there and was then revised on other sets.
   - title: the field's first evaluation sets
     datasets: [field_evaluation, multiclass_evaluation, covid_test_events]

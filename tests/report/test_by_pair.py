@@ -114,7 +114,8 @@ def test_the_page_says_what_shaped_our_method(make_results, cells, tmp_path, und
     cells = {(real.get(name, name), *rest): runs for (name, *rest), runs in cells.items()}
     build_report(make_results("heldout", cells), tmp_path)
     page = (tmp_path / "report.md").read_text("utf-8")
-    assert "the suite's evaluation half (1 of the 9 here) 3 times" in page
+    assert "the suite's evaluation sets (1 of the 9 here) 3 times" in page
+    assert "The suite's evaluation sets were run 3 times before our methods were last" in page
     assert "RareEventClassifier: designed on" in page and "here: yeast6." in page
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from skewbench.bench.report.design import HALF_NAMES
 from skewbench.bench.report.view import STATUS, TaskKey, View, task_key
 from skewbench.config.catalogue import read_workflow_file
 from skewbench.evaluate.provenance import origins
@@ -184,12 +185,12 @@ def _datasets(view: View) -> Table:
     rows = [
         [
             facts["title"],
-            facts["family"] + (f" ({facts['half']})" if facts["half"] else ""),
+            facts["family"] + (f" ({HALF_NAMES[facts['half']]} set)" if facts["half"] else ""),
             facts["credit"] or "",
             " ".join([*_classes(facts), *facts.get("notes", []), *_absence(view, dataset)]),
             *(number(facts.get(name), 0) for name in ("rows", "positives", "features")),
         ]
         for dataset, facts in view.datasets.items()
     ]
-    header = ["Data set", "Family (half)", "Credit", "Notes", "Rows", "Positives", "Columns"]
+    header = ["Data set", "Family", "Credit", "Notes", "Rows", "Positives", "Columns"]
     return Table("datasets", "Data sets", header, rows, labels=4, folded=len(rows) > 12)

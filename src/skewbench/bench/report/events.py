@@ -14,7 +14,7 @@ from skewbench.bench.report.appendix import (
     subtitle,
     with_exceptions,
 )
-from skewbench.bench.report.design import design_section
+from skewbench.bench.report.design import HALF_NAMES, design_section, history_note
 from skewbench.bench.report.heldout.grouping import ByPair
 from skewbench.bench.report.heldout.leaderboard import leaderboard
 from skewbench.bench.report.view import STATUS, TaskKey, View
@@ -24,7 +24,6 @@ from skewbench.render.document import (
     Block,
     Bullets,
     Document,
-    Note,
     Paragraph,
     Section,
     Table,
@@ -35,15 +34,7 @@ from skewbench.render.words import BLANK, capital, count, listed, number, percen
 LOSS = 0.95  # a ratio below this is named as a loss
 GENERATED = "generated"
 # The kinds of data set, in the report's order.
-KINDS = {"evaluation": "evaluation", None: "other", "development": "design", GENERATED: GENERATED}
-# The other design sets were not used for the history features.
-_SHAPED_HISTORY = (
-    "ad_click_install",
-    "card_payments",
-    "currency_attack",
-    "disk_failure",
-    "retail_return",
-)
+KINDS = {"evaluation": "evaluation", None: "other", **HALF_NAMES, GENERATED: GENERATED}
 
 
 def events_document(view: View) -> Document:
@@ -55,7 +46,7 @@ def events_document(view: View) -> Document:
         *_finding(models, gains, savings, order[0]),
         _gain_table(models, gains, order),
         *_savings_table(models, savings, order),
-        *_design_note(view),
+        *history_note(view),
         *gaps_note(view),
     ]
     boards = [t for scope in models.scopes for t in leaderboard(models, scope, scope.measures[0])]
@@ -256,22 +247,6 @@ def _is_clear(pair: Any) -> bool:
 def _mean_cell(ratios: pd.Series, size: int) -> TableCell:
     extent = f"on {ratios.count()} only" if 0 < ratios.count() < size else ""
     return TableCell(change(geometric_mean(ratios)), extent)
-
-
-def _design_note(view: View) -> list[Note]:
-    halves = {name: facts["half"] for name, facts in view.datasets.items()}
-    sentences = []
-    rest = [n for n, half in halves.items() if half == "development" and n not in _SHAPED_HISTORY]
-    if shaped := listed(view.dataset(name) for name in _SHAPED_HISTORY if halves.get(name)):
-        sentences.append(f"The history features were designed on {shaped}.")
-    if rest:
-        sentences.append(f"The design sets also include {listed(map(view.dataset, rest))}.")
-    if "evaluation" in halves.values():
-        sentences.append(
-            "The evaluation sets are the fair test. They played no part in any design, and for "
-            "the published report they were run once with history, after the designs were frozen."
-        )
-    return [Note(" ".join(sentences))] if sentences else []
 
 
 def _protocol(view: View) -> Bullets:

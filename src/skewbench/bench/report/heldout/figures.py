@@ -12,12 +12,12 @@ import pandas as pd
 from skewbench.bench.analysis.ranking import Ranking
 from skewbench.bench.curves import PROBABILITY_EDGES, RECALLS
 from skewbench.bench.report.heldout.grouping import (
+    OURS,
     ByPair,
     Grouping,
     Measure,
     Scope,
     at_threshold,
-    is_ours,
     is_remedy,
     method_name,
 )
@@ -78,7 +78,7 @@ def _kind(grouping: Grouping, entrant: str) -> str:
     """Its key in `_KINDS`."""
     if entrant in grouping.added:
         return "Yours"
-    if is_ours(method_name(entrant)):
+    if method_name(entrant) in OURS:
         return "Ours"
     return "With a remedy for imbalance" if is_remedy(method_name(entrant)) else "No remedy"
 

@@ -4,7 +4,6 @@ A grouping says which entrants meet on which data sets, and by which measures. E
 and sentence of the report is made from that, in the same way for both groupings.
 """
 
-import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -104,11 +103,6 @@ def method_name(entrant: str) -> str:
 
 def without_remedy(entrant: str) -> str:
     return f"{entrant.partition('/')[0]}/org"
-
-
-def is_ours(method: str) -> bool:
-    """Stored results name an earlier release's version of a method with a suffix."""
-    return re.sub(r"_\d+_\d+$", "", method) in OURS
 
 
 def is_remedy(method: str) -> bool:

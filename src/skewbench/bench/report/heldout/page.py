@@ -23,7 +23,6 @@ from skewbench.bench.report.heldout.grouping import (
     Measure,
     Scope,
     choose_grouping,
-    is_ours,
     method_name,
 )
 from skewbench.bench.report.heldout.tasks import (
@@ -163,10 +162,9 @@ def _opening(grouping: Grouping, scope: Scope) -> list[Block]:
 
 
 def _recommended(entrants: Iterable[str]) -> str | None:
-    """RareEventClassifier, today's before an older one, or else the first of our other methods."""
-    ours = [entrant for entrant in entrants if is_ours(method_name(entrant))]
-    whole = sorted(entrant for entrant in ours if method_name(entrant).startswith("rare_event"))
-    return next(iter(whole + ours), None)
+    """RareEventClassifier, or else the first of our other methods."""
+    ours = [entrant for entrant in entrants if method_name(entrant) in OURS]
+    return min(ours, key=lambda entrant: method_name(entrant) != "rare_event", default=None)
 
 
 def _unranked_opening(grouping: Grouping, tasks: list[Task]) -> list[Block]:
@@ -191,7 +189,7 @@ def _design_warning(view: View, datasets: tuple[str, ...]) -> list[Note]:
     if not ours or all(view.datasets[name]["half"] != "development" for name in datasets):
         return []
     text = f"The design of {ours} drew on data sets that are counted here."
-    return [Note(f"{text} Only the evaluation half is a fair test.")]
+    return [Note(f"{text} Only the evaluation sets are a fair test.")]
 
 
 def _focus(grouping: Grouping, featured: list[Scope], tasks: list[Task]) -> list[Block]:
