@@ -3,12 +3,9 @@
 Each folder holds results on multi-class sets. A rival counts once with its own decisions, and once
 with tuned offsets.
 
-Among 20 models with tuned offsets, the `RareEventClassifier` of release 0.2 is first by macro-F1
-and by log loss and second by balanced accuracy, on the five evaluation sets and on the five design
-sets. It takes 0.18 and 0.26 of default CatBoost's CPU time. FLAML is left out on the bird strikes
-and the rodents, and CatBoost on the rodents, for their time. On the rodents' first fold, CatBoost
-has a macro-F1 of 0.661 against our 0.686 and a balanced accuracy of 0.735 against 0.747, in 21
-times as long.
+Counted so in reports/field, `RareEventClassifier` is first by balanced accuracy on the five
+evaluation sets. By macro-F1 it is second, behind default LightGBM with class weights and offsets.
+On the five design sets, which have no tuned LightGBM, it is first by both.
 """
 
 import sys
