@@ -9,6 +9,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from benchmarks import generated
 from skewbench import RareEventClassifier
+from skewbench.classifiers.rare.keep import rows_wanted
 
 
 def ours(**arguments):
@@ -121,3 +122,13 @@ def test_by_default_the_ratio_falls_as_rare_rows_get_plentiful():
     for ratio, wanted in ((None, 20_000), (20, 50_000)):
         model = ours(members=["linear"], sampling="random", ratio=ratio).fit(X, y)
         assert len(model.sample_indices_) - 2500 == pytest.approx(wanted, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("rare", "common", "wanted"),
+    [(10_000, 800_000, 40_000), (10_000, 10_000_000, 100_000), (1000, 10_000_000, 20_000)],
+)
+def test_a_huge_table_keeps_a_hundredth_of_its_common_rows_up_to_a_ratio_of_20(
+    rare, common, wanted
+):
+    assert rows_wanted(rare, common, None) == wanted

@@ -87,7 +87,8 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
     ratio : float, optional
         About this many are kept for each rare row, but no fewer than 5,000. Each of many classes
         keeps as many for each row that the pilot mistakes for it, and no fewer than 1,500.
-        By default it is 20 up to 400 rare rows, and falls to 4 by 10,000.
+        By default it is 20 up to 400 rare rows, and falls to 4 by 10,000, but only so far that
+        1% of the common rows stay.
     members : sequence of {"deep", "shallow", "linear"}
         The models to blend: boosters of 32 and of 4 leaves, and logistic regression.
     rates : bool, default=True
@@ -328,13 +329,13 @@ class RareEventClassifier(ClassifierMixin, BaseEstimator):
         if len(sizes) == 2:
             rare = y == sizes.argmin()
             rows = ~rare & used
-            wanted = max(float(keep.rows_wanted(rare.sum(), self.ratio)), fewest)
+            wanted = max(float(keep.rows_wanted(rare.sum(), sizes.max(), self.ratio)), fewest)
             if wanted < rows.sum():
                 odds = keep.pilot_odds(view, rare, coded, params, rng) if learned else None
                 yield rows, odds, wanted
             return
         odds, mistaken = keep.pilot_errors(view, y, coded, params, rng)
-        for label, wanted in enumerate(keep.rows_wanted(mistaken, self.ratio).clip(fewest)):
+        for label, wanted in enumerate(keep.rows_wanted(mistaken, sizes, self.ratio).clip(fewest)):
             if wanted < (rows := (y == label) & used).sum():
                 yield rows, odds if learned else None, wanted
 

@@ -19,6 +19,7 @@ lightgbm = needed("lightgbm")
 
 FEWEST_KEPT, FEWEST_OF_MANY = 5000, 1500  # the latter for each of many classes
 MOST_RATIO, LEAST_RATIO, ROOT_FACTOR = 20, 4, 400
+LEAST_SHARE = 0.01  # of the common rows; with fewer, a huge table loses average precision
 UNIFORM_SHARE = 0.3  # of the kept rows, which bounds the weight of one that the pilot finds easy
 PILOT_RATIO, PILOT_ROUNDS, PILOT_MOST = 5, 30, 20_000
 RARE_ROWS_PER_ROUND = 100  # many rare rows support a longer pilot, which then chooses better
@@ -27,12 +28,11 @@ PILOT_OF_MANY = {"learning_rate": 0.3, "lambda_l2": 1, "max_delta_step": 2}
 CHUNK = 100_000
 
 
-def rows_wanted(rare_rows: np.ndarray, ratio: float | None) -> np.ndarray:
+def rows_wanted(rare_rows: np.ndarray, common_rows: np.ndarray, ratio: float | None) -> np.ndarray:
     """By default the ratio falls as rare rows get plentiful, and with it what one more row adds."""
     if ratio is None:
-        return np.clip(
-            ROOT_FACTOR * np.sqrt(rare_rows), LEAST_RATIO * rare_rows, MOST_RATIO * rare_rows
-        )
+        wanted = np.maximum(ROOT_FACTOR * np.sqrt(rare_rows), LEAST_SHARE * common_rows)
+        return np.clip(wanted, LEAST_RATIO * rare_rows, MOST_RATIO * rare_rows)
     return ratio * rare_rows
 
 
