@@ -7,26 +7,33 @@ and prints the figures of docs/trust.md from all of its lines. The ranges were d
 below 1,000. Each table is one draw from a population of its own, so tables are independent, and a
 figure's standard error is that of a mean over tables.
 
-Seeds 1000 to 1036 take about 9 minutes, for 180 independent, 180 grouped and 74 drifting tables;
+Seeds 1000 to 1036 take about 10 minutes, for 180 independent, 180 grouped and 74 drifting tables;
 one more was refused as too small. They have 4 to 15% positives, and groups of 2 to 20 rows on
 average. A drifting signal turns by up to 46 degrees over the table's span, and new rows come from
 the half span after it. The pairs are, by turns, logistic regression with three remedies, that and a
 tree with two, and default LightGBM. Beyond the manual's figures, in per cent:
 
                                                  Independent  Grouped     Drifting
-    Recall's range, for a precision or capacity  93.7 ± 1.4   93.7 ± 1.1  91.3 ± 3.2
-    Precision's range, for those goals           93.2 ± 1.2   95.9 ± 1.0  95.8 ± 1.7
-    A wanted precision not called out of reach   79 ± 5       68 ± 6      48 ± 9
+    Recall's range, for a precision or capacity  93.7 ± 1.4   93.7 ± 1.1  91.2 ± 3.2
+    Precision's range, for those goals           93.2 ± 1.2   95.9 ± 1.0  96.1 ± 1.7
+    A wanted precision not called out of reach   79 ± 5       68 ± 6      50 ± 9
 
     Recall / precision, by positives  20       60       200      600      2,000
-    Independent (± 1 to 3)            92 / 94  93 / 94  93 / 96  90 / 96  96 / 95
-    Grouped (± 1 to 2)                94 / 93  95 / 94  96 / 96  91 / 95  97 / 98
-    Drifting (± 1 to 11)              91 / 95  96 / 98  95 / 97  90 / 98  68 / 85
+    Independent (± 1 to 3)            92 / 93  93 / 94  93 / 96  91 / 96  96 / 95
+    Grouped (± 1 to 2)                94 / 93  95 / 94  96 / 96  91 / 96  97 / 98
+    Drifting (± 1 to 11)              94 / 95  96 / 98  96 / 97  90 / 98  68 / 85
 
 The share flagged over a capacity of 5% has a median of 0.96, 0.98 and 1.14, and in the middle 80%
-of tables is 0.75 to 1.22, 0.63 to 1.20 and 0.74 to 1.58. The default pairs cost ten times as much:
-on the first 14 tables of seeds 2002 to 2004, the ranges of recall and precision held 95.1 ± 1.6 and
-95.9 ± 1.2. Tables that are compared on a sample were not measured.
+of tables is 0.75 to 1.22, 0.63 to 1.20 and 0.74 to 1.58. Tables that are compared on a sample were not
+measured.
+
+Seeds 2002 to 2016 with `--default-pairs` take about 25 minutes, for 70 independent, 70 grouped and
+25 drifting tables:
+
+                         Independent  Grouped     Drifting
+    Range of recall      95.0 ± 1.0   95.1 ± 1.1  86.2 ± 5.3
+    Range of precision   95.9 ± 0.6   95.4 ± 0.8  92.0 ± 4.1
+    Interval of MCC      100          92.9 ± 3.1  88.0 ± 6.6
 """
 
 from collections.abc import Iterable

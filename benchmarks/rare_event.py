@@ -3,15 +3,16 @@
 Usage: `python -m benchmarks.rare_event parts|shapes|codes|scale`. `parts` needs the design sets
 of the field data, and draws other folds than the `field` preset does.
 
-`parts`, run with release 0.2, gives geometric means of each variant's figure over the whole's. The
-choice of rows is judged only where it drops half of them: credit fraud and motorcycle claims.
+`parts` gives geometric means of each variant's figure over the whole's. The choice of rows is
+judged only on the four sets where it drops half of them.
 
     Variant                      Average precision  Log loss  Time to fit
-    All negatives                0.976              1.011     6.39
-    Random negatives             0.938              1.091     0.63
-    Without the deep booster     0.971              1.016     0.55
-    Without the shallow booster  0.986              1.001     0.66
-    Without the linear model     0.984              1.002     0.80
+    All negatives                1.013              1.002     5.43
+    Random negatives             0.965              1.050     0.91
+    Without the deep booster     0.985              1.017     0.59
+    Without the shallow booster  0.992              1.001     0.77
+    Without the linear model     0.990              1.003     0.88
+    Without derived columns      1.000              1.000     0.90
 
 On the design sets, neither training that choice on the metric, nor a log-odds offset in place of
 the weights, nor a forest of undersampled trees as a member did clearly better.
@@ -35,12 +36,12 @@ no rate, since a stored model may not hold it.
     1                0.186       0.171    0.165
     1.5              0.119       0.097    0.150
 
-`scale`, run with release 0.2, has ten million rows of 30 columns with 0.1% positives:
+`scale learned random` has ten million rows of 30 columns with 0.1% positives. `scale none` fits the
+two boosters on all rows, which takes about 40 minutes and five times the table's memory.
 
-    Negatives            Average precision  Seconds to fit  Memory / table's
-    Learned              0.124              57              1.59
-    Random               0.119              40              1.46
-    All, boosters alone  0.126              2,380           5.05
+    Negatives  Average precision  Seconds to fit  Memory / table's
+    Learned    0.121              21              1.52
+    Random     0.110              10              1.52
 """
 
 import sys
