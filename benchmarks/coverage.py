@@ -31,7 +31,7 @@ rng = np.random.default_rng(0)
 
 def populations() -> Iterator[tuple[str, pd.DataFrame]]:
     yield "normal", pd.DataFrame(rng.normal(np.linspace(0.8, 0.7, 6), 0.04, (20_000, 6)))
-    for name in ("field", "suite"):
+    for name in ("rare", "field", "suite"):
         cells = Results.load(REPORTS / name).summary().query("metric == 'average_precision'")
         cells = cells.assign(model=cells.classifier + "/" + cells.method)
         scores = cells.pivot(index="dataset", columns="model", values="score_tuned")

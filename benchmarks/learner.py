@@ -18,8 +18,9 @@ of a large set of many classes:
     The suite's 9 of a ratio over 20  1.045              0.924     0.60
     5 of many classes                 1.005              1.070     0.55
 
-Most sets hardly move. Two with text gain 47% and 14%; without them the mean gain is 2.4%. No set
-falls by two standard errors. Log loss moves most where it is near zero: `kddcup` and `shuttle`.
+Most sets hardly move. Two with text gain 47% and 14%; without them the mean gain is 2.4%. The
+largest fall is 5.5%, and none reaches two standard errors. Log loss moves most where it is near
+zero: `kddcup` and `shuttle`.
 """
 
 import json

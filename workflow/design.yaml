@@ -28,3 +28,6 @@ runs:
     datasets: [bank_failure, coup_next_year, email_purchase, life_policy_claim, rare_plant_presence,
                sales_report_fraud, strike_engine_shutdown, tornado_death, tv_churn]
     before: 0
+    remark: >-
+      One later change to RareEventClassifier, made on generated data, acts only above 800,000 rows,
+      which none of these sets has.
