@@ -24,8 +24,8 @@ tree with two, and default LightGBM. Beyond the manual's figures, in per cent:
     Drifting (± 1 to 11)              94 / 95  96 / 98  96 / 97  90 / 98  68 / 85
 
 The share flagged over a capacity of 5% has a median of 0.96, 0.98 and 1.14, and in the middle 80%
-of tables is 0.75 to 1.22, 0.63 to 1.20 and 0.74 to 1.58. Tables that are compared on a sample were not
-measured.
+of tables is 0.75 to 1.22, 0.63 to 1.20 and 0.74 to 1.58. Tables that are compared on a sample were
+not measured.
 
 Seeds 2002 to 2016 with `--default-pairs` take about 25 minutes, for 70 independent, 70 grouped and
 25 drifting tables:

@@ -52,10 +52,10 @@ def test_the_headline_comes_from_the_evaluation_half(finding, make_cells, tmp_pa
         ) == {families}
 
 
-def test_the_development_half_alone_carries_a_warning(finding, make_cells):
+def test_design_sets_alone_carry_a_warning(finding, make_cells):
     cells = make_cells({"org": 0, "tu_plus": 0.1}, NAMES[:6])
     text = finding(cells, datasets={name: {"half": "development"} for name in NAMES})
-    assert "Only the evaluation half is a fair test" in text
+    assert "Only the evaluation sets are a fair test" in text
 
 
 def test_related_sets_are_one_family_and_too_few_are_not_ranked(finding, make_cells, tmp_path):

@@ -75,6 +75,16 @@ def test_missing_a_large_data_set_saves_no_time_and_is_said(make_results, cells,
     assert "Tuned LightGBM (run on 8 only) ranks first" in page
 
 
+def test_models_of_one_mean_rank_share_first_place(make_results, cells, tmp_path, undrawn):
+    for name in NAMES:
+        rival = cells[name, "lightgbm", "org", "average_precision"]
+        cells[name, "own", "rare_event", "average_precision"] = rival
+    build_report(make_results("heldout", cells), tmp_path)
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "share first place by average precision and calibrated log loss" in page
+    assert "ranks first" not in page and "ranks second" not in page
+
+
 def test_a_failure_takes_last_place_and_is_shown(make_results, cells, tmp_path, undrawn):
     for name in NAMES[:3]:
         cells[name, "lightgbm", "org", "average_precision"] = ("failed", "It broke.")

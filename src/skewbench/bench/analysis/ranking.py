@@ -135,6 +135,11 @@ class Ranking:
         """Mean ranks, best first. Rank 1 is the highest score, and ties share their ranks."""
         return self.table["rank"]
 
+    @property
+    def leaders(self) -> list[str]:
+        """The entrants with the best mean rank."""
+        return list(self.ranks.index[self.ranks == self.ranks.min()])
+
     @cached_property
     def p(self) -> float:
         """Whether the entrants differ at all: Friedman's test, or Wilcoxon's for two."""

@@ -34,7 +34,12 @@ from skewbench.render.words import BLANK, capital, count, listed, number, percen
 LOSS = 0.95  # a ratio below this is named as a loss
 GENERATED = "generated"
 # The kinds of data set, in the report's order.
-KINDS = {"evaluation": "evaluation", None: "other", **HALF_NAMES, GENERATED: GENERATED}
+KINDS = {
+    "evaluation": HALF_NAMES["evaluation"],
+    None: "other",
+    "development": HALF_NAMES["development"],
+    GENERATED: GENERATED,
+}
 
 
 def events_document(view: View) -> Document:

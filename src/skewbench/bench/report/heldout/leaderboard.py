@@ -95,7 +95,7 @@ def _standing(ranking: Ranking, entrant: str, *, relative: bool) -> list[TableCe
         ranks = f"{number(row.rank_low, 1)} to {number(row.rank_high, 1)}"
         scores = f"{show(row.score_low)} to {show(row.score_high)}"
     return [
-        TableCell(number(row["rank"], digits), ranks, row["rank"] == ranking.ranks.min()),
+        TableCell(number(row["rank"], digits), ranks, entrant in ranking.leaders),
         TableCell(show(row.score), scores),
         TableCell(percent(row.win_rate)),
     ]
@@ -105,6 +105,11 @@ def _extent(ranking: Ranking, entrant: str) -> str:
     """Empty for an entrant that was run everywhere."""
     families = ranking.table.families
     return f"run on {families[entrant]} only" if families[entrant] < families.max() else ""
+
+
+def _with_extent(grouping: Grouping, ranking: Ranking, entrant: str) -> str:
+    extent = _extent(ranking, entrant)
+    return grouping.title(entrant) + (f" ({extent})" if extent else "")
 
 
 def verdict_sentence(name: str, verdicts: Mapping[str, int]) -> str:
@@ -144,7 +149,7 @@ def leading_methods(grouping: ByMethod, scope: Scope) -> Iterator[str]:
 def _lead(grouping: ByMethod, ranking: Ranking) -> str:
     ranks = ranking.ranks
     title = grouping.title
-    leaders = ranks.index[ranks == ranks.min()]
+    leaders = ranking.leaders
     verb = "has" if len(leaders) == 1 else "share"
     best = f"{listed(map(title, leaders))} {verb} the best mean rank ({number(ranks.min(), 2)})"
     if ranking.p >= ALPHA:
@@ -161,8 +166,7 @@ def standing_sentence(grouping: Grouping, scope: Scope, entrant: str) -> str:
         ranking = grouping.rankings(scope, measure, group).get(measure.columns[-1])
         if ranking and entrant in ranking.ranks:
             place = 1 + (ranking.ranks < ranking.ranks[entrant]).sum()
-            extent = _extent(ranking, entrant)
-            name = grouping.title(entrant) + (f" ({extent})" if extent else "")
+            name = _with_extent(grouping, ranking, entrant)
             return f"{name} takes place {place} of {len(ranking.ranks)} by {measure.title}."
     return ""
 
@@ -172,21 +176,19 @@ def leading_models(grouping: ByPair, scope: Scope) -> str:
     wins = defaultdict(list)
     for measure in scope.measures:
         ranking = grouping.ranking(scope, measure)
-        leader = ranking.ranks.index[0]
-        extent = _extent(ranking, leader)
-        wins[grouping.title(leader) + (f" ({extent})" if extent else "")].append(measure.title)
+        names = [_with_extent(grouping, ranking, leader) for leader in ranking.leaders]
+        verb = "ranks first" if len(names) == 1 else "share first place"
+        wins[f"{listed(names)} {verb}"].append(measure.title)
     first = scope.measures[0]
-    best, *rivals = grouping.ranking(scope, first).ranks.index
-    leads = "; ".join(f"{name} ranks first by {listed(by)}" for name, by in wins.items())
+    ranking = grouping.ranking(scope, first)
+    best, *rivals = ranking.ranks.index
+    leads = "; ".join(f"{lead} by {listed(by)}" for lead, by in wins.items())
     text = f"Of {count(len(rivals) + 1, 'model')} on {scope.title}, {leads}."
-    if not rivals:
+    if not rivals or len(ranking.leaders) > 1:
         return text
     scores = grouping.scores(scope, first, first.columns[0])
     verdicts = compare({rival: scores.differences(best, rival) for rival in rivals}).verdict
     verdict = "is clear" if verdicts.get(rivals[0]) == 1 else "may be chance"
     second = grouping.title(rivals[0])
-    ranks = grouping.ranking(scope, first).ranks
-    if ranks[best] == ranks[rivals[0]]:
-        return f"{text} By {first.title}, {second} has the same mean rank."
     start = f"By {first.title}, the" if len(scope.measures) > 1 else "The"
     return f"{text} {start} lead over {second}, which ranks second, {verdict}."
