@@ -27,8 +27,7 @@ The share flagged over a capacity of 5% has a median of 0.96, 0.98 and 1.14, and
 of tables is 0.75 to 1.22, 0.63 to 1.20 and 0.74 to 1.58. Tables that are compared on a sample were
 not measured.
 
-Seeds 2002 to 2016 with `--default-pairs` take about 25 minutes, for 70 independent, 70 grouped and
-25 drifting tables:
+Seeds 2002 to 2016 with `--default-pairs` give 70 independent, 70 grouped and 25 drifting tables:
 
                          Independent  Grouped     Drifting
     Range of recall      95.0 ± 1.0   95.1 ± 1.1  86.2 ± 5.3
