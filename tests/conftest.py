@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -22,6 +23,11 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    """The imported libraries stay, so the garbage collector need not search them again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

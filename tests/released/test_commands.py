@@ -78,7 +78,7 @@ def test_inspect(cli, claims):
     assert not cli.unused_flags("inspect")
 
 
-def test_compare(cli, claims, result):
+def test_compare(cli, claims, result, undrawn):
     def run(out, *words):
         cli("compare", *words, *TARGET, *QUICK, "--out", out)
         return skewbench.load(out), pd.read_csv(f"{out}/results.csv")

@@ -25,7 +25,8 @@ def planted():
             "contact": rng.choice([f"team{n}@example.org" for n in range(30)], ROWS),
             "note": [" ".join(rng.choice(words, 5)) for _ in range(ROWS)],
             "amount": rng.normal(size=ROWS).round(2),
-            "event": (np.arange(ROWS) < 48).astype(int),
+            # Some events are by chance: where nothing is left to chance, boosting runs long.
+            "event": ((np.arange(ROWS) < 48) | (rng.random(ROWS) < 0.1)).astype(int),
         }
     )
     for row in range(48):
