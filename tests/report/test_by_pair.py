@@ -85,6 +85,18 @@ def test_models_of_one_mean_rank_share_first_place(make_results, cells, tmp_path
     assert "ranks first" not in page and "ranks second" not in page
 
 
+def test_a_lead_by_a_measure_that_some_models_lack_is_not_claimed_over_them(
+    make_results, cells, tmp_path, undrawn
+):
+    for name in NAMES:
+        key = name, "own", "rare_event", "average_precision"
+        cells[key] = [run | {"log_loss_calibrated": None} for run in cells[key]]
+    build_report(make_results("heldout", cells), tmp_path)
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "Of 4 models" in page
+    assert "by average precision and calibrated log loss (among the 3 that have it)." in page
+
+
 def test_a_failure_takes_last_place_and_is_shown(make_results, cells, tmp_path, undrawn):
     for name in NAMES[:3]:
         cells[name, "lightgbm", "org", "average_precision"] = ("failed", "It broke.")

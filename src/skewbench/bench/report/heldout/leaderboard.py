@@ -173,18 +173,20 @@ def standing_sentence(grouping: Grouping, scope: Scope, entrant: str) -> str:
 
 def leading_models(grouping: ByPair, scope: Scope) -> str:
     """Which model leads by each measure, and whether the first is clearly ahead of the second."""
+    first = scope.measures[0]
+    best, *rivals = grouping.ranking(scope, first).ranks.index
+    models = len(rivals) + 1
     wins = defaultdict(list)
     for measure in scope.measures:
         ranking = grouping.ranking(scope, measure)
         names = [_with_extent(grouping, ranking, leader) for leader in ranking.leaders]
         verb = "ranks first" if len(names) == 1 else "share first place"
-        wins[f"{listed(names)} {verb}"].append(measure.title)
-    first = scope.measures[0]
-    ranking = grouping.ranking(scope, first)
-    best, *rivals = ranking.ranks.index
+        ranked = len(ranking.ranks)
+        among = "" if ranked == models else f" (among the {ranked} that have it)"
+        wins[f"{listed(names)} {verb}"].append(measure.title + among)
     leads = "; ".join(f"{lead} by {listed(by)}" for lead, by in wins.items())
-    text = f"Of {count(len(rivals) + 1, 'model')} on {scope.title}, {leads}."
-    if not rivals or len(ranking.leaders) > 1:
+    text = f"Of {count(models, 'model')} on {scope.title}, {leads}."
+    if not rivals or len(grouping.ranking(scope, first).leaders) > 1:
         return text
     scores = grouping.scores(scope, first, first.columns[0])
     verdicts = compare({rival: scores.differences(best, rival) for rival in rivals}).verdict
