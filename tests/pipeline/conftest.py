@@ -10,6 +10,12 @@ import yaml
 from skewbench.cli.run import snakemake_command
 
 
+def finished_jobs(output):
+    """A job's line may start inside one of Snakemake's, which writes its line breaks apart."""
+    steps = "fetch|prepare|split|select|run|aggregate|report|advise"
+    return set(re.findall(rf"((?:{steps})(?: \S+)?): done in", output))
+
+
 class Project:
     """A user's folder, from which the real workflow is run with an empty home."""
 
@@ -36,7 +42,7 @@ class Project:
         )
         self.output = done.stdout + done.stderr
         assert (done.returncode != 0) == fails, self.output
-        return set(re.findall(r"(?m)^(\w+ ?\S*): done in", self.output))
+        return finished_jobs(self.output)
 
     def run(self, *arguments, fails=False, **config):
         """Return the jobs that ran."""
