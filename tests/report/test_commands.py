@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from skewbench.cli.app import app
 from skewbench.errors import SkewbenchError
+from skewbench.evaluate.provenance import read_provenance
 from skewbench.folder import OutputFolder
 
 NAMES = ("dataset", "classifier", "method", "metric")
@@ -96,6 +97,18 @@ def test_parts_with_different_settings_refuse_to_merge(run, tmp_path):
     with pytest.raises(SkewbenchError, match="`seed` is 0 in one and 1 in the other"):
         skewbench("merge", run("a"), run("b", seed=1), "--out", tmp_path / "all")
     assert not (tmp_path / "all").exists()
+
+
+@pytest.mark.parametrize(
+    ("key", "names"),
+    [("classifiers", ["tree", "forest"]), ("metrics", ["mcc", "f1"])],
+)
+@pytest.mark.parametrize("prefix", ["", "default_"])
+def test_merged_settings_name_what_each_part_asked_for(run, tmp_path, undrawn, prefix, key, names):
+    parts = [run(name, **{prefix + key: [name]}) for name in names]
+    skewbench("merge", *parts, "--out", tmp_path / "all")
+    config = read_provenance(tmp_path / "all")["config"]
+    assert sorted(config[prefix + key]) == sorted(names)
 
 
 def test_a_merged_report_names_each_parts_source(make_results, tmp_path):

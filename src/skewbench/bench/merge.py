@@ -79,11 +79,14 @@ def _joined(first: dict[str, Any], second: dict[str, Any], rows: pd.DataFrame) -
         tuple(cell[k] for k in CELL_KEY): cell for cell in first["left_out"] + second["left_out"]
     }
     joined["left_out"] = [cell for key, cell in left_out.items() if key not in present]
-    joined["config"] = second["config"] | {
-        key: list(joined[key]) for key in ("datasets", "methods")
-    }
-    joined["config"]["define"] = {
-        kind: first["config"]["define"][kind] | entries
-        for kind, entries in second["config"]["define"].items()
-    }
+    joined["config"] = _joined_config(first["config"], second["config"])
+    joined["config"] |= {key: list(joined[key]) for key in ("datasets", "methods")}
     return joined
+
+
+def _joined_config(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    """The later settings, with the classifiers, metrics and definitions of both."""
+    lists = ("classifiers", "metrics", "default_classifiers", "default_metrics")
+    named = {key: list(dict.fromkeys(second[key] + first[key])) for key in lists}
+    define = {kind: first["define"][kind] | entries for kind, entries in second["define"].items()}
+    return second | named | {"define": define}
